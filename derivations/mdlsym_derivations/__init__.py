@@ -1,0 +1,1 @@
+"""The two papers' results, each computed from its model."""

@@ -1,0 +1,1 @@
+"""Check derivations, audit a paper's equations and generate closed-form code."""

@@ -1,0 +1,115 @@
+"""Claims, papers and verdicts: the plain data that the other packages exchange."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from mdlsym.formula.scope import Scope
+from mdlsym.formula.tree import Node
+
+Status = Literal["refuted", "undecided", "unread", "supported", "proved", "definition"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One line of a derivation: what was done, in words, and its result, in LaTeX."""
+
+    title: str
+    latex: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the checks found of one claim.
+
+    Attributes
+    ----------
+    evidence
+        Why, in plain text.
+    reading, premises
+        The formula as it was read and what was assumed, in LaTeX.
+    witness
+        A point of the domain where the claim fails, as exact SymPy values by name.
+    correction
+        A form that holds, in LaTeX.
+    caveat
+        Where an approximation or a reading that stands breaks down. It makes this a finding.
+    consequence
+        What a finding does to the paper's conclusions.
+    script
+        A standalone program that reproduces a refutation.
+    """
+
+    status: Status
+    evidence: str
+    label: str = ""
+    latex: str = ""
+    reading: str = ""
+    premises: tuple[str, ...] = ()
+    witness: Mapping[str, Any] | None = None
+    correction: str = ""
+    caveat: str = ""
+    consequence: str = ""
+    steps: tuple[Step, ...] = ()
+    script: str = field(default="", repr=False)
+    paper: str = ""
+    file: str = ""
+    line: int = 0
+
+    @property
+    def is_finding(self) -> bool:
+        return self.status == "refuted" or bool(self.caveat)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A formula's tree, with a scope that holds every free symbol.
+
+    ``doubt`` says why the formula may be a condition, a model or an equation to solve rather
+    than an identity; a counterexample then leaves it undecided.
+    """
+
+    tree: Node
+    scope: Scope
+    doubt: str = ""
+
+
+@dataclass(frozen=True)
+class Equation:
+    """A formula found in a document, with its reading or the reason why it has none."""
+
+    label: str
+    latex: str
+    reading: Reading | str
+    file: str = ""
+    line: int = 0
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A statement of an audited paper.
+
+    ``latex`` is read under the declarations ``where``. The reading goes to ``judge``, which sets
+    it against a derivation or a simulation; with no judge it gets the checks of any formula.
+    """
+
+    label: str
+    latex: str
+    where: tuple[str, ...] = ()
+    judge: Callable[[Reading], Verdict] | None = None
+
+
+@dataclass(frozen=True)
+class Paper:
+    """A paper to audit, found through the ``mdlsym.papers`` entry point group.
+
+    Each of ``figures`` draws on a Matplotlib figure and returns its caption.
+    """
+
+    name: str
+    title: str
+    claims: Sequence[Claim]
+    note: str = ""
+    figures: Sequence[Callable[[Any], str]] = ()

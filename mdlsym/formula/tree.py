@@ -1,0 +1,106 @@
+"""The formula tree.
+
+Nothing is simplified on construction, so ``x/x`` keeps its singularity and ``9^{9^9}`` costs
+nothing. Build nodes with :mod:`mdlsym.formula.build`, which works out their shapes.
+
+=================================  ==========================  ===================================
+op                                 args                        value
+=================================  ==========================  ===================================
+number                                                         a Fraction
+symbol                                                         its name
+constant                                                       pi, e, i, euler or infinity
+identity; zeros, ones              size; rows, columns
+add, mul                           two or more, in order
+div, pow                           two; inverse is pow -1
+a name in ``functions.FUNCTIONS``  its arguments
+hyper                              upper..., lower..., z       how many are upper
+apply                              arguments                   name of a function with no meaning
+transpose, adjoint, pinv, vec      matrix
+trace, det, rank, diag             matrix (diag: or vector)
+norm                               matrix or vector            1, 2, inf, fro or nuc, as text
+eigenvalue, singular               matrix                      min or max
+kron, hadamard                     two matrices
+entry; column                      matrix, i, j; matrix, j     (indices start at 1)
+block                              blocks, row by row          how many in a row
+sum, product, integral             body, variable, from, to
+limit                              body, variable, point       "+", "-" or "" for both sides
+derivative                         body, variable              "conj" for Wirtinger's d/dz*
+order                              gauge, variable, point      as for limit; stands for O(gauge)
+expectation, variance; covariance  one; two
+probability                        a relation
+cases                              value, condition, ...       (a last lone value is "otherwise")
+eq ne lt le gt ge approx           left, right
+succ, succeq                       left, right                 (the Loewner order)
+define                             symbol or apply, body
+follows                            quantity, law
+law                                parameters                  a family in ``scope.FAMILIES``
+and, or                            relations                   (a chain is the "and" of its steps)
+=================================  ==========================  ===================================
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+BINDERS = frozenset({"sum", "product", "integral", "limit"})
+MOMENTS = frozenset({"expectation", "variance", "covariance", "probability"})
+RELATIONS = frozenset({"eq", "ne", "lt", "le", "gt", "ge", "approx", "succ", "succeq"})
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """One operation and its operands.
+
+    ``shape`` is ``()`` for a scalar, which a 1 x 1 product is too, and ``(rows, columns)``
+    otherwise; a vector is a column. ``text`` keeps a decimal as it was quoted.
+    """
+
+    op: str
+    args: tuple[Node, ...] = ()
+    value: Fraction | str | int | None = None
+    shape: tuple[Node, ...] = ()
+    text: str = field(default="", compare=False)
+
+    @property
+    def name(self) -> str:
+        """The value, where it is text."""
+        assert isinstance(self.value, str)
+        return self.value
+
+    @property
+    def fraction(self) -> Fraction:
+        """The value of a number."""
+        assert isinstance(self.value, Fraction)
+        return self.value
+
+    def __repr__(self) -> str:
+        if self.op in ("number", "symbol", "constant"):
+            return str(self.value)
+        tag = "" if self.value is None else f"[{self.value}]"
+        return f"{self.op}{tag}({', '.join(map(repr, self.args))})"
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """Yield a node and all below it, parents first."""
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending.extend(reversed(node.args))
+
+
+def contains(node: Node, *ops: str) -> bool:
+    """Tell whether any of these operations occurs."""
+    return any(part.op in ops for part in walk(node))
+
+
+def free_names(node: Node) -> set[str]:
+    """Return the names of the symbols that no binder binds, dimensions included."""
+    if node.op == "symbol":
+        return {node.name}.union(*map(free_names, node.shape))
+    if node.op in BINDERS:
+        body, variable, *bounds = node.args
+        return (free_names(body) - {variable.name}).union(*map(free_names, bounds))
+    return set().union(*map(free_names, node.args))

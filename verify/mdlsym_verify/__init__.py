@@ -1,0 +1,1 @@
+"""The two papers as printed, their claims, and independent samplers."""
