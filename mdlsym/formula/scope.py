@@ -71,8 +71,12 @@ class Scope:
             size = len(names)
             for name, variable in self.variables.items():
                 if name in names:
-                    names |= free_names(variable.symbol) | free_names(variable.law or variable.symbol)
-            names = names.union(*(used for used in map(free_names, self.constraints) if used & names))
+                    names |= free_names(variable.symbol) | free_names(
+                        variable.law or variable.symbol
+                    )
+            names = names.union(
+                *(used for used in map(free_names, self.constraints) if used & names)
+            )
         return Scope(
             {name: variable for name, variable in self.variables.items() if name in names},
             tuple(bound for bound in self.constraints if free_names(bound) & names),
