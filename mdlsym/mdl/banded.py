@@ -1,0 +1,125 @@
+"""Draw a banded matrix B for which B Bᴴ / n has the sample covariance's eigenvalues.
+
+Unitary reductions take the L x n data to a lower triangle of bandwidth d with independent entries:
+B[i, i]² ~ Gamma(n - i), B[i, i - d]² ~ Gamma(L - i), and CN(0, 1) between. The sources enter only
+the top d x d block. An array of variates holds B[i, i - k] of each trial at ``[i, k, trial]``.
+
+In the deterministic model the top block is the Cholesky factor of Wishart(n - d) + (M + N)(M + N)ᴴ
+with M = diag √(n (λ - 1)). Then d more rows hold the Gaussian matrix N, with the imaginary parts
+on its diagonal and the real parts in the last column.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdlsym.arguments import Floats
+from mdlsym.mdl.compiled import LANES, compiled
+from mdlsym.mdl.estimate import penalties
+from mdlsym.mdl.scenario import Scenario
+from mdlsym.mdl.spectrum import band_criteria
+
+Variates = NDArray[np.complex128]
+
+# A positive entry of a layout is the shape of a gamma variate, whose square root is taken.
+UNUSED, CIRCULAR, REAL = 0.0, -1.0, -2.0
+
+
+def layout(scenario: Scenario) -> Floats:
+    """The law of each variate."""
+    width = max(scenario.sources, 1)
+    return _layout(scenario.sensors, scenario.snapshots, width, scenario.deterministic)
+
+
+@lru_cache(maxsize=16)
+def _layout(sensors: int, snapshots: int, width: int, deterministic: bool) -> Floats:
+    row, offset = np.indices((sensors, width + 1))
+    laws = np.select([offset == 0, offset == width], [snapshots - row, sensors - row], CIRCULAR)
+    laws[offset > row] = UNUSED
+    if not deterministic:
+        return laws
+    laws[:width, 0] -= width
+    laws[(row < width) & (row - offset >= snapshots - width)] = UNUSED
+    noise = np.full((width, width + 1), CIRCULAR)
+    np.fill_diagonal(noise, 0.5)
+    noise[:, width] = REAL
+    return np.vstack([laws, noise])
+
+
+def batches(laws: Floats, trials: int) -> list[slice]:
+    """Split trials into runs whose variates fit in the processor's cache."""
+    size = LANES * max(1, 2**16 // (LANES * laws.size))
+    return [slice(start, min(start + size, trials)) for start in range(0, trials, size)]
+
+
+@compiled
+def draw(rng: np.random.Generator, laws: Floats, trials: int) -> Variates:
+    """Independent variates with the given laws."""
+    rows, columns = laws.shape
+    variates = np.zeros((rows, columns, trials), np.complex128)
+    for i in range(rows):
+        for k in range(columns):
+            law, out = laws[i, k], variates[i, k]
+            if law == CIRCULAR:
+                for t in range(trials):
+                    out[t] = complex(rng.standard_normal(), rng.standard_normal()) * np.sqrt(0.5)
+            elif law == REAL:
+                for t in range(trials):
+                    out[t] = rng.standard_normal() * np.sqrt(0.5)
+            elif law != UNUSED:
+                for t in range(trials):
+                    out[t] = np.sqrt(rng.standard_gamma(law))
+    return variates
+
+
+def add_sources(scenario: Scenario, variates: Variates) -> Variates:
+    """Turn variates into the band of B, in place."""
+    spikes = scenario.spikes
+    if scenario.deterministic:
+        _add_means(variates, np.sqrt(scenario.snapshots * (spikes - 1)))
+    else:
+        variates[: len(spikes)] *= np.sqrt(spikes)[:, None, None]
+    return variates[: scenario.sensors]
+
+
+@compiled
+def _add_means(variates: Variates, means: Floats) -> None:
+    """Rotate each column of M + N into the triangular top block."""
+    width = len(means)
+    noise = variates[len(variates) - width :]
+    for i in range(width):
+        for t in range(variates.shape[2]):
+            noise[i, i, t] = complex(means[i] + noise[i, width, t].real, noise[i, i, t].real)
+    for column in range(width):
+        for j in range(width):
+            for t in range(variates.shape[2]):
+                pivot, entry = variates[j, 0, t].real, noise[j, column, t]
+                length = np.sqrt(pivot**2 + entry.real**2 + entry.imag**2)
+                if length == 0:
+                    continue
+                cosine, sine = pivot / length, entry * (1 / length)
+                variates[j, 0, t] = length
+                for i in range(j + 1, width):
+                    kept, extra = variates[i, i - j, t], noise[i, column, t]
+                    variates[i, i - j, t] = cosine * kept + sine.conjugate() * extra
+                    noise[i, column, t] = cosine * extra - sine * kept
+
+
+def criteria(scenario: Scenario, band: Variates) -> Floats:
+    """Rows Λ(0), ..., Λ(d) of each trial, and a last row for all larger counts.
+
+    The last row is their least Λ wherever that is below Λ(d), and otherwise some value above.
+    """
+    penalty = penalties(scenario.sensors, scenario.snapshots)
+    return band_criteria(band, float(scenario.snapshots), penalty, scenario.sources)
+
+
+def miss_margin(values: Floats) -> Floats:
+    """From criteria, a number for each trial that is negative if MDL counts too few sources."""
+    return np.asarray(values[:-2].min(axis=0, initial=np.inf) - values[-2:].min(axis=0))
+
+
+def false_alarm_margin(values: Floats) -> Floats:
+    """From criteria, a number for each trial that is negative if MDL counts too many sources."""
+    return np.asarray(values[-1] - values[:-1].min(axis=0))
