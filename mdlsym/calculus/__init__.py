@@ -9,15 +9,38 @@ from typing import TYPE_CHECKING, Any
 from mdlsym.calculus.derivation import Derivation
 
 if TYPE_CHECKING:
-    from mdlsym.calculus.cumulants import eigenvalue_cumulant
+    from mdlsym.calculus.cumulants import cumulant_in_sums, eigenvalue_cumulant
+    from mdlsym.calculus.perturbation import (
+        cluster_series,
+        eigenvalue_series,
+        eigenvalue_term,
+        eigenvector_series,
+        eigenvector_term,
+    )
     from mdlsym.calculus.resolution import derive, resolve
 
-__all__ = ["Derivation", "derive", "eigenvalue_cumulant", "resolve"]
+__all__ = [
+    "Derivation",
+    "cluster_series",
+    "cumulant_in_sums",
+    "derive",
+    "eigenvalue_cumulant",
+    "eigenvalue_series",
+    "eigenvalue_term",
+    "eigenvector_series",
+    "eigenvector_term",
+    "resolve",
+]
 
-_HOMES = {"derive": "resolution", "resolve": "resolution", "eigenvalue_cumulant": "cumulants"}
+_HOMES = {
+    "derive": "resolution",
+    "resolve": "resolution",
+    "cumulant_in_sums": "cumulants",
+    "eigenvalue_cumulant": "cumulants",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'perturbation')}"), name)
