@@ -1,0 +1,354 @@
+"""Print formulas and their premises as LaTeX that reads back."""
+
+import re
+from collections.abc import Iterable
+from fractions import Fraction
+
+from mdlsym.formula.build import MINUS_ONE, ONE, ZERO, mul, number
+from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.spelling import name_to_latex
+from mdlsym.formula.tree import RELATIONS, Node, walk
+
+# How tightly a printed form holds together. An OPEN one swallows the factors to its right.
+SUM, KRON, OPEN, PRODUCT, POWER, CALL, ATOM = range(7)
+Printed = tuple[str, int]
+
+_CONSTANTS = {
+    "pi": r"\pi",
+    "e": r"\mathrm{e}",
+    "i": r"\mathrm{i}",
+    "euler": r"\gamma_{\mathrm{E}}",
+    "infinity": r"\infty",
+    "?": "?",
+}
+_SIGNS = {
+    "eq": "=",
+    "ne": r"\neq",
+    "lt": "<",
+    "le": r"\leq",
+    "gt": ">",
+    "ge": r"\geq",
+    "approx": r"\approx",
+    "succ": r"\succ",
+    "succeq": r"\succeq",
+    "define": ":=",
+    "follows": r"\sim",
+}
+_COMMANDS = "exp sin cos tan cot sec csc sinh cosh tanh coth arg min max det"
+_HEADS = {name: "\\" + name for name in _COMMANDS.split()} | {
+    "log": r"\ln",
+    "asin": r"\arcsin",
+    "acos": r"\arccos",
+    "atan": r"\arctan",
+    "gamma": r"\Gamma",
+    "uppergamma": r"\Gamma",
+    "lowergamma": r"\gamma",
+    "digamma": r"\psi",
+    "zeta": r"\zeta",
+    "hurwitz": r"\zeta",
+    "beta": r"\mathrm{B}",
+    "Q": "Q",
+    "Qinv": "Q^{-1}",
+    "erfinv": r"\operatorname{erf}^{-1}",
+    "erfcinv": r"\operatorname{erfc}^{-1}",
+}
+_WORDS = {"re": "Re", "im": "Im", "trace": "tr", "variance": "Var", "covariance": "Cov"}
+_INDEXED = {
+    "besselj": "J_{%s}",
+    "bessely": "Y_{%s}",
+    "besseli": "I_{%s}",
+    "besselk": "K_{%s}",
+    "expint": "E_{%s}",
+    "polygamma": r"\psi^{(%s)}",
+    "polylog": r"\operatorname{Li}_{%s}",
+}
+_SQUARED = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "gamma")
+_MARKS = {"transpose": "T", "adjoint": "H", "conj": "*", "pinv": "+"}
+_FENCES = {
+    "abs": ("|", "|"),
+    "floor": (r"\lfloor ", r"\rfloor"),
+    "ceiling": (r"\lceil ", r"\rceil"),
+}
+_NORMS = {"fro": "F", "nuc": "*", "inf": r"\infty"}
+_LAWS = {"N": r"\mathcal{N}", "CN": r"\mathcal{CN}", "W": r"\mathcal{W}", "CW": r"\mathcal{CW}"}
+_FIELDS = {"integer": r"\mathbb{Z}", "real": r"\mathbb{R}", "complex": r"\mathbb{C}"}
+
+
+def to_latex(node: Node) -> str:
+    """Write a formula as a person would, with the limit of any O() at its end."""
+    printer = _Printer(node)
+    order = next((part for part in walk(node) if part.op == "order"), None)
+    limit = rf" \quad ({printer.approach(order)})" if order else ""
+    return printer.text(node) + limit
+
+
+def premises(scope: Scope) -> tuple[str, ...]:
+    """Write what a scope assumes, one declaration each."""
+    declared = (text for variable in scope.variables.values() for text in _declare(variable))
+    return (*declared, *map(to_latex, scope.constraints))
+
+
+def _declare(variable: Variable) -> Iterable[str]:
+    name, shape = to_latex(variable.symbol), variable.symbol.shape
+    size = r" \times ".join(map(to_latex, shape[:1] if shape[1:] == (ONE,) else shape))
+    words = set(variable.properties)
+    if "positive definite" in words:
+        words -= {"positive semidefinite", "invertible"}
+    if variable.field != "complex" and "symmetric" in words:
+        words.discard("hermitian")
+    if "unitary" in words:
+        words.discard("invertible")
+    if "diagonal" in words:
+        words.discard("symmetric")
+    said = " ".join(sorted(words, key=lambda word: (word.startswith("positive"), word)))
+    said = said if variable.field == "complex" else said.replace("unitary", "orthogonal")
+    space = _FIELDS[variable.field] + (f"^{{{size}}}" if size else "")
+    yield rf"{name} \in {space}" + (rf" \text{{ {said}}}" if said else "")
+    if variable.law:
+        yield rf"{name} \sim {to_latex(variable.law)}"
+
+
+def _fence(text: str, left: str = "(", right: str = ")") -> str:
+    tall = re.search(r"\\(frac|sum|prod|int|binom|begin)", text) or (left == "|" and "|" in text)
+    return rf"\left{left}{text}\right{right}" if tall else f"{left}{text}{right}"
+
+
+def _unsigned(node: Node) -> Node | None:
+    """Return ``-node`` if the node is written with a leading minus."""
+    if node.op == "number" and node.fraction < 0:
+        return number(node.text.lstrip("-") or -node.fraction)
+    if node.op == "mul" and (first := _unsigned(node.args[0])):
+        return mul(*([] if node.args[0] == MINUS_ONE else [first]), *node.args[1:])
+    if node.op == "div" and (top := _unsigned(node.args[0])):
+        return Node("div", (top, node.args[1]), shape=node.shape)
+    return None
+
+
+def _is_inner(node: Node) -> bool:
+    return node.op == "mul" and not node.shape and any(arg.shape for arg in node.args)
+
+
+class _Printer:
+    def __init__(self, root: Node) -> None:
+        self.names = {part.name for part in walk(root) if part.op == "symbol"}
+
+    def text(self, node: Node, level: int = SUM) -> str:
+        text, holds = self.show(node)
+        return text if holds >= level else _fence(text)
+
+    def listed(self, nodes: Iterable[Node]) -> str:
+        return ", ".join(map(self.text, nodes))
+
+    def approach(self, node: Node) -> str:
+        point = self.text(node.args[2], ATOM if node.value else SUM)
+        side = f"^{{{node.value}}}" if node.value else ""
+        return rf"{self.text(node.args[1])} \to {point}{side}"
+
+    def show(self, node: Node) -> Printed:
+        if positive := _unsigned(node):
+            return "-" + self.text(positive, KRON), SUM
+        op, args = node.op, node.args
+        match op:
+            case "number":
+                return self.number(node.fraction, node.text)
+            case "symbol":
+                text = name_to_latex(node.name)
+                return text, POWER if "^" in text or " " in text or text.endswith("'") else ATOM
+            case "constant":
+                return "e" if node.value == "e" and "e" not in self.names else _CONSTANTS[
+                    node.name
+                ], ATOM
+            case "add":
+                first, *rest = (self.text(arg) for arg in args)
+                signed = (f" - {text[1:]}" if text[0] == "-" else f" + {text}" for text in rest)
+                return first + "".join(signed), SUM
+            case "mul":
+                return self.product(args)
+            case "div":
+                return rf"\frac{{{self.text(args[0])}}}{{{self.text(args[1])}}}", POWER
+            case "pow" if (
+                args[0].op in _SQUARED and args[1].op == "number" and args[1].fraction > 1
+            ):
+                head = self.call(args[0]).partition("(")[0].removesuffix(r"\left")
+                rest = self.call(args[0]).removeprefix(head)
+                return f"{head}^{{{self.exponent(args[1])}}}{rest}", CALL
+            case "pow":
+                return self.raised(args[0], self.exponent(args[1]))
+            case "exp" if not re.search(r"\\(frac|sum|int)", power := self.exponent(args[0])):
+                return self.raised(Node("constant", value="e"), power)
+            case _ if op in _MARKS:
+                upright = _MARKS[op] in self.names
+                return self.raised(args[0], rf"\mathsf{{{_MARKS[op]}}}" if upright else _MARKS[op])
+            case "kron" | "hadamard":
+                sign = r" \otimes " if op == "kron" else r" \odot "
+                return sign.join(self.text(arg, POWER) for arg in args), KRON
+            case "sum" | "product" | "integral" | "limit" | "derivative":
+                return self.operator(node)
+            case "and" | "or":
+                return self.joined(node), SUM
+            case _ if op in _SIGNS:
+                return f"{self.text(args[0])} {_SIGNS[op]} {self.text(args[1])}", SUM
+        return self.fenced(node) or (self.call(node), CALL)
+
+    def number(self, value: Fraction, quoted: str) -> Printed:
+        if quoted or value.denominator == 1:
+            return quoted or str(value), ATOM
+        return rf"\frac{{{value.numerator}}}{{{value.denominator}}}", POWER
+
+    def exponent(self, node: Node) -> str:
+        if node.op == "number" and not node.text:
+            return str(node.fraction)
+        text = self.text(node)
+        return rf"1 \cdot {text}" if node.shape and text in ("T", "H") else text
+
+    def raised(self, base: Node, exponent: str) -> Printed:
+        return f"{self.text(base, ATOM)}^{{{exponent}}}", POWER
+
+    def product(self, factors: tuple[Node, ...]) -> Printed:
+        text, level = "", PRODUCT
+        for k, factor in enumerate(factors, 1):
+            part, holds = self.show(factor)
+            inner = _is_inner(factor) and sum(bool(f.shape) or _is_inner(f) for f in factors) > 1
+            if holds == OPEN and k == len(factors):
+                level = OPEN
+            elif holds < PRODUCT or inner:
+                part = _fence(part)
+            numeric = re.match(r"\d|\\frac\{\d+\}\{\d+\}", part)
+            # A dot keeps a bracket from reading as an argument, and digits from joining.
+            called = re.match(r"\(|\\left\(", part) and re.search(r"(?<![a-z\\])I(_\S+)?$", text)
+            dotted = numeric or called or text.endswith("!")
+            text += part if k == 1 else rf" \cdot {part}" if dotted else f" {part}"
+        return text, level
+
+    def operator(self, node: Node) -> Printed:
+        body, variable, *bounds = node.args
+        name = self.text(variable)
+        low, high = (*map(self.text, bounds), "", "")[:2]
+        match node.op:
+            case "integral":
+                inside = self.text(body, OPEN)
+                return rf"\int_{{{low}}}^{{{high}}} {inside} \, \mathrm{{d}}{name}", OPEN
+            case "sum" if body.op == "cases" and body.args[2:] == (ZERO,):
+                body, test, _ = body.args
+                head = rf"\sum_{{\substack{{{name}={low} \\ {self.text(test)}}}}}^{{{high}}}"
+                lengths = {
+                    part.args[0].shape[0]
+                    for part in walk(body)
+                    if part.op == "entry" and part.args[1] == variable
+                }
+                if (test.op, test.args[0], bounds[0], lengths) == (
+                    "ne",
+                    variable,
+                    ONE,
+                    {bounds[1]},
+                ):
+                    head = rf"\sum_{{{self.text(test)}}}"
+            case "sum":
+                head = rf"\sum_{{{name}={low}}}^{{{high}}}"
+            case "product":
+                head = rf"\prod_{{{name}={low}}}^{{{high}}}"
+                return f"{head} {self.text(body, POWER)}", OPEN
+            case "limit":
+                head = rf"\lim_{{{self.approach(node)}}}"
+            case _:
+                head = rf"\frac{{\partial}}{{\partial {name}{'^{*}' if node.value else ''}}}"
+                return f"{head} {self.text(body, POWER)}", OPEN
+        return f"{head} {self.text(body, OPEN)}", OPEN
+
+    def joined(self, node: Node) -> str:
+        text, last = "", None
+        for step in node.args:
+            if node.op == "and" and step.op in RELATIONS and step.args[0] == last:
+                text += f" {_SIGNS[step.op]} {self.text(step.args[1])}"
+            else:
+                text += (rf" \text{{ {node.op} }} " if text else "") + self.text(step)
+            last = step.args[1] if step.op in RELATIONS else None
+        return text
+
+    def fenced(self, node: Node) -> Printed | None:
+        """Print the forms that bring their own brackets."""
+        args = node.args
+        match node.op:
+            case "identity" if "I" in self.names:
+                return rf"\mathbb{{I}}_{{{self.text(args[0])}}}", ATOM
+            case "identity":
+                size = self.text(args[0])
+                return "I" if "?" in size else f"I_{{{size}}}", ATOM
+            case "zeros" | "ones":
+                size = r" \times ".join(map(self.text, args[:1] if args[1] == ONE else args))
+                return rf"\mathbf{{{int(node.op == 'ones')}}}_{{{size}}}", ATOM
+            case "sqrt":
+                return rf"\sqrt{{{self.text(args[0])}}}", CALL
+            case "abs" | "floor" | "ceiling":
+                return _fence(self.text(args[0]), *_FENCES[node.op]), ATOM
+            case "norm":
+                inside = self.text(args[0])
+                bars = (
+                    rf"\left\|{inside}\right\|" if "|" in inside else _fence(inside, r"\|", r"\|")
+                )
+                return f"{bars}_{{{_NORMS.get(node.name, node.name)}}}", ATOM
+            case "factorial" | "factorial2":
+                return self.text(args[0], ATOM) + ("!" if node.op == "factorial" else "!!"), POWER
+            case "binomial":
+                return rf"\binom{{{self.text(args[0])}}}{{{self.text(args[1])}}}", ATOM
+            case "rising":
+                return f"{_fence(self.text(args[0]))}_{{{self.text(args[1])}}}", POWER
+            case "delta":
+                return rf"\delta_{{{self.listed(args)}}}", ATOM
+            case "entry" | "column":
+                base, *places = args
+                if node.op == "entry" and base.shape[1:] == (ONE,):
+                    places = places[:1]
+                index = ("" if node.op == "entry" else ":, ") + self.listed(places)
+                plain = base.op == "symbol" and re.fullmatch(r"\\?[A-Za-z]+", self.text(base))
+                short = all(re.fullmatch("[a-z0-9]", self.text(place)) for place in places)
+                index = index.replace(", ", "") if short and node.op == "entry" else index
+                if node.op == "column" and plain and base.name.islower():
+                    return rf"\boldsymbol{{{self.text(base)}}}_{{{self.listed(places)}}}", ATOM
+                whole = self.text(base) if plain else _fence(self.text(base), "[", "]")
+                return f"{whole}_{{{index}}}", ATOM
+            case "block":
+                assert isinstance(node.value, int)
+                rows = (args[k : k + node.value] for k in range(0, len(args), node.value))
+                body = r" \\ ".join(" & ".join(map(self.text, row)) for row in rows)
+                return rf"\begin{{bmatrix}} {body} \end{{bmatrix}}", ATOM
+            case "cases":
+                tests = [*map(self.text, args[1::2]), r"\text{otherwise}"]
+                lines = (f"{self.text(a)} & {b}" for a, b in zip(args[::2], tests, strict=False))
+                return r"\begin{cases} " + r" \\ ".join(lines) + r" \end{cases}", CALL
+        return None
+
+    def call(self, node: Node) -> str:
+        op, args = node.op, node.args
+        label = rf"_{{\mathrm{{{node.value}}}}}" if node.value else ""
+        match op:
+            case "expectation":
+                return rf"\mathbb{{E}}{label}" + _fence(self.text(args[0]), "[", "]")
+            case "probability":
+                given = rf" \mid {name_to_latex(node.name)}" if node.value else ""
+                return r"\Pr" + _fence(self.text(args[0]) + given)
+            case "hyper":
+                assert isinstance(node.value, int)
+                upper, lower = args[: node.value], args[node.value : -1]
+                inside = "; ".join(map(self.listed, (upper, lower, args[-1:])))
+                return f"{{}}_{{{len(upper)}}}F_{{{len(lower)}}}{_fence(inside)}"
+            case "apply" if not args:
+                return r"\ldots" if node.value == "..." else name_to_latex(node.name)
+            case "apply":
+                head = name_to_latex(node.name)
+            case "order":
+                head, args = r"\mathcal{O}", args[:1]
+            case "law":
+                head = _LAWS.get(node.name, rf"\mathrm{{{node.name}}}")
+            case "eigenvalue" | "singular":
+                head = (r"\lambda" if op == "eigenvalue" else r"\sigma") + rf"_{{\{node.value}}}"
+            case "lambertw":
+                head, args = "W" if args[1] == ZERO else f"W_{{{self.text(args[1])}}}", args[:1]
+            case _ if op in _INDEXED:
+                head, args = _INDEXED[op] % self.text(args[0]), args[1:]
+            case _:
+                head = _HEADS.get(op) or rf"\operatorname{{{_WORDS.get(op, op)}}}{label}"
+        letter = re.match(r"\\?([A-Za-z]+)", head)
+        if letter and letter[1] in self.names and op not in ("apply", "eigenvalue", "singular"):
+            head, args = rf"\operatorname{{{op}}}", node.args  # a symbol has taken the letter
+        return head + _fence(self.listed(args))

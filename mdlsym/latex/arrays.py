@@ -1,0 +1,217 @@
+"""Brackets and what they hold: bars, norms, matrices, cases, entries, and marks such as ^T."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from mdlsym.formula import build
+from mdlsym.latex import calls
+from mdlsym.latex.cursor import Cursor, Term, built, has, is_relation, split, texts
+from mdlsym.latex.names import Name
+from mdlsym.latex.tokens import Refusal, Token, spelled
+from mdlsym.latex.vocabulary import RELATION_SIGNS
+
+if TYPE_CHECKING:
+    from mdlsym.latex.parser import Parser
+
+NUMERIC_FRACTION = re.compile(r"\\frac(\d\d|\{\d\}\{\d\})")
+_NORMS = {"1": "1", "2": "2", "infty": "inf", "F": "fro", "*": "nuc", "op": "2"}
+_NORMS |= {"fro": "fro", "Fro": "fro", "nuc": "nuc", "ell_1": "1", "ell_2": "2"}
+_MARKS = {"T": "transpose", r"\top": "transpose", "H": "adjoint", "*": "conj", r"\star": "conj"}
+_FILLER = ("if", "for", "when", "whenever", r"\quad", ",", ".", ";", ":")
+
+
+def bracketed(parser: Parser) -> Term:
+    first = parser.peek()
+    if first.text == r"\{" and parser.peek(1).text == r"\begin{array}":
+        parser.take()
+        return _cases(parser, _rows(parser), first.at)
+    inside = parser.enclosed()
+    if first.text == "[" and has(inside, ",", ";"):
+        return _block(parser, [split(row, ",") for row in split(inside, ";")], first.at)
+    return replace(parser.read(inside), bracket=first.text)
+
+
+def fenced(parser: Parser) -> Term:
+    token = parser.peek()
+    if token.text in ("|", r"\|"):
+        return _bars(parser)
+    if token.text in (r"\lfloor", r"\lceil"):
+        op = "floor" if token.text == r"\lfloor" else "ceiling"
+        return Term(op, (parser.read(parser.enclosed()),), at=token.at)
+    if token.text == r"\langle":
+        sides = split(parser.enclosed(), ",")
+        if len(sides) != 2:
+            raise Refusal("angle brackets are read only as an inner product of two", token.at)
+        return Term("inner", tuple(map(parser.read, sides)), at=token.at)
+    if re.fullmatch(r"\\begin\{[dr]?cases\}", token.text):
+        return _cases(parser, _rows(parser), token.at)
+    if re.fullmatch(r"\\begin\{([pbBv]?(small)?matrix|array)\}", token.text):
+        block = _block(parser, _rows(parser), token.at)
+        return Term("det", (block,), at=token.at) if "{v" in token.text else block
+    raise parser.unexpected()
+
+
+def _bars(parser: Parser) -> Term:
+    first = parser.take()
+    later = [k for k in range(parser.k + 1, len(parser.tokens)) if parser.tokens[k].text == "|"]
+    doubled = first.text == parser.text == "|" and len(later) > 1 and later[0] + 1 == later[1]
+    doubled = doubled and parser.tokens[later[0]].side != "open"
+    if doubled:
+        parser.take()
+    parser.bars.append(first.text)
+    body = parser.expression()
+    parser.bars.pop()
+    if not all(parser.accept(first.text) for _ in range(1 + doubled)):
+        raise parser.unexpected() if parser.text else Refusal("this bar is never closed", first.at)
+    if first.text == "|" and not doubled:
+        return Term("bars", (body,), at=first.at)
+    lower, upper = parser.scripts()
+    kind = _NORMS.get(spelled(lower)) if lower else ""
+    if kind is None:
+        raise Refusal("the norms that can be read are 1, 2, \\infty, F and *", first.at)
+    return parser.raised(Term("norm", (body,), kind, first.at), upper)
+
+
+def _rows(parser: Parser) -> list[list[list[Token]]]:
+    columns = parser.text == r"\begin{array}"
+    cursor = Cursor(parser.enclosed())
+    if columns:
+        cursor.argument()
+    rows = split([token for token in cursor.rest() if token.text != r"\hline"], "\\\\")
+    return [split(row, "&") for row in rows if row]
+
+
+def _block(parser: Parser, rows: list[list[list[Token]]], at: int) -> Term:
+    if not rows or any(len(row) != len(rows[0]) for row in rows):
+        raise Refusal("the rows of this matrix differ in length", at)
+    cells = tuple(parser.read(cell) for row in rows for cell in row)
+    return Term("block", cells, len(rows[0]), at) if len(cells) > 1 else cells[0]
+
+
+def _trimmed(tokens: list[Token]) -> list[Token]:
+    kept = [k for k, token in enumerate(tokens) if token.text not in _FILLER]
+    return tokens[kept[0] : kept[-1] + 1] if kept else []
+
+
+def _cases(parser: Parser, rows: list[list[list[Token]]], at: int) -> Term:
+    branches: list[Term] = []
+    for row in rows:
+        cells = row if len(row) > 1 else split(row[0], *_FILLER)
+        value, *rest = [cell for cell in map(_trimmed, cells) if cell] or [[]]
+        if len(rest) != 1 or len(branches) % 2:
+            raise Refusal("each case needs a value and a condition", at)
+        branches.append(parser.read(value))
+        if spelled(rest[0]).lower() not in ("otherwise", "else", "elsewhere", "o.w", "o/w"):
+            branches.append(_condition(parser, rest[0]))
+    if not branches:
+        raise Refusal("each case needs a value and a condition", at)
+    return Term("cases", tuple(branches), at=at)
+
+
+def _condition(parser: Parser, tokens: list[Token]) -> Term:
+    if tokens[-1].text in ("even", "odd"):
+        number = parser.read([token for token in tokens[:-1] if token.text != "is"])
+        sign = Term("pow", (built(build.MINUS_ONE), number))
+        return Term(
+            "eq", (sign, built(build.ONE if tokens[-1].text == "even" else build.MINUS_ONE))
+        )
+    condition = parser.read_relation(tokens)
+    if not is_relation(condition):
+        raise Refusal("a case needs a condition, such as x > 0", tokens[0].at)
+    return condition
+
+
+def filled(parser: Parser, op: str, at: int) -> Term:
+    """Read a bold 0 or 1, with its size if it has one, or an indicator."""
+    lower = parser.script("_")
+    for event in (lower, parser.tokens[parser.k :] if parser.text in ("(", "[", r"\{") else None):
+        if op == "ones" and event:
+            inside = Cursor(event).enclosed() if event[0].text in ("(", "[", r"\{") else event
+            if has(inside, *RELATION_SIGNS):
+                return calls.indicator(parser, inside if lower else parser.enclosed())
+    if not lower:
+        return Term("ones", at=at) if op == "ones" else built(build.ZERO, at)
+    sizes = [parser.read(part) for part in split(lower, r"\times", ",")]
+    if len(sizes) > 2:
+        raise Refusal("a matrix has two sizes", at)
+    if op == "zeros" and len(sizes) == 1:  # a column or a square, whichever fits
+        return Term("zeros", (sizes[0],), at=at)
+    return Term(op, (*sizes, built(build.ONE))[:2], at=at)
+
+
+def identity(parser: Parser, name: Name) -> Term | None:
+    if not name.lower:
+        return Term("identity", at=name.at)
+    if any(token.font or token.kind == "word" for token in name.lower):
+        return None
+    size = split(name.lower, r"\times", ",")
+    if any(texts(other) != texts(size[0]) for other in size):
+        raise Refusal("an identity matrix is square", name.at)
+    return Term("identity", (parser.read(size[0]),), at=name.at)
+
+
+def index_parts(lower: list[Token]) -> list[list[Token]]:
+    """Cut a subscript into its indices: at commas, or between two characters."""
+    if len(lower) == 2 and all(t.kind != "mark" or t.text in (":", r"\cdot") for t in lower):
+        return [lower[:1], lower[1:]]
+    return split(lower, ",")
+
+
+def is_array_range(ends: tuple[Term, ...]) -> bool:
+    """Tell whether an index runs from 1 to a plain size, or over all of something."""
+    return not ends or (ends[0].value == build.ONE and bool(ends[1].symbol or ends[1].is_number))
+
+
+def indexed(parser: Parser, base: Term, lower: list[Token], *, vector: bool, columns: bool) -> Term:
+    parts, at = [lower] if vector else index_parts(lower), lower[0].at
+    whole = [texts(part) in ([":"], [r"\cdot"]) for part in parts]
+    if len(parts) > 2 or all(whole):
+        raise Refusal("a matrix has two indices", at)
+    if any(whole):
+        index = parser.read(parts[whole.index(False)])
+        if whole[0]:
+            return Term("index", (base, index), ("column", [None]), at)
+        row = Term("index", (Term("transpose", (base,)), index), ("column", [None]), at)
+        return Term("transpose", (row,), at=at)
+    indices = tuple(map(parser.read, parts))
+    ranges = [parser.bound.get(index.symbol, ()) for index in indices]
+    lengths = [
+        ends[1] if ends and is_array_range(ends) and ends[1].symbol not in parser.bound else None
+        for ends in ranges
+    ]
+    kind = "column" if columns and not vector and len(parts) == 1 else "entry"
+    return Term("index", (base, *indices), (kind, lengths), at)
+
+
+def subscripted(parser: Parser, base: Term, lower: list[Token], at: int) -> Term:
+    """Read the subscript of a bracket: an entry, or Pochhammer's symbol."""
+    if not lower or not (base.bracket or base.op in ("block", "pow", "transpose", "adjoint")):
+        raise Refusal("this subscript cannot be read", at)
+    multiple = len(lower) == 2 and lower[0].kind == "digit" and lower[1].kind == "letter"
+    return indexed(parser, base, lower, vector=multiple, columns=False)
+
+
+def marked(parser: Parser, base: Term, upper: list[Token]) -> Term | None:
+    """Read a superscript that is a mark: T, H, a star, a plus, a dagger or a prime."""
+    marks, at = texts(upper), upper[0].at if upper else 0
+    if marks in (["+"], [r"\dagger"], ["'"]):
+        op = {"+": "pinv", "'": "primed"}.get(marks[0], "dagger")
+        others = set(texts(parser.notes.tokens)) & {"T", r"\top", "H"}
+        return Term(op, (base,), bool(others) if op == "dagger" else None, at)
+    inverted = marks[:1] == ["-"]
+    letters = upper[inverted:]
+    if not 0 < len(letters) <= 2 or any(token.text not in _MARKS for token in letters):
+        return None
+    italic = letters[0].kind == "letter" and not letters[0].font
+    exponential = base.op == "built" and (base.is_number or base.value == build.E)
+    if italic and (exponential or letters[0].text in parser.bound):
+        return None
+    for token in letters:
+        exponent = (token.text, inverted) if italic and len(letters) == 1 else None
+        base = Term(_MARKS[token.text], (base,), exponent, at)
+    if inverted and base.value is None:
+        return Term("pow", (base, built(build.MINUS_ONE)), at=at)
+    return base

@@ -1,0 +1,121 @@
+"""Read one formula under its declarations."""
+
+from dataclasses import dataclass, replace
+
+from mdlsym.latex.pending import Reading, Scope
+from mdlsym.errors import InputError
+from mdlsym.formula.scope import Origin
+from mdlsym.formula.tree import free_names
+from mdlsym.latex import remarks
+from mdlsym.latex.cursor import Term, has, is_relation, joined, split
+from mdlsym.latex.declarations import declare
+from mdlsym.latex.guessing import interpret
+from mdlsym.latex.parser import Notes, Parser
+from mdlsym.latex.statements import statements
+from mdlsym.latex.tokens import Refusal, Token, tokenize
+from mdlsym.latex.vocabulary import RELATION_SIGNS
+
+_LAYOUT = ("aligned", "split", "gathered", "equation", "align", "multline", "gather", "multlined")
+_WRAPPERS = {rf"\{end}{{{name}}}" for name in _LAYOUT for end in ("begin", "end")}
+_WRAPPERS |= {"$", r"\[", r"\]", r"\(", r"\)"}
+
+
+@dataclass(frozen=True)
+class Result:
+    """A reading, with the names that were taken from a convention or a definition."""
+
+    reading: Reading
+    borrowed: set[str]
+
+
+def read_formula(latex: str, scope: Scope | None = None, *, limit: str = "") -> Reading:
+    r"""Read a relation or a bare expression: all of it, or none.
+
+    Parameters
+    ----------
+    latex
+        The formula. Side remarks such as ``\quad (x > 0)`` declare its symbols.
+    scope
+        The declarations. Symbols that they leave out get the domain that their use suggests.
+    limit
+        The limit of any O() for which the formula states none, such as ``n \to \infty``.
+
+    Raises
+    ------
+    ReadError
+        If the formula cannot be read without guessing. The message points at the place.
+    """
+    if not isinstance(latex, str):
+        raise InputError(f"a formula must be text, not {type(latex).__name__}")
+    try:
+        display = remarks.part(_without_layout(tokenize(latex)), latex)
+        if limit and display.limit is None:
+            display.limit = remarks.part(tokenize(rf"0 \quad {limit}"), limit).limit
+        return read_display(display, Scope(**vars(scope or Scope())), "user").reading
+    except Refusal as refusal:
+        raise refusal.placed(latex) from None
+
+
+def _without_layout(tokens: list[Token]) -> list[Token]:
+    tokens = [token for token in tokens if token.text not in _WRAPPERS]
+    rows = [[t for cell in split(row, "&") for t in cell] for row in split(tokens, "\\\\")]
+    flat: list[Token] = []
+    for row in filter(None, rows):
+        while flat and row and row[0].text == r"\quad":
+            row = row[1:]
+        starts = row and row[0].text not in (*RELATION_SIGNS, "+", "-", r"\times", r"\cdot")
+        if flat and starts and has(flat, *RELATION_SIGNS) and has(row, *RELATION_SIGNS):
+            flat.append(Token(r"\quad", "mark", row[0].at))
+        flat += row
+    return flat
+
+
+def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> Result:
+    """Read a display's claims, under a scope to which its remarks are added."""
+    for remark in display.remarks:
+        try:
+            scope = declare(statements(remark, origin), scope)
+        except Refusal as refusal:
+            at = display.claims[-1][-1].at + 1
+            raise Refusal(f"the side remark cannot be read: {refusal}", at) from None
+    claims = [variant for claim in display.claims for variant in _signs(claim)]
+    notes = Notes(scope, [token for claim in claims for token in claim], display.limit)
+
+    def rule(parser: Parser) -> Term:
+        terms = [parser.read_relation(claim) for claim in claims]
+        for term, claim in zip(terms, claims, strict=True):
+            if len(terms) > 1 and not is_relation(term):
+                raise Refusal("this is neither a relation nor a side remark", claim[0].at)
+        term = joined("and", terms)
+        if display.limit and all(part.op not in ("order", "limit") for part in term.parts()):
+            notes.missing.append("the formula is stated in a limit, but has no O() to say how")
+        return term
+
+    tree, scope = interpret(notes, rule)
+    if display.hypothesis:
+        notes.doubts.append(f"it is stated under the hypothesis {display.hypothesis}")
+    used = scope.around(tree).variables
+    if guessed := [name for name, variable in used.items() if variable.origin == "guess"]:
+        written = [name for name in guessed if name in notes.unknowns or name in free_names(tree)]
+        names = [name for name in written if name in notes.unknowns] or written or guessed
+        notes.doubts.append(
+            f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} not declared, so this may "
+            "be a condition or an equation to solve, or be meant on a smaller domain"
+        )
+    reading = Reading(tree, scope, doubt=(*notes.doubts, "")[0])
+    return Result(replace(reading, missing=(*notes.missing, "")[0]), notes.borrowed)
+
+
+def _signs(claim: list[Token]) -> list[list[Token]]:
+    """Read a formula with plus-minus signs on both sides as its upper and its lower form."""
+    double = (r"\pm", r"\mp")
+    sides = [[t for t in side if t.text in double] for side in split(claim, *RELATION_SIGNS)]
+    if not any(sides):
+        return [claim]
+    if sum(map(bool, sides)) < 2 and has(claim, "=", ":=", r"\approx"):
+        at = next(side for side in sides if side)[0].at
+        raise Refusal("a \\pm on one side may mean either sign or both", at)
+    return [
+        [replace(t, text=signs[double.index(t.text)]) if t.text in double else t for t in claim]
+        for signs in ("+-", "-+")
+    ]

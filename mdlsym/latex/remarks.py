@@ -1,0 +1,114 @@
+"""Part a display into its claims, its limit, and the side remarks that declare its symbols."""
+
+from dataclasses import dataclass, field
+
+from mdlsym.latex.cursor import Cursor, has, outermost, split, step, texts
+from mdlsym.latex.names import lone_name, spellings
+from mdlsym.latex.tokens import Refusal, Token
+from mdlsym.latex.vocabulary import FUNCTION_WORDS, RELATION_SIGNS
+
+_KEYWORDS = {"for", "where", "if", "with", "when", "whenever", "provided", "as", r"\forall"}
+_KEYWORDS |= {"For", "assuming", "valid", "given"}
+_BREAKS = {",", ";", ":", r"\quad", "and"}
+_ENDS = {".", *_BREAKS} - {"and"}
+_JOINS = {*RELATION_SIGNS, "+", "-", r"\cdot", r"\times", "/", r"\pm", r"\otimes"}
+_VERBS = (*RELATION_SIGNS, r"\in", r"\to")
+
+
+@dataclass
+class Display:
+    """The parts of a display. Each remark is a stretch of the source."""
+
+    claims: list[list[Token]] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    limit: tuple[list[Token], list[Token]] | None = None
+    hypothesis: str = ""
+
+
+def part(tokens: list[Token], source: str) -> Display:
+    display, remarking = Display(), False
+    while tokens and tokens[-1].text in _ENDS:
+        tokens = tokens[:-1]
+    pieces = _pieces(tokens)
+    if len(pieces) > 1 and (label := lone_name(pieces[0])) and has(tokens, ":"):
+        display.hypothesis = label.whole
+        del pieces[0]
+    if not pieces:
+        raise Refusal("there is no formula", 0)
+    display.claims.append(pieces[0])
+    remarks: list[list[Token]] = []
+    for piece in pieces[1:]:
+        if piece[0].text == "(" and Cursor(piece).closing() == len(piece) - 1:
+            piece, remarking = piece[1:-1], True
+        for clause in _pieces(piece):
+            announced = clause[0].text in _KEYWORDS
+            while clause and clause[0].text in (*_KEYWORDS, "all", "that", "every", "any"):
+                clause = clause[1:]
+            remarking = remarking or announced or _is_condition(clause, pieces[0])
+            if len(sides := split(clause, r"\to")) == 2 and display.limit is None:
+                display.limit = sides[0], sides[1]
+            elif not remarking:
+                display.claims.append(clause)
+            elif clause:
+                remarks.append(clause)
+    if remarks and any(has(clause, *_VERBS) or not lone_name(clause) for clause in remarks):
+        display.remarks.append(", ".join(map(_written, remarks)))
+    return display
+
+
+def _pieces(tokens: list[Token]) -> list[list[Token]]:
+    """Cut at punctuation and keywords, and at wide spaces that do not just pad an operator."""
+    pieces: list[list[Token]] = [[]]
+    outer = {k for k, _ in outermost(tokens)}
+    for k, token in enumerate(tokens):
+        if token.text == r"\quad":
+            if k in outer and pieces[-1] and not _pads(pieces[-1], tokens[k + 1 :]):
+                pieces.append([])
+        elif k in outer and (token.text in _BREAKS or _is_full_stop(tokens[k : k + 2])):
+            pieces.append([])
+        elif k in outer and token.text in _KEYWORDS:
+            pieces.append([token])
+        else:
+            pieces[-1].append(token)
+    return [piece for piece in pieces if piece]
+
+
+def _is_full_stop(pair: list[Token]) -> bool:
+    return pair[0].text == "." and pair[-1].text in (".", r"\quad")
+
+
+def _pads(before: list[Token], after: list[Token]) -> bool:
+    after = next((piece for piece in split(after[:200], *_BREAKS) if piece), [])
+    if before[-1].text in (*_JOINS, *_KEYWORDS) or not after:
+        return True
+    bounded = after[0].text == "-" and has(before, "=") and has(after, "<", r"\leq")
+    return after[0].text in _JOINS and not bounded
+
+
+def _is_condition(clause: list[Token], claim: list[Token]) -> bool:
+    """Tell a remark such as x > 0 from a second claim, where no word announces it."""
+    if not has(clause, *RELATION_SIGNS):
+        return True
+    sides = split(clause, *RELATION_SIGNS)
+    if has(clause, "=", ":=", r"\approx", r"\equiv"):
+        name = lone_name(sides[0]) if len(sides) == 2 else None
+        subject = texts(split(claim, *RELATION_SIGNS)[0])
+        return name is not None and name.whole in spellings(claim) and texts(sides[0]) != subject
+    heavy = {r"\sum", r"\int", *FUNCTION_WORDS} - {"Re", "Im", "arg", "beta", "gamma", "delta"}
+    return any(map(lone_name, sides)) or (len(clause) < 16 and not heavy & set(texts(clause)))
+
+
+def _written(tokens: list[Token]) -> str:
+    """Write tokens out again, as a declaration."""
+    words = []
+    for token in tokens:
+        text = token.text
+        if token.kind == "letter" and len(text) > 1:
+            text = "\\" + text + " "
+        if token.font in ("bold", "cal", "bb", "frak"):
+            text = rf"\{'mathbf' if token.font == 'bold' else 'math' + token.font}{{{text}}}"
+        elif token.kind == "word" and token.font != "text":
+            text = rf"\operatorname{{{text}}}"
+        tight = token.kind == "digit" or text in (".", "^", "_") or step(token)
+        words.append(text if tight or (words and words[-1] in "^_-") or text == "-" else " " + text)
+    return "".join(words).strip()

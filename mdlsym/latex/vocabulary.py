@@ -1,0 +1,145 @@
+"""The spellings that authors use, and what each means."""
+
+from mdlsym.formula.functions import FUNCTIONS
+
+
+def _spellings(groups: dict[str, str]) -> dict[str, str]:
+    return {word: meaning for meaning, words in groups.items() for word in words.split()}
+
+
+SYNONYMS = _spellings(
+    {
+        r"\leq": r"\le \leqslant \leqq <= ≤ ⩽",
+        r"\geq": r"\ge \geqslant \geqq >= ≥ ⩾",
+        r"\neq": r"\ne \not= ≠",
+        r"\approx": r"\simeq \approxeq \cong ≈ ≃",
+        ":=": r"\triangleq \coloneqq \coloneq \defeq \doteq ≜ ≔",
+        "=:": r"\eqqcolon",
+        r"\to": r"\rightarrow \longrightarrow -> →",
+        r"\succeq": r"\succcurlyeq ⪰",
+        r"\preceq": r"\preccurlyeq",
+        r"\ldots": r"\dots \cdots \dotsc \dotsb \dotsm \hdots ... …",
+        r"\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac",
+        r"\binom": r"\dbinom \tbinom",
+        r"\quad": r"\qquad",
+        r"\cdot": r"\cdotp · ⋅",
+        r"\times": "×",
+        r"\odot": r"\circ ⊙",
+        r"\otimes": "⊗",
+        r"\top": r"\intercal ⊤",
+        r"\dagger": r"\dag †",
+        r"\hat": r"\widehat",
+        r"\tilde": r"\widetilde",
+        r"\bar": r"\overline \widebar",
+        r"\infty": "∞",
+        r"\in": "∈",
+        r"\sim": "∼",
+        r"\partial": "∂",
+        r"\sum": "∑",
+        r"\int": "∫",
+        r"\pm": "±",
+        r"\mu": "µ",
+        r"\{": r"\lbrace",
+        r"\}": r"\rbrace",
+        r"\|": r"\Vert \lVert \rVert \parallel ‖",
+        r"\\": r"\cr",
+        "|": r"\vert \lvert \rvert",
+        "[": r"\lbrack",
+        "]": r"\rbrack",
+        "<": r"\lt",
+        ">": r"\gt",
+        "*": r"\ast",
+        ":": r"\colon",
+        "-": "− –",
+        "'": "′",
+    }
+) | {
+    rf"\{prefix}{name}": "\\" + name
+    for prefix, names in {
+        "var": "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega",
+        "up": "alpha beta gamma delta mu pi sigma",
+    }.items()
+    for name in names.split()
+}
+
+RELATION_SIGNS = {
+    "=": "eq",
+    r"\equiv": "eq",
+    r"\neq": "ne",
+    "<": "lt",
+    r"\leq": "le",
+    ">": "gt",
+    r"\geq": "ge",
+    r"\approx": "approx",
+    r"\succ": "succ",
+    r"\succeq": "succeq",
+    r"\prec": "prec",
+    r"\preceq": "preceq",
+    ":=": "define",
+    "=:": "defined",
+    r"\sim": "follows",
+}
+
+INVERSES = {name[1:]: name for name in FUNCTIONS if name[0] == "a" and name[1:] in FUNCTIONS} | {
+    "erf": "erfinv",
+    "erfc": "erfcinv",
+    "Q": "Qinv",
+}
+
+FUNCTION_WORDS = (
+    {name: name for name in FUNCTIONS if name != "Q"}
+    | {
+        prefix + name: inverse
+        for name, inverse in INVERSES.items()
+        for prefix in ("arc", "ar")
+        if inverse[0] == "a"
+    }
+    | _spellings(
+        {
+            "log": "ln Log Ln",
+            "re": "Re",
+            "im": "Im",
+            "arg": "Arg",
+            "sign": "sgn",
+            "ceiling": "ceil",
+            "beta": "Beta",
+            "polylog": "Li",
+            "erf": "Erf",
+            "erfc": "Erfc",
+            "lambertw": "LambertW",
+            "trace": "tr Tr trace Trace",
+            "etr": "etr",
+            "det": "det Det",
+            "logdet": "logdet",
+            "rank": "rank Rank rk",
+            "vec": "vec Vec",
+            "diag": "diag Diag",
+            "adjugate": "adj",
+            "exp": "expm",
+            "variance": "Var var",
+            "covariance": "Cov cov",
+            "deviation": "Std std",
+            "probability": "Pr Prob",
+        }
+    )
+)
+"""Names of functions, as commands or in upright letters."""
+
+MOMENT_WORDS = frozenset({"expectation", "variance", "covariance", "deviation", "probability"})
+BRACKETS = {"(": ")", "[": "]", r"\{": r"\}", "{": "}"}
+
+LAWS = _spellings(
+    {
+        "N": "N Normal normal Gaussian N_R",
+        "CN": "CN N_C N_c NC",
+        "W": "W Wishart",
+        "CW": "CW W_C W_c",
+        "Gamma": "Gamma gamma Ga",
+        "GGD": "GGD",
+        "CGGD": "CGGD",
+        "t": "t Student StudentT",
+        "U": "U Uniform Unif uniform",
+        "Exp": "Exp Exponential",
+        "chi2": "chi",
+    }
+)
