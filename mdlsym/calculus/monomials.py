@@ -167,7 +167,7 @@ class Expander:
 
     def _exponential(self, terms: Terms) -> Terms:
         atoms, coefficient = [], sp.S.One
-        for monomial, rate in terms.items():
+        for monomial, rate in self._without_binomials(terms).items():
             match list(monomial):
                 case []:
                     coefficient = sp.exp(rate)
@@ -178,6 +178,12 @@ class Expander:
                 case _:
                     raise _refuse("this exponent")
         return {_joined(atoms): coefficient}
+
+    def _without_binomials(self, terms: Terms) -> Terms:
+        """Gather the terms that hold a binomial, as in ``1/(1 + v) + v/(1 + v)``, into one."""
+        mixed = {m: terms[m] for m in terms if any(atom.z and not atom.log for atom, _ in m)}
+        rest = {m: terms[m] for m in terms if m not in mixed}
+        return add([rest, dict([self._collapse(mixed, positive=False)])]) if mixed else terms
 
     def _collapse(self, terms: Terms, *, positive: bool) -> tuple[Monomial, Any]:
         """Write a sum as one term; if asked, as a constant times something positive."""

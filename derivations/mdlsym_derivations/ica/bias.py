@@ -1,0 +1,105 @@
+"""The bias of the demixing matrix in weak noise: (3.92) and (3.97)-(3.100).
+
+With x = A s + v and W = (I + sigma^2 C) inv(A), the outputs are y = (I + sigma^2 C)(s + sigma n),
+where n has covariance R and pseudo-covariance Rbar. ICA stops where E[conj(phi(y)) y^T] = I.
+"""
+
+from functools import cache
+from typing import Any
+
+import sympy as sp
+
+from mdlsym.calculus import Derivation, wirtinger
+from mdlsym_derivations.ica.model import equation, mean
+from mdlsym_derivations.ica.sources import Source, expectation
+
+sigma = sp.Symbol("sigma", positive=True)
+
+INDICES = "ijk"
+"""The two sources of an entry, and a third that stands for all the rest."""
+
+
+def C(row: str, column: str) -> Any:
+    return sp.Symbol(f"C_{row}{column}", complex=True)
+
+
+def R(row: str, column: str) -> Any:
+    """An entry of the Hermitian covariance of n."""
+    if row > column:
+        return R(column, row).conjugate()
+    return sp.Symbol(f"R_{row}{column}", **{"positive" if row == column else "complex": True})
+
+
+def Rbar(row: str, column: str) -> Any:
+    """An entry of the symmetric pseudo-covariance of n."""
+    return sp.Symbol(f"Rbar_{min(row, column)}{max(row, column)}", complex=True)
+
+
+def _noise(index: str) -> Any:
+    return sp.Symbol(f"n_{index}", complex=True)
+
+
+def _over_noise(polynomial: Any) -> Any:
+    """Take the mean over the noise of a polynomial of at most second degree in it."""
+    means = {sp.S.One: sp.S.One}
+    for a in INDICES:
+        means |= {_noise(a): 0, _noise(a).conjugate(): 0}
+        for b in INDICES:
+            means[_noise(a) * _noise(b).conjugate()] = R(a, b)
+            means[_noise(a) * _noise(b)] = Rbar(a, b)
+            means[(_noise(a) * _noise(b)).conjugate()] = Rbar(a, b).conjugate()
+    terms = sp.Add.make_args(sp.expand(polynomial))
+    split = (term.as_independent(*map(_noise, INDICES), as_Add=False) for term in terms)
+    return sp.Add(*(rest * means[noise] for rest, noise in split))
+
+
+@cache
+def expansion() -> Derivation:
+    """Expand the conjugate score to second order about a point, at which all of it is taken."""
+    step = sp.Symbol("Delta", complex=True)
+    series = wirtinger.taylor(Source("").partial, step, 2)
+    return Derivation.from_sympy(series, steps=[("Taylor's series in y and its conjugate", series)])
+
+
+@cache
+def stationarity(row: str, column: str, *, symmetric: bool = False) -> Derivation:
+    """Return the sigma^2 term of one entry of E[conj(phi(y)) y^T], which must vanish."""
+    sources = {index: Source(index, symmetric=symmetric) for index in INDICES}
+
+    def error(index: str) -> Any:
+        leak = sum(C(index, other) * source.s for other, source in sources.items())
+        return sigma * _noise(index) + sigma**2 * leak
+
+    score = wirtinger.taylor(sources[row].partial, error(row), 2)
+    output = sources[column].s + error(column)
+    second_order = _over_noise(sp.expand(score * output).coeff(sigma, 2))
+    residual = expectation(second_order, list(sources.values()))
+    steps = [
+        ("An output, through second order", equation(f"y_{row}", sources[row].s + error(row))),
+        *expansion().working,
+        (f"The sigma^2 term of entry {row}{column}, averaged over the noise", mean(second_order)),
+        ("The sources are independent; integrate by parts", equation(residual, 0)),
+    ]
+    return Derivation.from_sympy(residual, steps=steps)
+
+
+@cache
+def solution(row: str, column: str, part: Any) -> Derivation:
+    """Solve for ``sp.re`` or ``sp.im`` of C_ii or C_ij, where the sources' moments are real."""
+    entries = list(dict.fromkeys([(row, column), (column, row)]))
+    residuals = [stationarity(*entry, symmetric=True) for entry in entries]
+    equations = [sp.expand(part(sp.expand_complex(r.expr))) for r in residuals]
+    unknowns = [part(C(*entry)) for entry in entries]
+    system = sp.Matrix([[eq.coeff(unknown) for unknown in unknowns] for eq in equations])
+    known = -sp.Matrix(equations).subs(dict.fromkeys(unknowns, 0))
+    value = _by_noise(known.row_join(system[:, 1:]).det()) / system.det()
+    steps = [
+        *residuals[0].working,
+        *(("With real moments, the parts separate", equation(eq, 0)) for eq in equations),
+        ("Solve by Cramer's rule", equation(unknowns[0], value)),
+    ]
+    return Derivation.from_sympy(value, steps=steps, conditions=[sp.Ne(system.det(), 0)])
+
+
+def _by_noise(expr: Any) -> Any:
+    return sp.collect(sp.expand(expr), [R("i", "i"), *sp.ordered(expr.atoms(sp.re, sp.im))])

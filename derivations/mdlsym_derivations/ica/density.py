@@ -1,0 +1,62 @@
+"""The scale, the density (3.84) and the score (3.85) of a source of unit power."""
+
+from functools import cache
+from typing import Any
+
+import sympy as sp
+
+from mdlsym.calculus import Derivation, elliptical, wirtinger
+from mdlsym.codegen import ClosedForm
+from mdlsym_derivations.ica.model import DOMAIN, GGD, Family, alpha, equation, mean, s
+
+
+@cache
+def scale(family: Family = GGD) -> Derivation:
+    """Find the alpha that gives unit power."""
+    power, conditions = elliptical.expectation(sp.Abs(s) ** 2, {s: family.law})
+    (solution,) = sp.solve(power - 1, alpha, check=False, simplify=False)
+    steps = [
+        ("The density, up to a constant", family.kernel),
+        ("Its power, in elliptical coordinates", equation(mean(sp.Abs(s) ** 2), power)),
+        ("Set that to 1", equation(alpha, solution)),
+    ]
+    return Derivation.from_sympy(solution, steps=steps, conditions=conditions)
+
+
+@cache
+def density(family: Family = GGD) -> Derivation:
+    """Normalise the density. The result holds alpha as a symbol."""
+    mass = family.law.mass
+    pdf = family.kernel / mass
+    steps = [
+        *scale(family).working,
+        ("Its integral over the plane", mass),
+        ("Divide by that", equation("p", pdf)),
+    ]
+    return Derivation.from_sympy(pdf, steps=steps)
+
+
+@cache
+def score(family: Family = GGD) -> Derivation:
+    """Differentiate -ln p by the conjugate of s. The result holds alpha as a symbol."""
+    phi = sp.factor_terms(wirtinger.derivative(-family.log_kernel, s, conjugate=True))
+    steps = [
+        ("The density, up to a constant", family.kernel),
+        ("Wirtinger's derivative of -ln p by the conjugate of s", equation("varphi", phi)),
+    ]
+    return Derivation.from_sympy(phi, steps=steps)
+
+
+def closed_forms() -> list[ClosedForm]:
+    x, y, unit = sp.symbols("x y unit", real=True)
+    cartesian = {sp.re(s): x, sp.im(s): y, sp.I: unit, alpha: scale().expr}
+    front, exponential = density().expr.as_independent(s)
+    log_pdf = (sp.log(front) + exponential.exp).xreplace(cartesian)
+    phi = score().expr.xreplace(cartesian)
+    point = ("x in R", "y in R", *DOMAIN)
+    return [
+        ClosedForm("log_alpha", sp.log(scale().expr), ["c > 0"], "Log of the scale in (3.84)."),
+        ClosedForm("log_pdf", log_pdf, point, "Log of the density (3.84) at x + iy."),
+        ClosedForm("score_real", phi.subs(unit, 0), point, "Real part of the score (3.85)."),
+        ClosedForm("score_imag", phi.diff(unit), point, "Imaginary part of the score (3.85)."),
+    ]

@@ -1,0 +1,100 @@
+"""The Cramér-Rao bound on G = W A, from the Fisher matrix at G = I.
+
+For real sources it is (3.90), (3.91). The chapter's complex bound is not among the pages at
+hand; the one here is derived from the same likelihood.
+"""
+
+from functools import cache
+from itertools import product
+from typing import Any
+
+import sympy as sp
+
+from mdlsym.calculus import Derivation
+from mdlsym_derivations.ica.model import equation
+from mdlsym_derivations.ica.sources import Source, expectation
+
+L = sp.Symbol("L", integer=True, positive=True)
+
+INDICES = "ijkl"
+"""Two entries of G involve at most four sources, so four stand for any number."""
+
+Parameter = tuple[str, str, Any]
+"""A row, a column, and 1 or i for the real or the imaginary part."""
+
+
+@cache
+def sensitivity(parameter: Parameter, real: bool) -> Any:
+    """Differentiate one sample's log-likelihood, ln det + sum of ln p((G s)_i), at G = I."""
+    row, column, direction = parameter
+    t = sp.Symbol("t", real=True)
+    sources = [Source(index, real) for index in INDICES]
+    G = sp.eye(len(sources))
+    G[INDICES.index(row), INDICES.index(column)] += t * direction
+    y = G * sp.Matrix([source.s for source in sources])
+    # The conjugate score is minus the derivative of ln p by its argument.
+    slope = sp.log(G.det()).diff(t).subs(t, 0) - sum(
+        source.partial(0, 0) * output.diff(t) for source, output in zip(sources, y, strict=True)
+    )
+    # A complex likelihood has |det G|^2, and p depends on the conjugate too.
+    return sp.expand(slope if real else slope + slope.conjugate())
+
+
+@cache
+def information(first: Parameter, second: Parameter, real: bool) -> Any:
+    """Return an entry of one sample's Fisher matrix."""
+    sources = [Source(index, real) for index in INDICES]
+    return expectation(sensitivity(first, real) * sensitivity(second, real), sources)
+
+
+@cache
+def part_bound(parameter: Parameter, *, real: bool = False) -> Derivation:
+    """Bound the variance of one real parameter, by inverting the block that it belongs to."""
+    everything = list(product(INDICES, INDICES, [sp.S.One] if real else [sp.S.One, sp.I]))
+    block = [parameter]
+    for member in block:
+        block += [p for p in everything if p not in block and information(member, p, real) != 0]
+    fisher = sp.Matrix([[information(p, q, real) for q in block] for p in block])
+    bound = sp.factor(fisher.cofactor(0, 0) if len(block) > 1 else 1) / sp.factor(L * fisher.det())
+    names = ", ".join(_name(p, real) for p in block)
+    steps = [
+        *(
+            (f"The log-likelihood's derivative by {_name(p, real)}, at G = I", sensitivity(p, real))
+            for p in block
+        ),
+        (f"The Fisher matrix of {names}; it is 0 against every other parameter", fisher),
+        ("Its inverse, over L samples", bound),
+    ]
+    return Derivation.from_sympy(bound, steps=steps, conditions=[sp.Gt(fisher.det(), 0)])
+
+
+@cache
+def bound(row: str, column: str, *, real: bool = False) -> Derivation:
+    """Bound the variance of an unbiased estimate of G_ii or G_ij."""
+    directions = [sp.S.One] if real else [sp.S.One, sp.I]
+    parts = [part_bound((row, column, direction), real=real) for direction in directions]
+    total = sp.Add(*(part.expr for part in parts))
+    steps = [line for part in parts for line in part.working]
+    steps.append(("The bound", equation(f"CRB_{row}{column}", total)))
+    conditions = [condition for part in parts for condition in part.conditions]
+    return Derivation.from_sympy(total, steps=steps, conditions=conditions)
+
+
+def demixing_share() -> Derivation:
+    """Find what the bound B on G_ij adds to the bound on W_ik, where W = G V and V inverts A.
+
+    No two parameters of one row of G share a block, so their errors are uncorrelated.
+    """
+    V = sp.Symbol("V", complex=True)
+    parts = sp.symbols("B_Re B_Im", nonnegative=True)
+    B = sp.Symbol("B", nonnegative=True)
+    slopes = [(direction * V).as_real_imag() for direction in (1, sp.I)]
+    spread = sum(part * (u**2 + v**2) for part, (u, v) in zip(parts, slopes, strict=True))
+    share = sp.factor(spread.subs(parts[1], B - parts[0]))
+    steps = [("Carry the bounds on both parts of G_ij to W_ik", spread), ("Add them", share)]
+    return Derivation.from_sympy(share, steps=steps)
+
+
+def _name(parameter: Parameter, real: bool) -> str:
+    row, column, direction = parameter
+    return ("" if real else "Re " if direction == 1 else "Im ") + f"G_{row}{column}"

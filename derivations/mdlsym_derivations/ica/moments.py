@@ -1,0 +1,104 @@
+"""The moments (3.86)-(3.89) and (3.93)-(3.96) of a source, with their conditions."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import sympy as sp
+
+from mdlsym.calculus import Derivation, elliptical, wirtinger
+from mdlsym.codegen import ClosedForm
+from mdlsym.formula.symbolic import from_sympy
+from mdlsym_derivations.ica import density
+from mdlsym_derivations.ica.model import DOMAIN, GGD, Family, alpha, equation, mean, s
+
+Partials = Callable[[int, int], Any]
+"""The conjugate score, differentiated m times by s and n times by its conjugate."""
+
+INTEGRANDS: dict[str, Callable[[Any, Partials], Any]] = {
+    "kappa": lambda s, d: d(0, 0) * d(0, 0).conjugate(),
+    "xi": lambda s, d: d(0, 0) ** 2,
+    "eta": lambda s, d: s * s.conjugate() * d(0, 0) * d(0, 0).conjugate(),
+    "beta": lambda s, d: s**2 * d(0, 0) ** 2,
+}
+"""What the bound's moments are the means of."""
+
+CURVATURES: dict[str, Callable[[Any, Partials], Any]] = {
+    "rho": lambda s, d: d(1, 0) * s**2,
+    "delta": lambda s, d: d(0, 1) * s.conjugate() * s,
+    "kappa": lambda s, d: d(0, 1),
+    "xi": lambda s, d: d(1, 0),
+    "omega": lambda s, d: d(2, 0) * s,
+    "tau": lambda s, d: d(0, 2) * s,
+    "lambda": lambda s, d: d(1, 1) * s,
+    "gamma": lambda s, d: s**2,
+}
+"""What the bias's moments are the means of. Kappa and xi have a second definition here."""
+
+
+@cache
+def partial(m: int, n: int, family: Family = GGD) -> Any:
+    """Differentiate the conjugate score m times by s and n times by its conjugate."""
+    return wirtinger.partial(-family.log_kernel, s, m + 1, n)
+
+
+@cache
+def average(integrand: Any, family: Family = GGD) -> Derivation:
+    """Return the mean of a function of s and alpha, for a source of unit power."""
+    scale = density.scale(family)
+    general, conditions = elliptical.expectation(integrand, {s: family.law})
+    value = family.tidy(general.xreplace({alpha: scale.expr}))
+    steps = [
+        ("Expand in elliptical coordinates; each term is a Gamma or Beta integral", general),
+        ("Unit power fixes the scale", equation(alpha, scale.expr)),
+        ("Substitute", value),
+    ]
+    needed = dict.fromkeys((*scale.conditions, *(from_sympy(c)[0] for c in conditions)))
+    return Derivation.from_sympy(value, steps=steps, conditions=needed)
+
+
+@cache
+def moment(name: str, family: Family = GGD, *, curvature: bool = False) -> Derivation:
+    """Evaluate a named moment; with ``curvature``, kappa and xi as in (3.94)."""
+    integrand = (INTEGRANDS | CURVATURES if curvature else CURVATURES | INTEGRANDS)[name]
+    result = average(integrand(s, lambda m, n: partial(m, n, family)), family)
+    steps = [
+        *density.score(family).working,
+        ("The definition", equation(name, mean(integrand(s, named_partial)))),
+        *result.working,
+    ]
+    return Derivation.from_sympy(result.expr, steps=steps, conditions=result.conditions)
+
+
+def named_partial(m: int, n: int, index: str = "") -> Any:
+    """Return the chapter's letter for a derivative of the conjugate score."""
+    letters = {(1, 0): "varpi", (0, 1): "vartheta", (2, 0): "nu", (0, 2): "zeta", (1, 1): "epsilon"}
+    letter = sp.Symbol(letters.get((m, n), "varphi") + (index and f"_{index}"), complex=True)
+    return letter if m + n else letter.conjugate()
+
+
+@cache
+def real_moments(generator: elliptical.Generator, *positives: Any) -> dict[str, Derivation]:
+    """Return kappa and eta for the real source of unit power with density ``generator(a x**2)``."""
+    x = sp.Symbol("x", real=True)
+    law = elliptical.symmetric(generator, *positives)
+    phi = -generator(x**2).diff(x) / generator(x**2)
+    power = elliptical.expectation(x**2, {x: law})
+    results = {}
+    for name, integrand in (("kappa", power.value * phi**2), ("eta", x**2 * phi**2)):
+        value, conditions = elliptical.expectation(integrand, {x: law})
+        results[name] = Derivation.from_sympy(value, conditions=(*power.conditions, *conditions))
+    return results
+
+
+def closed_forms() -> list[ClosedForm]:
+    return [
+        ClosedForm(
+            "lambda_" if name == "lambda" else name,
+            moment(name).expr,
+            DOMAIN,
+            f"The moment {name} of a complex generalised Gaussian source.",
+        )
+        for name in {**INTEGRANDS, **CURVATURES}
+        if name != "gamma"
+    ]
