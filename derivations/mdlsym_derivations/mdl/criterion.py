@@ -1,0 +1,102 @@
+"""When the criterion prefers d - 1 sources to d: (19) to (25) and (36) to (38), for any d."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import sympy as sp
+
+from mdlsym.calculus import Derivation
+
+L, n, d = sp.symbols("L n d", integer=True, positive=True)
+x, l_d, a_d, g_d = sp.symbols("x l_d a_d g_d", positive=True)
+i = sp.Symbol("i", integer=True)
+l = sp.IndexedBase("l", positive=True)
+
+
+def mdl(k: Any, a: Any, g: Any) -> Any:
+    """The model: criterion (5) for k sources, from the two means of the other eigenvalues."""
+    return n * (L - k) * sp.log(a / g) + k * (2 * L - k) * sp.log(n) / 2
+
+
+def arithmetic_mean(k: Any) -> Any:
+    """Definition (6)."""
+    return sp.Sum(l[i], (i, k + 1, L)) / (L - k)
+
+
+def geometric_mean(k: Any) -> Any:
+    """Definition (7)."""
+    return sp.exp(sp.Sum(sp.log(l[i]), (i, k + 1, L)) / (L - k))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """d - 1 sources are preferred when ``log_q``, a function of x = l_d/a_d, is below ``level``."""
+
+    a_before: Any
+    g_before: Any
+    log_q: Any
+    level: Any
+    difference: Derivation
+
+
+@cache
+def compare(criterion: Callable[[Any, Any, Any], Any] = mdl) -> Comparison:
+    """Derive the criterion at d - 1 less the criterion at d."""
+    a_before, g_before = (_split_off_first(mean(d - 1)) for mean in (arithmetic_mean, geometric_mean))
+    raw = criterion(d - 1, a_before, g_before) - criterion(d, a_d, g_d)
+
+    # With l_d = x a_d, both means cancel. Writing L as d + rest shows that each factor is positive.
+    rest = sp.Dummy(positive=True)
+    scaled = sp.expand_log(raw.subs({l_d: x * a_d, L: d + rest}))
+    scaled = sp.expand_log(scaled.replace(sp.log, lambda argument: sp.log(sp.factor(argument))))
+    per_snapshot = _tidy(scaled / n)
+    level = sp.factor(-per_snapshot.subs(x, 1))
+    varying = _tidy(per_snapshot + level)
+    weight, logs = sp.expand(varying).coeff(rest).as_content_primitive()
+    repeated = sp.Mul(weight, rest + 1, sp.logcombine(logs))
+    log_q = repeated + _tidy(varying - sp.expand_log(repeated))
+    level, log_q = (part.subs(rest, L - d) for part in (level, log_q))
+    difference = n * (log_q - level)
+    steps = [
+        ("Split l_d off the arithmetic mean", sp.Eq(sp.Symbol("a_{d-1}"), a_before)),
+        ("Split l_d off the geometric mean", sp.Eq(sp.Symbol("g_{d-1}"), g_before)),
+        ("Subtract the criterion at d from that at d - 1", raw),
+        ("Put l_d = x a_d and collect the logarithms", difference),
+    ]
+    return Comparison(
+        a_before, g_before, log_q, level, Derivation.from_sympy(difference, steps=steps)
+    )
+
+
+@cache
+def sphericity() -> Derivation:
+    """Derive the log of the likelihood ratio against the L - d smallest eigenvalues being equal."""
+    variance = sp.Symbol("s", positive=True)
+    each = -n * (sp.log(variance) + l_d / variance)  # circular Gaussian data, along one direction
+    (best,) = sp.solve(each.diff(variance), variance)
+    # The term is linear in l_d, and at its best in log l_d, so a mean can stand for each sum.
+    free = (L - d) * each.subs(variance, best).subs(l_d, g_d)
+    equal = (L - d) * each.subs(variance, best).subs(l_d, a_d)
+    steps = [
+        ("The log-likelihood of a variance s along an eigenvector", each),
+        ("Its maximum with a variance for each direction", free),
+        ("Its maximum with one variance for all", equal),
+    ]
+    return Derivation.from_sympy(sp.factor(free - equal), steps=steps)
+
+
+def _split_off_first(mean: Any) -> Any:
+    """Write a mean of l_d, ..., l_L by l_d and the means of the rest."""
+    (total,) = mean.atoms(sp.Sum)
+    first, rest = total.function.subs(l[i], l_d), sp.Sum(total.function, (i, d + 1, L))
+    definitions = (arithmetic_mean(d) - a_d, geometric_mean(d).exp - sp.log(g_d))
+    (known,) = (equation for equation in definitions if equation.has(rest))
+    unknown = sp.Dummy()
+    return mean.subs(total, first + sp.solve(known.subs(rest, unknown), unknown)[0])
+
+
+def _tidy(expr: Any) -> Any:
+    """Collect the logarithms and cancel their coefficients."""
+    return sp.collect(sp.expand(expr), sorted(expr.atoms(sp.log), key=str), sp.cancel)

@@ -1,0 +1,102 @@
+"""The miss probability for any number of sources: (31) to (33), (41) and (42).
+
+The method: the weakest source's eigenvalue l_d is Gaussian, with its mean and variance to order
+1/n; the mean a_d of the smaller ones is constant; and a miss is l_d < T_x a_d.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import sympy as sp
+
+from mdlsym.calculus import Derivation
+from mdlsym.calculus.cumulants import eigenvalue_cumulant, n
+from mdlsym.codegen import ClosedForm
+
+L = sp.Symbol("L", integer=True, positive=True)
+sigma, T_x, a, v = sp.symbols("sigma T_x a v", positive=True)
+mu = sp.Symbol("mu", real=True)
+MODELS = ("stochastic", "deterministic")
+
+
+def cumulant(indices: Sequence[int], signal: Sequence[Any], **data: str) -> Any:
+    """The model: the signal eigenvalues stand above L - d that equal the noise power."""
+    spectrum = [*signal, (sigma**2, L - len(signal))]
+    return eigenvalue_cumulant(indices, spectrum, order=1, noise_power=sigma**2, **data)
+
+
+def weakest_mean(signal: Sequence[Any], **data: str) -> Derivation:
+    """Derive E l_d, as in (31) and (41)."""
+    mean = cumulant([len(signal) - 1], signal, **data)
+    return Derivation.from_sympy(
+        mean, steps=[("Sum the first-order bias over the sources and the noise", mean)]
+    )
+
+
+def weakest_variance(signal: Sequence[Any], **data: str) -> Derivation:
+    """Derive Var l_d, as in (31) and (41)."""
+    variance = cumulant([len(signal) - 1] * 2, signal, **data)
+    return Derivation.from_sympy(variance, steps=[("The variance to first order", variance)])
+
+
+def noise_mean(signal: Sequence[Any], **data: str) -> Derivation:
+    """Derive E a_d, as in (32) and (42), from the trace, which has no bias."""
+    d = len(signal)
+    trace = sum(signal) + (L - d) * sigma**2
+    means = [cumulant([k], signal, **data) for k in range(d)]
+    rest = (trace - sum(means)) / (L - d)
+    # What two sources do to each other cancels, which leaves each one's push on the noise.
+    pushes = [sp.factor((value - mean).diff(L)) for value, mean in zip(signal, means, strict=True)]
+    mean = sp.cancel(rest - sum(pushes)) + sum(pushes)
+    steps = [
+        ("The mean of the trace is the trace of R", trace),
+        ("Take away the signal eigenvalues' means, and share the rest", rest),
+        ("The biases between sources cancel in pairs", mean),
+    ]
+    return Derivation.from_sympy(mean, steps=steps)
+
+
+def below_threshold(mean: Any, deviation: Any, threshold: Any) -> Derivation:
+    """Derive (33): the chance that a Gaussian ratio falls short of the threshold."""
+    u, z = sp.symbols("u z", real=True)
+    density = sp.exp(-(u**2) / 2) / sp.sqrt(2 * sp.pi)
+    primitive = sp.integrate(density, u)
+    if sp.simplify(primitive.diff(u) - density) != 0:
+        raise ArithmeticError("the primitive does not give back the density")
+    # The density is even, so this is also the tail above -z, where erfc loses no digits.
+    tail = sp.expand((primitive.subs(u, sp.oo) - primitive).rewrite(sp.erfc))
+    probability = tail.subs(u, (mean - threshold) / deviation)
+    steps = [
+        ("Standardise the ratio", sp.Eq(z, (threshold - mean) / deviation)),
+        ("Integrate its density up to the threshold", sp.Integral(density, (u, -sp.oo, z))),
+        ("In closed form", probability),
+    ]
+    return Derivation.from_sympy(probability, steps=steps)
+
+
+def closed_forms() -> list[ClosedForm]:
+    """What the runtime sums over the sources, with the noise power as the unit."""
+    own, other = sp.symbols("x y", positive=True)
+    forms = []
+    for model in MODELS:
+        mean, variance = (
+            eigenvalue_cumulant(indices, [own, other], order=1, model=model)
+            for indices in ([0], [0, 0])
+        )
+        forms += [
+            ClosedForm(
+                f"{model}_bias",
+                mean - own,
+                ("x >= 1", "y >= 1", "n >= 2"),
+                f"The bias that an eigenvalue y gives to the estimate of x, in the {model} model.",
+            ),
+            ClosedForm(
+                f"{model}_variance",
+                variance,
+                ("x >= 1", "n >= 2"),
+                f"The variance of the estimate of an eigenvalue x, in the {model} model.",
+            ),
+        ]
+    miss = below_threshold(mu, sp.sqrt(v), T_x * a).expr
+    where = ("mu in R", "v > 0", "a in R", "T_x > 1")
+    return [*forms, ClosedForm("miss", miss, where, "(33): P(l < T_x a) for l ~ N(mu, v).")]

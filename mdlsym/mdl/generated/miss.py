@@ -1,0 +1,292 @@
+"""Generated from mdlsym_derivations.mdl.miss. Do not edit.
+
+Regenerate with ``python -m mdlsym_derivations mdl.miss``.
+"""
+
+# fmt: off
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+_BLOCK = 8192  # points at a time, so that the intermediates stay in the cache
+_real: Any = np.float64
+
+
+def stochastic_bias(x: ArrayLike, y: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
+    r"""The bias that an eigenvalue y gives to the estimate of x, in the stochastic model.
+
+    Formula: \frac{x y}{n (x - y)}
+    Domain: x \in \mathbb{R}; y \in \mathbb{R}; n \in \mathbb{R}; x \geq 1; y \geq 1; n \geq
+        2
+    Accuracy: worst relative error 3e-16 on 1035 held-out points, in simulated double
+        precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_stochastic_bias_direct, _stochastic_bias_wide,
+        _real, _real(x), _real(y), _real(n))
+    return result
+
+
+def stochastic_variance(x: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
+    r"""The variance of the estimate of an eigenvalue x, in the stochastic model.
+
+    Formula: \frac{x^{2}}{n}
+    Domain: x \in \mathbb{R}; n \in \mathbb{R}; x \geq 1; n \geq 2
+    Accuracy: worst relative error 3e-16 on 1107 held-out points, in simulated double
+        precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_stochastic_variance_direct,
+        _stochastic_variance_wide, _real, _real(x), _real(n))
+    return result
+
+
+def deterministic_bias(x: ArrayLike, y: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
+    r"""The bias that an eigenvalue y gives to the estimate of x, in the deterministic model.
+
+    Formula: \frac{x + y - 1}{n (x - y)}
+    Domain: x \in \mathbb{R}; y \in \mathbb{R}; n \in \mathbb{R}; x \geq 1; y \geq 1; n \geq
+        2
+    Accuracy: worst relative error 4e-16 on 1023 held-out points, in simulated double
+        precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_deterministic_bias_direct,
+        _deterministic_bias_wide, _real, _real(x), _real(y), _real(n))
+    return result
+
+
+def deterministic_variance(x: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
+    r"""The variance of the estimate of an eigenvalue x, in the deterministic model.
+
+    Formula: \frac{2 x - 1}{n}
+    Domain: x \in \mathbb{R}; n \in \mathbb{R}; x \geq 1; n \geq 2
+    Accuracy: worst relative error 0 on 1114 held-out points, in simulated double precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_deterministic_variance_direct, None, _real,
+        _real(x), _real(n))
+    return result
+
+
+def miss(mu: ArrayLike, v: ArrayLike, a: ArrayLike, T_x: ArrayLike) -> NDArray[np.float64]:
+    r"""(33): P(l < T_x a) for l ~ N(mu, v).
+
+    Formula: \frac{\operatorname{erfc}\left(\frac{\sqrt{2} (-T_{x} a + \mu)}{2
+        \sqrt{v}}\right)}{2}
+    Domain: \mu \in \mathbb{R}; v \in \mathbb{R}; a \in \mathbb{R}; T_{x} \in \mathbb{R}; v
+        > 0; T_{x} > 1
+    Accuracy: worst relative error 7e-14 on 997 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 0.7 x condition number x epsilon,
+        apart from the misses below.
+    TARGET NOT MET: 6 of 2963 points miss a relative error of 1e-12 (or 100 x condition
+        number x epsilon). At the worst, mu = 1.4655270263426505, v =
+        3.547578175466622e-122, a = 0.977018017561767, T_x = 1.5, the true value is 0 and
+        the result is off by 3e+307 relative.
+    """
+    result: NDArray[np.float64] = _evaluate(_miss_direct, _miss_wide, _real, _real(mu),
+        _real(v), _real(a), _real(T_x))
+    return result
+
+
+def _stochastic_bias_direct(x: Any, y: Any, n: Any) -> Any:
+    return x * y / (n * (x - y))
+
+
+def _stochastic_bias_wide(x: Any, y: Any, n: Any) -> Any:
+    x_wide = _widen(x)
+    y_wide = _widen(y)
+    t1 = _wide_multiply(_widen(n), _wide_subtract(x_wide, y_wide))
+    return _narrow(_wide_divide(_wide_multiply(x_wide, y_wide), t1))
+
+
+def _stochastic_variance_direct(x: Any, n: Any) -> Any:
+    return x * x / n
+
+
+def _stochastic_variance_wide(x: Any, n: Any) -> Any:
+    x_wide = _widen(x)
+    return _narrow(_wide_divide(_wide_multiply(x_wide, x_wide), _widen(n)))
+
+
+def _deterministic_bias_direct(x: Any, y: Any, n: Any) -> Any:
+    return (x + y - 1.0) / (n * (x - y))
+
+
+def _deterministic_bias_wide(x: Any, y: Any, n: Any) -> Any:
+    x_wide = _widen(x)
+    y_wide = _widen(y)
+    t1 = _wide_multiply(_widen(n), _wide_subtract(x_wide, y_wide))
+    t2 = _wide_subtract(_wide_add(x_wide, y_wide), _widen(1.0))
+    return _narrow(_wide_divide(t2, t1))
+
+
+def _deterministic_variance_direct(x: Any, n: Any) -> Any:
+    return (2.0 * x - 1.0) / n
+
+
+def _miss_shifted(mu: Any, a: Any, T_x: Any, t1: Any) -> Any:
+    t2 = a - mu
+    return -(t2 + mu * t1 + t1 * t2)
+
+
+def _miss_otherwise(mu: Any, a: Any, T_x: Any, t1: Any) -> Any:
+    return mu - T_x * a
+
+
+def _miss_direct(mu: Any, v: Any, a: Any, T_x: Any) -> Any:
+    t1 = T_x - 1.0
+    t2 = _branch(abs(t1) < 0.5, _miss_shifted, _miss_otherwise, mu, a, T_x, t1)
+    return 0.5 * _in_range(special.erfc(0.7071067811865476 * t2 / np.sqrt(v)))
+
+
+def _miss_wide(mu: Any, v: Any, a: Any, T_x: Any) -> Any:
+    T_x_wide = _widen(T_x)
+    t1 = _wide_subtract(T_x_wide, _widen(1.0))
+    a_wide = _widen(a)
+    mu_wide = _widen(mu)
+    t2 = _wide_subtract(a_wide, mu_wide)
+    t3 = _wide_add(t2, _wide_multiply(mu_wide, t1))
+    t4 = _wide_subtract(mu_wide, _wide_multiply(T_x_wide, a_wide))
+    t5 = _wide_negate(_wide_add(t3, _wide_multiply(t1, t2)))
+    t6 = _select(_narrow(_wide_abs(t1)) < 0.5, t5, t4)
+    t7 = _wide_multiply(_widen(0.7071067811865476), t6)
+    t8 = _wide_erfc(_wide_divide(t7, _wide_sqrt(_widen(v))))
+    return _narrow(_wide_multiply(_widen(0.5), t8))
+
+
+def _normalise(x: Any, k: Any) -> Any:
+    exponent_x = np.frexp(x)[1]
+    t1 = np.where(x == 0.0, -1e+306, k + exponent_x)
+    return (_scale(x, -exponent_x), t1)
+
+
+def _widen(x: Any) -> Any:
+    return _normalise(x, 0.0)
+
+
+def _wide_multiply(a: Any, b: Any) -> Any:
+    return _normalise(a[0] * b[0], a[1] + b[1])
+
+
+def _wide_subtract(a: Any, b: Any) -> Any:
+    t1 = np.maximum(a[1], b[1])
+    return _normalise(_scale(a[0], a[1] - t1) - _scale(b[0], b[1] - t1), t1)
+
+
+def _wide_divide(a: Any, b: Any) -> Any:
+    return _normalise(a[0] / b[0], a[1] - b[1])
+
+
+def _narrow(a: Any) -> Any:
+    return _scale(a[0], a[1])
+
+
+def _wide_add(a: Any, b: Any) -> Any:
+    t1 = np.maximum(a[1], b[1])
+    return _normalise(_scale(a[0], a[1] - t1) + _scale(b[0], b[1] - t1), t1)
+
+
+def _wide_abs(a: Any) -> Any:
+    return _normalise(abs(a[0]), a[1])
+
+
+def _wide_negate(a: Any) -> Any:
+    return (-a[0], a[1])
+
+
+def _wide_sqrt(a: Any) -> Any:
+    t1 = np.floor(0.5 * a[1])
+    return _normalise(np.sqrt(_scale(a[0], a[1] - 2.0 * t1)), t1)
+
+
+def _wide_exp(a: Any) -> Any:
+    t1 = _narrow(a)
+    t2 = abs(t1)
+    t3 = 1.4426950408889634 * np.where(t2 > 1e+305, 1e+305 * np.sign(t1), t1)
+    t4 = np.floor(t3)
+    t5 = _normalise(2.0 ** (t3 - t4), t4)
+    return _select(t2 < 700.0, _widen(np.exp(t1)), t5)
+
+
+def _wide_erfc(a: Any) -> Any:
+    t1 = _narrow(a)
+    t2 = _wide_multiply(a, a)
+    t3 = _wide_exp(_wide_negate(t2))
+    t4 = _narrow(_wide_divide(_widen(1.0), t2))
+    t5 = _polynomial(t4, 162.421875, -29.53125, 6.5625, -1.875, 0.75, -0.5, 1.0)
+    t6 = _wide_multiply(_widen(0.5641895835477563), t3)
+    t7 = _wide_divide(_wide_multiply(t6, _widen(t5)), a)
+    return _select(t1 > 26.0, t7, _widen(special.erfc(t1)))
+
+
+@np.errstate(all="ignore")
+def _quietly(function: Any, args: Any) -> Any:
+    return function(*args)
+
+
+@np.errstate(all="ignore", over="raise", under="raise")
+def _in_doubles(direct: Any, wide: Any, args: Any) -> Any:
+    """Evaluate in doubles or, if an intermediate leaves their range, with wider exponents."""
+    try:
+        return direct(*args) if wide else _quietly(direct, args)
+    except FloatingPointError:
+        return _quietly(wide, args)
+
+
+def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any) -> Any:
+    """Broadcast the arguments, and work through them in blocks."""
+    shapes = [arg.shape for arg in args if arg.ndim]
+    if not shapes:
+        return kind(_in_doubles(direct, wide, args))
+    result = np.empty(np.broadcast_shapes(*shapes), kind)
+    if result.size:
+        length = max(result.shape)
+        axis = result.shape.index(length) - result.ndim
+        step = max(1, _BLOCK * length // result.size)
+        varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
+        for start in range(0, length, step):
+            part = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
+            block = [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
+            result[part] = _in_doubles(direct, wide, block)
+    return result
+
+
+def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
+    """Evaluate each of two forms only at the points that take it."""
+    taken = np.count_nonzero(condition) if condition.ndim else int(condition)
+    if taken in (0, condition.size):
+        return then(*args) if taken else otherwise(*args)
+    shape = np.broadcast(condition, *args).shape
+    mask, *flat = (np.broadcast_to(a, shape).ravel() if a.ndim else a for a in (condition, *args))
+    here, there = mask.nonzero()[0], (~mask).nonzero()[0]
+    first = then(*(arg.take(here) if arg.ndim else arg for arg in flat))
+    second = otherwise(*(arg.take(there) if arg.ndim else arg for arg in flat))
+    result = np.empty(mask.size, np.result_type(first, second))
+    result[here], result[there] = first, second
+    return result.reshape(shape)
+
+
+def _polynomial(x: Any, *coefficients: float) -> Any:
+    """Apply Horner's rule, in place, from the highest power down."""
+    total = coefficients[0] * x
+    for coefficient in coefficients[1:-1]:
+        total += coefficient
+        total *= x
+    return total + coefficients[-1]
+
+
+def _in_range(value: Any) -> Any:
+    """Signal overflow and underflow, which SciPy's functions do not."""
+    size = abs(value)
+    low, high = (size.min(), size.max()) if size.ndim else (size, size)
+    if not 2.3e-308 < low <= high < np.inf:
+        raise FloatingPointError
+    return value
+
+
+def _scale(mantissa: Any, exponent: Any) -> Any:
+    """Multiply by a power of two. A wide number is such a pair, so it cannot overflow."""
+    return np.ldexp(mantissa, np.fmax(np.fmin(exponent, 4000), -4000).astype(np.intc))
+
+
+def _select(condition: Any, a: Any, b: Any) -> Any:
+    return np.where(condition, a[0], b[0]), np.where(condition, a[1], b[1])

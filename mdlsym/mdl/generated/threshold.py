@@ -1,0 +1,240 @@
+"""Generated from mdlsym_derivations.mdl.threshold. Do not edit.
+
+Regenerate with ``python -m mdlsym_derivations mdl.threshold``.
+"""
+
+# fmt: off
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+_BLOCK = 8192  # points at a time, so that the intermediates stay in the cache
+_real: Any = np.float64
+
+
+def level(L: ArrayLike, n: ArrayLike, d: ArrayLike) -> NDArray[np.float64]:
+    r"""The level T of (25) and (37), for d sources.
+
+    Formula: \frac{(2 L - 2 d + 1) \ln(n)}{2 n}
+    Domain: L \in \mathbb{R}; n \in \mathbb{R}; d \in \mathbb{R}; L \geq 2; n \geq L; 1 \leq
+        d; d \leq L - 1
+    Accuracy: worst relative error 3e-15 on 1201 held-out points, in simulated double
+        precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_level_direct, None, _real, _real(L), _real(n),
+        _real(d))
+    return result
+
+
+def log_q(u: ArrayLike, m: ArrayLike) -> NDArray[np.float64]:
+    r"""log Q(1 + u) of (24) and (38), with m = L - d + 1.
+
+    Formula: m \ln\left(1 + \frac{u}{m}\right) - \ln(u + 1)
+    Domain: u \in \mathbb{R}; m \in \mathbb{R}; u > 0; m \geq 2
+    Accuracy: worst relative error 3e-14 on 1079 held-out points, in simulated double
+        precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_log_q_direct, _log_q_wide, _real, _real(u), _real(m))
+    return result
+
+
+def log_slope(u: ArrayLike, m: ArrayLike) -> NDArray[np.float64]:
+    r"""The slope of log Q against log x, at x = 1 + u.
+
+    Formula: \frac{u (m - 1)}{m + u}
+    Domain: u \in \mathbb{R}; m \in \mathbb{R}; u > 0; m \geq 2
+    Accuracy: worst relative error 3e-16 on 1131 held-out points, in simulated double
+        precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_log_slope_direct, _log_slope_wide, _real,
+        _real(u), _real(m))
+    return result
+
+
+def log_start(T: ArrayLike, m: ArrayLike) -> NDArray[np.float64]:
+    r"""The logarithm of the threshold, to leading order in a small level T.
+
+    Formula: \sqrt{2} \sqrt{T} \sqrt{m} \sqrt{\frac{1}{m - 1}}
+    Domain: T \in \mathbb{R}; m \in \mathbb{R}; T > 0; m \geq 2
+    Accuracy: worst relative error 5e-16 on 1126 held-out points, in simulated double
+        precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_log_start_direct, None, _real, _real(T), _real(m))
+    return result
+
+
+def _level_direct(L: Any, n: Any, d: Any) -> Any:
+    return 0.5 * (2.0 * L + 1.0 - 2.0 * d) * np.log(n) / n
+
+
+def _log_q_rearranged(u: Any, m: Any, t1: Any) -> Any:
+    u_squared = u * u
+    t2 = _polynomial(t1, 0.05263157894736842, -0.05555555555555555, 0.058823529411764705,
+        -0.0625, 0.06666666666666667, -0.07142857142857142, 0.07692307692307693,
+        -0.08333333333333333, 0.09090909090909091, -0.1, 0.1111111111111111, -0.125,
+        0.14285714285714285, -0.16666666666666666, 0.2, -0.25, 0.3333333333333333, -0.5)
+    poly_u = _polynomial(u, 0.05263157894736842, -0.05555555555555555, 0.058823529411764705,
+        -0.0625, 0.06666666666666667, -0.07142857142857142, 0.07692307692307693,
+        -0.08333333333333333, 0.09090909090909091, -0.1, 0.1111111111111111, -0.125,
+        0.14285714285714285, -0.16666666666666666, 0.2, -0.25, 0.3333333333333333, -0.5)
+    return u_squared * t2 / m - u_squared * poly_u
+
+
+def _log_q_otherwise(u: Any, m: Any, t1: Any) -> Any:
+    return m * np.log1p(t1) - np.log(u + 1.0)
+
+
+def _log_q_direct(u: Any, m: Any) -> Any:
+    t1 = u / m
+    return _branch((u < m / 8.0) & (u < 0.125), _log_q_rearranged, _log_q_otherwise, u, m, t1)
+
+
+def _log_q_wide(u: Any, m: Any) -> Any:
+    u_wide = _widen(u)
+    m_wide = _widen(m)
+    t1 = _wide_subtract(u_wide, _wide_divide(m_wide, _widen(8.0)))[0] < 0.0
+    t2 = _wide_multiply(u_wide, u_wide)
+    t3 = _wide_divide(u_wide, m_wide)
+    t4 = _polynomial(_narrow(t3), 0.05263157894736842, -0.05555555555555555,
+        0.058823529411764705, -0.0625, 0.06666666666666667, -0.07142857142857142,
+        0.07692307692307693, -0.08333333333333333, 0.09090909090909091, -0.1,
+        0.1111111111111111, -0.125, 0.14285714285714285, -0.16666666666666666, 0.2, -0.25,
+        0.3333333333333333, -0.5)
+    poly_u = _polynomial(u, 0.05263157894736842, -0.05555555555555555, 0.058823529411764705,
+        -0.0625, 0.06666666666666667, -0.07142857142857142, 0.07692307692307693,
+        -0.08333333333333333, 0.09090909090909091, -0.1, 0.1111111111111111, -0.125,
+        0.14285714285714285, -0.16666666666666666, 0.2, -0.25, 0.3333333333333333, -0.5)
+    t5 = _wide_divide(_wide_multiply(t2, _widen(t4)), m_wide)
+    t6 = _wide_log(_wide_add(u_wide, _widen(1.0)))
+    t7 = _wide_subtract(_wide_multiply(m_wide, _wide_log1p(t3)), t6)
+    t8 = _wide_subtract(t5, _wide_multiply(t2, _widen(poly_u)))
+    return _narrow(_select(t1 & (u < 0.125), t8, t7))
+
+
+def _log_slope_direct(u: Any, m: Any) -> Any:
+    return u * (m - 1.0) / (m + u)
+
+
+def _log_slope_wide(u: Any, m: Any) -> Any:
+    u_wide = _widen(u)
+    m_wide = _widen(m)
+    t1 = _wide_multiply(u_wide, _wide_subtract(m_wide, _widen(1.0)))
+    return _narrow(_wide_divide(t1, _wide_add(m_wide, u_wide)))
+
+
+def _log_start_direct(T: Any, m: Any) -> Any:
+    t1 = 1.4142135623730951 * np.sqrt(T) * np.sqrt(m)
+    return t1 * np.sqrt(1.0 / (m - 1.0))
+
+
+def _normalise(x: Any, k: Any) -> Any:
+    exponent_x = np.frexp(x)[1]
+    t1 = np.where(x == 0.0, -1e+306, k + exponent_x)
+    return (_scale(x, -exponent_x), t1)
+
+
+def _widen(x: Any) -> Any:
+    return _normalise(x, 0.0)
+
+
+def _wide_divide(a: Any, b: Any) -> Any:
+    return _normalise(a[0] / b[0], a[1] - b[1])
+
+
+def _wide_subtract(a: Any, b: Any) -> Any:
+    t1 = np.maximum(a[1], b[1])
+    return _normalise(_scale(a[0], a[1] - t1) - _scale(b[0], b[1] - t1), t1)
+
+
+def _wide_multiply(a: Any, b: Any) -> Any:
+    return _normalise(a[0] * b[0], a[1] + b[1])
+
+
+def _narrow(a: Any) -> Any:
+    return _scale(a[0], a[1])
+
+
+def _wide_abs(a: Any) -> Any:
+    return _normalise(abs(a[0]), a[1])
+
+
+def _wide_log(a: Any) -> Any:
+    t1 = np.log(a[0]) + 0.6931471805599453 * a[1]
+    return _widen(np.where(abs(a[1]) < 1000.0, np.log(_narrow(a)), t1))
+
+
+def _wide_log1p(a: Any) -> Any:
+    t1 = _narrow(_wide_abs(a))
+    t2 = _select(t1 < 1e-150, a, _widen(np.log1p(_narrow(a))))
+    return _select(t1 > 1e+150, _wide_log(a), t2)
+
+
+def _wide_add(a: Any, b: Any) -> Any:
+    t1 = np.maximum(a[1], b[1])
+    return _normalise(_scale(a[0], a[1] - t1) + _scale(b[0], b[1] - t1), t1)
+
+
+@np.errstate(all="ignore")
+def _quietly(function: Any, args: Any) -> Any:
+    return function(*args)
+
+
+@np.errstate(all="ignore", over="raise", under="raise")
+def _in_doubles(direct: Any, wide: Any, args: Any) -> Any:
+    """Evaluate in doubles or, if an intermediate leaves their range, with wider exponents."""
+    try:
+        return direct(*args) if wide else _quietly(direct, args)
+    except FloatingPointError:
+        return _quietly(wide, args)
+
+
+def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any) -> Any:
+    """Broadcast the arguments, and work through them in blocks."""
+    shapes = [arg.shape for arg in args if arg.ndim]
+    if not shapes:
+        return kind(_in_doubles(direct, wide, args))
+    result = np.empty(np.broadcast_shapes(*shapes), kind)
+    if result.size:
+        length = max(result.shape)
+        axis = result.shape.index(length) - result.ndim
+        step = max(1, _BLOCK * length // result.size)
+        varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
+        for start in range(0, length, step):
+            part = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
+            block = [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
+            result[part] = _in_doubles(direct, wide, block)
+    return result
+
+
+def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
+    """Evaluate each of two forms only at the points that take it."""
+    taken = np.count_nonzero(condition) if condition.ndim else int(condition)
+    if taken in (0, condition.size):
+        return then(*args) if taken else otherwise(*args)
+    shape = np.broadcast(condition, *args).shape
+    mask, *flat = (np.broadcast_to(a, shape).ravel() if a.ndim else a for a in (condition, *args))
+    here, there = mask.nonzero()[0], (~mask).nonzero()[0]
+    first = then(*(arg.take(here) if arg.ndim else arg for arg in flat))
+    second = otherwise(*(arg.take(there) if arg.ndim else arg for arg in flat))
+    result = np.empty(mask.size, np.result_type(first, second))
+    result[here], result[there] = first, second
+    return result.reshape(shape)
+
+
+def _polynomial(x: Any, *coefficients: float) -> Any:
+    """Apply Horner's rule, in place, from the highest power down."""
+    total = coefficients[0] * x
+    for coefficient in coefficients[1:-1]:
+        total += coefficient
+        total *= x
+    return total + coefficients[-1]
+
+
+def _scale(mantissa: Any, exponent: Any) -> Any:
+    """Multiply by a power of two. A wide number is such a pair, so it cannot overflow."""
+    return np.ldexp(mantissa, np.fmax(np.fmin(exponent, 4000), -4000).astype(np.intc))
+
+
+def _select(condition: Any, a: Any, b: Any) -> Any:
+    return np.where(condition, a[0], b[0]), np.where(condition, a[1], b[1])
