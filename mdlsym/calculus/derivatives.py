@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from fractions import Fraction
 
 from mdlsym.calculus.differentials import Differential
 from mdlsym.calculus.matrices.forms import Algebra, Form
-from mdlsym.calculus.matrices.letters import Letter
-from mdlsym.calculus.matrices.loops import Loops, linked, places
+from mdlsym.calculus.matrices.hubs import through_entries
+from mdlsym.calculus.matrices.probes import Probe
 from mdlsym.calculus.matrices.reading import Reader
+from mdlsym.calculus.matrices.writing import write
 from mdlsym.calculus.normal import tidy
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import ONE, make, mul, sizes
@@ -97,33 +99,19 @@ def _differential(
 
 
 def _gradient(algebra: Algebra, node: Node, variable: Variable, conjugate: bool) -> Form:
-    """Move the variable by a real matrix H, and read the derivative off what multiplies H."""
+    """Move the variable by a product of test vectors, and read off what stands between them."""
     rows, columns = variable.symbol.shape
-    loops = Loops(algebra)
-    h = loops.marker(rows, columns, "real", kind="symbol")
-    variables = {**algebra.scope.variables, h.node.name: Variable(h.node)}
-    algebra.scope = Scope(variables, algebra.scope.constraints)
-    change = _differential(algebra, node, variable, h.node, conjugate)
-
-    def holds(letter: Letter) -> bool:
-        return h.node.name in free_names(letter.node)
-
-    traced = [letter for atom in change.atoms if atom.kind == "loop" for letter in atom.parts]
-    hidden = [atom.node for atom in change.atoms if atom.kind != "loop"]
-    hidden += [letter.node for letter in change.letters + traced if letter not in (h, h.T)]
-    if any(h.node.name in free_names(part) for part in hidden):
-        raise OutOfReach(f"the gradient of {to_latex(node)} is outside the calculus")
-    diagrams, end = loops.open(change, lambda a: a.kind == "loop" and any(map(holds, a.parts)))
     if node.shape:
-        jacobian = loops.marker(rows, end.columns)
-        links = {(h, end): [(1, jacobian, loops.identity(ONE))]}
-        joined = (
-            (result, weight)
-            for diagram, weight in diagrams.items()
-            for result, _ in linked(*next(places(diagram, {h}.__contains__)), links)
-        )
-        return loops.close(loops.gather(joined), jacobian)
-    loops.values[end] = loops.values[end.T] = algebra.identity(ONE)
-    gradient = loops.close(diagrams, h).T
+        probe = Probe(algebra, node.shape[0], rows)
+        seed, weight = probe.right, probe.left.T
+    else:
+        probe = Probe(algebra, rows, columns)
+        seed, weight = probe.left @ probe.right.T, algebra.identity(ONE)
+    tests = {test.parts[0].name: Variable(test.parts[0]) for test in probe.tests}
+    algebra.scope = replace(algebra.scope, variables={**algebra.scope.variables, **tests})
+    change = weight @ _differential(algebra, node, variable, write(seed), conjugate)
+    gradient = probe.matrix(
+        through_entries(algebra, change.scalar, set(tests), probe.tests, lambda form: form)
+    )
     is_symmetric = "symmetric" in variable.properties
     return (gradient + gradient.T) * Fraction(1, 2) if is_symmetric else gradient

@@ -58,6 +58,9 @@ class Differential:
                 return _total([self.of(term) for term in node.args])
             case "mul" | "kron" | "hadamard":
                 return _total([self._in_place(node, k) for k in range(len(node.args))])
+            case "trace" if first.shape and (slope := self._slope_in_trace(first)):
+                change = self.of(first.args[0])
+                return change and make("trace", mul(slope, change))
             case op if op in _LINEAR or (op in ("entry", "column") and self._fixed(*others)):
                 return self._in_place(node, 0)
             case "block":
@@ -136,6 +139,16 @@ class Differential:
                 table = {_slot(j): value for j, value in enumerate(node.args)}
                 terms.append(mul(substitute(slope, table), change))
         return _total(terms)
+
+    def _slope_in_trace(self, node: Node) -> Node | None:
+        """Return f'(X), since d tr f(X) = tr(f'(X) dX) whether or not dX commutes with X."""
+        if node.op == "pow" and self._fixed(node.args[1]):
+            return mul(node.args[1], power(node.args[0], sub(node.args[1], ONE)))
+        if node.op == "sqrt":
+            return div(power(node, -1), TWO)
+        if node.op == "log":
+            return power(node.args[0], -1)
+        return node if node.op == "exp" else None
 
     def _matrix_function(self, node: Node) -> Node | None:
         base, reader = node.args[0], Reader(self.scope)

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from mdlsym.calculus.derivation import Line
 from mdlsym.calculus.matrices.forms import Algebra, Form
+from mdlsym.calculus.matrices.probes import probed
 from mdlsym.calculus.matrices.ratios import Atom, Ratio, Sign
 from mdlsym.calculus.matrices.scalars import is_integer, sign
 from mdlsym.calculus.matrices.writing import write, write_ratio
-from mdlsym.calculus.probes import probed
 from mdlsym.calculus.wick import gaussian, scalar_gaussian
 from mdlsym.calculus.wishart import Wishart
 from mdlsym.errors import OutOfReach

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from mdlsym.calculus.derivation import Derivation, Line
 from mdlsym.calculus.derivatives import differentiate, is_structured
+from mdlsym.calculus.grams import as_wisharts
 from mdlsym.calculus.matrices.reading import Reader
 from mdlsym.calculus.moments import Averager, with_implied_properties
 from mdlsym.calculus.normal import collect, tidy
@@ -67,8 +68,11 @@ def resolve(node: Node, scope: Scope, *, symmetric: bool = False) -> Derivation:
         elif node.op == "probability":
             raise OutOfReach("a probability is outside the calculus")
         elif node.op in MOMENTS:
-            averager = Averager(Reader(scope), working)
-            result, title = tidy(averager.moment(node)), _NAMES.get(node.op, "Collect")
+            moment, extended = as_wisharts(node, scope)
+            if moment != node:
+                working.append(("A Gram matrix of Gaussian columns is a Wishart matrix", moment))
+            averager = Averager(Reader(extended), working)
+            result, title = tidy(averager.moment(moment)), _NAMES.get(node.op, "Collect")
             if averager.diverges:
                 result = mul(INFINITY, make("ones", *node.shape)) if node.shape else INFINITY
             conditions.extend(averager.conditions)
@@ -116,7 +120,7 @@ def derive(node: Node, scope: Scope) -> Derivation:
     tree, working = derivation.tree, derivation.working
     if derivation.conditions and INFINITY in walk(tree) and INFINITY not in walk(node):
         raise OutOfReach(f"{to_latex(node)} has no value: the expectation diverges")
-    if contains(tree, "order", "limit"):
+    if contains(node, "order", "limit"):
         from mdlsym.calculus.series import expand
 
         series = expand(tree, scope)

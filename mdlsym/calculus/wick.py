@@ -7,13 +7,16 @@ covariance. Equal diagrams merge after each round, so pairings are never listed 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from fractions import Fraction
 from functools import cache
 
 from mdlsym.calculus.matrices.forms import Form
-from mdlsym.calculus.matrices.letters import Letter, Word
+from mdlsym.calculus.matrices.letters import FLIPS, Letter, Word
 from mdlsym.calculus.matrices.loops import Diagram, Diagrams, Link, Links, Loops, linked, places
 from mdlsym.calculus.matrices.ratios import Atom, Ratio
+from mdlsym.calculus.matrices.scalars import raised
 from mdlsym.errors import OutOfReach
+from mdlsym.formula.build import E
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.tree import Node, free_names
 
@@ -44,21 +47,17 @@ def eliminate(loops: Loops, diagrams: Diagrams, means: Means, links: Links) -> D
 
 
 def check_polynomial(
-    form: Form,
-    variable: Node,
-    letters: Collection[Letter],
-    is_allowed: Callable[[Atom], bool] = lambda atom: False,
+    form: Form, variable: Node, letters: Collection[Letter]
 ) -> Callable[[Atom], bool]:
     """Refuse any use of a random matrix but as these letters, and tell which traces hold it."""
 
     def holds(atom: Atom) -> bool:
         return atom.kind == "loop" and any(letter in letters for letter in atom.parts)
 
-    traced = [letter for atom in form.atoms if atom.kind == "loop" for letter in atom.parts]
     divisors = [atom for c in form.terms.values() for atom in c.denominator.atoms]
     others = [atom for atom in form.atoms if atom.kind != "loop"] + divisors
-    suspects = [letter.node for letter in form.letters + traced if letter not in letters]
-    for node in suspects + [atom.node for atom in others if not is_allowed(atom)]:
+    suspects = [letter.node for letter in form.all_letters if letter not in letters]
+    for node in suspects + [atom.node for atom in others]:
         if variable.name in free_names(node):
             raise OutOfReach(
                 f"the expectation is not of a polynomial in {to_latex(variable)}: "
@@ -69,16 +68,54 @@ def check_polynomial(
 
 
 def gaussian(form: Form, variable: Node, mean: Form, covariance: Form, pseudo: Form) -> Form:
-    """Average over a Gaussian vector, or a matrix with independent columns.
+    """Average a polynomial, times exponentials of linear functions, over a Gaussian variable.
 
-    A real variable is its own conjugate, and its pseudo-covariance is its covariance.
+    It is a vector, or a matrix with independent columns. A real variable is its own conjugate,
+    and its pseudo-covariance is its covariance.
     """
+    algebra = form.algebra
+    x, e = algebra.read(variable), algebra.size(E)
+
+    def average(form: Form, means: tuple[Form, Form] = (mean, mean.C)) -> Form:
+        return _polynomial(form, variable, means, covariance, pseudo)
+
+    def is_linear_exponential(atom: Atom) -> bool:
+        if atom.kind != "power" or atom.parts[0] != e or variable.name not in free_names(atom.node):
+            return False
+        holds = check_polynomial(algebra.scalar(atom.parts[1]), variable, letters)
+        return all(
+            sum(k * sum(letter in letters for letter in loop.parts) for loop, k in powers) < 2
+            for powers in atom.parts[1].split(holds)
+        )
+
+    letters = [x.letters[0].flipped(flip) for flip in FLIPS]
+    exponentials = [atom for atom in form.atoms if is_linear_exponential(atom)]
+    if not exponentials:
+        return average(form)
+    terms = []
+    for word, coefficient in form.terms.items():
+        for powers, rest in coefficient.split(exponentials.__contains__).items():
+            # Under the density times exp(g), only the mean moves, by its covariance with g.
+            g = algebra.scalar(algebra.field.total(atom.parts[1] * k for atom, k in powers))
+            centred = g - average(g)
+            exponent = average(g + centred @ centred * Fraction(1, 2)).scalar
+            moved = mean + average(x @ centred), mean.C + average(x.C @ centred)
+            terms.append(average(form.like([(word, rest)]), moved) * raised(algebra, e, exponent))
+    return form.total(terms)
+
+
+def _polynomial(
+    form: Form, variable: Node, centres: tuple[Form, Form], covariance: Form, pseudo: Form
+) -> Form:
+    """Average a polynomial, given the means of the variable and of its conjugate."""
     algebra = form.algebra
     loops, (x,) = Loops(algebra), algebra.read(variable).letters
     diagrams, end = loops.open(form, check_polynomial(form, variable, (x, x.T, x.C, x.H)))
     same = loops.identity(x.columns)
-    centre = [loops.stand_in(mean)] if mean else []
-    means = {x.flipped(f): [(algebra.field.one, m.flipped(f)) for m in centre] for f in (2, 0)}
+    means = {
+        letter: [(algebra.field.one, loops.stand_in(centre))] if centre else []
+        for letter, centre in zip((x, x.C), centres, strict=True)
+    }
     links: dict[tuple[Letter, Letter], list[Link]] = {}
     for partner, moment, symmetry in ((x.H, covariance, "hermitian"), (x.T, pseudo, "symmetric")):
         if moment:

@@ -83,9 +83,9 @@ class Wishart:
             count = self.det * atom.parts[0].derivative(self.det.atoms[0]) / atom.parts[0]
             if not count or count.constant is None:
                 return None
-            rest = atom.parts[0] / self.det ** int(count.constant)
+            rest: Ratio = atom.parts[0] / self.det ** int(count.constant)
             if atom.kind == "log":
-                return logarithm(algebra, rest) + log * count
+                return logarithm(algebra, rest) + log * count.constant
             if self._is_random(atom.parts[1]) or not is_real(atom.parts[1]):
                 return None
             power = opaque(algebra, make("pow", symbol("#det"), write_ratio(atom.parts[1] * count)))
@@ -111,8 +111,7 @@ class Wishart:
 
     def _over_rows(self, op: str, term: Callable[[Node], Node], tilt: Ratio) -> Ratio:
         """Sum or multiply a function of the shapes of the Gamma factors of det W (Bartlett)."""
-        taken = set(self.algebra.scope.variables)
-        k = symbol(next(name for name in ("k", "j", "m", "r", "kprime") if name not in taken))
+        k = self.algebra.unused_index()
         shape = (self.n + 1 - self.algebra.size(k)) / self.alpha + tilt
         return self.algebra.size(make(op, term(write_ratio(shape)), k, ONE, self.scale.rows))
 

@@ -121,6 +121,9 @@ def _by_pivot(form: Form) -> Ratio:
         if is_invertible(pivot := form.like([term])):
             choices.append((_turned(inverse(pivot) @ (form - pivot)), pivot))
     if not choices:
+        shift = algebra.identity(form.rows) * form.scalar
+        if (similar := _turned(form - shift)).rows == form.rows and shift:
+            form = shift + similar
         return _atom(form, definiteness(form))
     rest, pivot = min(choices, key=lambda choice: _spelling(choice[0]))
     shifted = algebra.identity(rest.rows) + rest

@@ -60,7 +60,7 @@ class EntrywiseReader(Reader):
 
     def _cofactor(self, grid: Grid, i: int, j: int) -> Ratio:
         minor = [row[:j] + row[j + 1 :] for row in grid[:i] + grid[i + 1 :]]
-        return self._determinant(minor) * (-1) ** (i + j)
+        return self._determinant(minor) * (-1 if (i + j) % 2 else 1)
 
     def _inverse(self, grid: Grid) -> Form:
         scale, places = reciprocal(self, self._determinant(grid)), range(len(grid))

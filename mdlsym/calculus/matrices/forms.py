@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import chain, count
 
 from mdlsym.calculus.matrices.letters import (
     ADJOINT,
@@ -21,7 +22,7 @@ from mdlsym.calculus.matrices.letters import (
 from mdlsym.calculus.matrices.ratios import Atom, Field, Ratio, Sign
 from mdlsym.calculus.matrices.writing import loop_node
 from mdlsym.errors import OutOfReach
-from mdlsym.formula.build import ONE
+from mdlsym.formula.build import ONE, symbol
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import Node
 
@@ -129,6 +130,12 @@ class Form:
         return list(dict.fromkeys(letter for word in self.terms for letter in word))
 
     @property
+    def all_letters(self) -> list[Letter]:
+        """The letters of the words, and those of the traces in the coefficients."""
+        traced = (letter for atom in self.atoms if atom.kind == "loop" for letter in atom.parts)
+        return list(dict.fromkeys([*self.letters, *traced]))
+
+    @property
     def atoms(self) -> list[Atom]:
         return list(dict.fromkeys(atom for c in self.terms.values() for atom in c.atoms))
 
@@ -172,6 +179,10 @@ class Algebra:
 
     def size(self, node: Node) -> Ratio:
         return self.read(node).scalar
+
+    def unused_index(self) -> Node:
+        names = chain("kjmr", (f"k_{number}" for number in count()))
+        return symbol(next(name for name in names if name not in self.scope.variables))
 
     def zeros(self, rows: Node, columns: Node) -> Form:
         return Form(self, rows, columns, {})

@@ -21,8 +21,7 @@ MOST_INDICES = 7
 
 def vanishes_by_indices(form: Form) -> bool:
     algebra = form.algebra
-    traced = [letter for atom in form.atoms if atom.kind == "loop" for letter in atom.parts]
-    if not any(x.kind in ("hadamard", "diag") or x.is_diagonal for x in form.letters + traced):
+    if not any(x.kind in ("hadamard", "diag") or x.is_diagonal for x in form.all_letters):
         return False
     end = Loops(algebra).marker(form.columns, form.rows)
 

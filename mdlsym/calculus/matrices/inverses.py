@@ -17,7 +17,7 @@ from mdlsym.calculus.matrices.scalars import (
     reciprocal,
     sign,
 )
-from mdlsym.calculus.matrices.structure import assemble, blocks, factors, kron
+from mdlsym.calculus.matrices.structure import assemble, blocks, factors, kron, outer_product
 from mdlsym.calculus.matrices.writing import write, write_ratio
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import make, power
@@ -146,14 +146,11 @@ def _function(
 
 def rank_one_update(form: Form) -> tuple[Form, Form, Form] | None:
     """Write a form as an invertible matrix plus a column times a row."""
-    algebra = form.algebra
     for word, coefficient in form.terms.items():
-        for k, letter in enumerate(word):
-            if letter.is_column:
-                column, row = algebra.word(*word[: k + 1]), algebra.word(*word[k + 1 :])
-                rest = form - column @ row * coefficient
-                if is_invertible(rest):
-                    return rest, column * coefficient, row
+        if outer := outer_product(form.algebra, word):
+            rest = form - form.like([(word, coefficient)])
+            if is_invertible(rest):
+                return rest, outer[0] * coefficient, outer[1]
     return None
 
 
@@ -267,8 +264,11 @@ def _root(form: Form, degree: int) -> Form:
 def interact(algebra: Algebra, left: Letter, right: Letter) -> Form | None:
     """Multiply two functions of matrices, where that gives one."""
     if left.kind == "root" and left is right and left.parts[1:] == (0, 2):
-        square: Form = left.parts[0]
-        return square
+        radicand: Form = left.parts[0]
+        return radicand
+    if left.kind == "inverse" and left is right and (root := _sole_letter(left.parts[0])):
+        square = interact(algebra, root, root) if root.kind == "root" else None
+        return square and inverse(square)
     if left.kind == right.kind == "exp":
         first, second = left.parts[0], right.parts[0]
         if first @ second == second @ first:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from fractions import Fraction
 from functools import cached_property, reduce
@@ -12,6 +12,7 @@ from typing import Any
 from flint import fmpq, fmpq_mpoly_ctx
 
 from mdlsym.errors import OutOfReach
+from mdlsym.formula.build import power
 from mdlsym.formula.tree import Node
 
 MOST_PRODUCTS = 5_000_000
@@ -38,11 +39,18 @@ class Atom:
     sign: Sign = Sign.UNKNOWN
     conjugate: Callable[[], Ratio] | None = None
     minor: bool = False
+    _powers: dict[int, Node] = field(default_factory=dict)
 
     @cached_property
     def name(self) -> str:
         """What it is sorted by."""
         return "~" * self.minor + repr(self.node)
+
+    def raised(self, exponent: int) -> Node:
+        """Write a positive power. A long polynomial asks for the same few again and again."""
+        if exponent not in self._powers:
+            self._powers[exponent] = self.node if exponent == 1 else power(self.node, exponent)
+        return self._powers[exponent]
 
 
 Monomial = tuple[tuple[Atom, int], ...]
@@ -118,7 +126,7 @@ class Field:
             level = [a + b for a, b in zip(level[::2], level[1::2], strict=False)] + odd
         return level[0]
 
-    def evaluate(self, terms: Mapping[tuple[int, ...], Any], values: Sequence[Ratio]) -> Ratio:
+    def evaluate(self, terms: Mapping[Any, Any], values: Sequence[Ratio]) -> Ratio:
         """Evaluate a polynomial, given as a coefficient for each tuple of exponents."""
         if all(value.bottom.is_one() for value in values):
             polynomial = _ring(len(values)).from_dict(terms)
@@ -233,10 +241,10 @@ class Ratio:
 
     def terms(self) -> Iterator[tuple[Monomial, Fraction]]:
         """Yield the terms of the numerator."""
-        atoms = self.field.atoms
-        for exponents, coefficient in self.top.terms():
-            powers = zip(atoms, exponents[::-1], strict=False)
-            yield tuple((atom, int(k)) for atom, k in powers if k), _fraction(coefficient)
+        slots = [(atom, self.field.slot(atom)) for atom in self.atoms]
+        for exponents, coefficient in self.field.lift(self.top).terms():
+            powers = [(atom, int(exponents[slot])) for atom, slot in slots if exponents[slot]]
+            yield tuple(powers), _fraction(coefficient)
 
     def factors(self) -> tuple[Fraction, list[tuple[Ratio, int]]]:
         """Return a number and irreducible factors, whose exponents may be negative."""

@@ -18,7 +18,7 @@ from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import IMAGINARY, ONE, make, sizes, sub
 from mdlsym.formula.functions import FUNCTIONS
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import RELATIONS, Node
+from mdlsym.formula.tree import BINDERS, RELATIONS, Node, free_names
 
 _STRICTNESS = {"gt": Sign.POSITIVE, "ge": Sign.NONNEGATIVE}
 _MIRRORED = {"lt": "gt", "le": "ge"}
@@ -46,7 +46,7 @@ class Reader(Algebra):
             with suppress(OutOfReach):
                 self._learn(relation)
         for bound, strictness in self.bounds * 2:  # twice, for chains such as n >= L >= 1
-            for atom in bound.atoms:
+            for atom in (atom for atom in bound.atoms if atom.kind != "power"):
                 if margin := scalars.termwise_sign(self.field.of(atom) - bound):
                     atom.sign = max(atom.sign, margin, strictness)
 
@@ -100,11 +100,23 @@ class Reader(Algebra):
                 return matrix @ structure.unit(self, node.args[1], matrix.columns)
             case "sum" | "product" if (form := read_finite(self, node)) is not None:
                 return form
+            case op if op in BINDERS:
+                return self.unknown(self._with_collected_body(node))
             case op if op in (*RELATIONS, "order", "and", "or", "define", "follows", "law"):
                 raise OutOfReach("a relation or an O() term has no normal form")
             case op if op in _OPERATIONS or op in FUNCTIONS:
                 return self.operate(node, *map(self.read, node.args))
         return self.unknown(node)
+
+    def _with_collected_body(self, binder: Node) -> Node:
+        body, index, *bounds = binder.args
+        variables = {name: v for name, v in self.scope.variables.items() if name != index.name}
+        kept = tuple(
+            bound for bound in relations(self.scope) if index.name not in free_names(bound)
+        )
+        with suppress(OutOfReach):
+            body = write(Reader(Scope(variables, kept)).read(body))
+        return make(binder.op, body, index, *bounds, value=binder.value)
 
     def variable(self, node: Node) -> Form | Ratio:
         declared = self.scope.variables.get(node.name)

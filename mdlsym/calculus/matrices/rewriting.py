@@ -7,6 +7,7 @@ Completing these to a rewriting system finds Woodbury's identity and its kin wit
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from heapq import heappop, heappush
 from itertools import combinations, count
 
@@ -26,14 +27,20 @@ _FUNCTIONS = ("inverse", "pinv", "root", "exp", "log", "power")
 def follows(form: Form, zeros: list[Form]) -> bool:
     """Show that a form vanishes, given that each of ``zeros`` does."""
     zeros = [zero.flipped(flip) for zero in zeros for flip in FLIPS]
-    letters = _closure([form, *zeros], transposes=any(a.kind == "loop" for a in form.atoms))
+    traced = any(atom.kind == "loop" for atom in form.atoms)
+    letters = _closure([form, *zeros], transposes=traced)
     if not zeros and not any(letter.kind in _FUNCTIONS for letter in letters):
         return False
     rigid = [letter.node for letter in letters if letter.kind in _FUNCTIONS[1:]]
     system = _System(form, letters, set().union(*map(free_names, [*rigid, *map(write, zeros)])))
     for relation in [*(zero.terms for zero in zeros), *_relations(form, letters)]:
         system.push(0, relation)
-    return any(not system.simplified(form) for _ in system.complete())
+    if any(not system.simplified(form) for _ in system.complete()):
+        return True
+    form = system.simplified(form)
+    for zero in system.trace_relations() if traced else ():
+        form = form.like((word, c.modulo(zero)) for word, c in form.terms.items())
+    return not form
 
 
 def _closure(forms: list[Form], *, transposes: bool) -> list[Letter]:
@@ -49,8 +56,7 @@ def _closure(forms: list[Form], *, transposes: bool) -> list[Letter]:
         found[letter] = None
 
     for form in forms:
-        traced = (letter for atom in form.atoms if atom.kind == "loop" for letter in atom.parts)
-        for letter in [*form.letters, *traced]:
+        for letter in form.all_letters:
             for variant in (letter, letter.H) if letter.kind == "pinv" else (letter,):
                 visit(variant)
                 visit(variant.T if transposes else variant)
@@ -90,7 +96,8 @@ def _relations(form: Form, letters: list[Letter]) -> Iterator[Terms]:
         if letter.kind == "inverse":
             yield from (_minus(product, {(): one}) for product in (_times(x, m), _times(m, x)))
         elif letter.kind == "pinv":
-            xh, mh = {(letter.H,): one}, letter.parts[0].H.terms
+            xh: Terms = {(letter.H,): one}
+            mh = letter.parts[0].H.terms
             yield from (_minus(_times(m, x, m), m), _minus(_times(x, m, x), x))
             yield from (_minus(_times(m, x), _times(xh, mh)), _minus(_times(x, m), _times(mh, xh)))
         else:
@@ -197,6 +204,21 @@ class _System:
             if form == before:
                 break
         return form
+
+    def trace_relations(self) -> list[Ratio]:
+        """List the scalars that vanish because a rule's word reduces otherwise when rotated."""
+        algebra, zeros = self.algebra, list[Ratio]()
+        for lead in [word for word in self.rules if word[0].rows == word[-1].columns]:
+            traces = []
+            for turn in rotations(lead):
+                size, terms = turn[0].rows, self.reduced({turn: algebra.field.one})
+                values = (algebra.word(*word, size=size).trace() * c for word, c in terms.items())
+                traces.append(algebra.field.total(values).substitute(self._smaller))
+            for trace in traces[1:]:
+                zero = reduce(Ratio.modulo, zeros, trace - traces[0])
+                if zero:
+                    zeros.append(zero)
+        return zeros
 
     def _smaller(self, atom: Atom) -> Ratio | None:
         """Rewrite some rotation of a trace, if that gives only earlier traces."""

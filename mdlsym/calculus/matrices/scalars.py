@@ -151,6 +151,9 @@ def raised(algebra: Algebra, base: Ratio, exponent: Ratio) -> Ratio:
         return base
     if not algebra.thorough or not base or not exponent.bottom.is_one():
         return _power_atom(algebra, base, exponent)
+    if number is not None and number.denominator == 2 and sign(algebra, base) == Sign.NONNEGATIVE:
+        root = length(algebra, base, make("sqrt", write_ratio(base)))
+        return raised(algebra, root, exponent * 2)
     factors, rest = _positive_factors(algebra, base)
     if is_integer(algebra, exponent):
         content, others = rest.factors()
@@ -169,9 +172,8 @@ def raised(algebra: Algebra, base: Ratio, exponent: Ratio) -> Ratio:
 def _split_power(algebra: Algebra, base: Ratio, exponent: Ratio) -> Ratio:
     """Raise to each term of the exponent in turn."""
     inner = base.atom
-    if inner and inner.kind == "power" and sign(algebra, inner.parts[0]) == Sign.POSITIVE:
-        if is_real(inner.parts[1]):
-            return raised(algebra, inner.parts[0], inner.parts[1] * exponent)
+    if inner and inner.kind == "power" and inner.sign == Sign.POSITIVE:
+        return raised(algebra, inner.parts[0], inner.parts[1] * exponent)
     result = algebra.field.one
     for powers, share in exponent.terms():
         monomial = algebra.field.monomial(powers)
@@ -216,24 +218,24 @@ def length(algebra: Algebra, square: Ratio, node: Node) -> Ratio:
     """Return a modulus or a norm, from its square and the way it is written."""
     if not square:
         return square
+    result = algebra.field.one
     if algebra.thorough:
         factors, square = _positive_factors(algebra, square)
-        result, half = algebra.field.one, algebra.field.number(Fraction(1, 2))
         for factor, exponent in factors:
-            result *= _split_power(algebra, factor, half * exponent)
-        if square == 1:
-            return result
-        if not is_real(square.denominator):
-            return opaque(algebra, node, known=Sign.NONNEGATIVE)
-        if result != 1 or not square.bottom.is_one():
-            above, below = (
-                _root(algebra, part, make("sqrt", write_ratio(part)))
-                for part in (square.numerator * square.denominator, square.denominator**2)
-            )
-            return result * above / below
+            result *= _split_power(algebra, factor, algebra.field.number(Fraction(exponent, 2)))
+        for factor, _ in square.factors()[1]:
+            part = factor if sign(algebra, factor) else factor * factor.conjugate()
+            if part.constant is not None:
+                continue
+            for side, direction in ((square.numerator, 1), (square.denominator, -1)):
+                while part.bottom.is_one() and not side.modulo(part):
+                    side /= part
+                    result *= _root(algebra, part, make("sqrt", write_ratio(part))) ** direction
+                    square /= part**direction
+        node = make("sqrt", write_ratio(square))
     if not square.bottom.is_one():
-        return opaque(algebra, node, known=Sign.NONNEGATIVE)
-    return _root(algebra, square, node)
+        return result * opaque(algebra, node, known=Sign.NONNEGATIVE)
+    return result * _root(algebra, square, node)
 
 
 def _root(algebra: Algebra, square: Ratio, node: Node) -> Ratio:

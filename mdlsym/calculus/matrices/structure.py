@@ -108,6 +108,14 @@ def _product_letter(algebra: Algebra, kind: str, operands: list[Factor]) -> Form
     return algebra.word(algebra.alphabet.family(kind, parts, write, traits))
 
 
+def outer_product(algebra: Algebra, word: Word) -> tuple[Form, Form] | None:
+    """Cut a word into a column and a row, if it passes through size one."""
+    for k, letter in enumerate(word[:-1]):
+        if letter.is_column:
+            return algebra.word(*word[: k + 1]), algebra.word(*word[k + 1 :])
+    return None
+
+
 def kron(left: Form, right: Form) -> Form:
     algebra = left.algebra
     if left.is_scalar or right.is_scalar or left.columns == right.rows == ONE:
@@ -120,6 +128,9 @@ def kron(left: Form, right: Form) -> Form:
     )
 
     def pair(first: Word, second: Word) -> Form:
+        one, other = outer_product(algebra, first), outer_product(algebra, second)
+        if one and other:
+            return kron(one[0], other[0]) @ kron(one[1], other[1])
         operands: list[Factor] = []
         for word, size in _operands("kron", first, left.rows) + _operands(
             "kron", second, right.rows
@@ -158,9 +169,10 @@ def vec(form: Form) -> Form:
         return form if form.columns == ONE else form.T
 
     def stack(word: Word) -> Form:
-        for k, letter in enumerate(word):
-            if letter.is_column:
-                return kron(algebra.word(*word[k + 1 :]).T, algebra.word(*word[: k + 1]))
+        if outer := outer_product(algebra, word):
+            return kron(outer[1].T, outer[0])
+        if algebra.thorough and len(word) == 1 and word[0].kind == "hadamard":
+            return reduce(hadamard, map(vec, factors(algebra, word[0])))
 
         def write(word: Word, rows: Node, transposed: int) -> Node:
             node = make("vec", word_node(word, rows))
@@ -195,8 +207,7 @@ def diag(form: Form) -> Form:
 
     def spread(word: Word) -> Form:
         if word[-1].kind == "ones" and all(map(_is_diagonal, word[:-1])):
-            if word[-1].rows == column.rows:
-                return algebra.word(*word[:-1], size=column.rows)
+            return algebra.word(*word[:-1], size=column.rows)
         letter = algebra.alphabet.family(
             "diag",
             lambda flip: (flipped(word, flip & CONJUGATED),),
@@ -257,6 +268,9 @@ def _interact(algebra: Algebra, left: Letter, right: Letter) -> Form | None:
                 return vec(inner @ middle @ outer.T)
         case "kron", "kron":
             return _mixed_product(factors(algebra, left), factors(algebra, right))
+        case "kron", _:
+            one, lefts, other = algebra.identity(ONE), factors(algebra, left), algebra.word(right)
+            return _mixed_product(lefts, [other, one]) or _mixed_product(lefts, [one, other])
     return None
 
 

@@ -8,11 +8,12 @@ from itertools import count
 from flint import fmpq_poly
 
 from mdlsym.calculus.matrices.forms import Algebra, Form
+from mdlsym.calculus.matrices.hubs import summed
 from mdlsym.calculus.matrices.letters import Letter
-from mdlsym.calculus.matrices.loops import Diagram, Loops, linked, places
+from mdlsym.calculus.matrices.probes import Probe
 from mdlsym.calculus.matrices.ratios import Atom, Ratio, Sign
 from mdlsym.calculus.matrices.scalars import is_integer, is_real, opaque, sign
-from mdlsym.calculus.matrices.structure import ones, unit
+from mdlsym.calculus.matrices.structure import unit
 from mdlsym.calculus.matrices.writing import write, write_ratio
 from mdlsym.formula.build import ONE, add, make, neg, number, sizes, sub, substitute, symbol
 from mdlsym.formula.scope import Variable
@@ -92,7 +93,7 @@ def _powers(term: Form, index: Ratio, first: Ratio, last: Ratio) -> Form | None:
     """Sum a power of the index by Faulhaber's formula."""
     ((word, value),) = term.terms.items()
     degree = int(value.top.total_degree())
-    if value != index**degree or any(index.atoms[0].name in free_names(x.node) for x in word):
+    if value != index**degree or any(index.atoms[0].node.name in free_names(x.node) for x in word):
         return None
     bernoulli = {(k,): c for k, c in enumerate(fmpq_poly.bernoulli_poly(degree + 1).coeffs())}
     upper, lower = (index.field.evaluate(bernoulli, [end]) for end in (last + 1, first))
@@ -100,7 +101,7 @@ def _powers(term: Form, index: Ratio, first: Ratio, last: Ratio) -> Form | None:
 
 
 def _contracted(term: Form, index: Node, size: Node) -> Form | None:
-    """Sum over an index that picks one or two entries: the e_k e_k^T add up to the identity."""
+    """Sum over an index that only picks entries, as matrix products do."""
     algebra = term.algebra
 
     def picks(letter: Letter) -> bool:
@@ -109,26 +110,20 @@ def _contracted(term: Form, index: Node, size: Node) -> Form | None:
     def is_plain(letter: Letter) -> bool:
         return picks(letter) or picks(letter.T) or index.name not in free_names(letter.node)
 
-    ((word, value),) = term.terms.items()
-    letters = [*word, *(x for atom in value.atoms if atom.kind == "loop" for x in atom.parts)]
-    only_loops = value.bottom.is_one() and all(atom.kind == "loop" for atom in value.atoms)
-    if not only_loops or not all(map(is_plain, letters)):
+    only_loops = all(
+        c.bottom.is_one() and all(atom.kind == "loop" for atom in c.atoms)
+        for c in term.terms.values()
+    )
+    if not only_loops or not all(map(is_plain, term.all_letters)):
         return None
-    loops = Loops(algebra)
-    diagrams, end = loops.open(term, lambda atom: True)
-    ((diagram, weight),) = diagrams.items()
-    found = list(places(diagram, picks))
-    results: list[Diagram]
-    if len(found) == 1:
-        loop, others = found[0]
-        results = [((*ones(algebra, size).letters, *loop[1:]), *others)]
-    elif len(found) == 2:
-        (column,) = unit(algebra, index, size).letters
-        links = {(column, column.T): [(1, loops.identity(size), loops.identity(ONE))]}
-        results = [result for result, _ in linked(*found[0], links)]
-    else:
-        return None
-    return loops.close(loops.gather((result, weight) for result in results), end)
+    probe = Probe(algebra, term.rows, term.columns)
+
+    def is_kept(letter: Letter) -> bool:
+        return letter in probe.tests or (letter.kind == "unit" and "#" in repr(letter.parts[2]))
+
+    (hub,) = unit(algebra, index, size).letters
+    value = summed(algebra, probe.scalar(term), hub, is_kept)
+    return None if value is None else probe.matrix(value)
 
 
 def _kept(term: Form, op: str, index: Node, variable: Node, lower: Node, upper: Node) -> Form:

@@ -110,12 +110,23 @@ def _factored(ratio: Ratio, *, fully: bool = True) -> tuple[Fraction, list[Node]
 
 def _primitive(polynomial: Ratio, *, turned: bool = False) -> tuple[Fraction, Node]:
     """Split off the number that leaves coprime integers, the first positive unless ``turned``."""
-    terms = sorted(polynomial.terms(), key=lambda term: _order(term[0]))
+    terms = list(polynomial.terms())
+    if len(polynomial.atoms) > 1:  # in one atom, they come in this order
+        terms.sort(key=lambda term: _order(term[0]))
     values = [value for _, value in terms]
     content = Fraction(gcd(*(v.numerator for v in values)), lcm(*(v.denominator for v in values)))
     if (values[0] < 0) != (turned and min(values) < 0 < max(values)):
         content = -content
-    return content, _sum(_term(value / content, _powers(m), [], []) for m, value in terms)
+    if content != 1:
+        terms = [(powers, value / content) for powers, value in terms]
+    return content, _sum(_times(value, _powers(powers)) for powers, value in terms)
+
+
+def _times(value: Fraction, factors: list[Node]) -> Node:
+    """Multiply scalars, whose shapes need no check."""
+    if value != 1 or not factors:
+        factors = [Node("number", value=value), *factors]
+    return Node("mul", tuple(factors)) if len(factors) > 1 else factors[0]
 
 
 def _order(powers: Monomial, *, lowest_first: bool = False) -> tuple[int, list[tuple[str, int]]]:
@@ -126,7 +137,7 @@ def _order(powers: Monomial, *, lowest_first: bool = False) -> tuple[int, list[t
 
 def _powers(powers: Monomial) -> list[Node]:
     ordered = sorted(powers, key=lambda p: (p[0].kind != "constant", _is_bulky(p[0]), p[0].name))
-    return [_raised(atom.node, exponent) for atom, exponent in ordered]
+    return [atom.raised(exponent) for atom, exponent in ordered]
 
 
 def _raised(node: Node, exponent: int) -> Node:
@@ -137,8 +148,10 @@ def _term(
     value: Fraction, above: list[Node], below: list[Node], after: list[Node], *matrix: Node
 ) -> Node:
     if not below and value.denominator == 1:
+        if not matrix:
+            return _times(value, above + after)
         factors = [*above, *after, *matrix]
-        return mul(*([] if value == 1 and factors else [number(value)]), *_flat(factors, matrix))
+        return mul(*([] if value == 1 else [number(value)]), *_flat(factors, matrix))
     top = [number(abs(value.numerator))] if abs(value.numerator) != 1 else []
     bottom = [number(value.denominator)] if value.denominator != 1 else []
     fraction = div(mul(*top, *above), mul(*bottom, *below))

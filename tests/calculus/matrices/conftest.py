@@ -1,0 +1,134 @@
+"""A plain NumPy evaluator of trees: the witness that the calculus is tested against."""
+
+from functools import reduce
+
+import numpy as np
+import pytest
+from scipy import linalg, special
+
+from mdlsym.formula.build import sizes
+
+CONSTANTS = {"pi": np.pi, "e": np.e, "i": 1j, "euler": np.euler_gamma}
+
+
+def transposed(x):
+    return np.swapaxes(x, -1, -2)
+
+
+def product(a, b):
+    return a * b if (1, 1) in (a.shape[-2:], b.shape[-2:]) else a @ b
+
+
+def kron(a, b):
+    wide = a[..., :, None, :, None] * b[..., None, :, None, :]
+    return wide.reshape(*wide.shape[:-4], a.shape[-2] * b.shape[-2], -1)
+
+
+def raised(base, exponent):
+    if base.shape[-2:] == (1, 1):
+        return base**exponent
+    if (count := exponent.item().real).is_integer():
+        return np.linalg.matrix_power(base, int(count))
+    return linalg.fractional_matrix_power(base, count)
+
+
+def diag(x):
+    if x.shape[-1] == x.shape[-2]:
+        return np.diagonal(x, axis1=-2, axis2=-1)[..., None]
+    return x * np.eye(max(x.shape[-2:]))
+
+
+def scalar(x):
+    return np.asarray(x, complex)[..., None, None]
+
+
+def index(x):
+    return round(x.item().real)
+
+
+RULES = {
+    "add": lambda *terms: sum(terms),
+    "mul": lambda *factors: reduce(product, factors),
+    "div": np.divide,
+    "pow": raised,
+    "sqrt": lambda x: raised(x, scalar(0.5)),
+    "exp": lambda x: np.exp(x) if x.shape[-2:] == (1, 1) else linalg.expm(x),
+    "log": np.log,
+    "abs": lambda x: np.abs(x) + 0j,
+    "re": lambda x: x.real + 0j,
+    "im": lambda x: x.imag + 0j,
+    "conj": np.conj,
+    "transpose": transposed,
+    "adjoint": lambda x: transposed(x).conj(),
+    "trace": lambda x: scalar(np.trace(x, axis1=-2, axis2=-1)),
+    "det": lambda x: scalar(np.linalg.det(x)),
+    "norm": lambda x: scalar(np.linalg.norm(x, axis=(-2, -1))),
+    "pinv": lambda x: np.linalg.pinv(x, rtol=1e-10),
+    "kron": kron,
+    "hadamard": np.multiply,
+    "vec": lambda x: transposed(x).reshape(*x.shape[:-2], -1, 1),
+    "diag": diag,
+    "entry": lambda x, i, j: scalar(x[..., index(i) - 1, index(j) - 1]),
+    "column": lambda x, j: x[..., index(j) - 1, None],
+    "delta": lambda i, j: scalar(index(i) == index(j)),
+    "gamma": special.gamma,
+    "digamma": special.digamma,
+    "polygamma": lambda k, x: special.polygamma(index(k), x.real) + 0j,
+}
+
+
+def value(node, point):
+    """Evaluate to an array whose last two axes are rows and columns; the others are draws."""
+    match node.op:
+        case "number":
+            return scalar(float(node.fraction))
+        case "constant":
+            return scalar(CONSTANTS[node.name])
+        case "symbol":
+            return np.asarray(point[node.name], complex) if node.shape else scalar(point[node.name])
+        case "identity" | "zeros" | "ones":
+            shape = tuple(index(value(size, point)) for size in sizes(node))
+            return (np.eye(*shape) if node.op == "identity" else getattr(np, node.op)(shape)) + 0j
+        case "sum" | "product":
+            body, k, *ends = node.args
+            first, last = (index(value(end, point)) for end in ends)
+            terms = [value(body, point | {k.name: j}) for j in range(first, last + 1)]
+            return reduce(np.add if node.op == "sum" else product, terms)
+    args = [value(arg, point) for arg in node.args]
+    if node.op == "block":
+        return np.block([args[k : k + node.value] for k in range(0, len(args), node.value)])
+    return RULES[node.op](*args)
+
+
+def draw(scope, rng, **fixed):
+    """Pick a generic point of a scope. Undeclared sizes differ, and scalars are positive."""
+    point, small = dict(fixed), iter([3, 2, 4, 5, 2, 3])
+    for name, variable in scope.variables.items():
+        if variable.field == "integer":
+            point.setdefault(name, next(small))
+    for name, variable in scope.variables.items():
+        if name in point:
+            continue
+        shape = [index(value(size, point)) for size in variable.symbol.shape]
+        x = rng.normal(size=shape) if shape else rng.uniform(0.5, 2)
+        if variable.field == "complex":
+            x = x + 1j * rng.normal(size=shape)
+        traits = variable.properties
+        if "unitary" in traits:
+            x = np.linalg.qr(x)[0]
+        elif "positive semidefinite" in traits:
+            x = x @ x.conj().T / len(x) + np.eye(len(x)) / 2
+        elif traits & {"hermitian", "symmetric"}:
+            x = x + (x.conj().T if "hermitian" in traits else x.T)
+        point[name] = np.diag(np.diag(x)) if "diagonal" in traits else x
+    return point
+
+
+@pytest.fixture(scope="session")
+def evaluate():
+    return value
+
+
+@pytest.fixture(scope="session")
+def generic_point():
+    return draw
