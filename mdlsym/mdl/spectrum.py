@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdlsym.arguments import Floats
-from mdlsym.mdl.compiled import LANES, compiled
+from mdlsym.mdl.compiled import LANES, compiled, inlined
 
 
 @compiled
@@ -91,7 +91,7 @@ def _tridiagonalise(re: Floats, im: Floats) -> None:
                 column = p
 
 
-@compiled
+@inlined
 def _annihilate(re: Floats, im: Floats, p: int, k: int, rotation: Floats) -> None:
     """Find the rotation of rows p and p + 1 that clears the entry under [p, p - k].
 
@@ -115,7 +115,7 @@ def _annihilate(re: Floats, im: Floats, p: int, k: int, rotation: Floats) -> Non
         re[q, 1, t], im[q, 1, t] = coupling.real, coupling.imag
 
 
-@compiled
+@inlined
 def _rotate(
     re: Floats, im: Floats, i: int, k: int, j: int, l: int, rotation: Floats, sign: float
 ) -> None:
@@ -134,12 +134,13 @@ def _search(
 ) -> Floats:
     """Evaluate (5) for k = 0, 1, ..., taking one more eigenvalue off the top each time."""
     size = len(re)
+    # Bottom row first: the leading minors all but share the top eigenvalues, and would cancel.
     diagonal, squares = np.empty((size, LANES)), np.zeros((size + 1, LANES))
     total, total_square = np.zeros(LANES), np.zeros(LANES)
     for i in range(size):
         for t in range(LANES):
             entry, square = re[i, 0, t], re[i, 1, t] ** 2 + im[i, 1, t] ** 2
-            diagonal[i, t], squares[i, t] = entry, square
+            diagonal[size - 1 - i, t], squares[size - i, t] = entry, square
             total[t] += entry
             total_square[t] += entry**2 + 2 * square
     top = np.empty((size, LANES))
@@ -212,9 +213,9 @@ def _root_sums(diagonal: Floats, squares: Floats, top: Floats, known: int, sums:
     The other rows of ``sums`` carry 1/q, q'/q and q''/q for the pivots q of x - T.
     """
     sums.fill(0)
-    for i in range(len(diagonal) - 1, -1, -1):
+    for i in range(len(diagonal)):
         for t in range(LANES):
-            ratio, slope, bend = squares[i + 1, t] * sums[3, t], sums[4, t], sums[5, t]
+            ratio, slope, bend = squares[i, t] * sums[3, t], sums[4, t], sums[5, t]
             inverse = 1 / (top[known, t] - diagonal[i, t] - ratio + 1e-100)
             slope, bend = (1 + ratio * slope) * inverse, ratio * (bend - 2 * slope**2) * inverse
             sums[0, t] += slope

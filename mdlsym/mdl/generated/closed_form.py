@@ -1,0 +1,276 @@
+"""Generated from mdlsym_derivations.mdl.closed_form. Do not edit.
+
+Regenerate with ``python -m mdlsym_derivations mdl.closed_form``.
+"""
+
+# fmt: off
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+_BLOCK = 8192  # points at a time, so that the intermediates stay in the cache
+_real: Any = np.float64
+
+
+def sample_eigenvalue(g: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:
+    r"""l, given g.
+
+    Formula: \frac{g (g + y - 1)}{g - 1}
+    Domain: g \in \mathbb{R}; y \in \mathbb{R}; g > 1; 0 < y; y < 1
+    Accuracy: worst relative error 4e-16 on 1142 held-out points, in simulated double
+        precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_sample_eigenvalue_direct, _sample_eigenvalue_wide,
+        _real, _real(g), _real(y))
+    return result
+
+
+def noise_deficit(g: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
+    r"""One source's cut in a.
+
+    Formula: \frac{g}{n (g - 1)}
+    Domain: g \in \mathbb{R}; n \in \mathbb{R}; g > 1; n \geq 2
+    Accuracy: worst relative error 3e-16 on 1169 held-out points, in simulated double
+        precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_noise_deficit_direct, _noise_deficit_wide, _real,
+        _real(g), _real(n))
+    return result
+
+
+def root_mean(T: ArrayLike, b: ArrayLike, y: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
+    r"""The mean of the critical quadratic's roots.
+
+    Formula: -\frac{-T b n + T + n y - n}{2 n}
+    Domain: T \in \mathbb{R}; b \in \mathbb{R}; y \in \mathbb{R}; n \in \mathbb{R}; T > 1; b
+        > 0; 0 < y; y < 1; n \geq 2
+    Accuracy: worst relative error 6e-14 on 1104 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 0.6 x condition number x epsilon.
+    """
+    result: NDArray[np.float64] = _evaluate(_root_mean_direct, _root_mean_wide, _real,
+        _real(T), _real(b), _real(y), _real(n))
+    return result
+
+
+def root_product(T: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
+    r"""The product of those roots.
+
+    Formula: T b
+    Domain: T \in \mathbb{R}; b \in \mathbb{R}; T > 1; b > 0
+    Accuracy: worst relative error 0 on 1184 held-out points, in simulated double precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_root_product_direct, None, _real, _real(T), _real(b))
+    return result
+
+
+def stronger_source(lambda_: ArrayLike, g: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
+    r"""Heuristic: a stronger source's block eigenvalue, when the weakest is g.
+
+    Formula: \frac{g}{2} + \frac{\lambda}{2} + \frac{\sqrt{\frac{8 g^{2}}{n} + (-g +
+        \lambda)^{2}}}{2}
+    Domain: \lambda \in \mathbb{R}; g \in \mathbb{R}; n \in \mathbb{R}; \lambda \geq 1; g >
+        1; n \geq 2
+    Accuracy: worst relative error 3e-16 on 1174 held-out points, in simulated double
+        precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_stronger_source_direct, _stronger_source_wide,
+        _real, _real(lambda_), _real(g), _real(n))
+    return result
+
+
+def coupling_variance(g: ArrayLike, y: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
+    r"""Var l, given g.
+
+    Formula: -\frac{y g^{2} (-g^{2} + 2 g + y - 1)}{n (g - 1)^{4}}
+    Domain: g \in \mathbb{R}; y \in \mathbb{R}; n \in \mathbb{R}; g > 1; 0 < y; y < 1; n
+        \geq 2
+    Accuracy: worst relative error 7e-14 on 1129 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 0.09 x condition number x epsilon.
+    """
+    result: NDArray[np.float64] = _evaluate(_coupling_variance_direct, _coupling_variance_wide,
+        _real, _real(g), _real(y), _real(n))
+    return result
+
+
+def crossing_slope(g: ArrayLike, T: ArrayLike, y: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
+    r"""dl / dg at l = T a.
+
+    Formula: -\frac{y (T - n g^{2} + 2 g n + n y - n)}{(g - 1)^{2} (T + n y)}
+    Domain: g \in \mathbb{R}; T \in \mathbb{R}; y \in \mathbb{R}; n \in \mathbb{R}; g > 1; T
+        > 1; 0 < y; y < 1; n \geq 2
+    Accuracy: worst relative error 6e-14 on 1085 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 0.3 x condition number x epsilon.
+    """
+    result: NDArray[np.float64] = _evaluate(_crossing_slope_direct, _crossing_slope_wide,
+        _real, _real(g), _real(T), _real(y), _real(n))
+    return result
+
+
+def _sample_eigenvalue_direct(g: Any, y: Any) -> Any:
+    t1 = g - 1.0
+    return g * (y + t1) / t1
+
+
+def _sample_eigenvalue_wide(g: Any, y: Any) -> Any:
+    g_wide = _widen(g)
+    t1 = _wide_subtract(g_wide, _widen(1.0))
+    t2 = _wide_divide(_wide_multiply(g_wide, _wide_add(_widen(y), t1)), t1)
+    return _narrow(t2)
+
+
+def _noise_deficit_direct(g: Any, n: Any) -> Any:
+    return g / (n * (g - 1.0))
+
+
+def _noise_deficit_wide(g: Any, n: Any) -> Any:
+    g_wide = _widen(g)
+    t1 = _wide_multiply(_widen(n), _wide_subtract(g_wide, _widen(1.0)))
+    return _narrow(_wide_divide(g_wide, t1))
+
+
+def _root_mean_direct(T: Any, b: Any, y: Any, n: Any) -> Any:
+    return (-0.5) * (T + n * y - n - T * b * n) / n
+
+
+def _root_mean_wide(T: Any, b: Any, y: Any, n: Any) -> Any:
+    T_wide = _widen(T)
+    n_wide = _widen(n)
+    t1 = _wide_add(T_wide, _wide_multiply(n_wide, _widen(y)))
+    t2 = _wide_multiply(_wide_multiply(T_wide, _widen(b)), n_wide)
+    t3 = _wide_subtract(_wide_subtract(t1, n_wide), t2)
+    return _narrow(_wide_divide(_wide_multiply(_widen(-0.5), t3), n_wide))
+
+
+def _root_product_direct(T: Any, b: Any) -> Any:
+    return T * b
+
+
+def _stronger_source_direct(lambda_: Any, g: Any, n: Any) -> Any:
+    t1 = lambda_ - g
+    return 0.5 * g + 0.5 * lambda_ + 0.5 * np.sqrt(8.0 * (g * g) / n + t1 * t1)
+
+
+def _stronger_source_wide(lambda_: Any, g: Any, n: Any) -> Any:
+    t1 = _widen(0.5)
+    g_wide = _widen(g)
+    lambda__wide = _widen(lambda_)
+    t2 = _wide_multiply(t1, lambda__wide)
+    t3 = _wide_multiply(_widen(8.0), _wide_multiply(g_wide, g_wide))
+    t4 = _wide_subtract(lambda__wide, g_wide)
+    t5 = _wide_add(_wide_divide(t3, _widen(n)), _wide_multiply(t4, t4))
+    t6 = _wide_add(_wide_multiply(t1, g_wide), t2)
+    return _narrow(_wide_add(t6, _wide_multiply(t1, _wide_sqrt(t5))))
+
+
+def _coupling_variance_direct(g: Any, y: Any, n: Any) -> Any:
+    t1 = g - 1.0
+    t2 = t1 * t1
+    return -(g * g) * y * (y - t2) / (n * (t2 * t2))
+
+
+def _coupling_variance_wide(g: Any, y: Any, n: Any) -> Any:
+    g_wide = _widen(g)
+    y_wide = _widen(y)
+    t1 = _wide_subtract(g_wide, _widen(1.0))
+    t2 = _wide_multiply(t1, t1)
+    t3 = _wide_multiply(_wide_negate(_wide_multiply(g_wide, g_wide)), y_wide)
+    t4 = _wide_multiply(_widen(n), _wide_multiply(t2, t2))
+    t5 = _wide_divide(_wide_multiply(t3, _wide_subtract(y_wide, t2)), t4)
+    return _narrow(t5)
+
+
+def _crossing_slope_direct(g: Any, T: Any, y: Any, n: Any) -> Any:
+    t1 = T + n * y
+    t2 = g - 1.0
+    t3 = t2 * t2
+    return -y * (t1 - n * t3) / (t1 * t3)
+
+
+def _crossing_slope_wide(g: Any, T: Any, y: Any, n: Any) -> Any:
+    y_wide = _widen(y)
+    n_wide = _widen(n)
+    t1 = _wide_add(_widen(T), _wide_multiply(n_wide, y_wide))
+    t2 = _wide_subtract(_widen(g), _widen(1.0))
+    t3 = _wide_multiply(t2, t2)
+    t4 = _wide_subtract(t1, _wide_multiply(n_wide, t3))
+    t5 = _wide_multiply(_wide_negate(y_wide), t4)
+    return _narrow(_wide_divide(t5, _wide_multiply(t1, t3)))
+
+
+def _normalise(x: Any, k: Any) -> Any:
+    exponent_x = np.frexp(x)[1]
+    t1 = np.where(x == 0.0, -1e+306, k + exponent_x)
+    return (_scale(x, -exponent_x), t1)
+
+
+def _widen(x: Any) -> Any:
+    return _normalise(x, 0.0)
+
+
+def _wide_subtract(a: Any, b: Any) -> Any:
+    t1 = np.maximum(a[1], b[1])
+    return _normalise(_scale(a[0], a[1] - t1) - _scale(b[0], b[1] - t1), t1)
+
+
+def _wide_add(a: Any, b: Any) -> Any:
+    t1 = np.maximum(a[1], b[1])
+    return _normalise(_scale(a[0], a[1] - t1) + _scale(b[0], b[1] - t1), t1)
+
+
+def _wide_multiply(a: Any, b: Any) -> Any:
+    return _normalise(a[0] * b[0], a[1] + b[1])
+
+
+def _wide_divide(a: Any, b: Any) -> Any:
+    return _normalise(a[0] / b[0], a[1] - b[1])
+
+
+def _narrow(a: Any) -> Any:
+    return _scale(a[0], a[1])
+
+
+def _wide_sqrt(a: Any) -> Any:
+    t1 = np.floor(0.5 * a[1])
+    return _normalise(np.sqrt(_scale(a[0], a[1] - 2.0 * t1)), t1)
+
+
+def _wide_negate(a: Any) -> Any:
+    return (-a[0], a[1])
+
+
+@np.errstate(all="ignore")
+def _quietly(function: Any, args: Any) -> Any:
+    return function(*args)
+
+
+@np.errstate(all="ignore", over="raise", under="raise")
+def _in_doubles(direct: Any, wide: Any, args: Any) -> Any:
+    """Evaluate in doubles or, if an intermediate leaves their range, with wider exponents."""
+    try:
+        return direct(*args) if wide else _quietly(direct, args)
+    except FloatingPointError:
+        return _quietly(wide, args)
+
+
+def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any) -> Any:
+    """Broadcast the arguments, and work through them in blocks."""
+    shapes = [arg.shape for arg in args if arg.ndim]
+    if not shapes:
+        return kind(_in_doubles(direct, wide, args))
+    result = np.empty(np.broadcast_shapes(*shapes), kind)
+    if result.size:
+        length = max(result.shape)
+        axis = result.shape.index(length) - result.ndim
+        step = max(1, _BLOCK * length // result.size)
+        varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
+        for start in range(0, length, step):
+            part = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
+            block = [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
+            result[part] = _in_doubles(direct, wide, block)
+    return result
+
+
+def _scale(mantissa: Any, exponent: Any) -> Any:
+    """Multiply by a power of two. A wide number is such a pair, so it cannot overflow."""
+    return np.ldexp(mantissa, np.fmax(np.fmin(exponent, 4000), -4000).astype(np.intc))
