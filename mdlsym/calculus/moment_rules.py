@@ -67,7 +67,8 @@ def gathered(expr: Any, premises: Premises) -> Any:
                 steps = sum((low + k) ** (-order[0] - 1) for k in range(n))
                 scale = (-1) ** order[0] * sp.factorial(order[0])
                 table[function] = sp.polygamma(order[0], low) + scale * steps
-    return sp.powsimp(premises.oriented(factored(expr.xreplace(table))), combine="exp")
+    product = premises.oriented(factored(expr.xreplace(table)))
+    return sp.powsimp(sp.expand(product) if product.has(sp.erf) else product, combine="exp")
 
 
 @lru_cache(maxsize=4096)
@@ -80,6 +81,11 @@ def _rule(monomial: Monomial, v: Any, bounds: Range, premises: Premises) -> Rule
     binomials |= {z: sp.S.Zero for z in logs if z is not None and z not in binomials}
     if not all(m.is_Integer and m > 0 for m in logs.values()):
         raise OutOfReach("no moment rule covers this power of a logarithm")
+    decays = set(rates) == {1} and premises.sign(rates[1]) < 0
+    if bounds == HALF_LINE and decays and p.is_Integer and p >= 0 and len(binomials) == 1:
+        (z,) = binomials
+        if logs == {z: 1} and binomials[z] == 0:
+            return _capacity(p, z, rates[1])
     # A logarithm is a derivative by the exponent.
     exact = {None: p} | binomials
     free = {z: sp.Dummy() if z in logs else e for z, e in exact.items()}
@@ -89,6 +95,10 @@ def _rule(monomial: Monomial, v: Any, bounds: Range, premises: Premises) -> Rule
         rule = _gaussian(p, rates.get(1, sp.S.Zero), rates[2])
     elif bounds == HALF_LINE and len(rates) == 1 and not binomials:
         rule = _gamma(p, *rates.popitem(), premises)
+    elif bounds == HALF_LINE and whole and set(rates) == {1, 2} and not binomials:
+        rule = _half_gaussian(p, rates[1], rates[2])
+    elif bounds == HALF_LINE and whole and decays and len(binomials) == 1 and not logs:
+        rule = _shifted_gamma(p, *binomials.popitem(), rates[1])
     elif bounds == HALF_LINE and not rates and len(binomials) <= (1 if logs else 2):
         rule = _beta(p, binomials, premises)
     elif sp.oo not in bounds and not binomials and whole and set(rates) == {1}:
@@ -127,6 +137,32 @@ def _gaussian(k: Any, a: Any, b: Any) -> Rule:
     )
     scale = sp.sqrt(sp.pi) / sp.sqrt(factored(-b)) * sp.exp(factored(a**2 * variance / 2))
     return Rule(scale * moment, {sp.oo: -b})
+
+
+def _half_gaussian(k: Any, a: Any, b: Any) -> Rule:
+    """Integrate ``v**k exp(a v + b v**2)`` over the half-line."""
+    t, root = sp.Dummy(), sp.sqrt(factored(-b))
+    plain = sp.sqrt(sp.pi) / (2 * root) * sp.exp(-(t**2) / (4 * b)) * (1 + sp.erf(t / (2 * root)))
+    return Rule(plain.diff(t, k).xreplace({t: a}), {sp.oo: -b})
+
+
+def _shifted_gamma(k: Any, z: Any, q: Any, rate: Any) -> Rule:
+    """Integrate ``v**k (1 + z v)**q exp(rate v)`` over the half-line, in powers of ``1 + z v``."""
+    x = -rate / z
+    parts = (
+        sp.binomial(k, j) * (-1) ** (k - j) * sp.uppergamma(q + j + 1, x) / x ** (q + j + 1)
+        for j in range(k + 1)
+    )
+    return Rule(sp.exp(x) * sp.Add(*parts) / z ** (k + 1), {})
+
+
+def _capacity(k: Any, z: Any, rate: Any) -> Rule:
+    """Integrate ``v**k ln(1 + z v) exp(rate v)`` over the half-line, by parts."""
+    parts = (
+        sp.ff(k, k - j) / (-rate) ** (k - j + 1) * _shifted_gamma(j, z, -1, rate).value
+        for j in range(k + 1)
+    )
+    return Rule(z * sp.Add(*parts), {})
 
 
 def _gamma(p: Any, c: Any, rate: Any, premises: Premises) -> Rule:

@@ -89,7 +89,9 @@ def _separate(z: Complexes, c: Floats, gamma: Floats) -> Complexes:
     W, best, height = _cumulant_rotation(z), np.eye(len(z), dtype=complex), -np.inf
     for attempt in range(MOST_REORDERINGS):
         y = W @ z
-        turn = np.exp(-0.5j * np.angle(np.mean(y**2, axis=1))) / np.sqrt(np.mean(abs(y) ** 2, axis=1))
+        turn = np.exp(-0.5j * np.angle(np.mean(y**2, axis=1))) / np.sqrt(
+            np.mean(abs(y) ** 2, axis=1)
+        )
         W, y = turn[:, None] * W, turn[:, None] * y
         fits = density.log_pdf(y.real, y.imag, c[:, None], gamma[:, None]).mean(axis=-1)
         order = linear_sum_assignment(np.maximum(fits, -1e100), maximize=True)[1]

@@ -60,7 +60,9 @@ def mixing_matrix(mixing: ArrayLike) -> Matrices:
         raise InputError(f"mixing must be a matrix of sensors by sources, not of shape {A.shape}")
     sensors, count = A.shape[-2:]
     if sensors < count:
-        raise InputError(f"mixing has fewer sensors ({sensors} rows) than sources ({count} columns)")
+        raise InputError(
+            f"mixing has fewer sensors ({sensors} rows) than sources ({count} columns)"
+        )
     if np.any(np.linalg.matrix_rank(balanced(balanced(A).mT)) < count):
         raise InputError("mixing is singular: its columns are linearly dependent")
     return A
@@ -76,7 +78,9 @@ def balanced(matrices: Matrices) -> Matrices:
 def noise(cov: ArrayLike, pseudo_cov: ArrayLike | None, sensors: int) -> tuple[Matrices, Matrices]:
     """Return a covariance and a pseudo-covariance that some noise has."""
     R = _square(cov, "noise_cov", sensors)
-    Rbar = np.zeros_like(R) if pseudo_cov is None else _square(pseudo_cov, "noise_pseudo_cov", sensors)
+    Rbar = (
+        np.zeros_like(R) if pseudo_cov is None else _square(pseudo_cov, "noise_pseudo_cov", sensors)
+    )
     common_shape(noise_cov=R.shape, noise_pseudo_cov=Rbar.shape)
     spread = np.sqrt(np.abs(diagonal(R)))
     spread = np.where(spread > 0, spread, spread.max(axis=-1, keepdims=True))
@@ -89,7 +93,9 @@ def noise(cov: ArrayLike, pseudo_cov: ArrayLike | None, sensors: int) -> tuple[M
         raise InputError("noise_cov is not a covariance: it has a negative eigenvalue")
     if np.any(np.abs(pseudo - pseudo.mT) > ROUNDING):
         raise InputError("noise_pseudo_cov is not a pseudo-covariance: it is not symmetric")
-    if np.any(np.linalg.eigvalsh(np.block([[plain, pseudo], [pseudo.conj(), plain.conj()]])) < -ROUNDING):
+    if np.any(
+        np.linalg.eigvalsh(np.block([[plain, pseudo], [pseudo.conj(), plain.conj()]])) < -ROUNDING
+    ):
         raise InputError("noise_pseudo_cov is too large for noise_cov: no noise has both")
     return R, Rbar
 

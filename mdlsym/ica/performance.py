@@ -186,7 +186,9 @@ def _pairs(sources: Sources) -> tuple[Floats, Floats, Floats, Floats]:
 
 
 def _with_diagonal(matrices: Matrices, entries: ArrayLike) -> Matrices:
-    return np.where(np.eye(matrices.shape[-2], dtype=bool), np.asarray(entries)[..., None], matrices)
+    return np.where(
+        np.eye(matrices.shape[-2], dtype=bool), np.asarray(entries)[..., None], matrices
+    )
 
 
 def _measured(G: Matrices, noise: Matrices) -> Floats:

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import sympy as sp
@@ -33,6 +35,8 @@ def at(expr, **point):
         (r"\ln x", GAMMA, r"\psi(k) + \ln\theta", []),
         ("e^{t x}", GAMMA, r"(1 - t\theta)^{-k}", [r"t \theta < 1"]),
         ("x/y", [*GAMMA, "y ~ Gamma(k, theta)"], "k/(k-1)", ["k > 1"]),
+        ("x/(x + y)", [*GAMMA, "m > 0", "y ~ Gamma(m, theta)"], "k/(k+m)", []),
+        (r"\ln(x + y)", [*GAMMA, "y ~ Gamma(2, theta)"], r"\psi(k+2) + \ln\theta", []),
         ("e^{t x^2}", NORMAL, r"1/\sqrt{1 - 2 t v}", ["t v < 1/2"]),
         (r"\cos(t x)", NORMAL, "e^{-t^2 v/2}", []),
         (r"\max(x, 0)", NORMAL, r"\sqrt{v/(2\pi)}", []),
@@ -75,7 +79,7 @@ def test_a_mean_that_symmetry_would_hide_still_diverges(latex, where):
     [
         ("(e^{-x} - 1)/x", GAMMA),  # each term has a pole that the sum lacks
         (r"\ln(1 + x^2/\nu)/|x|^p", STUDENT),
-        ("|x|", ["x ~ N(1, 1)"]),
+        (r"\sqrt{|x|}", ["x ~ N(1, 1)"]),
         ("1/(x - 1)", GAMMA),
         (r"\sqrt{x - 1}", GAMMA),
         (r"\tan x", NORMAL),
@@ -87,6 +91,11 @@ def test_a_mean_that_symmetry_would_hide_still_diverges(latex, where):
 def test_what_no_rule_covers_is_refused(latex, where):
     with pytest.raises(OutOfReach):
         mean(latex, where)
+
+
+def test_gamma_variables_of_unequal_scale():
+    value, _ = mean("x/(x + y)", ["x ~ Gamma(1, 1)", "y ~ Gamma(1, 3)"])
+    assert float(value) == pytest.approx((3 * np.log(3) - 2) / 4)
 
 
 def test_an_exponent_of_minus_one_on_an_interval_is_no_pole():
@@ -101,6 +110,7 @@ def test_gamma_functions_gain_no_pole_when_they_are_gathered():
 
 LAWS = {
     "x ~ Gamma(5/2, 2/3)": stats.gamma(2.5, scale=2 / 3),
+    "x ~ Gamma(3, 1/2)": stats.gamma(3, scale=0.5),
     "x ~ N(0, 3)": stats.norm(0, 3**0.5),
     "x ~ N(1/2, 2)": stats.norm(0.5, 2**0.5),
     "x ~ t(9)": stats.t(9),
@@ -120,6 +130,8 @@ FACTORS = [
     r"\frac{1}{9 + x^2}",
     r"\max(x, 0)",
     "e^{-x^2}",
+    r"\ln(1 + 3|x|)",
+    "(2 + |x|)^{-p}",
 ]
 
 
@@ -142,15 +154,19 @@ def test_products_agree_with_quadrature(law):
         density = LAWS[law].pdf
         cuts = np.unique(np.clip([low, -4, 0, 4, high], low, high))
         numeric = sum(
-            integrate.tanhsinh(lambda u, f=f, density=density: np.vectorize(f)(u + 1e-300) * density(u), a, b).integral
-            for a, b in zip(cuts, cuts[1:], strict=False)
+            integrate.tanhsinh(
+                lambda u, f=f, density=density: np.vectorize(f)(u + 1e-300) * density(u), a, b
+            ).integral
+            for a, b in pairwise(cuts)
         )
         assert complex(at(value, **point)) == pytest.approx(numeric, rel=1e-7, abs=1e-8), latex
         answered += 1
     assert answered >= 6
 
 
-@given(st.sampled_from([0.5, 1, 2.5]), st.sampled_from([0, 0.25, 0.75]), st.sampled_from([-1, 0.5, 3]))
+@given(
+    st.sampled_from([0.5, 1, 2.5]), st.sampled_from([0, 0.25, 0.75]), st.sampled_from([-1, 0.5, 3])
+)
 def test_powers_of_the_modulus_of_a_noncircular_source(c, g, p):
     value, _ = mean("|x|^p", CGGD)
     angle = np.linspace(0, np.pi, 200, endpoint=False)

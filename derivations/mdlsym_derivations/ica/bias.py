@@ -11,6 +11,7 @@ import sympy as sp
 
 from mdlsym.calculus import Derivation, wirtinger
 from mdlsym_derivations.ica.model import equation, mean
+from mdlsym_derivations.ica.moments import named_partial
 from mdlsym_derivations.ica.sources import Source, expectation
 
 sigma = sp.Symbol("sigma", positive=True)
@@ -56,14 +57,14 @@ def _over_noise(polynomial: Any) -> Any:
 @cache
 def expansion() -> Derivation:
     """Expand the conjugate score to second order about a point, at which all of it is taken."""
-    step = sp.Symbol("Delta", complex=True)
-    series = wirtinger.taylor(Source("").partial, step, 2)
+    step = sp.Symbol("Deltay", complex=True)
+    series = wirtinger.taylor(named_partial, step, 2)
     return Derivation.from_sympy(series, steps=[("Taylor's series in y and its conjugate", series)])
 
 
 @cache
-def stationarity(row: str, column: str, *, symmetric: bool = False) -> Derivation:
-    """Return the sigma^2 term of one entry of E[conj(phi(y)) y^T], which must vanish."""
+def stationarity(row: str, column: str, *, order: int = 2, symmetric: bool = False) -> Derivation:
+    """Return the term in sigma^0, sigma^1 or sigma^2 of one entry of E[conj(phi(y)) y^T] - I."""
     sources = {index: Source(index, symmetric=symmetric) for index in INDICES}
 
     def error(index: str) -> Any:
@@ -72,12 +73,12 @@ def stationarity(row: str, column: str, *, symmetric: bool = False) -> Derivatio
 
     score = wirtinger.taylor(sources[row].partial, error(row), 2)
     output = sources[column].s + error(column)
-    second_order = _over_noise(sp.expand(score * output).coeff(sigma, 2))
-    residual = expectation(second_order, list(sources.values()))
+    term = _over_noise(sp.expand(score * output - int(row == column)).coeff(sigma, order))
+    residual = expectation(term, list(sources.values()))
     steps = [
         ("An output, through second order", equation(f"y_{row}", sources[row].s + error(row))),
         *expansion().working,
-        (f"The sigma^2 term of entry {row}{column}, averaged over the noise", mean(second_order)),
+        (f"The sigma^{order} term of entry {row}{column}, averaged over the noise", mean(term)),
         ("The sources are independent; integrate by parts", equation(residual, 0)),
     ]
     return Derivation.from_sympy(residual, steps=steps)

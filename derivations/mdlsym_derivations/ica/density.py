@@ -1,11 +1,10 @@
 """The scale, the density (3.84) and the score (3.85) of a source of unit power."""
 
 from functools import cache
-from typing import Any
 
 import sympy as sp
 
-from mdlsym.calculus import Derivation, elliptical, wirtinger
+from mdlsym.calculus import Derivation, densities, wirtinger
 from mdlsym.codegen import ClosedForm
 from mdlsym_derivations.ica.model import DOMAIN, GGD, Family, alpha, equation, mean, s
 
@@ -13,7 +12,7 @@ from mdlsym_derivations.ica.model import DOMAIN, GGD, Family, alpha, equation, m
 @cache
 def scale(family: Family = GGD) -> Derivation:
     """Find the alpha that gives unit power."""
-    power, conditions = elliptical.expectation(sp.Abs(s) ** 2, {s: family.law})
+    power, conditions = densities.expectation(sp.Abs(s) ** 2, {s: family.law})
     (solution,) = sp.solve(power - 1, alpha, check=False, simplify=False)
     steps = [
         ("The density, up to a constant", family.kernel),

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from mdlsym.calculus import elliptical
+from mdlsym.calculus import densities, elliptical
 from mdlsym.calculus.moment_rules import gathered
 from mdlsym.calculus.signs import Premises
 
@@ -36,7 +36,7 @@ class Family:
         return sp.expand_log(sp.log(self.generator(q))).xreplace({q: alpha * Q})
 
     @cached_property
-    def law(self) -> elliptical.Law:
+    def law(self) -> densities.Law:
         return elliptical.elliptical(lambda q: self.generator(alpha * q), gamma, *self.positives)
 
     def tidy(self, expr: Any) -> Any:

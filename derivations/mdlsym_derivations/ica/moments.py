@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from mdlsym.calculus import Derivation, elliptical, wirtinger
+from mdlsym.calculus import Derivation, densities, elliptical, wirtinger
 from mdlsym.codegen import ClosedForm
 from mdlsym.formula.symbolic import from_sympy
 from mdlsym_derivations.ica import density
@@ -46,7 +46,7 @@ def partial(m: int, n: int, family: Family = GGD) -> Any:
 def average(integrand: Any, family: Family = GGD) -> Derivation:
     """Return the mean of a function of s and alpha, for a source of unit power."""
     scale = density.scale(family)
-    general, conditions = elliptical.expectation(integrand, {s: family.law})
+    general, conditions = densities.expectation(integrand, {s: family.law})
     value = family.tidy(general.xreplace({alpha: scale.expr}))
     steps = [
         ("Expand in elliptical coordinates; each term is a Gamma or Beta integral", general),
@@ -70,6 +70,25 @@ def moment(name: str, family: Family = GGD, *, curvature: bool = False) -> Deriv
     return Derivation.from_sympy(result.expr, steps=steps, conditions=result.conditions)
 
 
+@cache
+def smoothness(family: Family = GGD) -> Derivation:
+    """Find when the stationarity condition has a term in sigma^4.
+
+    Circular noise acts on a mean as a power series in the Laplacian. By parts, its square may be
+    shared between the score and the density, and the mean that is left must converge.
+    """
+    phi = density.score(family).expr
+    laplacian = s * (phi * partial(0, 0, family) - partial(0, 1, family)) - phi  # of s p, over p
+    return average(partial(1, 1, family) * laplacian, family)
+
+
+def turn(name: str) -> int:
+    """Return the power of u by which a moment changes when the source is rotated by u."""
+    u = sp.Symbol("u", complex=True)
+    rotated = CURVATURES[name](u, lambda m, n: u ** (n - m - 1))
+    return int(rotated.subs(u.conjugate(), 1 / u).diff(u).subs(u, 1))
+
+
 def named_partial(m: int, n: int, index: str = "") -> Any:
     """Return the chapter's letter for a derivative of the conjugate score."""
     letters = {(1, 0): "varpi", (0, 1): "vartheta", (2, 0): "nu", (0, 2): "zeta", (1, 1): "epsilon"}
@@ -83,10 +102,10 @@ def real_moments(generator: elliptical.Generator, *positives: Any) -> dict[str, 
     x = sp.Symbol("x", real=True)
     law = elliptical.symmetric(generator, *positives)
     phi = -generator(x**2).diff(x) / generator(x**2)
-    power = elliptical.expectation(x**2, {x: law})
+    power = densities.expectation(x**2, {x: law})
     results = {}
     for name, integrand in (("kappa", power.value * phi**2), ("eta", x**2 * phi**2)):
-        value, conditions = elliptical.expectation(integrand, {x: law})
+        value, conditions = densities.expectation(integrand, {x: law})
         results[name] = Derivation.from_sympy(value, conditions=(*power.conditions, *conditions))
     return results
 

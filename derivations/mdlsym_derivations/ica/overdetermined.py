@@ -24,7 +24,10 @@ def left_inverse() -> Derivation:
     gain = (uncorrelated * A).subs(K, sp.Identity(N)).doit()
     P = uncorrelated.subs(K, sp.Inverse(gain))
     steps = [
-        ("The rows of W R_v are orthogonal to U, so they lie in the row space of A^H", uncorrelated),
+        (
+            "The rows of W R_v are orthogonal to U, so they lie in the row space of A^H",
+            uncorrelated,
+        ),
         ("Without noise W A = I, so K is the inverse of", gain),
         ("The demixing matrix without noise", P),
     ]

@@ -76,3 +76,13 @@ def expectation(polynomial: Any, sources: list[Source]) -> Any:
             means.append(source.mean(own))
         total += term * sp.Mul(*means)
     return total
+
+
+def without_slope(polynomial: Any, s: Any, phi: Any, slope: Any) -> Any:
+    """Rewrite a real mean that is linear in the score's ``slope`` as one that does not hold it.
+
+    By parts, the total derivative of any H(s, phi) has the same mean as phi H.
+    """
+    factor = sp.expand(polynomial).coeff(slope)
+    H = sp.Poly(factor, phi).integrate().as_expr()
+    return sp.expand(polynomial - factor * slope + phi * H - H.diff(s))
