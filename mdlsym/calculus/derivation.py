@@ -27,12 +27,15 @@ class Derivation:
         What ``steps`` prints.
     conditions
         Relations, beyond the declarations, under which the result exists.
+    convention
+        A sentence that states the convention used, where books disagree.
     """
 
     tree: Node
     scope: Scope = field(default_factory=Scope)
     working: tuple[Line, ...] = ()
     conditions: tuple[Node, ...] = ()
+    convention: str = ""
 
     @classmethod
     def from_sympy(

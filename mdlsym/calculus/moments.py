@@ -49,7 +49,10 @@ class Averager:
     def moment(self, node: Node) -> Form:
         """Evaluate an expectation, a variance or a covariance."""
         first, second = self.algebra.read(node.args[0]), self.algebra.read(node.args[-1])
-        if not free_names(node) & set(self.random):
+        drawn = free_names(node) & set(self.random)
+        if node.value and len(drawn) > 1 and not all(name in node.name for name in drawn):
+            raise OutOfReach(f"{to_latex(node)} may average over only some of its random variables")
+        if not drawn:
             raise OutOfReach(
                 f"nothing in {to_latex(node)} has a law; declare one, such as x ~ N(0, S)"
             )
@@ -114,6 +117,7 @@ class Averager:
         if mean and (mean.rows, mean.columns) != sizes(variable.symbol):
             raise OutOfReach(f"the mean of {variable.symbol.name} must have its shape")
         if variable.symbol.shape:
+            mean = mean or self.algebra.zeros(*variable.symbol.shape)
             return gaussian(form, variable.symbol, mean, covariance, pseudo)
         x = self.algebra.size(variable.symbol)
         return scalar_gaussian(form, x, mean.scalar, covariance.scalar, pseudo.scalar)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from mdlsym.calculus.derivation import Derivation, Line
 from mdlsym.calculus.derivatives import differentiate, is_structured
@@ -16,8 +16,11 @@ from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import BINDERS, MOMENTS, RELATIONS, Node, contains, free_names, walk
 
-_NAMES = {"variance": "Subtract the squared mean", "covariance": "Subtract the product of means"}
-_CONVENTION = "Take the gradient G, symmetric or Hermitian like X, with df = tr(G^T dX)"
+_TITLES = {"variance": "Subtract the squared mean", "covariance": "Subtract the product of means"}
+_CONVENTION = (
+    "The gradient by a symmetric or Hermitian matrix X is taken to be the G with df = tr(G^T dX) "
+    "for each dX of that kind, and a symmetric X has a symmetric G."
+)
 
 
 def resolve(node: Node, scope: Scope, *, symmetric: bool = False) -> Derivation:
@@ -44,45 +47,64 @@ def resolve(node: Node, scope: Scope, *, symmetric: bool = False) -> Derivation:
     OutOfReach
         If any of them lies outside the calculus.
     """
-    working: list[Line] = []
-    conditions: list[Node] = []
+    resolver = _Resolver(symmetric)
+    tree = resolver.visit(node, with_implied_properties(scope))
+    conditions = tuple(dict.fromkeys(resolver.conditions))
+    return Derivation(tree, scope, tuple(resolver.working), conditions, resolver.convention)
 
-    def visit(node: Node, scope: Scope) -> Node:
+
+@dataclass
+class _Resolver:
+    """Walks a tree from the inside out, and keeps the steps and the conditions."""
+
+    symmetric: bool
+    working: list[Line] = field(default_factory=list)
+    conditions: list[Node] = field(default_factory=list)
+    convention: str = ""
+
+    def visit(self, node: Node, scope: Scope) -> Node:
         if not contains(node, *MOMENTS, "derivative"):
             return node
         if node.op in BINDERS:
-            body, index, *bounds = node.args
-            inner, index = _entered(node, scope)
-            body = visit(substitute(body, {node.args[1]: index}), inner)
-            if any(index.name in free_names(condition) for condition in conditions):
-                raise OutOfReach(f"whether the moments in {to_latex(node)} exist is not known")
-            return make(node.op, body, index, *(visit(b, scope) for b in bounds), value=node.value)
-        node = rebuild(node, lambda arg: visit(arg, scope))
+            return self._binder(node, scope)
+        node = rebuild(node, lambda arg: self.visit(arg, scope))
         if node.op == "derivative":
-            body, variable = node.args
-            result = differentiate(body, variable, scope, node.value == "conj", symmetric=symmetric)
-            declared = (scope.variables.get(name) for name in free_names(variable))
-            title = (
-                _CONVENTION if any(v and is_structured(v) for v in declared) else "Differentiate"
-            )
-        elif node.op == "probability":
-            raise OutOfReach("a probability is outside the calculus")
+            title, result = "Differentiate", self._derivative(node, scope)
         elif node.op in MOMENTS:
-            moment, extended = as_wisharts(node, scope)
-            if moment != node:
-                working.append(("A Gram matrix of Gaussian columns is a Wishart matrix", moment))
-            averager = Averager(Reader(extended), working)
-            result, title = tidy(averager.moment(moment)), _NAMES.get(node.op, "Collect")
-            if averager.diverges:
-                result = mul(INFINITY, make("ones", *node.shape)) if node.shape else INFINITY
-            conditions.extend(averager.conditions)
+            title, result = _TITLES.get(node.op, "Collect"), self._moment(node, scope)
         else:
             return node
-        working.append((title, Node("eq", (node, result))))
+        self.working.append((title, Node("eq", (node, result))))
         return result
 
-    tree = visit(node, with_implied_properties(scope))
-    return Derivation(tree, scope, tuple(working), tuple(dict.fromkeys(conditions)))
+    def _binder(self, node: Node, scope: Scope) -> Node:
+        body, variable, *bounds = node.args
+        inner, index = _entered(node, scope)
+        body = self.visit(substitute(body, {variable: index}), inner)
+        if any(index.name in free_names(condition) for condition in self.conditions):
+            raise OutOfReach(f"whether the moments in {to_latex(node)} exist is not known")
+        bounds = [self.visit(bound, scope) for bound in bounds]
+        return make(node.op, body, index, *bounds, value=node.value)
+
+    def _derivative(self, node: Node, scope: Scope) -> Node:
+        body, variable = node.args
+        declared = (scope.variables.get(name) for name in free_names(variable))
+        if any(is_structured(candidate) for candidate in declared if candidate):
+            self.convention = _CONVENTION
+        return differentiate(body, variable, scope, node.value == "conj", symmetric=self.symmetric)
+
+    def _moment(self, node: Node, scope: Scope) -> Node:
+        if node.op == "probability":
+            raise OutOfReach("a probability is outside the calculus")
+        moment, scope = as_wisharts(node, scope)
+        if moment != node:
+            self.working.append(("A Gram matrix of Gaussian columns is a Wishart matrix", moment))
+        averager = Averager(Reader(scope), self.working)
+        result = tidy(averager.moment(moment))
+        self.conditions += averager.conditions
+        if averager.diverges:
+            return mul(INFINITY, make("ones", *node.shape)) if node.shape else INFINITY
+        return result
 
 
 def _entered(binder: Node, scope: Scope) -> tuple[Scope, Node]:

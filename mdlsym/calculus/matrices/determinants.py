@@ -15,10 +15,10 @@ from mdlsym.calculus.matrices.inverses import (
 )
 from mdlsym.calculus.matrices.letters import Word, necklace, rotations, spelling
 from mdlsym.calculus.matrices.ratios import Atom, Ratio, Sign
-from mdlsym.calculus.matrices.scalars import function, raised, sign
+from mdlsym.calculus.matrices.scalars import function, is_integer, raised, sign
 from mdlsym.calculus.matrices.structure import factors
 from mdlsym.calculus.matrices.writing import write
-from mdlsym.formula.build import make
+from mdlsym.formula.build import ONE, make, symbol
 
 
 def determinant(form: Form) -> Ratio:
@@ -38,6 +38,8 @@ def determinant(form: Form) -> Ratio:
         return determinant(base) * ((row @ (inverse(base) @ column)).scalar + 1)
     if product := _common_factor(form):
         return determinant(product[0]) * determinant(product[1])
+    if cleared := _cleared(form):
+        return determinant(cleared[0]) / determinant(cleared[1])
     return _by_pivot(form)
 
 
@@ -47,6 +49,18 @@ def _of_word(algebra: Algebra, word: Word) -> Ratio:
         return _atom(form, definiteness(form))
     if letter.kind == "inverse":
         return determinant(letter.parts[0]) ** -1
+    if letter.kind == "power" and (
+        is_integer(algebra, letter.parts[2]) or definiteness(letter.parts[0])
+    ):
+        return raised(algebra, determinant(letter.parts[0]), letter.parts[2])
+    if (
+        algebra.thorough
+        and letter.is_diagonal
+        and letter.kind in ("symbol", "diag")
+        and not letter.traits & {"unitary", "positive semidefinite"}
+    ):
+        k = symbol("#row")
+        return algebra.size(make("product", make("entry", letter.node, k, k), k, ONE, letter.rows))
     if letter.kind == "exp":
         return function(algebra, "exp", [letter.parts[0].trace()])
     if letter.kind == "root" and definiteness(letter.parts[0]):
@@ -110,6 +124,22 @@ def _common_factor(form: Form) -> tuple[Form, Form] | None:
         if start and not starts and start[0].rows == start[0].columns:
             rest = side.like((word[1:], c) for word, c in side.terms.items())
             return form.algebra.word(*start), rest
+    return None
+
+
+def _cleared(form: Form) -> tuple[Form, Form] | None:
+    """Write a form as N M^-1, if the inverse of a sum M only ever ends its words."""
+    algebra = form.algebra
+    for side in (form, form.T):
+        for letter in side.letters:
+            is_of_sum = letter.kind == "inverse" and len(letter.parts[0].terms) > 1
+            if is_of_sum and not any(letter in word[:-1] for word in side.terms):
+                ending = side.like(
+                    (w[:-1], c) for w, c in side.terms.items() if w[-1:] == (letter,)
+                )
+                others = side - ending @ algebra.word(letter)
+                if others.terms.keys() <= {()}:
+                    return ending + others @ letter.parts[0], letter.parts[0]
     return None
 
 

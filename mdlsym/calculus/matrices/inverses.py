@@ -127,6 +127,10 @@ def _function(
 
     Unless it has a branch cut that the matrix may touch, it commutes with conjugation too.
     """
+    if kind not in ("inverse", "pinv") and (similar := _similar(form)):
+        outer, inner = similar
+        value = _function(kind, inner, build, *parts, invertible=invertible, has_cut=has_cut)
+        return outer @ value @ inverse(outer)
     known = definiteness(form)
     formal = CONJUGATED if has_cut and not known else 0
     traits = {"invertible"} if invertible else set()
@@ -142,6 +146,17 @@ def _function(
         return make("conj", build(write(argument))) if conjugated else build(write(argument))
 
     return form.algebra.word(form.algebra.alphabet.family(kind, variant, written, traits))
+
+
+def _similar(form: Form) -> tuple[Form, Form] | None:
+    """Write a form as C M C^-1, with a letter C."""
+    algebra = form.algebra
+    ends = {(word[0], word[-1], len(word) > 2) for word in form.terms if word}
+    if len(ends) == 1:
+        ((first, last, has_middle),) = ends
+        if has_middle and algebra.inverses.get(first) is last:
+            return algebra.word(first), form.like((w[1:-1], c) for w, c in form.terms.items())
+    return None
 
 
 def rank_one_update(form: Form) -> tuple[Form, Form, Form] | None:
@@ -206,7 +221,7 @@ def pseudoinverse(form: Form) -> Form:
     scale, shape = monic(form)
     if scale != 1 and len(form.terms) == 1 and is_nonzero(algebra, scale):
         return pseudoinverse(shape) * scale**-1
-    if (letter := _sole_letter(form)) and letter.kind == "pinv":
+    if (letter := sole_letter(form)) and letter.kind == "pinv":
         inner: Form = letter.parts[0]
         return inner
     if letter and letter.kind == "kron":
@@ -214,7 +229,7 @@ def pseudoinverse(form: Form) -> Form:
     return _function("pinv", form, lambda node: make("pinv", node))
 
 
-def _sole_letter(form: Form) -> Letter | None:
+def sole_letter(form: Form) -> Letter | None:
     letters = form.letters
     return letters[0] if letters and form == form.algebra.word(letters[0]) else None
 
@@ -234,6 +249,11 @@ def matrix_power(form: Form, exponent: Ratio) -> Form:
     algebra, number = form.algebra, exponent.constant
     if number is None or abs(number.numerator) > MOST_MATRIX_POWER:
         top, cut = write_ratio(exponent), not is_integer(algebra, exponent)
+        if algebra.thorough and number is None and not cut:
+            # Of the exponents that differ by a number, keep the lowest that is never negative.
+            for spare in range(8, 0, -1):
+                if sign(algebra, exponent - spare):
+                    return matrix_power(form, exponent - spare) @ form**spare
         if cut and not is_real(exponent):
             raise OutOfReach("a complex power of a matrix is outside the calculus")
         return _function("power", form, lambda node: power(node, top), exponent, has_cut=cut)
@@ -247,13 +267,18 @@ def _root(form: Form, degree: int) -> Form:
     share = algebra.field.number(Fraction(1, degree))
     scale, shape = monic(form)
     if len(form.terms) == 1 and sign(algebra, scale) == Sign.POSITIVE:
-        letter = _sole_letter(shape)
+        letter = sole_letter(shape)
         if not shape.letters:
             return shape * raised(algebra, scale, share)
         if scale != 1:
             return _root(shape, degree) * raised(algebra, scale, share)
         if letter and letter.kind == "inverse" and definiteness(shape):
             return inverse(_root(letter.parts[0], degree))
+        if letter and letter.kind == "kron" and definiteness(shape):
+            return reduce(kron, (_root(factor, degree) for factor in factors(algebra, letter)))
+        (word,) = shape.terms
+        if word == (part := word[: len(word) // degree]) * degree and algebra.definiteness(part):
+            return algebra.word(*part)
 
     def build(node: Node) -> Node:
         return power(node, write_ratio(share))
@@ -266,7 +291,7 @@ def interact(algebra: Algebra, left: Letter, right: Letter) -> Form | None:
     if left.kind == "root" and left is right and left.parts[1:] == (0, 2):
         radicand: Form = left.parts[0]
         return radicand
-    if left.kind == "inverse" and left is right and (root := _sole_letter(left.parts[0])):
+    if left.kind == "inverse" and left is right and (root := sole_letter(left.parts[0])):
         square = interact(algebra, root, root) if root.kind == "root" else None
         return square and inverse(square)
     if left.kind == right.kind == "exp":

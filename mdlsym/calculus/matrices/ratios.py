@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from fractions import Fraction
 from functools import cached_property, reduce
+from itertools import chain, compress
+from math import gcd, lcm
 from typing import Any
 
 from flint import fmpq, fmpq_mpoly_ctx
@@ -103,9 +105,14 @@ class Field:
         return int(self.ring.nvars()) - 1 - self._places[atom]
 
     def lift(self, polynomial: Any) -> Any:
+        """Move a polynomial to the present ring."""
         if polynomial.context() is self.ring:
             return polynomial
-        return polynomial.project_to_context(self.ring)
+        # FLINT's own projection takes time quadratic in the number of variables.
+        if polynomial.is_one():
+            return self.ring.constant(1)
+        newer = (0,) * (self.ring.nvars() - polynomial.context().nvars())
+        return self.ring.from_dict({newer + exponents: c for exponents, c in polynomial.terms()})
 
     def quotient(self, top: Any, bottom: Any) -> Ratio:
         """Put a quotient of polynomials in lowest terms."""
@@ -219,6 +226,12 @@ class Ratio:
         return _fraction(self.top.leading_coefficient()) if self else Fraction(0)
 
     @property
+    def content(self) -> Fraction:
+        """The positive number that leaves the numerator with coprime integers."""
+        values = self.top.coeffs()
+        return Fraction(gcd(*(int(v.p) for v in values)), lcm(*(int(v.q) for v in values)))
+
+    @property
     def numerator(self) -> Ratio:
         return self._polynomial(self.top)
 
@@ -228,10 +241,8 @@ class Ratio:
 
     @property
     def atoms(self) -> list[Atom]:
-        degrees = zip(self.top.degrees()[::-1], self.bottom.degrees()[::-1], strict=True)
-        return [
-            atom for atom, pair in zip(self.field.atoms, degrees, strict=False) if max(pair) > 0
-        ]
+        used = [x.degrees()[::-1] for x in (self.top, self.bottom) if not x.is_constant()]
+        return list(compress(self.field.atoms, map(max, *used) if used[1:] else chain(*used)))
 
     @property
     def atom(self) -> Atom | None:

@@ -10,6 +10,7 @@ from functools import reduce
 from mdlsym.calculus.matrices import inverses, scalars, structure
 from mdlsym.calculus.matrices.determinants import determinant
 from mdlsym.calculus.matrices.forms import Algebra, Form
+from mdlsym.calculus.matrices.invariants import rank, singular_norm
 from mdlsym.calculus.matrices.letters import FLIPS, Letter
 from mdlsym.calculus.matrices.ratios import Ratio, Sign
 from mdlsym.calculus.matrices.sums import read_finite
@@ -65,6 +66,8 @@ class Reader(Algebra):
         return inverses.interact(self, left, right) if product is None else product
 
     def trace_of_letter(self, letter: Letter) -> Ratio | None:
+        if self.thorough and letter.kind == "log" and inverses.definiteness(letter.parts[0]):
+            return scalars.logarithm(self, determinant(letter.parts[0]))
         return structure.trace_of_letter(self, letter)
 
     def read(self, node: Node) -> Form:
@@ -165,6 +168,14 @@ class Reader(Algebra):
             case "norm" if _is_euclidean(node):
                 square = (first.H @ first).trace()
                 return scalars.length(self, square, make("norm", write(first), value=node.value))
+            case "norm" | "singular" if self.thorough and node.value in ("2", "nuc", "max"):
+                return singular_norm(first, "nuc" if node.value == "nuc" else "2")
+            case "eigenvalue" if (
+                self.thorough and node.value == "max" and inverses.definiteness(first)
+            ):
+                return singular_norm(first, "2")
+            case "rank" if self.thorough:
+                return rank(first)
             case "kron":
                 return reduce(structure.kron, others, first)
             case "hadamard":

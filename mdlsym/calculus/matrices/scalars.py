@@ -284,6 +284,8 @@ def function(algebra: Algebra, op: str, args: list[Ratio]) -> Ratio:
             return field.number(int(gap == 0))
         case "factorial" if first.constant in range(MOST_EXPONENT):
             return field.number(factorial(int(first.constant or 0)))
+        case "factorial" if algebra.thorough:
+            return function(algebra, "gamma", [first + 1])
         case "polygamma" if not first:
             op, args = "digamma", args[1:]
     nodes = [write_ratio(arg) for arg in args]

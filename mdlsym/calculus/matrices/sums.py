@@ -12,7 +12,7 @@ from mdlsym.calculus.matrices.hubs import summed
 from mdlsym.calculus.matrices.letters import Letter
 from mdlsym.calculus.matrices.probes import Probe
 from mdlsym.calculus.matrices.ratios import Atom, Ratio, Sign
-from mdlsym.calculus.matrices.scalars import is_integer, is_real, opaque, sign
+from mdlsym.calculus.matrices.scalars import function, is_integer, is_real, opaque, sign
 from mdlsym.calculus.matrices.structure import unit
 from mdlsym.calculus.matrices.writing import write, write_ratio
 from mdlsym.formula.build import ONE, add, make, neg, number, sizes, sub, substitute, symbol
@@ -45,6 +45,8 @@ def read_finite(algebra: Algebra, node: Node) -> Form | None:
     term = algebra.read(substitute(body, {variable: index}))
     algebra.nonzero, algebra.invertible = known  # another sum may give the index other values
     if node.op == "product":
+        if algebra.thorough and (gammas := _rising(term, algebra.size(index), extent)):
+            return gammas
         return _kept(term, "product", index, variable, lower, upper)
     parts = []
     for word, coefficient in term.terms.items():
@@ -87,6 +89,20 @@ def _separated(value: Ratio, index: Node) -> list[tuple[Ratio, Ratio]]:
         if any(map(varies, factor.atoms)):
             below *= factor**exponent
     return [(field.monomial(m) / below, rest) for m, rest in (value * below).split(varies).items()]
+
+
+def _rising(term: Form, index: Ratio, count: Ratio) -> Form | None:
+    """Multiply positive scalars that rise or fall by one, as the index runs from one."""
+    algebra = term.algebra
+    for slope, least in ((1, index.field.one), (-1, -count)):
+        start = term.scalar - index * slope
+        steady = index.atoms[0].node.name not in free_names(write_ratio(start))
+        if term.is_scalar and steady and sign(algebra, start + least) == Sign.POSITIVE:
+            top, bottom = (
+                function(algebra, "gamma", [x]) for x in (start + least + count, start + least)
+            )
+            return algebra.scalar(top / bottom)
+    return None
 
 
 def _powers(term: Form, index: Ratio, first: Ratio, last: Ratio) -> Form | None:

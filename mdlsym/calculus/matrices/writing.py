@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from fractions import Fraction
 from itertools import groupby
-from math import gcd, lcm
 from typing import TYPE_CHECKING
 
 from mdlsym.calculus.matrices.letters import TRANSPOSED, Word, flipped, spelling
@@ -110,15 +109,14 @@ def _factored(ratio: Ratio, *, fully: bool = True) -> tuple[Fraction, list[Node]
 
 def _primitive(polynomial: Ratio, *, turned: bool = False) -> tuple[Fraction, Node]:
     """Split off the number that leaves coprime integers, the first positive unless ``turned``."""
-    terms = list(polynomial.terms())
+    if (content := polynomial.constant) is not None:
+        return content, ONE
+    content = polynomial.content
+    terms = list((polynomial / content).terms())
     if len(polynomial.atoms) > 1:  # in one atom, they come in this order
         terms.sort(key=lambda term: _order(term[0]))
-    values = [value for _, value in terms]
-    content = Fraction(gcd(*(v.numerator for v in values)), lcm(*(v.denominator for v in values)))
-    if (values[0] < 0) != (turned and min(values) < 0 < max(values)):
-        content = -content
-    if content != 1:
-        terms = [(powers, value / content) for powers, value in terms]
+    if (terms[0][1] < 0) != (turned and len({value < 0 for _, value in terms}) > 1):
+        content, terms = -content, [(powers, -value) for powers, value in terms]
     return content, _sum(_times(value, _powers(powers)) for powers, value in terms)
 
 

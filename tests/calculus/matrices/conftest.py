@@ -53,7 +53,9 @@ RULES = {
     "pow": raised,
     "sqrt": lambda x: raised(x, scalar(0.5)),
     "exp": lambda x: np.exp(x) if x.shape[-2:] == (1, 1) else linalg.expm(x),
-    "log": np.log,
+    "log": lambda x: np.log(x) if x.shape[-2:] == (1, 1) else linalg.logm(x),
+    "rank": lambda x: scalar(np.linalg.matrix_rank(x)),
+    "factorial": lambda x: special.gamma(x + 1),
     "abs": lambda x: np.abs(x) + 0j,
     "re": lambda x: x.real + 0j,
     "im": lambda x: x.imag + 0j,
@@ -62,7 +64,6 @@ RULES = {
     "adjoint": lambda x: transposed(x).conj(),
     "trace": lambda x: scalar(np.trace(x, axis1=-2, axis2=-1)),
     "det": lambda x: scalar(np.linalg.det(x)),
-    "norm": lambda x: scalar(np.linalg.norm(x, axis=(-2, -1))),
     "pinv": lambda x: np.linalg.pinv(x, rtol=1e-10),
     "kron": kron,
     "hadamard": np.multiply,
@@ -97,6 +98,8 @@ def value(node, point):
     args = [value(arg, point) for arg in node.args]
     if node.op == "block":
         return np.block([args[k : k + node.value] for k in range(0, len(args), node.value)])
+    if node.op == "norm":
+        return scalar(np.linalg.norm(args[0], 2 if node.value == "2" else node.value, (-2, -1)))
     return RULES[node.op](*args)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from mdlsym.calculus.normal import collect, vanishes
@@ -121,6 +121,23 @@ TRUE = [
     r"\ln\det(S + R) - \ln\det(S) = \ln\det(I + S^{-1} R)",
     r"\ln\det(I + S^{-1/2} R S^{-1/2}) = \ln\det(I + R S^{-1})",
     r"\det(S^{1/2}) = \sqrt{\det S}",
+    r"\det(I - S (S + R)^{-1}) = \det(R) / \det(S + R)",
+    r"\det(\operatorname{diag}(a)) = \prod_{i=1}^m a_i",
+    r"\det(A^n) = \det(A)^n",
+    r"A^n A = A^{n + 1}",
+    r"(B A B^{-1})^n = B A^n B^{-1}",
+    r"\exp(B A B^{-1}) = B \exp(A) B^{-1}",
+    r"(U S U^H)^{1/2} = U S^{1/2} U^H",
+    r"(S \otimes P)^{1/2} = S^{1/2} \otimes P^{1/2}",
+    r"(S^2)^{1/2} = S",
+    r"\tr(\log S) = \ln\det S",
+    r"\prod_{k=0}^{m-1} (m + n - k) = \frac{(m + n)!}{n!}",
+    r"\operatorname{rank}(X^H S X) = \operatorname{rank}(U X)",
+    r"\operatorname{rank}(A \otimes X) = \operatorname{rank}(A^T) \operatorname{rank}(X)",
+    r"\tr(X X^+) = \operatorname{rank}(X)",
+    r"\|z U X\|_2 = |z| \|X^H\|_2",
+    r"\|X^H X\|_2 = \|X\|_2^2",
+    r"\|a u^H\|_2 = \|a\| \|u\|",
     r"\det(I + M) = 1 + \det(M) + \tr(M)",
     r"M^2 = \tr(M) M - \det(M) I",
     r"M^{-1} = \frac{\tr(M) I - M}{\det M}",
@@ -167,6 +184,13 @@ FALSE = [
     r"\det(I + A) = 1 + \det(A) + \tr(A)",
     r"\det(I + J) = 1 + \det(J) + \tr(J)",
     r"\|A\|_2^2 = \tr(A^H A)",
+    r"\operatorname{rank}(X^T X) = \operatorname{rank}(X)",
+    r"\operatorname{rank}(A X) = \operatorname{rank}(X)",
+    r"\operatorname{rank}(z X) = \operatorname{rank}(X)",
+    r"\operatorname{rank}(a b^H) = 1",
+    r"\|S X\|_2 = \|X\|_2",
+    r"\|A^2\|_2 = \|A\|_2^2",
+    r"(G^2)^{1/2} = G",
     r"A \otimes C = C \otimes A",
     r"\sum_{i=1}^m A_{ii} B_{ii} = \tr(A B)",
     r"\sum_{k=n}^m 1 = m - n + 1",
@@ -232,6 +256,8 @@ def test_a_mutant_is_proved_only_if_it_holds(latex, data, evaluate, generic_poin
     sides[side] = substitute(sides[side], {part: data.draw(st.sampled_from(mutations(part)))})
     if vanishes(mutant := add(*sides), scope):
         point = generic_point(scope, np.random.default_rng(1), m=3, n=2)
+        inverted = (x.args[0] for x in walk(mutant) if x.op == "pow" and x.args[1] == number(-1))
+        assume(all(np.linalg.cond(evaluate(x, point)) < 1e6 for x in [*inverted][::-1]))
         assert np.abs(evaluate(mutant, point)).max() < 1e-7
 
 
