@@ -43,9 +43,13 @@ def fenced(parser: Parser) -> Term:
         return Term(op, (parser.read(parser.enclosed()),), at=token.at)
     if token.text == r"\langle":
         sides = split(parser.enclosed(), ",")
-        if len(sides) != 2:
-            raise Refusal("angle brackets are read only as an inner product of two", token.at)
-        return Term("inner", tuple(map(parser.read, sides)), at=token.at)
+        if len(sides) > 2 or has(sides[0], "|", r"\mid"):
+            raise Refusal("angle brackets are read only as a mean or an inner product", token.at)
+        return Term(
+            "inner" if len(sides) == 2 else "expectation",
+            tuple(map(parser.read, sides)),
+            at=token.at,
+        )
     if re.fullmatch(r"\\begin\{[dr]?cases\}", token.text):
         return _cases(parser, _rows(parser), token.at)
     if re.fullmatch(r"\\begin\{([pbBv]?(small)?matrix|array)\}", token.text):
@@ -70,9 +74,10 @@ def _bars(parser: Parser) -> Term:
         return Term("bars", (body,), at=first.at)
     lower, upper = parser.scripts()
     kind = _NORMS.get(spelled(lower)) if lower else ""
-    if kind is None:
-        raise Refusal("the norms that can be read are 1, 2, \\infty, F and *", first.at)
-    return parser.raised(Term("norm", (body,), kind, first.at), upper)
+    if kind is None and spelled(lower or []) not in (*"pqr3456789", "3/2"):
+        raise Refusal("the norms that can be read are 1, 2, p, \\infty, F and *", first.at)
+    order = (parser.read(lower or []),) if kind is None else ()
+    return parser.raised(Term("norm", (body, *order), kind, first.at), upper)
 
 
 def _rows(parser: Parser) -> list[list[list[Token]]]:
@@ -177,18 +182,39 @@ def indexed(parser: Parser, base: Term, lower: list[Token], *, vector: bool, col
         row = Term("index", (Term("transpose", (base,)), index), ("column", [None]), at)
         return Term("transpose", (row,), at=at)
     indices = tuple(map(parser.read, parts))
-    ranges = [parser.bound.get(index.symbol, ()) for index in indices]
-    lengths = [
-        ends[1] if ends and is_array_range(ends) and ends[1].symbol not in parser.bound else None
-        for ends in ranges
-    ]
+    lengths = [_length(parser, index) for index in indices]
     kind = "column" if columns and not vector and len(parts) == 1 else "entry"
     return Term("index", (base, *indices), (kind, lengths), at)
 
 
+def _length(parser: Parser, index: Term) -> Term | str | None:
+    """Return how far a bound index runs, or its name if that is left open."""
+    ends = parser.bound.get(index.symbol)
+    if ends is None or not is_array_range(ends):
+        return None
+    return index.symbol if not ends else None if ends[1].symbol in parser.bound else ends[1]
+
+
+def evaluated(parser: Parser, body: Term) -> Term:
+    """Read the point after an evaluation bar."""
+    at = parser.take().at
+    lower, upper = parser.scripts()
+    sides = split(lower or [], "=")
+    variable = parser.read(sides[0])
+    if len(sides) != 2 or not variable.symbol:
+        raise Refusal("an evaluation bar needs its variable, as in x=0", at)
+    below = Term("at", (body, variable, parser.read(sides[1])), at=at)
+    if not upper:
+        return below
+    above = Term("at", (body, variable, parser.read(split(upper, "=")[-1])), at=at)
+    return Term("add", (above, Term("neg", (below,))), at=at, bracket="[")
+
+
 def subscripted(parser: Parser, base: Term, lower: list[Token], at: int) -> Term:
     """Read the subscript of a bracket: an entry, or Pochhammer's symbol."""
-    if not lower or not (base.bracket or base.op in ("block", "pow", "transpose", "adjoint")):
+    if not lower or not (
+        base.bracket or base.op in ("block", "pow", "transpose", "adjoint", "diag", "vec")
+    ):
         raise Refusal("this subscript cannot be read", at)
     multiple = len(lower) == 2 and lower[0].kind == "digit" and lower[1].kind == "letter"
     return indexed(parser, base, lower, vector=multiple, columns=False)

@@ -1,13 +1,15 @@
 """Turn parsed terms into a formula tree, now that every symbol has its shape."""
 
 from collections.abc import Callable
+from itertools import count
 
 from mdlsym.errors import ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
-from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, free_names, walk
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, free_names, walk
 from mdlsym.latex.cursor import Term
 from mdlsym.latex.parser import Notes
+from mdlsym.latex.shapes import REMAINDERS
 from mdlsym.latex.tokens import Refusal
 
 MAX_NODES = 20_000
@@ -25,10 +27,35 @@ class Assembler:
     ) -> None:
         self.notes, self.shape, self.fit = notes, shape, fit
         self.weight = 0
+        self.moving: set[str] = set()
+        self.time = ONE
+
+    def tree(self, root: Term) -> Node:
+        """Build a whole formula.
+
+        A rule of differentiation speaks of symbols that vary in an unnamed way. Each moves here
+        along a line, X + t ΔX, which takes every value with every slope.
+        """
+        signs = [part for part in root.parts() if part.op in ("differential", "leibniz")]
+        times = {part.args[1].symbol if part.args[1:] else "?" for part in signs}
+        nested = any(inner in signs for part in signs for inner in part.args[0].parts())
+        alone = "?" in times
+        if len(times) == 1 and not nested and (alone or len(signs) > 1):
+            taken = {token.text for token in self.notes.tokens} | self.notes.known.keys()
+            free = next(name for k in range(9999) if (name := f"t_{k}" if k else "t") not in taken)
+            self.time = build.symbol(free) if alone else self.node(signs[0].args[1])
+            bodies = [part.args[0] for part in signs if part.args[0].op == "unknown" or alone]
+            if self.time.op == "symbol" and not self.time.shape:
+                self.moving = {body.symbol for body in bodies} - {"", self.time.name}
+        return self.node(root)
 
     def node(self, term: Term) -> Node:
         try:
-            return self.assemble(term, *map(self.node, term.args))
+            node = self.assemble(term, *map(self.node, term.args))
+            if self.moving and term.symbol in self.moving:
+                slope = build.symbol("Delta" + node.name, *node.shape)
+                return build.add(node, build.mul(self.time, slope))
+            return node
         except ShapeError as error:
             raise Refusal(str(error), term.at) from None
 
@@ -61,14 +88,17 @@ class Assembler:
             case "add" if shape := next((arg.shape for arg in args if arg.shape), ()):
                 ones = make("ones", *shape)  # O() stands in every entry
                 args = tuple(
-                    build.mul(a, ones) if a.op == "order" and not a.shape else a for a in args
+                    build.mul(a, ones)
+                    if not a.shape and (a.op == "order" or a.value in REMAINDERS)
+                    else a
+                    for a in args
                 )
             case "neg":
                 return build.neg(first)
             case "bars":
                 return make("det" if first.shape else "abs", first)
             case "norm":
-                return self.norm(first, term.value)
+                return self.norm(first, term.value) if len(args) == 1 else _p_norm(*args)
             case "inner":
                 return self.inner(*args)
             case "transpose" | "adjoint" | "conj" if term.value:
@@ -89,6 +119,16 @@ class Assembler:
                 return self.inlined(self.call(term.value, args), term.at)
             case "prime":
                 return self.prime(term.args[0], term.value)
+            case "differential" if self.moving and first.op != "number":
+                return self.derivative(first, self.time, conjugated=False, transposed=False)
+            case "differential":
+                raise ShapeError("a differential alone cannot be read here; write a derivative")
+            case "at" if not any(p.op in ("derivative", "apply") for p in walk(first)):
+                return build.substitute(first, {args[1]: args[2]})
+            case "at":
+                if args[1].shape:
+                    raise ShapeError("a derivative can be evaluated only at a value of a scalar")
+                return make("limit", *args, value="")
             case "leibniz":
                 return self.derivative(first, args[1], *term.value)
             case "sum" | "product" if len(args) == 2:
@@ -186,17 +226,29 @@ class Assembler:
             root = variable.args[0]
             slope = self.derivative(body, root, conjugated, transposed)
             return build.div(slope, build.mul(build.TWO, root))
+        if variable.op in ("re", "im"):
+            slopes = [
+                self.derivative(body, variable.args[0], bar, transposed) for bar in (False, True)
+            ]
+            real = variable.op == "re"
+            return build.add(*slopes) if real else build.mul(build.IMAGINARY, build.sub(*slopes))
         if variable.op != "symbol":
             raise ShapeError("a derivative must be taken in one symbol")
-        known = self.notes.scope.variables
-        names = {part.name for part in walk(body) if part.op == "symbol"}
-        unsure = sorted(n for n in names if n not in known or known[n].origin != "user")
-        if variable.name not in names and unsure and not contains(body, "apply"):
-            self.notes.missing.append(f"it is not said how {unsure[0]} depends on {variable.name}")
         if body.shape and variable.shape and not transposed and body.op != "derivative":
             self.notes.doubts.append("the derivative is read as a Jacobian; it may be transposed")
         result = make("derivative", body, variable, value=side)
         return make("transpose", result) if transposed and not body.shape else result
+
+
+def _p_norm(vector: Node, order: Node) -> Node:
+    if len(vector.shape) != 2 or vector.shape[1] != ONE:
+        raise ShapeError("the matrix norms that can be read are 1, 2, \\infty, F and *")
+    taken = free_names(vector) | free_names(order)
+    index = build.symbol(
+        next(name for k in count() if (name := f"k_{k}" if k else "k") not in taken)
+    )
+    size = build.power(make("abs", make("entry", vector, index, ONE)), order)
+    return build.power(make("sum", size, index, ONE, vector.shape[0]), build.div(ONE, order))
 
 
 def _has_arrays(notes: Notes) -> bool:

@@ -179,7 +179,7 @@ class Cursor:
         tokens = self.argument()
         while tokens and tokens[0].text == "{" and Cursor(tokens).closing() == len(tokens) - 1:
             tokens = tokens[1:-1]
-        return tokens
+        return tokens or None
 
     def scripts(self) -> tuple[list[Token] | None, list[Token] | None]:
         """Take a subscript and a superscript in either order; primes count as a superscript."""

@@ -7,13 +7,13 @@ from mdlsym.errors import InputError, ReadError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.scope import PROPERTIES, Field, Variable
-from mdlsym.latex.pending import Scope
 from mdlsym.formula.tree import Node, free_names, walk
 from mdlsym.latex import calls, operators, sets
 from mdlsym.latex.cursor import Cursor, Term, built, split
 from mdlsym.latex.guessing import interpret
 from mdlsym.latex.names import lone_name, read_name
 from mdlsym.latex.parser import Notes, Parser
+from mdlsym.latex.pending import Scope
 from mdlsym.latex.statements import Statement, statements
 from mdlsym.latex.symbols import Unknown
 from mdlsym.latex.tokens import Refusal, Token
@@ -130,7 +130,7 @@ class _Builder:
             getattr(self, statement.kind)(statement)
             self.describe(statement)
         except ReadError as error:
-            raise _fault(statement.source, error) from None
+            raise _fault(statement.source, error) if statement.source else error from None
         self.done.add(statement)
 
     def scalars(self, constraint: Statement, user: Statement) -> None:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from mdlsym.latex.pending import Reading, Scope
 from mdlsym.errors import InputError
 from mdlsym.formula.scope import Origin
 from mdlsym.formula.tree import free_names
@@ -10,14 +9,13 @@ from mdlsym.latex import remarks
 from mdlsym.latex.cursor import Term, has, is_relation, joined, split
 from mdlsym.latex.declarations import declare
 from mdlsym.latex.guessing import interpret
+from mdlsym.latex.macros import expand_formula
 from mdlsym.latex.parser import Notes, Parser
+from mdlsym.latex.pending import Reading, Scope
+from mdlsym.latex.rows import flattened
 from mdlsym.latex.statements import statements
-from mdlsym.latex.tokens import Refusal, Token, tokenize
+from mdlsym.latex.tokens import MAX_LENGTH, Refusal, Token, tokenize
 from mdlsym.latex.vocabulary import RELATION_SIGNS
-
-_LAYOUT = ("aligned", "split", "gathered", "equation", "align", "multline", "gather", "multlined")
-_WRAPPERS = {rf"\{end}{{{name}}}" for name in _LAYOUT for end in ("begin", "end")}
-_WRAPPERS |= {"$", r"\[", r"\]", r"\(", r"\)"}
 
 
 @dataclass(frozen=True)
@@ -48,26 +46,13 @@ def read_formula(latex: str, scope: Scope | None = None, *, limit: str = "") -> 
     if not isinstance(latex, str):
         raise InputError(f"a formula must be text, not {type(latex).__name__}")
     try:
-        display = remarks.part(_without_layout(tokenize(latex)), latex)
+        latex = expand_formula(latex) if len(latex) <= MAX_LENGTH else latex
+        display = remarks.part(flattened(tokenize(latex)))
         if limit and display.limit is None:
-            display.limit = remarks.part(tokenize(rf"0 \quad {limit}"), limit).limit
+            display.limit = remarks.part(tokenize(rf"0 \quad {limit}")).limit
         return read_display(display, Scope(**vars(scope or Scope())), "user").reading
     except Refusal as refusal:
         raise refusal.placed(latex) from None
-
-
-def _without_layout(tokens: list[Token]) -> list[Token]:
-    tokens = [token for token in tokens if token.text not in _WRAPPERS]
-    rows = [[t for cell in split(row, "&") for t in cell] for row in split(tokens, "\\\\")]
-    flat: list[Token] = []
-    for row in filter(None, rows):
-        while flat and row and row[0].text == r"\quad":
-            row = row[1:]
-        starts = row and row[0].text not in (*RELATION_SIGNS, "+", "-", r"\times", r"\cdot")
-        if flat and starts and has(flat, *RELATION_SIGNS) and has(row, *RELATION_SIGNS):
-            flat.append(Token(r"\quad", "mark", row[0].at))
-        flat += row
-    return flat
 
 
 def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> Result:
@@ -80,6 +65,7 @@ def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> Resu
             raise Refusal(f"the side remark cannot be read: {refusal}", at) from None
     claims = [variant for claim in display.claims for variant in _signs(claim)]
     notes = Notes(scope, [token for claim in claims for token in claim], display.limit)
+    notes.lenient = origin == "text"
 
     def rule(parser: Parser) -> Term:
         terms = [parser.read_relation(claim) for claim in claims]

@@ -27,10 +27,10 @@ def interpret(notes: Notes, rule: Callable[[Parser], Term]) -> tuple[Node, Scope
     if not any(part.op in ("unknown", "identity", "ones") for part in term.parts()) and all(
         variable.origin != "guess" for variable in scope.variables.values()
     ):
-        tree = Assembler(notes).node(term)
+        tree = Assembler(notes).tree(term)
     else:
         tree, scope = _with_shapes(notes, term)
-    notes.missing += _lawless(tree, scope)
+    notes.missing += _gaps(tree, scope)
     return tree, _completed(tree, scope)
 
 
@@ -78,7 +78,7 @@ def _with_shapes(notes: Notes, term: Term) -> tuple[Node, Scope]:
     def fit(node: Node) -> Node:
         return build.substitute(node, table) if table else node
 
-    tree = Assembler(notes, shape, fit).node(term)
+    tree = Assembler(notes, shape, fit).tree(term)
     if table:
         variables = {
             name: replace(v, symbol=fit(v.symbol), law=v.law and fit(v.law))
@@ -98,9 +98,19 @@ def _fresh_names(taken: set[str]) -> Iterator[str]:
     yield from (name for k in count(1) if (name := f"n_{k}") not in taken)
 
 
-def _lawless(tree: Node, scope: Scope) -> Iterator[str]:
+def _gaps(tree: Node, scope: Scope) -> Iterator[str]:
+    """Say what keeps a formula from being decided at all."""
     for part in walk(tree):
-        if part.op in MOMENTS:
+        if part.op == "apply":
+            yield f"the function {part.name} is not defined: define it with `:=`"
+        elif part.op == "derivative":
+            names = [node.name for node in walk(part.args[0]) if node.op == "symbol"]
+            unsure = [
+                n for n in names if n not in scope.variables or scope.variables[n].origin != "user"
+            ]
+            if unsure and part.args[1].name not in names:
+                yield f"it is not said how {unsure[0]} depends on {part.args[1].name}"
+        elif part.op in MOMENTS:
             names = list(dict.fromkeys(node.name for node in walk(part) if node.op == "symbol"))
             known = [scope.variables[name] for name in names if name in scope.variables]
             sure = {v.symbol.name for v in known if v.law or v.origin == "user"}

@@ -33,7 +33,8 @@ class Name:
         if marks and (set(marks) == {"'"} or marks == [r"\star"]):
             suffix = "prime" * len(marks) if marks[0] == "'" else "star"
             return replace(self, stem=self.stem + suffix).full
-        counted = marks[:1] == ["("] and Cursor(upper).closing() == len(marks) - 1
+        counted = marks[:1] == ["("] and marks[-1] == ")" and marks.count("(") == 1
+        counted |= self.bold and "".join(marks).replace(",", "") in ("ij", "ji", "kl", "mn", "nm")
         worded = len(upper) == 1 and upper[0].kind == "word"
         return f"{self.full}^{spelled(upper)}" if counted or worded else ""
 
@@ -123,3 +124,14 @@ def spellings(tokens: list[Token]) -> set[str]:
         run = (run if token.gap == TIGHT else "") + token.text if token.kind == "letter" else ""
         found.add(run)
     return found - {""}
+
+
+def keys(tokens: list[Token]) -> set[tuple[str, bool]]:
+    """Return the names that these tokens may refer to, each with whether it is bold."""
+    found = set()
+    for name in names_in(tokens):
+        found |= {(name.full, name.bold), (name.decorated, name.bold)}
+        if name.lower:  # an entry of an array, or a member of a family
+            found |= {(name.stem, True), (name.stem, name.bold)}
+            found |= {(f"{name.stem}_{index}", name.bold) for index in "ijkmnd"}
+    return found

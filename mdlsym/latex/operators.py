@@ -24,7 +24,7 @@ def operator(parser: Parser) -> Term:
     if sign.text == r"\int":
         return _integral(parser, lower, upper, sign.at)
     if sign.text == r"\partial" and not lower:
-        return _slashed(parser, sign, upper)
+        return differential(parser, sign, upper)
     if not lower:
         raise Refusal(f"{sign.text} needs its variable as a subscript", sign.at)
     if sign.text == r"\lim":
@@ -167,6 +167,9 @@ def order(parser: Parser, gauge: Term, at: int) -> Term:
         return Term("order", (gauge, parser.read(variable), target), side, at)
     if limit := parser.notes.scope.limit:
         return Term("order", (gauge, *map(built, limit.args[1:])), limit.value, at)
+    if parser.notes.lenient:
+        parser.notes.missing.append("O() needs its limit: declare, say, `n -> \\infty`")
+        return Term("apply", (gauge,), "Ocal", at)
     raise Refusal("O() needs its limit: end the formula with, say, \\quad (x \\to \\infty)", at)
 
 
@@ -303,19 +306,24 @@ def derivative(parser: Parser, top: list[Token], bottom: list[Token], at: int) -
     return _differentiated(body, variables, at)
 
 
-def _slashed(parser: Parser, sign: Token, upper: list[Token] | None) -> Term:
-    """Read \\partial f / \\partial x."""
-    factors = [parser.factor()]
-    while parser.starts_factor() and parser.text != r"\partial":
-        factors.append(parser.factor())
-    if upper or not (parser.accept("/") and parser.accept(r"\partial")):
-        raise Refusal("a differential alone cannot be read; write a derivative", sign.at)
-    return _differentiated(multiplied(factors, sign.at), [parser.factor()], sign.at)
+def differential(parser: Parser, sign: Token, upper: list[Token] | None) -> Term:
+    """Read dX alone, or df/dx with a slash."""
+    if upper or parser.text == "^":
+        raise Refusal("a higher derivative must be written with \\frac", sign.at)
+    body = parser.factor()
+    if parser.text == "/" and parser.peek(1).text == sign.text:
+        parser.k += 2
+        return _differentiated(body, [parser.factor()], sign.at)
+    if not body.symbol and not body.bracket and body.op in ("pow", "index", "built"):
+        raise Refusal("it is not clear what this differential applies to; add brackets", sign.at)
+    return Term("differential", (body,), at=sign.at)
 
 
 def _reach(parser: Parser, variables: list[Term]) -> Term:
     """Read what a derivative's sign applies to: the rest of the term."""
+    parser.operands += 1
     body = parser.signed()
+    parser.operands -= 1
     if body.op == "mul" and not body.bracket and body.args[0].bracket:
         names = [part.symbol for variable in variables for part in variable.parts() if part.symbol]
         rest = [factor for factor in body.args[1:] if any(map(factor.mentions, names))]

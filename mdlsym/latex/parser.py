@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.spelling import ACCENTS, canonical
-from mdlsym.latex import arrays, calls, operators, symbols
+from mdlsym.latex import arrays, calls, operators, sets, symbols
 from mdlsym.latex.cursor import (
     Cursor,
     Term,
@@ -46,6 +46,8 @@ class Notes:
     scope: Scope
     tokens: list[Token]
     limit: tuple[list[Token], list[Token]] | None = None
+    lenient: bool = False
+    """Whether an O() with no limit is read, as short of a declaration."""
     plain: frozenset[str] = frozenset()
     """Names that are symbols here, whatever they would otherwise stand for."""
     unknowns: dict[str, symbols.Unknown] = field(default_factory=dict)
@@ -81,6 +83,8 @@ class Parser(Cursor):
         self.notes, self.bound, self.depth = notes, bound or {}, depth
         self.bars: list[str] = []
         self.in_exponent = False
+        self.operands = 0
+        """How many derivatives are being read: an evaluation bar applies to them whole."""
 
     def inner(self, tokens: list[Token]) -> Parser:
         if not tokens:
@@ -117,6 +121,8 @@ class Parser(Cursor):
 
     def chain(self) -> Term:
         left = self.expression()
+        if self.text == r"\in":
+            return self.membership(left)
         steps = []
         while self.text in RELATION_SIGNS:
             sign = self.take()
@@ -129,6 +135,19 @@ class Parser(Cursor):
             steps.append(Term(_MIRRORED.get(op, op), sides, at=sign.at))
             left = right
         return joined("and", steps) if steps else left
+
+    def membership(self, member: Term) -> Term:
+        at = self.take().at
+        if not self.text:
+            raise self.unexpected()
+        space = sets.read_set(self.rest())
+        if space.sizes or space.members or space.field != "real":
+            raise Refusal("only membership of the reals or of an interval can be checked", at)
+        if not space.bounds:
+            return Term("eq", (Term("im", (member,)), built(build.ZERO)), at=at)
+        return joined(
+            "and", [Term(op, (member, self.read(end)), at=at) for op, end in space.bounds]
+        )
 
     def expression(self) -> Term:
         at, terms = self.peek().at, [self.signed()]
@@ -171,6 +190,8 @@ class Parser(Cursor):
                 factors.append(Term("neg", (factor,), at=at) if negative else factor)
             elif self.accept("/"):
                 factors = [Term("div", (multiplied(factors, at), self.divisor(factors)), at=at)]
+            elif self.text == "|" and self.peek(1).text == "_" and not (self.bars or self.operands):
+                factors = [arrays.evaluated(self, multiplied(factors, at))]
             elif self.starts_factor():
                 self.check_neighbours(factors)
                 factors.append(self.factor())
@@ -190,7 +211,7 @@ class Parser(Cursor):
     def check_neighbours(self, factors: list[Term]) -> None:
         last = factors[-1]
         whole = last.is_number and not last.bracket and self.tokens[self.k - 1].kind == "digit"
-        if whole and self.peek().kind == "digit":
+        if whole and self.peek().kind == "digit" and not self.peek().font:
             raise self.refuse("two numbers stand side by side; write \\cdot between them")
         ahead = "".join(texts(self.tokens[self.k : self.k + 7]))
         if whole and arrays.NUMERIC_FRACTION.match(ahead):
@@ -206,6 +227,8 @@ class Parser(Cursor):
         if token.kind != "mark":
             return token.text not in _PROSE
         if token.text in ("|", r"\|"):
+            if self.peek(1).text == "_":
+                return False
             return token.side == "open" or not (token.side or token.text in self.bars[-1:])
         hypergeometric = token.text == "_" and calls.at_hypergeometric(self)
         return token.text in _STARTS or token.text.startswith(r"\begin{") or hypergeometric
@@ -233,6 +256,8 @@ class Parser(Cursor):
             return self.number()
         if token.kind == "word" and token.text in FUNCTION_WORDS and not symbols.is_declared(self):
             return calls.function(self)
+        if (token.text, token.font) == ("d", "rm") and "d" not in self.notes.known:
+            return operators.differential(self, self.take(), None)
         if token.kind != "mark" or token.text[1:] in ACCENTS:
             return symbols.named(self)
         if token.text in operators.BIG or token.text in (r"\partial", r"\nabla"):
@@ -299,7 +324,7 @@ class Parser(Cursor):
             digits += self.take().text
         if len(digits) > 1000:
             raise Refusal("a number may have at most 1,000 digits", first.at)
-        if first.font in ("bold", "bb") and digits in ("0", "1"):
+        if digits in ("0", "1") and (first.font in ("bold", "bb") or self.text == "_"):
             return arrays.filled(self, "ones" if digits == "1" else "zeros", first.at)
         if "." in digits and self.text == r"\ldots":
             raise self.refuse("a decimal that is cut short needs \\approx, without the dots")

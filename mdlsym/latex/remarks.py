@@ -1,9 +1,11 @@
 """Part a display into its claims, its limit, and the side remarks that declare its symbols."""
 
+import re
 from dataclasses import dataclass, field
 
 from mdlsym.latex.cursor import Cursor, has, outermost, split, step, texts
 from mdlsym.latex.names import lone_name, spellings
+from mdlsym.latex.statements import DESCRIPTION
 from mdlsym.latex.tokens import Refusal, Token
 from mdlsym.latex.vocabulary import FUNCTION_WORDS, RELATION_SIGNS
 
@@ -25,10 +27,13 @@ class Display:
     hypothesis: str = ""
 
 
-def part(tokens: list[Token], source: str) -> Display:
+def part(tokens: list[Token]) -> Display:
     display, remarking = Display(), False
+    while tokens and tokens[0].text in (r"\iff", r"\therefore", r"\quad"):
+        tokens = tokens[1:]
     while tokens and tokens[-1].text in _ENDS:
         tokens = tokens[:-1]
+    *premises, tokens = split(tokens, r"\implies")
     pieces = _pieces(tokens)
     if len(pieces) > 1 and (label := lone_name(pieces[0])) and has(tokens, ":"):
         display.hypothesis = label.whole
@@ -36,8 +41,10 @@ def part(tokens: list[Token], source: str) -> Display:
     if not pieces:
         raise Refusal("there is no formula", 0)
     display.claims.append(pieces[0])
-    remarks: list[list[Token]] = []
+    remarks = [clause for premise in premises for clause in _pieces(premise)]
     for piece in pieces[1:]:
+        if _is_comment(piece):
+            continue
         if piece[0].text == "(" and Cursor(piece).closing() == len(piece) - 1:
             piece, remarking = piece[1:-1], True
         for clause in _pieces(piece):
@@ -66,15 +73,32 @@ def _pieces(tokens: list[Token]) -> list[list[Token]]:
                 pieces.append([])
         elif k in outer and (token.text in _BREAKS or _is_full_stop(tokens[k : k + 2])):
             pieces.append([])
-        elif k in outer and token.text in _KEYWORDS:
+        elif (k in outer and token.text in _KEYWORDS) or _opens_aside(tokens, k, outer):
             pieces.append([token])
         else:
             pieces[-1].append(token)
     return [piece for piece in pieces if piece]
 
 
+def _opens_aside(tokens: list[Token], k: int, outer: set[int]) -> bool:
+    """Tell a bracket set as text, after a formula."""
+    if tokens[k].text != "(" or tokens[k].font != "text" or not k or tokens[k - 1].font == "text":
+        return False
+    return k - 1 in outer or sum(map(step, tokens[:k])) == 0
+
+
 def _is_full_stop(pair: list[Token]) -> bool:
     return pair[0].text == "." and pair[-1].text in (".", r"\quad")
+
+
+def _is_comment(piece: list[Token]) -> bool:
+    """Tell words that only give a reason or a name, such as "by Jensen's inequality"."""
+    words = [token.text for token in piece if token.kind == "word"]
+    symbols = any(token.kind == "letter" and token.font != "rm" for token in piece)
+    restricts = {*_KEYWORDS, "mod", "only", "dB"}.intersection(words) or re.search(
+        DESCRIPTION, " ".join(words)
+    )
+    return bool(words) and not restricts and not symbols and not has(piece, *_VERBS)
 
 
 def _pads(before: list[Token], after: list[Token]) -> bool:

@@ -28,7 +28,7 @@ class Space:
 
 def read_set(tokens: list[Token]) -> Space:
     """Read R, C^{m x n}, Z_+, [0, 1), {1, ..., n}, S^n_{++} and the like."""
-    whole, *removed = split(tokens, r"\setminus", r"\backslash", "\\ ", "-")
+    whole, *removed = split(tokens, r"\setminus", r"\backslash")
     first = tokens[0].text
     if first in ("(", "[", "]"):
         return _interval(tokens)
@@ -75,7 +75,7 @@ def _named(tokens: list[Token]) -> Space:
     if letter.text not in _FIELDS or (sign and sign not in _SIGNS):
         known = "Z, N, R, C, R^n, C^{m x n}, R_+, an interval or a list"
         raise Refusal(f"this set is not known; the sets are {known}", letter.at)
-    space = Space(_FIELDS[letter.text], split(upper, r"\times") if upper else [])
+    space = Space(_FIELDS[letter.text], split(upper, r"\times", ",") if upper else [])
     if len(space.sizes) > 2:
         raise Refusal("an array has at most two sizes", letter.at)
     if letter.text in "SH":

@@ -17,12 +17,25 @@ from mdlsym.latex.symbols import Unknown
 
 Size = tuple[Node, Node]
 SCALAR: Size = (ONE, ONE)
+REMAINDERS = ("Ocal", "...")
 MAX_TRIALS = 200
 
 _FLIPS = ("transpose", "adjoint", "pinv", "dagger", "primed")
 _ON_MATRICES = (*_FLIPS, "trace", "det", "rank", "vec", "diag", "kron", "hadamard", "norm", "inner")
 _ON_MATRICES += ("eigenvalue", "singular", "succ", "succeq", "identity", "ones", "index")
-_KEEPS = ("neg", "conj", "re", "im", "expectation", "order", "sum", "integral", "limit", "prime")
+_KEEPS = (
+    "differential",
+    "neg",
+    "conj",
+    "re",
+    "im",
+    "expectation",
+    "order",
+    "sum",
+    "integral",
+    "limit",
+    "prime",
+)
 
 
 class Solution:
@@ -150,6 +163,9 @@ class Solution:
                 return rows, sizes[1][0]
             case "leibniz":
                 return first
+            case "at":
+                self.same(sizes[1], sizes[2])
+                return first
             case "index":
                 return self.entry(term, first, sizes[1:])
             case "call":
@@ -209,7 +225,9 @@ class Solution:
         ):
             raise ShapeError("the indices do not fit")
         for size, length in zip(ranges, lengths, strict=False):
-            if length and self.is_open(self.resolved(size)):
+            if isinstance(length, str):  # an index with no stated range has one range
+                self.unify(size, self.leaf("?" + length, 1)[0])
+            elif length and self.is_open(self.resolved(size)):
                 self.unify(size, self.size_of(length))
         return (base[0], ONE) if kind == "column" else SCALAR
 
@@ -234,7 +252,7 @@ class Solution:
 
 def is_zero(term: Term) -> bool:
     """Tell a term that takes any shape."""
-    if term.op == "order":
+    if term.op == "order" or (term.op == "apply" and term.value in REMAINDERS):
         return True
     return (term.op == "built" and term.value == ZERO) or (
         term.op == "zeros" and len(term.args) == 1

@@ -8,7 +8,7 @@ from typing import Literal
 from mdlsym.formula.scope import Origin
 from mdlsym.formula.spelling import GREEK, STEM, canonical, name_to_latex
 from mdlsym.latex.cursor import Cursor, has, outermost, split, texts
-from mdlsym.latex.names import Name, lone_name, names_in, read_name, spellings
+from mdlsym.latex.names import Name, keys, lone_name, names_in, read_name, spellings
 from mdlsym.latex.tokens import TIGHT, Refusal, Token, tokenize
 from mdlsym.latex.vocabulary import FUNCTION_WORDS, LAWS, RELATION_SIGNS
 
@@ -45,6 +45,7 @@ PHRASES = {
 }
 """The words that may describe a symbol, and the one spelling of each."""
 
+DESCRIPTION = rf"(?i)\b({'|'.join(key for key, word in PHRASES.items() if word)})\b"
 _PHRASE = "|".join(f"(?P<p{k}>{pattern})" for k, pattern in enumerate(PHRASES))
 _PLAIN = re.compile(
     rf"(?<![\\A-Za-z_])(?i:{_PHRASE})(?![A-Za-z_])"
@@ -84,6 +85,10 @@ class Statement:
     def uses(self) -> set[str]:
         return spellings(self.tokens) | set(self.subjects)
 
+    @cached_property
+    def keys(self) -> set[tuple[str, bool]]:
+        return keys(self.tokens)
+
 
 def statements(text: str, origin: Origin = "user") -> list[Statement]:
     """Read one declaration, which may say several things; raise Refusal if it cannot be read."""
@@ -98,7 +103,7 @@ def statements(text: str, origin: Origin = "user") -> list[Statement]:
             part = part + parts.pop(0)
         if has(part, "=") and parts and not has(parts[0], *_VERBS):
             part = _enumeration(part, parts)
-        if not has(part, *_VERBS) and not any(map(_is_description, part)):
+        if not has(part, *_VERBS) and not any(_is_description(t) for _, t in outermost(part)):
             listed.append(part)
             continue
         bounded = _is_open_range(part, parts)
@@ -226,6 +231,7 @@ def _index(command: str) -> int:
 
 def _to_latex(text: str) -> str:
     """Respell the plain parts of a declaration, leaving LaTeX as it is."""
+    text = re.sub(r"(?<=[RCZ}])\s*(\\ |-)\s*(?=\\?\{)", r" \\setminus ", text)
     text = re.sub(r"(?<=[RCZ]\^)\(([^()]*)\)", r"{\1}", text)
     text = re.sub(r"(?<=\^\{)([^{}]*\S)\s+x\s+(?=\w|\()", r"\1 \\times ", text)
     text = re.sub(r"(?<=\^\{)(\w|\d+)x(\w|\d+)(?=\})", r"\1 \\times \2", text)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from mdlsym.formula import build
 from mdlsym.formula.tree import Node, free_names
 from mdlsym.latex import arrays, calls
-from mdlsym.latex.cursor import Cursor, Term, built, has, texts
+from mdlsym.latex.cursor import Cursor, Term, built, has, split, texts
 from mdlsym.latex.names import Name, lone_name, names_in, read_name
 from mdlsym.latex.tokens import Refusal, Token
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mdlsym.latex.parser import Parser
 
 INDEX_LETTERS = frozenset([*"ijklmnpqrd", "ell"])
+_COEFFICIENTS = frozenset([*"abcdkmnKLMN", "alpha", "beta", "lambda"])
 _FUNCTION_LETTERS = frozenset([*"fghpFG", "phi", "varphi"])
 
 
@@ -176,7 +177,9 @@ def _indexed(parser: Parser, name: Name) -> Term | None:
     if not array.shape or not is_index(parser, lower):
         return None
     vector = build.ONE in array.shape
-    if vector and (name.bold or stem != name.stem or has(lower, ",")):
+    if vector and (
+        (name.bold and not _bound_indices(parser, name)) or stem != name.stem or has(lower, ",")
+    ):
         return None
     if not vector:
         single = len(arrays.index_parts(lower)) == 1
@@ -238,12 +241,13 @@ def _guess(parser: Parser, name: Name) -> Term:
     capital = notes.unknowns.get(name.stem.capitalize()) if count == 2 else None
     lettered = count == 2 and all(token.kind != "digit" for token in lower)
     entry = lettered and name.stem[0].isupper() and (name.bold or holder is not None)
-    entry |= bool(holder and holder.bold and not name.bold and count == 1 + holder.capital)
+    light = not name.bold or name.stem in notes.sequences
+    entry |= bool(holder and holder.bold and light and count == 1 + holder.capital)
     if capital and name.stem.capitalize() in notes.bare and not (holder or name.bold):
         name, entry = replace(name, stem=name.stem.capitalize()), True
     elif not entry and name.stem not in notes.sequences:
         return _unknown(parser, name, name.full)
-    columns = name.bold and count == 1
+    columns = name.bold and count == 1 and not entry
     clash = name.stem in notes.known or (holder is not None and not entry)
     if (
         count > 2
@@ -267,7 +271,8 @@ def _looks_called(parser: Parser) -> bool:
     if parser.text != "(":
         return False
     inside = Cursor(parser.tokens[parser.k :]).enclosed()
-    return has(inside, ",", ";", "|", r"\mid") or bool(lone_name(inside)) or len(inside) == 1
+    listed = has(inside, ",", ";", r"\mid") or len(split(inside, "|")) == 2
+    return listed or bool(lone_name(inside)) or len(inside) == 1
 
 
 def _unknown(parser: Parser, name: Name, spelling: str) -> Term:
@@ -279,7 +284,12 @@ def _unknown(parser: Parser, name: Name, spelling: str) -> Term:
         arrayed = any(t.font == "bold" or t.text in ("T", "H", r"\top") for t in inside)
         capitals = name.stem[0].isupper() and any(t.text[0].isupper() for t in inside)
         usual = name.stem in _FUNCTION_LETTERS and not name.bold
-        factor = spelling in notes.bare or (not usual and (arrayed or capitals or after == "^"))
+        scales = name.stem in _COEFFICIENTS and has(inside[1:], "+", "-")
+        factor = (
+            spelling in notes.bare
+            or scales
+            or (not usual and (arrayed or capitals or after == "^"))
+        )
         if worded or _looks_called(parser) or (usual and not factor):
             if name.bold:
                 raise Refusal(f"{spelling} may be a function or a factor here", name.at)

@@ -80,7 +80,7 @@ def tokenize(source: str) -> list[Token]:
         raise Refusal(f"a formula may have at most {MAX_LENGTH:,} characters", MAX_LENGTH)
     scanner = _Scanner(source)
     scanner.group("", 0)
-    return _without_idle_braces(scanner.tokens)
+    return _without_idle_braces(_without_annotations(scanner.tokens))
 
 
 def spelled(tokens: list[Token]) -> str:
@@ -102,6 +102,19 @@ class _Scanner:
         self.pending = [(found[0], found.start()) for found in _LEXEME.finditer(source)][::-1]
         self.tokens: list[Token] = []
         self.gap, self.side = TIGHT, ""
+        self.lefts: list[int] = []
+
+    def close_left(self, at: int) -> None:
+        r"""Bracket what stands between \left. and an evaluation bar."""
+        start = self.lefts.pop()
+        ahead = [text for text, _ in self.pending[:-5:-1] if not text.isspace()]
+        if (
+            0 <= start <= len(self.tokens)
+            and ahead[1:2] == ["_"]
+            and SYNONYMS.get(ahead[0], ahead[0]) == "|"
+        ):
+            self.tokens.insert(start, Token("(", "mark", at))
+            self.tokens.append(Token(")", "mark", at))
 
     def emit(self, text: str, kind: Kind, at: int, font: str = "") -> None:
         self.tokens.append(Token(text, kind, at, font, self.gap, self.side))
@@ -170,6 +183,10 @@ class _Scanner:
             self.emit(r"\quad", "mark", at)
         elif size := _SIZES.fullmatch(text):
             self.side = "open" if size[1] or size[3] else "close" if size[2] or size[4] else ""
+            if size[1]:
+                self.lefts.append(len(self.tokens) if self.skip_blanks() == "." else -1)
+            elif size[2] and self.lefts:
+                self.close_left(at)
             if self.skip_blanks() == ".":
                 self.pending.pop()
                 self.side = ""
@@ -184,10 +201,15 @@ class _Scanner:
         elif text[0] == "\\" and text[1:] in FUNCTION_WORDS and text not in (r"\sqrt", r"\vec"):
             self.emit(text[1:], "word", at)
         else:
-            self.emit(text, "mark", at)
+            self.emit(text, "mark", at, font if font == "text" else "")
 
     def silent(self, role: str, at: int, depth: int) -> None:
         if role == "space":
+            if self.source[at : at + 2] == "~~" or self.source[at : at + 6] in (
+                r"\;\;\;",
+                r"\ \ \ ",
+            ):
+                self.emit(r"\quad", "mark", at)
             self.gap = SPACED
         elif role == "hidden":
             kept = len(self.tokens)
@@ -218,6 +240,37 @@ class _Scanner:
             return
         for offset, letter in enumerate(run):
             self.emit(letter, "letter", at + offset, "rm" if font == "text" else font)
+
+
+def _without_annotations(tokens: list[Token]) -> list[Token]:
+    r"""Drop the reason over a relation's sign, and the caption of an \underbrace."""
+
+    def end(k: int) -> int:
+        depth = 0
+        while k < len(tokens):
+            depth += (tokens[k].text == "{") - (tokens[k].text == "}")
+            k += 1
+            if depth <= 0:
+                break
+        return k
+
+    for k in reversed(range(len(tokens))):
+        if tokens[k].text in (r"\underbrace", r"\overbrace"):
+            after = end(k + 1)
+            if after < len(tokens) and tokens[after].text in "_^":
+                del tokens[after : end(after + 1)]
+            del tokens[k]
+        elif tokens[k].text in (r"\stackrel", r"\overset", r"\underset"):
+            middle = end(k + 1)
+            above, below = spelled(tokens[k + 1 : middle]), tokens[middle : end(middle)]
+            if spelled(below) == "=" and above.lower() in ("def", "def.", "delta", "triangle"):
+                tokens[k : end(middle)] = [Token(":=", "mark", tokens[k].at)]
+            elif spelled(below) == "lim":
+                note = tokens[k + 1 : middle]
+                tokens[k : end(middle)] = [Token(r"\lim", "mark", 0), Token("_", "mark", 0), *note]
+            elif re.fullmatch(r"\(.*\)|ref|iid|i\.i\.d\.", above):
+                tokens[k : end(middle)] = [t for t in below if t.text not in "{}"]
+    return tokens
 
 
 def _without_idle_braces(tokens: list[Token]) -> list[Token]:

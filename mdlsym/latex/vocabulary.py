@@ -16,6 +16,8 @@ SYNONYMS = _spellings(
         ":=": r"\triangleq \coloneqq \coloneq \defeq \doteq ≜ ≔",
         "=:": r"\eqqcolon",
         r"\to": r"\rightarrow \longrightarrow -> →",
+        r"\implies": r"\Rightarrow \Longrightarrow ⇒ ⟹",
+        r"\iff": r"\Leftrightarrow \Longleftrightarrow ⇔",
         r"\succeq": r"\succcurlyeq ⪰",
         r"\preceq": r"\preccurlyeq",
         r"\ldots": r"\dots \cdots \dotsc \dotsb \dotsm \hdots ... …",

@@ -1,0 +1,69 @@
+"""The commands of common packages, which hold wherever the author defines none of that name.
+
+Each has a signature and a body. In a signature, ``s`` is an optional star, ``o`` an optional
+argument in square brackets, ``m`` a mandatory one, and ``g`` an optional one in braces.
+"""
+
+from collections.abc import Callable
+
+Body = str | Callable[..., str]
+
+
+def _derivative(sign: str) -> Callable[..., str]:
+    def body(
+        _: str | None, order: str | None, top: str, x: str | None, y: str | None = None
+    ) -> str:
+        power = f"^{{{order}}}" if order else ""
+        if y is not None:
+            return rf"\frac{{{sign}^2 {top}}}{{{sign} {x} {sign} {y}}}"
+        top, x = ("", top) if x is None else (top, x)
+        return rf"\frac{{{sign}{power} {top}}}{{{sign} {x}{power}}}"
+
+    return body
+
+
+def _each(names: str, signature: str, body: Body) -> dict[str, tuple[str, Body]]:
+    return {"\\" + name: (signature, body) for name in names.split()}
+
+
+COMMANDS: dict[str, tuple[str, Body]] = {
+    # physics and commath
+    **_each("abs absolutevalue envert", "som", r"\left|#3\right|"),
+    **_each("norm enVert", "som", r"\left\|#3\right\|"),
+    **_each("dv derivative odv", "somg", _derivative(r"\mathrm{d}")),
+    **_each("pdv partialderivative pderivative", "somgg", _derivative(r"\partial")),
+    **_each("od dod tod", "somg", _derivative(r"\mathrm{d}")),
+    **_each("pd dpd tpd", "somg", _derivative(r"\partial")),
+    **_each("md dmd tmd", "mmmmmm", r"\frac{\partial^{#2} #1}{\partial #3^{#4} \partial #5^{#6}}"),
+    **_each("dd differential", "g", r"\,\mathrm{d}#1"),
+    **_each("dif", "", r"\,\mathrm{d}"),
+    **_each("qty quantity", "g", lambda inside: "" if inside is None else rf"\{{{inside}\}}"),
+    **_each("pqty del", "om", r"\left(#2\right)"),
+    **_each("bqty sbr", "om", r"\left[#2\right]"),
+    **_each("Bqty cbr", "om", r"\left\{#2\right\}"),
+    **_each("vqty", "m", r"\left|#1\right|"),
+    **_each("pmqty", "m", r"\begin{pmatrix}#1\end{pmatrix}"),
+    **_each("bmqty", "m", r"\begin{bmatrix}#1\end{bmatrix}"),
+    **_each("vmqty mdet", "m", r"\begin{vmatrix}#1\end{vmatrix}"),
+    **_each("vb vectorbold", "sm", r"\mathbf{#2}"),
+    **_each("order", "sm", r"\mathcal{O}\left(#2\right)"),
+    **_each("comm commutator", "smm", "((#2)(#3) - (#3)(#2))"),
+    **_each("acomm anticommutator", "smm", "((#2)(#3) + (#3)(#2))"),
+    **_each("flatfrac", "mm", "(#1)/(#2)"),
+    **_each("eval evaluated", "som", r"\left(#3\right)|"),
+    **_each("grad", "", r"\nabla"),
+    **_each("qq qqtext", "sm", r"\quad\text{#2}\quad"),
+    **_each("qc qcomma", "", r",\quad"),
+    **{rf"\q{word}": ("", rf"\quad\text{{{word}}}\quad") for word in ("for", "if", "and")},
+    # Blackboard letters, as KaTeX and most preambles have them.
+    **{"\\" + letter: ("", rf"\mathbb{{{letter}}}") for letter in "RCNZE"},
+    **_each("mathchoice", "mmmm", "#1"),
+    **_each("texorpdfstring", "mm", "#1"),
+    **_each("xspace expandafter unskip noindent displaybreak allowdisplaybreaks", "", ""),
+    **_each("cite citep citet footnote footnotetext marginpar marginnote index todo", "soom", ""),
+    **_each("footnotemark", "o", ""),
+    **_each("ref eqref cref Cref autoref", "sm", "ref"),
+    **_each("shoveleft shoveright cancel bcancel mathllap mathrlap", "om", "{#2}"),
+    **_each("IEEEeqnarraymulticol", "mmm", "#3"),
+    **_each("MoveEqLeft", "o", ""),
+}

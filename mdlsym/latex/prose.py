@@ -1,0 +1,136 @@
+"""What a document's own text declares, and how it introduces a formula."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+from mdlsym.errors import ReadError
+from mdlsym.latex import sets
+from mdlsym.latex.cursor import split
+from mdlsym.latex.names import lone_name, spellings
+from mdlsym.latex.statements import PHRASES, Statement, statements
+from mdlsym.latex.vocabulary import RELATION_SIGNS
+
+MAX_LENGTH = 20_000
+
+_INLINE = re.compile(r"(?<!\\)\$((?:[^$\\]|\\.){1,300})\$|\\\((.{1,300}?)\\\)", re.DOTALL)
+_ADJECTIVES = "|".join(
+    pattern for pattern, meaning in PHRASES.items() if meaning not in ("", "function")
+)
+_BEFORE = re.compile(rf"(?:@(\d+)@ )?\b((?:(?:{_ADJECTIVES}|numbers?)\b[ ,-]*)+)$", re.IGNORECASE)
+_AFTER = re.compile(
+    rf"^ ?(?:is|are|be)(?: an?| both)? (?:@(\d+)@ ?)?((?:(?:{_ADJECTIVES}|numbers?|and)\b[ ,-]*)+)",
+    re.IGNORECASE,
+)
+_SIZE = re.compile(r"\s*(\w+)\s*\\times\s*(\w+)\s*")
+_DEFINING = re.compile(
+    r"\b(defin(e[sd]?|ing|ition)|denot(e[sd]?|ing)|let|put|set|introduc\w+|writ(e|ing)|where|with)\b",
+    re.IGNORECASE,
+)
+_CONDITIONAL = re.compile(
+    r"\b(if|iff|when(ever)?|suppos\w+|assum\w+|such that|satisf\w+|solv\w+|solution|roots?|requir\w+"
+    r"|conditions?|constrain\w+|subject to|setting|equating|contradict\w+|absurd|wrong\w*|false"
+    r"|incorrect\w*|formal(ly)?|naive\w*|mod(ulo)?|would|regulari[sz]\w+|not)\b",
+    re.IGNORECASE,
+)
+_ASSERTING = re.compile(r"\b(then|all|any|every|each|identity|have|holds?)\b", re.IGNORECASE)
+_PLAIN_WORDS = re.compile(
+    rf"\b({_ADJECTIVES}|let|be|for|all|any|every|each|and|then|we|one|has|have|it|holds?|that|the"
+    r"|following|identity|inequality|is|are|true|an?|recall|note|well|known|numbers?|arbitrary"
+    r"|two|with|theorem|lemma|proposition|begin|end|document|maketitle)\b|[^A-Za-z@]",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Prose:
+    """A stretch of text.
+
+    ``asserts`` means that it does nothing but declare symbols and announce a fact about them.
+    """
+
+    said: tuple[Statement, ...] = ()
+    defines: bool = False
+    conditional: bool = False
+    asserts: bool = False
+
+
+def trailing_clause(text: str) -> tuple[str, str]:
+    """Split off the clause that finishes the sentence of the formula before it."""
+    if not re.match(r"\s*,?\s*[a-z]", text):
+        return "", text
+    masked = _INLINE.sub(lambda found: "x" * len(found[0]), text[:MAX_LENGTH])
+    if stop := re.search(r"[.:](\s|$)|\n\s*\n", masked):
+        return text[: stop.end()], text[stop.end() :]
+    return "", text
+
+
+def read_prose(text: str) -> Prose:
+    formulas: list[str] = []
+
+    def numbered(found: re.Match[str]) -> str:
+        formulas.append((found[1] or found[2]).strip().rstrip(".,;"))
+        return f"@{len(formulas) - 1}@"
+
+    masked = _INLINE.sub(numbered, text[-MAX_LENGTH:].replace("@", " "))
+    masked = re.sub(r"\\(?:emph|textit|textbf|term)\{([^{}]*)\}", r"\1", masked)
+    masked = re.sub(r"\\label\{[^{}]*\}", "", masked).rstrip()
+    paragraph = re.split(r"\n\s*\n", masked)[-1]
+    masked = " ".join(masked.replace("~", " ").split())
+    said: list[Statement] = []
+    for run in re.finditer(r"@\d+@(?:(?:,| and|, and) @\d+@)*", masked):
+        before, after = masked[max(0, run.start() - 80) : run.start()], masked[run.end() :][:100]
+        for k in re.findall(r"\d+", run[0]):
+            found = _declared(formulas[int(k)], before, after, formulas)
+            said += found
+            paragraph = paragraph.replace(f"@{k}@", " ") if found else paragraph
+    sentence = re.split(r"[.!?] ", masked)[-1]
+    return Prose(
+        tuple(said),
+        defines=bool(_DEFINING.search(" ".join(sentence.split()[-8:])))
+        and not _ASSERTING.search(sentence),
+        conditional=bool(_CONDITIONAL.search(sentence)),
+        asserts=is_plain(paragraph) and bool(_ASSERTING.search(paragraph)),
+    )
+
+
+def is_plain(text: str) -> bool:
+    return not _PLAIN_WORDS.sub("", text)
+
+
+def _declared(formula: str, before: str, after: str, formulas: list[str]) -> list[Statement]:
+    """Read an inline formula as a declaration, with the words that stand around it."""
+    found: list[Statement] = []
+    heads = [formula]
+    if re.search(r"\\in\b|\\sim\b|[<>=]|\\[lg]eq?\b|\\succ|\\triangleq|\\coloneq", formula):
+        with suppress(ReadError):
+            found = [s for s in statements(formula, "text") if _is_declaration(s, before)]
+        heads = re.split(r"\\in\b", formula)[:-1]
+    for described in filter(None, (_BEFORE.search(before), _AFTER.match(after))):
+        words = re.sub(r"\band\b|,", " ", described[2])
+        size = _SIZE.fullmatch(formulas[int(described[1])]) if described[1] else None
+        for head in heads[:1]:
+            with suppress(ReadError):
+                if size and head == formula:
+                    field = "C" if re.search("complex|hermitian|unitary", words, re.I) else "R"
+                    found += statements(
+                        rf"{head} \in {field}^{{{size[1]} \times {size[2]}}}", "text"
+                    )
+                found += [s for s in statements(f"{head} {words}", "text") if s.kind == "words"]
+    return found
+
+
+def _is_declaration(statement: Statement, before: str) -> bool:
+    match statement.kind:
+        case "member":
+            return not sets.read_set(statement.rest).members
+        case "definition":
+            explicit = any(token.text == ":=" for token in statement.tokens)
+            cued = re.search(r"\b(where|let|with|define|defining) $", before, re.IGNORECASE)
+            chained = any(token.text in RELATION_SIGNS for token in statement.rest)
+            return bool(explicit or (cued and spellings(statement.rest))) and not chained
+        case "constraint":
+            sides = split(statement.tokens, "<", ">", r"\leq", r"\geq")
+            simple = all(len(side) <= 4 for side in sides) and any(map(lone_name, sides))
+            return len(sides) > 1 and simple and not any(name.bold for name in statement.names)
+    return statement.kind in ("law", "words")

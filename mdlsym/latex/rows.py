@@ -1,0 +1,151 @@
+"""Join the rows of displays into equations: an equation may run on, and a chain has steps."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from mdlsym.latex.cursor import Cursor, has, split, step
+from mdlsym.latex.displays import Row, Text
+from mdlsym.latex.tokens import Refusal, Token, tokenize
+from mdlsym.latex.vocabulary import RELATION_SIGNS
+
+_OPERATORS = ("+", "-", r"\times", r"\cdot", r"\pm", r"\otimes", "/")
+_LAYOUT = ("aligned", "split", "gathered", "equation", "align", "multline", "gather", "multlined")
+_WRAPPERS = {rf"\{end}{{{name}}}" for name in _LAYOUT for end in ("begin", "end")}
+_WRAPPERS |= {"$", r"\[", r"\]", r"\(", r"\)"}
+_REMARKS = ("for", "where", "if", "with", "when", "as", r"\forall")
+
+
+@dataclass
+class Passage:
+    """The rows under one label. ``continues`` says that they are further steps of a chain."""
+
+    rows: list[Row] = field(default_factory=list)
+    source: str = ""
+    continues: bool = False
+
+    @property
+    def number(self) -> str:
+        return next((row.number for row in self.rows if row.number), "")
+
+    @property
+    def latex(self) -> str:
+        return re.sub(r"(?<!\\)&", "", self.source) if r"\begin" not in self.source else self.source
+
+
+def _cut(tokens: list[Token], mark: str) -> list[list[Token]]:
+    """Cut outside braces and environments; a bracket may stay open from one row to the next."""
+    parts: list[list[Token]] = [[]]
+    depth = 0
+    for token in tokens:
+        depth += step(token) if token.text[-1] in "{}" and token.text[1:] not in ("{", "}") else 0
+        if token.text == mark and not depth:
+            parts.append([])
+        else:
+            parts[-1].append(token)
+    return parts
+
+
+def _unboxed(tokens: list[Token]) -> list[Token]:
+    """Take off the braces around a whole relation, such as those of a box."""
+    for _ in range(3):
+        cursor = Cursor(tokens)
+        if cursor.text == "{" and (
+            has(inside := cursor.enclosed(), *RELATION_SIGNS) or not cursor.text
+        ):
+            tokens = inside + cursor.rest()
+    return tokens
+
+
+def without_alignment(tokens: list[Token]) -> list[Token]:
+    """Drop a row's first ampersand; later ones part columns, as a wide space does."""
+    first, *cells = _cut(tokens, "&")
+    row = [*first, *(cells[0] if cells else [])]
+    for cell in filter(None, cells[1:]):
+        row += [Token(r"\quad", "mark", cell[0].at), *cell]
+    while row and row[0].text == r"\quad":
+        del row[0]
+    return row
+
+
+def runs_on(before: list[Token], row: list[Token]) -> bool:
+    """Tell whether a row finishes the side that the rows before it left open."""
+    marks = [token.text for token in before if token.text not in (r"\quad", r"\ldots")]
+    if not marks or not row:
+        return True
+    if _is_open(before):
+        return True
+    if row[0].text in RELATION_SIGNS:
+        return not has(before, *RELATION_SIGNS)
+    opening = split(row, r"\quad", ",")[0]
+    if row[0].text == "-" and has(opening, *RELATION_SIGNS) and has(before, *RELATION_SIGNS):
+        return False
+    return row[0].text in _OPERATORS or (
+        marks[-1] not in ",.;"
+        and not has(row, *RELATION_SIGNS, r"\in", r"\to")
+        and row[0].kind != "word"
+    )
+
+
+def flattened(tokens: list[Token]) -> list[Token]:
+    """Put rows on one line, with a wide space between those that are formulas of their own."""
+    flat: list[Token] = []
+    tokens = [token for token in _unboxed(tokens) if token.text not in _WRAPPERS]
+    for row in map(without_alignment, _cut(tokens, "\\\\")):
+        if row and not runs_on(flat, row) and row[0].text not in RELATION_SIGNS:
+            flat.append(Token(";", "mark", row[0].at))
+        flat += _unboxed(row) if sum(map(step, row)) == 0 else row
+    return flat
+
+
+def _tokens(row: Row) -> list[Token]:
+    try:
+        return without_alignment(tokenize(row.latex))
+    except Refusal:
+        return [Token(mark, "mark", 0) for mark in ("?", "=", "?")]
+
+
+def passages(events: Iterable[Row | Text]) -> Iterator[list[Passage] | Text]:
+    """Group rows into chains of passages. Text within a chain comes before it."""
+    chain: list[Passage] = []
+    before: list[Token] = []
+    waiting: list[Text] = []
+    for event in events:
+        if isinstance(event, Text):
+            waiting += [event] if event.text.strip() or event.kind != "prose" else []
+            continue
+        row = _tokens(event)
+        last = chain[-1] if chain else Passage()
+        start = row[0].text if row else ""
+        apart = event.first and bool(waiting or last.number)
+        same = bool(event.number) and event.number == last.number and not event.first
+        unfinished = event.tied or (
+            runs_on(before, row) and not (event.first and _is_whole(before, start))
+        )
+        stepping = start in RELATION_SIGNS and not (event.first and waiting)
+        if chain and not apart and (same or unfinished or start in _REMARKS):
+            target = last
+        elif chain and stepping and not (last.number and event.number) and not apart:
+            target = last
+        elif chain and stepping:
+            chain.append(target := Passage(continues=True))
+        else:
+            yield from [chain] if chain else []
+            yield from waiting
+            chain, waiting = [target := Passage()], []
+        target.source += (r" \\ " if target.rows else "") + event.latex
+        target.rows.append(event)
+        before = [*before[-2000:], *row] if len(target.rows) > 1 else row
+    yield from [chain] if chain else []
+    yield from waiting
+
+
+def _is_whole(before: list[Token], start: str) -> bool:
+    """A display goes on into the next only if an operator or an open bracket says so."""
+    return not (_is_open(before) or start in (*_OPERATORS, *RELATION_SIGNS))
+
+
+def _is_open(tokens: list[Token]) -> bool:
+    *_, previous, last = "", "", *(token.text for token in tokens if token.text != r"\quad")
+    dangling = last in (*_OPERATORS, *RELATION_SIGNS) and previous not in ("^", "_")
+    return dangling or sum(map(step, tokens)) > 0
