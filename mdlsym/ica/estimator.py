@@ -2,6 +2,7 @@
 
 import warnings
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +15,7 @@ from mdlsym.ica.ggd import Complexes, score
 from mdlsym.ica.mixture import Matrices, adjoint
 
 MOST_STEPS = 2000
-MOST_SWEEPS = 50
+MOST_SWEEPS = 30
 MOST_REORDERINGS = 5
 
 
@@ -129,7 +130,7 @@ def _climb(start: Complexes, z: Complexes, c: Floats, gamma: Floats) -> tuple[Co
 
     # A density with a cusp has a kink at every sample, and nothing is gained by resolving them.
     settled = 1e-14 if c.min() > 0.5 else 1e-3 / (samples * count)
-    options = {"maxiter": MOST_STEPS, "ftol": settled, "gtol": 1e-7, "maxcor": 30}
+    options: Any = {"maxiter": MOST_STEPS, "ftol": settled, "gtol": 1e-7, "maxcor": 30}
     found = minimize(cost, np.zeros(2 * count**2), jac=True, method="L-BFGS-B", options=options)
     if found.nit >= MOST_STEPS:
         warnings.warn(f"ICA has not converged in {MOST_STEPS} steps", RuntimeWarning, stacklevel=4)
@@ -140,19 +141,24 @@ def _log_pdf(y: Complexes, c: Floats, gamma: Floats) -> Floats:
     return density.log_pdf(y.real, y.imag, c, gamma)
 
 
-def _cumulant_rotation(z: Complexes) -> Complexes:
-    """Find the rotation that best diagonalises white data's fourth cumulants (JADE)."""
-    count, samples = z.shape
-    identity, pseudo = np.eye(count), z @ z.T / samples
-    slices = np.array([(z * (a * b.conj())) @ adjoint(z) for a in z for b in z]) / samples
-    gaussian = (
-        np.einsum("kl,ij->klij", identity, identity)
-        + np.einsum("il,kj->klij", identity, identity)
-        + np.einsum("ik,jl->klij", pseudo, pseudo.conj())
+def _cumulants(y: Complexes) -> Complexes:
+    """Return cum(y_i, conj y_j, y_k, conj y_k) of white data, as one matrix for each k."""
+    count, samples = y.shape
+    identity, pseudo = np.eye(count), y @ y.T / samples
+    moments = np.array([(y * abs(row) ** 2) @ adjoint(y) for row in y]) / samples
+    pairs = np.einsum("ik,jk->kij", identity, identity) + np.einsum(
+        "ik,jk->kij", pseudo, pseudo.conj()
     )
-    slices -= gaussian.reshape(slices.shape)
+    cumulants: Complexes = moments - identity - pairs
+    return cumulants
+
+
+def _cumulant_rotation(z: Complexes) -> Complexes:
+    """Diagonalise white data's fourth cumulants by Jacobi sweeps, renewing them for each sweep."""
+    count, samples = z.shape
     W = np.eye(count, dtype=complex)
     for _ in range(MOST_SWEEPS):
+        slices = _cumulants(W @ z)
         largest = 0.0
         for p, q in combinations(range(count), 2):
             pp, pq, qp, qq = (slices[:, i, j] for i in (p, q) for j in (p, q))
@@ -166,6 +172,6 @@ def _cumulant_rotation(z: Complexes) -> Complexes:
             slices[:, [p, q]] = givens @ slices[:, [p, q]]
             slices[:, :, [p, q]] = slices[:, :, [p, q]] @ adjoint(givens)
             largest = max(largest, abs(sine))
-        if largest < 0.1 / np.sqrt(samples):
+        if largest < 1 / np.sqrt(samples):
             break
     return W

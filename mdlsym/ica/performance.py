@@ -76,7 +76,10 @@ def crb(
     phase = formulas.phase_bound(sources.c, np.where(circular, 0.5, sources.gamma), L)
     own = formulas.scale_bound(sources.c, L) + np.where(circular, 0, phase)
     bound = _with_diagonal(formulas.leak_bound(*_pairs(sources), L[..., None]), own)
-    return bound if A is None else bound @ np.abs(mixture.left_inverse(A)) ** 2
+    if A is None:
+        return bound
+    inverse = mixture.left_inverse(A)
+    return bound @ formulas.demixing_share(1, inverse.real, inverse.imag)
 
 
 def demixing_bias(

@@ -81,16 +81,16 @@ def bound(row: str, column: str, *, real: bool = False) -> Derivation:
 
 
 def demixing_share() -> Derivation:
-    """Find what the bound B on G_ij adds to the bound on W_ik, where W = G V and V inverts A.
+    """Find what the bound B on G_ij adds to the bound on W_ik, where W = G inv(A).
 
-    No two parameters of one row of G share a block, so their errors are uncorrelated.
+    Entry jk of inv(A) is u + iv. No two parameters of one row of G share a block, so their errors
+    are uncorrelated.
     """
-    V = sp.Symbol("V", complex=True)
-    parts = sp.symbols("B_Re B_Im", nonnegative=True)
-    B = sp.Symbol("B", nonnegative=True)
-    slopes = [(direction * V).as_real_imag() for direction in (1, sp.I)]
-    spread = sum(part * (u**2 + v**2) for part, (u, v) in zip(parts, slopes, strict=True))
-    share = sp.factor(spread.subs(parts[1], B - parts[0]))
+    u, v = sp.symbols("u v", real=True)
+    B, B_re, B_im = sp.symbols("B B_re B_im", nonnegative=True)
+    slopes = {B_re: u + sp.I * v, B_im: sp.I * (u + sp.I * v)}
+    spread = sp.Add(*(part * sp.Abs(slope) ** 2 for part, slope in slopes.items()))
+    share = sp.factor(spread.subs(B_im, B - B_re))
     steps = [("Carry the bounds on both parts of G_ij to W_ik", spread), ("Add them", share)]
     return Derivation.from_sympy(share, steps=steps)
 

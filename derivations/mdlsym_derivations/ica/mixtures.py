@@ -82,6 +82,12 @@ def closed_forms() -> list[ClosedForm]:
         ),
         ClosedForm("leak_bound", bound("j", one, i), [*pair, samples], "CRB of G_ij."),
         ClosedForm(
+            "demixing_share",
+            fisher.demixing_share().expr,
+            ["B >= 0", "u in R", "v in R"],
+            "What a bound B on G_ij adds to that on W_ik, if entry jk of inv(A) is u + iv.",
+        ),
+        ClosedForm(
             "scale_bias",
             bias_of("i", sp.re),
             ["e_i >= 0", "0 <= gamma_i < 1", "r >= 0", "p in R"],

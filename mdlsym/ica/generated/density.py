@@ -3,45 +3,434 @@
 Regenerate with ``python -m mdlsym_derivations ica.density``.
 """
 
-# ruff: noqa
 # fmt: off
-# mypy: ignore-errors
-import functools
+from typing import Any
 
-import numpy
-import scipy.constants
-import scipy.special
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+_BLOCK = 8192  # points at a time, so that the intermediates stay in the cache
+_real: Any = np.float64
 
 
-def log_alpha(c: ArrayLike) -> NDArray[numpy.float64]:
-    'Log of the scale in (3.84).'
-    c = numpy.asarray(c) + 0.0
-    return numpy.log(scipy.special.gamma(2/c)/scipy.special.gamma(c**(-1.0)))
+def log_alpha(c: ArrayLike) -> NDArray[np.float64]:
+    r"""Log of the scale in (3.84).
+
+    Formula:
+        \ln\left(\frac{\Gamma\left(\frac{2}{c}\right)}{\Gamma\left(\frac{1}{c}\right)}\right
+        )
+    Domain: c \in \mathbb{R}; c > 0
+    Accuracy: worst relative error 3e-14 on 1110 held-out points, in simulated double
+        precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_log_alpha_direct, _log_alpha_wide, _real, _real(c))
+    return result
 
 
-def log_pdf(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> NDArray[numpy.float64]:
-    'Log of the density (3.84) at x + iy.'
-    x = numpy.asarray(x) + 0.0
-    y = numpy.asarray(y) + 0.0
-    c = numpy.asarray(c) + 0.0
-    gamma = numpy.asarray(gamma) + 0.0
-    return -((x**2/(gamma + 1) + y**2/(1 - gamma))*scipy.special.gamma(2/c)/scipy.special.gamma(c**(-1.0)))**c + numpy.log(c*scipy.special.gamma(2/c)/(scipy.constants.pi*numpy.sqrt(1 - gamma)*numpy.sqrt(gamma + 1)*scipy.special.gamma(c**(-1.0))**2))
+def log_pdf(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> NDArray[np.float64]:
+    r"""Log of the density (3.84) at x + iy.
+
+    Formula: -\left(\frac{\left(\frac{x^{2}}{\gamma + 1} + \frac{y^{2}}{1 - \gamma}\right)
+        \Gamma\left(\frac{2}{c}\right)}{\Gamma\left(\frac{1}{c}\right)}\right)^{c} +
+        \ln\left(\frac{c \Gamma\left(\frac{2}{c}\right)}{\pi \sqrt{\gamma + 1} \sqrt{1 -
+        \gamma} \Gamma^{2}\left(\frac{1}{c}\right)}\right)
+    Domain: x \in \mathbb{R}; y \in \mathbb{R}; c \in \mathbb{R}; \gamma \in \mathbb{R}; c >
+        0; 0 \leq \gamma; \gamma < 1
+    Accuracy: worst relative error 6e-14 on 1093 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 20 x condition number x epsilon.
+    """
+    result: NDArray[np.float64] = _evaluate(_log_pdf_direct, _log_pdf_wide, _real, _real(x),
+        _real(y), _real(c), _real(gamma))
+    return result
 
 
-def score_real(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> NDArray[numpy.float64]:
-    'Real part of the score (3.85).'
-    x = numpy.asarray(x) + 0.0
-    y = numpy.asarray(y) + 0.0
-    c = numpy.asarray(c) + 0.0
-    gamma = numpy.asarray(gamma) + 0.0
-    return c*x*((x**2/(gamma + 1) + y**2/(1 - gamma))*scipy.special.gamma(2/c)/scipy.special.gamma(c**(-1.0)))**c/((gamma + 1)*(x**2/(gamma + 1) + y**2/(1 - gamma)))
+def score_real(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> NDArray[np.float64]:
+    r"""Real part of the score (3.85).
+
+    Formula: \frac{x c \left(\frac{\left(\frac{x^{2}}{\gamma + 1} + \frac{y^{2}}{1 -
+        \gamma}\right)
+        \Gamma\left(\frac{2}{c}\right)}{\Gamma\left(\frac{1}{c}\right)}\right)^{c}}{(\gamma
+        + 1) \left(\frac{x^{2}}{\gamma + 1} + \frac{y^{2}}{1 - \gamma}\right)}
+    Domain: x \in \mathbb{R}; y \in \mathbb{R}; c \in \mathbb{R}; \gamma \in \mathbb{R}; c >
+        0; 0 \leq \gamma; \gamma < 1
+    Accuracy: worst relative error 3e-13 on 1029 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 0.8 x condition number x epsilon.
+    """
+    result: NDArray[np.float64] = _evaluate(_score_real_direct, _score_real_wide, _real,
+        _real(x), _real(y), _real(c), _real(gamma))
+    return result
 
 
-def score_imag(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> NDArray[numpy.float64]:
-    'Imaginary part of the score (3.85).'
-    x = numpy.asarray(x) + 0.0
-    y = numpy.asarray(y) + 0.0
-    c = numpy.asarray(c) + 0.0
-    gamma = numpy.asarray(gamma) + 0.0
-    return c*y*((x**2/(gamma + 1) + y**2/(1 - gamma))*scipy.special.gamma(2/c)/scipy.special.gamma(c**(-1.0)))**c/((1 - gamma)*(x**2/(gamma + 1) + y**2/(1 - gamma)))
+def score_imag(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> NDArray[np.float64]:
+    r"""Imaginary part of the score (3.85).
+
+    Formula: \frac{y c \left(\frac{\left(\frac{x^{2}}{\gamma + 1} + \frac{y^{2}}{1 -
+        \gamma}\right)
+        \Gamma\left(\frac{2}{c}\right)}{\Gamma\left(\frac{1}{c}\right)}\right)^{c}}{(1 -
+        \gamma) \left(\frac{x^{2}}{\gamma + 1} + \frac{y^{2}}{1 - \gamma}\right)}
+    Domain: x \in \mathbb{R}; y \in \mathbb{R}; c \in \mathbb{R}; \gamma \in \mathbb{R}; c >
+        0; 0 \leq \gamma; \gamma < 1
+    Accuracy: worst relative error 4e-13 on 1041 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 8 x condition number x epsilon.
+    """
+    result: NDArray[np.float64] = _evaluate(_score_imag_direct, _score_imag_wide, _real,
+        _real(x), _real(y), _real(c), _real(gamma))
+    return result
+
+
+def _log_alpha_logarithmic(c: Any, t1: Any, t2: Any, t3: Any) -> Any:
+    t4 = (-2.0) * t1 / c
+    t5 = _polynomial(t4, -0.0769325164113522, 0.083353840546109, -0.09095401714582904,
+        0.1000994575127818, -0.11133426586956469, 0.12550966952474304, -0.1440498967688461,
+        0.1695571769974082, -0.20738555102867398, 0.27058080842778454, -0.40068563438653143,
+        0.8224670334241132, -0.5772156649015329)
+    t6 = _polynomial(t3, -0.0769325164113522, 0.083353840546109, -0.09095401714582904,
+        0.1000994575127818, -0.11133426586956469, 0.12550966952474304, -0.1440498967688461,
+        0.1695571769974082, -0.20738555102867398, 0.27058080842778454, -0.40068563438653143,
+        0.8224670334241132, -0.5772156649015329)
+    return np.log1p(t4) - 2.0 * t1 * t5 / c + t1 * t6 / c
+
+
+def _log_alpha_otherwise(c: Any, t1: Any, t2: Any, t3: Any) -> Any:
+    t4 = _in_range(special.gamma(2.0 / c)) / _in_range(special.gamma(t2))
+    return np.log(t4)
+
+
+def _log_alpha_direct(c: Any) -> Any:
+    t1 = c - 1.0
+    t2 = 1.0 / c
+    t3 = t2 - 1.0
+    return _branch((abs(t1) < c / 32.0) & (abs(t3) < 0.0625), _log_alpha_logarithmic,
+        _log_alpha_otherwise, c, t1, t2, t3)
+
+
+def _log_alpha_wide(c: Any) -> Any:
+    c_wide = _widen(c)
+    t1 = _widen(1.0)
+    t2 = _wide_subtract(c_wide, t1)
+    t3 = _wide_subtract(_wide_abs(t2), _wide_divide(c_wide, _widen(32.0)))[0]
+    t4 = _wide_divide(t1, c_wide)
+    t5 = _wide_subtract(t4, t1)
+    t6 = _wide_divide(_wide_multiply(_widen(-2.0), t2), c_wide)
+    t7 = _widen(2.0)
+    t8 = _polynomial(_narrow(t6), -0.0769325164113522, 0.083353840546109, -0.09095401714582904,
+        0.1000994575127818, -0.11133426586956469, 0.12550966952474304, -0.1440498967688461,
+        0.1695571769974082, -0.20738555102867398, 0.27058080842778454, -0.40068563438653143,
+        0.8224670334241132, -0.5772156649015329)
+    t9 = _wide_multiply(_wide_multiply(t7, t2), _widen(t8))
+    t10 = _polynomial(_narrow(t5), -0.0769325164113522, 0.083353840546109,
+        -0.09095401714582904, 0.1000994575127818, -0.11133426586956469, 0.12550966952474304,
+        -0.1440498967688461, 0.1695571769974082, -0.20738555102867398, 0.27058080842778454,
+        -0.40068563438653143, 0.8224670334241132, -0.5772156649015329)
+    t11 = _wide_subtract(_wide_log1p(t6), _wide_divide(t9, c_wide))
+    t12 = _wide_divide(_wide_multiply(t2, _widen(t10)), c_wide)
+    t13 = _wide_divide(_wide_gamma(_wide_divide(t7, c_wide)), _wide_gamma(t4))
+    t14 = (t3 < 0.0) & (_narrow(_wide_abs(t5)) < 0.0625)
+    return _narrow(_select(t14, _wide_add(t11, t12), _wide_log(t13)))
+
+
+def _log_pdf_rearranged(c: Any, t1: Any, t4: Any, t5: Any) -> Any:
+    t2 = 0.5 * c
+    c_squared = c * c
+    t3 = _polynomial(0.25 * c_squared, 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
+    t6 = 0.5 * np.log(0.07957747154594767 / c) + t2 * t3
+    t7 = _polynomial(c_squared, 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
+    t8 = np.log(t1 * np.exp(t6 + 1.3862943611198906 / c - 2.0 * c * t7) / t4)
+    t9 = np.log(4.0 / (c * t8)) + t2 * np.log(0.5 * (t5 * t5))
+    return -np.expm1(t9 + 0.5 * c_squared * t3 - c_squared * t7 - 1.0) * t8
+
+
+def _log_pdf_otherwise(c: Any, t1: Any, t4: Any, t5: Any) -> Any:
+    t2 = _in_range(special.gamma(2.0 / c))
+    t3 = _in_range(special.gamma(1.0 / c))
+    return np.log(t1 * t2 / (t4 * (t3 * t3))) - (t5 * t2 / t3) ** c
+
+
+def _log_pdf_direct(x: Any, y: Any, c: Any, gamma: Any) -> Any:
+    t1 = 0.3183098861837907 * c
+    t2 = gamma + 1.0
+    t3 = 1.0 - gamma
+    t4 = np.sqrt(t2) * np.sqrt(t3)
+    t5 = x * x / t2 + y * y / t3
+    return _branch(c < 0.025, _log_pdf_rearranged, _log_pdf_otherwise, c, t1, t4, t5)
+
+
+def _log_pdf_wide(x: Any, y: Any, c: Any, gamma: Any) -> Any:
+    c_wide = _widen(c)
+    t1 = _wide_multiply(_widen(0.3183098861837907), c_wide)
+    t2 = _widen(0.5)
+    t3 = _wide_log(_wide_divide(_widen(0.07957747154594767), c_wide))
+    t4 = _wide_multiply(t2, c_wide)
+    t5 = _wide_multiply(c_wide, c_wide)
+    t6 = _narrow(_wide_multiply(_widen(0.25), t5))
+    t7 = _polynomial(t6, 0.0008417508417508417, -0.0005952380952380953, 0.0007936507936507937,
+        -0.002777777777777778, 0.08333333333333333)
+    t8 = _widen(t7)
+    t9 = _wide_add(_wide_multiply(t2, t3), _wide_multiply(t4, t8))
+    t10 = _widen(2.0)
+    t11 = _polynomial(_narrow(t5), 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
+    t12 = _widen(t11)
+    t13 = _wide_add(t9, _wide_divide(_widen(1.3862943611198906), c_wide))
+    t14 = _wide_multiply(_wide_multiply(t10, c_wide), t12)
+    gamma_wide = _widen(gamma)
+    t15 = _widen(1.0)
+    t16 = _wide_add(gamma_wide, t15)
+    t17 = _wide_subtract(t15, gamma_wide)
+    t18 = _wide_multiply(_wide_sqrt(t16), _wide_sqrt(t17))
+    t19 = _wide_multiply(t1, _wide_exp(_wide_subtract(t13, t14)))
+    t20 = _wide_log(_wide_divide(t19, t18))
+    x_wide = _widen(x)
+    y_wide = _widen(y)
+    t21 = _wide_divide(_wide_multiply(x_wide, x_wide), t16)
+    t22 = _wide_add(t21, _wide_divide(_wide_multiply(y_wide, y_wide), t17))
+    t23 = _wide_log(_wide_multiply(t2, _wide_multiply(t22, t22)))
+    t24 = _wide_log(_wide_divide(_widen(4.0), _wide_multiply(c_wide, t20)))
+    t25 = _wide_multiply(_wide_multiply(t2, t5), t8)
+    t26 = _wide_add(_wide_add(t24, _wide_multiply(t4, t23)), t25)
+    t27 = _wide_subtract(_wide_subtract(t26, _wide_multiply(t5, t12)), t15)
+    t28 = _wide_gamma(_wide_divide(t10, c_wide))
+    t29 = _wide_gamma(_wide_divide(t15, c_wide))
+    t30 = _wide_multiply(t18, _wide_multiply(t29, t29))
+    t31 = _wide_pow(_wide_divide(_wide_multiply(t22, t28), t29), c_wide)
+    t32 = _wide_log(_wide_divide(_wide_multiply(t1, t28), t30))
+    t33 = _wide_multiply(_wide_negate(_wide_expm1(t27)), t20)
+    return _narrow(_select(c < 0.025, t33, _wide_subtract(t32, t31)))
+
+
+def _score_real_direct(x: Any, y: Any, c: Any, gamma: Any) -> Any:
+    t1 = gamma + 1.0
+    t2 = x * x / t1 + y * y / (1.0 - gamma)
+    t3 = t2 * _in_range(special.gamma(2.0 / c))
+    return c * x * (t3 / _in_range(special.gamma(1.0 / c))) ** c / (t1 * t2)
+
+
+def _score_real_wide(x: Any, y: Any, c: Any, gamma: Any) -> Any:
+    c_wide = _widen(c)
+    x_wide = _widen(x)
+    gamma_wide = _widen(gamma)
+    t1 = _widen(1.0)
+    t2 = _wide_add(gamma_wide, t1)
+    y_wide = _widen(y)
+    t3 = _wide_multiply(y_wide, y_wide)
+    t4 = _wide_divide(_wide_multiply(x_wide, x_wide), t2)
+    t5 = _wide_add(t4, _wide_divide(t3, _wide_subtract(t1, gamma_wide)))
+    t6 = _wide_multiply(t5, _wide_gamma(_wide_divide(_widen(2.0), c_wide)))
+    t7 = _wide_divide(t6, _wide_gamma(_wide_divide(t1, c_wide)))
+    t8 = _wide_multiply(c_wide, x_wide)
+    t9 = _wide_multiply(t8, _wide_pow(t7, c_wide))
+    return _narrow(_wide_divide(t9, _wide_multiply(t2, t5)))
+
+
+def _score_imag_direct(x: Any, y: Any, c: Any, gamma: Any) -> Any:
+    t1 = 1.0 - gamma
+    t2 = x * x / (gamma + 1.0) + y * y / t1
+    t3 = t2 * _in_range(special.gamma(2.0 / c))
+    return c * y * (t3 / _in_range(special.gamma(1.0 / c))) ** c / (t1 * t2)
+
+
+def _score_imag_wide(x: Any, y: Any, c: Any, gamma: Any) -> Any:
+    c_wide = _widen(c)
+    y_wide = _widen(y)
+    x_wide = _widen(x)
+    gamma_wide = _widen(gamma)
+    t1 = _widen(1.0)
+    t2 = _wide_multiply(x_wide, x_wide)
+    t3 = _wide_subtract(t1, gamma_wide)
+    t4 = _wide_divide(_wide_multiply(y_wide, y_wide), t3)
+    t5 = _wide_add(_wide_divide(t2, _wide_add(gamma_wide, t1)), t4)
+    t6 = _wide_multiply(t5, _wide_gamma(_wide_divide(_widen(2.0), c_wide)))
+    t7 = _wide_divide(t6, _wide_gamma(_wide_divide(t1, c_wide)))
+    t8 = _wide_multiply(c_wide, y_wide)
+    t9 = _wide_multiply(t8, _wide_pow(t7, c_wide))
+    return _narrow(_wide_divide(t9, _wide_multiply(t3, t5)))
+
+
+def _normalise(x: Any, k: Any) -> Any:
+    exponent_x = np.frexp(x)[1]
+    t1 = np.where(x == 0.0, -1e+306, k + exponent_x)
+    return (_scale(x, -exponent_x), t1)
+
+
+def _widen(x: Any) -> Any:
+    return _normalise(x, 0.0)
+
+
+def _wide_subtract(a: Any, b: Any) -> Any:
+    t1 = np.maximum(a[1], b[1])
+    return _normalise(_scale(a[0], a[1] - t1) - _scale(b[0], b[1] - t1), t1)
+
+
+def _wide_abs(a: Any) -> Any:
+    return _normalise(abs(a[0]), a[1])
+
+
+def _wide_divide(a: Any, b: Any) -> Any:
+    return _normalise(a[0] / b[0], a[1] - b[1])
+
+
+def _narrow(a: Any) -> Any:
+    return _scale(a[0], a[1])
+
+
+def _wide_multiply(a: Any, b: Any) -> Any:
+    return _normalise(a[0] * b[0], a[1] + b[1])
+
+
+def _wide_log(a: Any) -> Any:
+    t1 = np.log(a[0]) + 0.6931471805599453 * a[1]
+    return _widen(np.where(abs(a[1]) < 1000.0, np.log(_narrow(a)), t1))
+
+
+def _wide_log1p(a: Any) -> Any:
+    t1 = _narrow(_wide_abs(a))
+    t2 = _select(t1 < 1e-150, a, _widen(np.log1p(_narrow(a))))
+    return _select(t1 > 1e+150, _wide_log(a), t2)
+
+
+def _wide_add(a: Any, b: Any) -> Any:
+    t1 = np.maximum(a[1], b[1])
+    return _normalise(_scale(a[0], a[1] - t1) + _scale(b[0], b[1] - t1), t1)
+
+
+def _wide_negate(a: Any) -> Any:
+    return (-a[0], a[1])
+
+
+def _wide_lgamma(a: Any) -> Any:
+    t1 = _narrow(_wide_abs(a))
+    t2 = _wide_log(a)
+    t3 = _wide_multiply(a, _wide_subtract(t2, _widen(1.0)))
+    t4 = _select(t1 > 1e+150, t3, _widen(special.gammaln(_narrow(a))))
+    return _select(t1 < 1e-150, _wide_negate(t2), t4)
+
+
+def _wide_exp(a: Any) -> Any:
+    t1 = _narrow(a)
+    t2 = abs(t1)
+    t3 = 1.4426950408889634 * np.where(t2 > 1e+305, 1e+305 * np.sign(t1), t1)
+    t4 = np.floor(t3)
+    t5 = _normalise(2.0 ** (t3 - t4), t4)
+    return _select(t2 < 700.0, _widen(np.exp(t1)), t5)
+
+
+def _wide_sin(a: Any) -> Any:
+    t1 = _narrow(_wide_abs(a)) < 1e-150
+    return _select(t1, a, _widen(np.sin(_narrow(a))))
+
+
+def _wide_gamma(a: Any) -> Any:
+    t1 = _narrow(_wide_abs(a))
+    t2 = _widen(1.0)
+    t3 = _widen(np.pi)
+    t4 = _wide_exp(_wide_negate(_wide_lgamma(_wide_subtract(t2, a))))
+    t5 = _wide_sin(_wide_multiply(t3, a))
+    t6 = _wide_divide(_wide_multiply(t3, t4), t5)
+    t7 = _select(a[0] > 0.0, _wide_exp(_wide_lgamma(a)), t6)
+    t8 = _select(t1 < 170.0, _widen(special.gamma(_narrow(a))), t7)
+    return _select(t1 < 1e-150, _wide_divide(t2, a), t8)
+
+
+def _wide_sqrt(a: Any) -> Any:
+    t1 = np.floor(0.5 * a[1])
+    return _normalise(np.sqrt(_scale(a[0], a[1] - 2.0 * t1)), t1)
+
+
+def _wide_expm1(a: Any) -> Any:
+    t1 = _narrow(a)
+    t2 = _select(_narrow(_wide_abs(a)) < 1e-150, a, _widen(np.expm1(t1)))
+    return _select(t1 > 700.0, _wide_exp(a), t2)
+
+
+def _wide_max(a: Any, b: Any) -> Any:
+    return _select(_narrow(a) < _narrow(b), b, a)
+
+
+def _wide_sign(a: Any) -> Any:
+    return _widen(np.sign(a[0]))
+
+
+def _wide_pow(a: Any, b: Any) -> Any:
+    t1 = _wide_log(_wide_abs(a))
+    t2 = _wide_multiply(b, t1)
+    t3 = _narrow(_wide_max(_wide_abs(t2), _wide_abs(t1))) < 700.0
+    t4 = _narrow(b)
+    t5 = _wide_multiply(_wide_exp(t2), _widen(_narrow(_wide_sign(a)) ** t4))
+    return _select((a[0] == 0.0) | t3, _widen(_narrow(a) ** t4), t5)
+
+
+@np.errstate(all="ignore")
+def _quietly(function: Any, args: Any) -> Any:
+    return function(*args)
+
+
+@np.errstate(all="ignore", over="raise", under="raise")
+def _in_doubles(direct: Any, wide: Any, args: Any) -> Any:
+    """Evaluate in doubles or, if an intermediate leaves their range, with wider exponents."""
+    try:
+        return direct(*args) if wide else _quietly(direct, args)
+    except FloatingPointError:
+        return _quietly(wide, args)
+
+
+def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any) -> Any:
+    """Broadcast the arguments, and work through them in blocks."""
+    shapes = [arg.shape for arg in args if arg.ndim]
+    if not shapes:
+        return kind(_in_doubles(direct, wide, args))
+    result = np.empty(np.broadcast_shapes(*shapes), kind)
+    if result.size:
+        length = max(result.shape)
+        axis = result.shape.index(length) - result.ndim
+        step = max(1, _BLOCK * length // result.size)
+        varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
+        for start in range(0, length, step):
+            part = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
+            block = [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
+            result[part] = _in_doubles(direct, wide, block)
+    return result
+
+
+def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
+    """Evaluate each of two forms only at the points that take it."""
+    taken = np.count_nonzero(condition) if condition.ndim else int(condition)
+    if taken in (0, condition.size):
+        return then(*args) if taken else otherwise(*args)
+    shape = np.broadcast(condition, *args).shape
+    mask, *flat = (np.broadcast_to(a, shape).ravel() if a.ndim else a for a in (condition, *args))
+    here, there = mask.nonzero()[0], (~mask).nonzero()[0]
+    first = then(*(arg.take(here) if arg.ndim else arg for arg in flat))
+    second = otherwise(*(arg.take(there) if arg.ndim else arg for arg in flat))
+    result = np.empty(mask.size, np.result_type(first, second))
+    result[here], result[there] = first, second
+    return result.reshape(shape)
+
+
+def _polynomial(x: Any, *coefficients: float) -> Any:
+    """Apply Horner's rule, in place, from the highest power down."""
+    total = coefficients[0] * x
+    for coefficient in coefficients[1:-1]:
+        total += coefficient
+        total *= x
+    return total + coefficients[-1]
+
+
+def _in_range(value: Any) -> Any:
+    """Signal overflow and underflow, which SciPy's functions do not."""
+    size = abs(value)
+    low, high = (size.min(), size.max()) if size.ndim else (size, size)
+    if not 2.3e-308 < low <= high < np.inf:
+        raise FloatingPointError
+    return value
+
+
+def _scale(mantissa: Any, exponent: Any) -> Any:
+    """Multiply by a power of two. A wide number is such a pair, so it cannot overflow."""
+    return np.ldexp(mantissa, np.fmax(np.fmin(exponent, 4000), -4000).astype(np.intc))
+
+
+def _select(condition: Any, a: Any, b: Any) -> Any:
+    return np.where(condition, a[0], b[0]), np.where(condition, a[1], b[1])

@@ -3,92 +3,628 @@
 Regenerate with ``python -m mdlsym_derivations ica.mixtures``.
 """
 
-# ruff: noqa
 # fmt: off
-# mypy: ignore-errors
-import functools
+from typing import Any
 
-import numpy
-import scipy.constants
-import scipy.special
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+_BLOCK = 8192  # points at a time, so that the intermediates stay in the cache
+_real: Any = np.float64
 
 
-def excess(c: ArrayLike) -> NDArray[numpy.float64]:
-    'kappa (1 - gamma^2) - 1.'
-    c = numpy.asarray(c) + 0.0
-    return c**2*scipy.special.gamma(2/c)/scipy.special.gamma(c**(-1.0))**2 - 1
+def excess(c: ArrayLike) -> NDArray[np.float64]:
+    r"""kappa (1 - gamma^2) - 1.
+
+    Formula: \frac{c^{2} \Gamma\left(\frac{2}{c}\right)}{\Gamma^{2}\left(\frac{1}{c}\right)}
+        - 1
+    Domain: c \in \mathbb{R}; c > 0
+    Accuracy: worst relative error 2e-13 on 1003 held-out points, in simulated double
+        precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_excess_direct, _excess_wide, _real, _real(c))
+    return result
 
 
-def scale_bound(c_i: ArrayLike, L: ArrayLike) -> NDArray[numpy.float64]:
-    'CRB of Re G_ii.'
-    c_i = numpy.asarray(c_i) + 0.0
-    L = numpy.asarray(L) + 0.0
-    return (1/4)/(L*c_i)
+def scale_bound(c_i: ArrayLike, L: ArrayLike) -> NDArray[np.float64]:
+    r"""CRB of Re G_ii.
+
+    Formula: \frac{1}{4 c_{i} L}
+    Domain: c_{i} \in \mathbb{R}; L \in \mathbb{R}; c_{i} > 0; L \geq 1
+    Accuracy: worst relative error 3e-16 on 1171 held-out points, in simulated double
+        precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_scale_bound_direct, _scale_bound_wide, _real,
+        _real(c_i), _real(L))
+    return result
 
 
-def phase_bound(c_i: ArrayLike, gamma_i: ArrayLike, L: ArrayLike) -> NDArray[numpy.float64]:
-    'CRB of Im G_ii.'
-    c_i = numpy.asarray(c_i) + 0.0
-    gamma_i = numpy.asarray(gamma_i) + 0.0
-    L = numpy.asarray(L) + 0.0
-    return -1/2*(gamma_i - 1)*(gamma_i + 1)/(L*gamma_i**2*(c_i + 1))
+def phase_bound(c_i: ArrayLike, gamma_i: ArrayLike, L: ArrayLike) -> NDArray[np.float64]:
+    r"""CRB of Im G_ii.
+
+    Formula: -\frac{(\gamma_{i} + 1) (\gamma_{i} - 1)}{2 \gamma_{i}^{2} L (c_{i} + 1)}
+    Domain: c_{i} \in \mathbb{R}; \gamma_{i} \in \mathbb{R}; L \in \mathbb{R}; c_{i} > 0; 0
+        < \gamma_{i}; \gamma_{i} < 1; L \geq 1
+    Accuracy: worst relative error 5e-16 on 1121 held-out points, in simulated double
+        precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_phase_bound_direct, _phase_bound_wide, _real,
+        _real(c_i), _real(gamma_i), _real(L))
+    return result
 
 
-def leak_bound(e_i: ArrayLike, e_j: ArrayLike, gamma_i: ArrayLike, gamma_j: ArrayLike, L: ArrayLike) -> NDArray[numpy.float64]:
-    'CRB of G_ij.'
-    e_i = numpy.asarray(e_i) + 0.0
-    e_j = numpy.asarray(e_j) + 0.0
-    gamma_i = numpy.asarray(gamma_i) + 0.0
-    gamma_j = numpy.asarray(gamma_j) + 0.0
-    L = numpy.asarray(L) + 0.0
-    return (1/2)*(e_j + 1)*(gamma_i - 1)*(gamma_i + 1)*(gamma_i*gamma_j - 1)/(L*(e_i*e_j*(gamma_i*gamma_j - 1)**2 + e_i*(gamma_i*gamma_j - 1)**2 + e_j*(gamma_i*gamma_j - 1)**2 + (gamma_i - gamma_j)**2)) - 1/2*(e_j + 1)*(gamma_i - 1)*(gamma_i + 1)*(gamma_i*gamma_j + 1)/(L*(e_i*e_j*(gamma_i*gamma_j + 1)**2 + e_i*(gamma_i*gamma_j + 1)**2 + e_j*(gamma_i*gamma_j + 1)**2 + (gamma_i + gamma_j)**2))
+def leak_bound(
+    e_i: ArrayLike,
+    e_j: ArrayLike,
+    gamma_i: ArrayLike,
+    gamma_j: ArrayLike,
+    L: ArrayLike,
+) -> NDArray[np.float64]:
+    r"""CRB of G_ij.
+
+    Formula: \frac{(e_{j} + 1) (\gamma_{i} + 1) (\gamma_{i} - 1) (\gamma_{i} \gamma_{j} -
+        1)}{2 L (e_{i} e_{j} (\gamma_{i} \gamma_{j} - 1)^{2} + e_{i} (\gamma_{i} \gamma_{j}
+        - 1)^{2} + e_{j} (\gamma_{i} \gamma_{j} - 1)^{2} + (\gamma_{i} - \gamma_{j})^{2})} -
+        \frac{(e_{j} + 1) (\gamma_{i} + 1) (\gamma_{i} \gamma_{j} + 1) (\gamma_{i} - 1)}{2 L
+        (e_{i} e_{j} (\gamma_{i} \gamma_{j} + 1)^{2} + e_{i} (\gamma_{i} \gamma_{j} + 1)^{2}
+        + e_{j} (\gamma_{i} \gamma_{j} + 1)^{2} + (\gamma_{i} + \gamma_{j})^{2})}
+    Domain: e_{i} \in \mathbb{R}; e_{j} \in \mathbb{R}; \gamma_{i} \in \mathbb{R};
+        \gamma_{j} \in \mathbb{R}; L \in \mathbb{R}; e_{i} \geq 0; e_{j} \geq 0; 0 \leq
+        \gamma_{i}; \gamma_{i} < 1; 0 \leq \gamma_{j}; \gamma_{j} < 1; L \geq 1
+    Accuracy: worst relative error 6e-16 on 1158 held-out points, in simulated double
+        precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_leak_bound_direct, _leak_bound_wide, _real,
+        _real(e_i), _real(e_j), _real(gamma_i), _real(gamma_j), _real(L))
+    return result
 
 
-def scale_bias(e_i: ArrayLike, gamma_i: ArrayLike, r: ArrayLike, p: ArrayLike) -> NDArray[numpy.float64]:
-    'Re C_ii of (3.99); r and p are that part of the entries of R and Rbar.'
-    e_i = numpy.asarray(e_i) + 0.0
-    gamma_i = numpy.asarray(gamma_i) + 0.0
-    r = numpy.asarray(r) + 0.0
-    p = numpy.asarray(p) + 0.0
-    return -1/2*(e_i + 1)*(gamma_i*p - r)/((gamma_i - 1)*(gamma_i + 1))
+def demixing_share(B: ArrayLike, u: ArrayLike, v: ArrayLike) -> NDArray[np.float64]:
+    r"""What a bound B on G_ij adds to that on W_ik, if entry jk of inv(A) is u + iv.
+
+    Formula: B (u^{2} + v^{2})
+    Domain: B \in \mathbb{R}; u \in \mathbb{R}; v \in \mathbb{R}; B \geq 0
+    Accuracy: worst relative error 3e-16 on 1037 held-out points, in simulated double
+        precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_demixing_share_direct, _demixing_share_wide,
+        _real, _real(B), _real(u), _real(v))
+    return result
 
 
-def phase_bias(e_i: ArrayLike, gamma_i: ArrayLike, p: ArrayLike) -> NDArray[numpy.float64]:
-    'Im C_ii of (3.99); p is Im Rbar_ii.'
-    e_i = numpy.asarray(e_i) + 0.0
-    gamma_i = numpy.asarray(gamma_i) + 0.0
-    p = numpy.asarray(p) + 0.0
-    return -1/2*p*(e_i + 1)/gamma_i
+def scale_bias(
+    e_i: ArrayLike,
+    gamma_i: ArrayLike,
+    r: ArrayLike,
+    p: ArrayLike,
+) -> NDArray[np.float64]:
+    r"""Re C_ii of (3.99); r and p are that part of the entries of R and Rbar.
+
+    Formula: -\frac{(e_{i} + 1) (p \gamma_{i} - r)}{2 (\gamma_{i} + 1) (\gamma_{i} - 1)}
+    Domain: e_{i} \in \mathbb{R}; \gamma_{i} \in \mathbb{R}; r \in \mathbb{R}; p \in
+        \mathbb{R}; e_{i} \geq 0; 0 \leq \gamma_{i}; \gamma_{i} < 1; r \geq 0
+    Accuracy: worst relative error 7e-14 on 1166 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 0.2 x condition number x epsilon.
+    """
+    result: NDArray[np.float64] = _evaluate(_scale_bias_direct, None, _real, _real(e_i),
+        _real(gamma_i), _real(r), _real(p))
+    return result
 
 
-def leak_bias_real(e_i: ArrayLike, e_j: ArrayLike, gamma_i: ArrayLike, gamma_j: ArrayLike, r: ArrayLike, p: ArrayLike) -> NDArray[numpy.float64]:
-    'The real part of C_ij in (3.100); r and p are that part of the entries of R and Rbar.'
-    e_i = numpy.asarray(e_i) + 0.0
-    e_j = numpy.asarray(e_j) + 0.0
-    gamma_i = numpy.asarray(gamma_i) + 0.0
-    gamma_j = numpy.asarray(gamma_j) + 0.0
-    r = numpy.asarray(r) + 0.0
-    p = numpy.asarray(p) + 0.0
-    return -(e_j + 1)*(p*(e_i*gamma_i*(gamma_i*gamma_j - 1) - gamma_i + gamma_j) + r*(e_i*(-gamma_i*gamma_j + 1) + gamma_i*(gamma_i - gamma_j)))/(e_i*e_j*(gamma_i*gamma_j - 1)**2 + e_i*(gamma_i*gamma_j - 1)**2 + e_j*(gamma_i*gamma_j - 1)**2 + (gamma_i - gamma_j)**2)
+def phase_bias(e_i: ArrayLike, gamma_i: ArrayLike, p: ArrayLike) -> NDArray[np.float64]:
+    r"""Im C_ii of (3.99); p is Im Rbar_ii.
+
+    Formula: -\frac{p (e_{i} + 1)}{2 \gamma_{i}}
+    Domain: e_{i} \in \mathbb{R}; \gamma_{i} \in \mathbb{R}; p \in \mathbb{R}; e_{i} \geq 0;
+        0 < \gamma_{i}; \gamma_{i} < 1
+    Accuracy: worst relative error 3e-16 on 1147 held-out points, in simulated double
+        precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_phase_bias_direct, None, _real, _real(e_i),
+        _real(gamma_i), _real(p))
+    return result
 
 
-def leak_bias_imag(e_i: ArrayLike, e_j: ArrayLike, gamma_i: ArrayLike, gamma_j: ArrayLike, r: ArrayLike, p: ArrayLike) -> NDArray[numpy.float64]:
-    'The imag part of C_ij in (3.100); r and p are that part of the entries of R and Rbar.'
-    e_i = numpy.asarray(e_i) + 0.0
-    e_j = numpy.asarray(e_j) + 0.0
-    gamma_i = numpy.asarray(gamma_i) + 0.0
-    gamma_j = numpy.asarray(gamma_j) + 0.0
-    r = numpy.asarray(r) + 0.0
-    p = numpy.asarray(p) + 0.0
-    return -(e_j + 1)*(p*(e_i*gamma_i*(gamma_i*gamma_j + 1) + gamma_i + gamma_j) + r*(e_i*(gamma_i*gamma_j + 1) + gamma_i*(gamma_i + gamma_j)))/(e_i*e_j*(gamma_i*gamma_j + 1)**2 + e_i*(gamma_i*gamma_j + 1)**2 + e_j*(gamma_i*gamma_j + 1)**2 + (gamma_i + gamma_j)**2)
+def leak_bias_real(
+    e_i: ArrayLike,
+    e_j: ArrayLike,
+    gamma_i: ArrayLike,
+    gamma_j: ArrayLike,
+    r: ArrayLike,
+    p: ArrayLike,
+) -> NDArray[np.float64]:
+    r"""The real part of C_ij in (3.100); r and p are that part of the entries of R and Rbar.
+
+    Formula: -\frac{(e_{j} + 1) (p (e_{i} \gamma_{i} (\gamma_{i} \gamma_{j} - 1) -
+        \gamma_{i} + \gamma_{j}) + r (e_{i} (-\gamma_{i} \gamma_{j} + 1) + \gamma_{i}
+        (\gamma_{i} - \gamma_{j})))}{e_{i} e_{j} (\gamma_{i} \gamma_{j} - 1)^{2} + e_{i}
+        (\gamma_{i} \gamma_{j} - 1)^{2} + e_{j} (\gamma_{i} \gamma_{j} - 1)^{2} +
+        (\gamma_{i} - \gamma_{j})^{2}}
+    Domain: e_{i} \in \mathbb{R}; e_{j} \in \mathbb{R}; \gamma_{i} \in \mathbb{R};
+        \gamma_{j} \in \mathbb{R}; r \in \mathbb{R}; p \in \mathbb{R}; e_{i} \geq 0; e_{j}
+        \geq 0; 0 \leq \gamma_{i}; \gamma_{i} < 1; 0 \leq \gamma_{j}; \gamma_{j} < 1
+    Accuracy: worst relative error 4e-14 on 1174 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 0.4 x condition number x epsilon.
+    """
+    result: NDArray[np.float64] = _evaluate(_leak_bias_real_direct, _leak_bias_real_wide,
+        _real, _real(e_i), _real(e_j), _real(gamma_i), _real(gamma_j), _real(r), _real(p))
+    return result
 
 
-def sinr_loss(x: ArrayLike, y: ArrayLike, u: ArrayLike, v: ArrayLike, w: ArrayLike) -> NDArray[numpy.float64]:
-    'SINR lost to one interferer, for C_ij = x + iy, R_ij = u + iv and R_ii = w.'
-    x = numpy.asarray(x) + 0.0
-    y = numpy.asarray(y) + 0.0
-    u = numpy.asarray(u) + 0.0
-    v = numpy.asarray(v) + 0.0
-    w = numpy.asarray(w) + 0.0
-    return ((u + x)**2 + (v + y)**2)/w**2
+def leak_bias_imag(
+    e_i: ArrayLike,
+    e_j: ArrayLike,
+    gamma_i: ArrayLike,
+    gamma_j: ArrayLike,
+    r: ArrayLike,
+    p: ArrayLike,
+) -> NDArray[np.float64]:
+    r"""The imag part of C_ij in (3.100); r and p are that part of the entries of R and Rbar.
+
+    Formula: -\frac{(e_{j} + 1) (p (e_{i} \gamma_{i} (\gamma_{i} \gamma_{j} + 1) +
+        \gamma_{i} + \gamma_{j}) + r (e_{i} (\gamma_{i} \gamma_{j} + 1) + \gamma_{i}
+        (\gamma_{i} + \gamma_{j})))}{e_{i} e_{j} (\gamma_{i} \gamma_{j} + 1)^{2} + e_{i}
+        (\gamma_{i} \gamma_{j} + 1)^{2} + e_{j} (\gamma_{i} \gamma_{j} + 1)^{2} +
+        (\gamma_{i} + \gamma_{j})^{2}}
+    Domain: e_{i} \in \mathbb{R}; e_{j} \in \mathbb{R}; \gamma_{i} \in \mathbb{R};
+        \gamma_{j} \in \mathbb{R}; r \in \mathbb{R}; p \in \mathbb{R}; e_{i} \geq 0; e_{j}
+        \geq 0; 0 \leq \gamma_{i}; \gamma_{i} < 1; 0 \leq \gamma_{j}; \gamma_{j} < 1
+    Accuracy: worst relative error 6e-14 on 1185 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 0.4 x condition number x epsilon.
+    """
+    result: NDArray[np.float64] = _evaluate(_leak_bias_imag_direct, _leak_bias_imag_wide,
+        _real, _real(e_i), _real(e_j), _real(gamma_i), _real(gamma_j), _real(r), _real(p))
+    return result
+
+
+def sinr_loss(
+    x: ArrayLike,
+    y: ArrayLike,
+    u: ArrayLike,
+    v: ArrayLike,
+    w: ArrayLike,
+) -> NDArray[np.float64]:
+    r"""SINR lost to one interferer, for C_ij = x + iy, R_ij = u + iv and R_ii = w.
+
+    Formula: \frac{(u + x)^{2} + (v + y)^{2}}{w^{2}}
+    Domain: x \in \mathbb{R}; y \in \mathbb{R}; u \in \mathbb{R}; v \in \mathbb{R}; w \in
+        \mathbb{R}; w > 0
+    Accuracy: worst relative error 5e-16 on 1099 held-out points, in simulated double
+        precision.
+    """
+    result: NDArray[np.float64] = _evaluate(_sinr_loss_direct, _sinr_loss_wide, _real,
+        _real(x), _real(y), _real(u), _real(v), _real(w))
+    return result
+
+
+def _excess_rearranged(c: Any, t1: Any, t2: Any, t3: Any, c_squared: Any) -> Any:
+    t4 = t3 * t3
+    t5 = _polynomial((-2.0) * t3 / c, -0.037037037312989324, 0.03846153903467518,
+        -0.04000000119214014, 0.04166666915034121, -0.04347826605304026, 0.04545455629320467,
+        -0.047619070330142226, 0.05000004769810169, -0.05263167937961666, 0.055555767627403614,
+        -0.058823978658684585, 0.06250095514121304, -0.06666870588242046, 0.07143294629536133,
+        -0.0769325164113522, 0.083353840546109, -0.09095401714582904, 0.1000994575127818,
+        -0.11133426586956469, 0.12550966952474304, -0.1440498967688461, 0.1695571769974082,
+        -0.20738555102867398, 0.27058080842778454, -0.40068563438653143, 0.8224670334241132)
+    t6 = _polynomial(t2, -0.037037037312989324, 0.03846153903467518, -0.04000000119214014,
+        0.04166666915034121, -0.04347826605304026, 0.04545455629320467, -0.047619070330142226,
+        0.05000004769810169, -0.05263167937961666, 0.055555767627403614, -0.058823978658684585,
+        0.06250095514121304, -0.06666870588242046, 0.07143294629536133, -0.0769325164113522,
+        0.083353840546109, -0.09095401714582904, 0.1000994575127818, -0.11133426586956469,
+        0.12550966952474304, -0.1440498967688461, 0.1695571769974082, -0.20738555102867398,
+        0.27058080842778454, -0.40068563438653143, 0.8224670334241132)
+    t7 = np.log1p(-t4) + 4.0 * t4 * t5 / c_squared
+    return np.expm1(t7 - 2.0 * t4 * t6 / c_squared)
+
+
+def _excess_logarithmic(c: Any, t1: Any, c_squared: Any) -> Any:
+    t2 = _polynomial(0.25 * c_squared, 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
+    t3 = 0.5 * np.log(0.07957747154594767 / c) + 0.5 * c * t2
+    t4 = _polynomial(c_squared, 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
+    return c_squared * np.exp(t3 + 1.3862943611198906 / c - 2.0 * c * t4)
+
+
+def _excess_otherwise_2(c: Any, t1: Any, c_squared: Any) -> Any:
+    t2 = _in_range(special.gamma(t1))
+    return c_squared * _in_range(special.gamma(2.0 / c)) / (t2 * t2)
+
+
+def _excess_otherwise(c: Any, t1: Any, t2: Any, t3: Any, c_squared: Any) -> Any:
+    t4 = _branch(c < 0.025, _excess_logarithmic, _excess_otherwise_2, c, t1, c_squared)
+    return t4 - 1.0
+
+
+def _excess_direct(c: Any) -> Any:
+    t1 = 1.0 / c
+    t2 = t1 - 1.0
+    t3 = c - 1.0
+    c_squared = c * c
+    return _branch((abs(t2) < 0.25) & (abs(t3) < c / 8.0), _excess_rearranged,
+        _excess_otherwise, c, t1, t2, t3, c_squared)
+
+
+def _excess_wide(c: Any) -> Any:
+    t1 = _widen(1.0)
+    c_wide = _widen(c)
+    t2 = _wide_divide(t1, c_wide)
+    t3 = _wide_subtract(t2, t1)
+    t4 = _wide_subtract(c_wide, t1)
+    t5 = _wide_subtract(_wide_abs(t4), _wide_divide(c_wide, _widen(8.0)))[0]
+    t6 = _wide_multiply(t4, t4)
+    t7 = _narrow(_wide_divide(_wide_multiply(_widen(-2.0), t4), c_wide))
+    t8 = _polynomial(t7, -0.037037037312989324, 0.03846153903467518, -0.04000000119214014,
+        0.04166666915034121, -0.04347826605304026, 0.04545455629320467, -0.047619070330142226,
+        0.05000004769810169, -0.05263167937961666, 0.055555767627403614, -0.058823978658684585,
+        0.06250095514121304, -0.06666870588242046, 0.07143294629536133, -0.0769325164113522,
+        0.083353840546109, -0.09095401714582904, 0.1000994575127818, -0.11133426586956469,
+        0.12550966952474304, -0.1440498967688461, 0.1695571769974082, -0.20738555102867398,
+        0.27058080842778454, -0.40068563438653143, 0.8224670334241132)
+    t9 = _wide_multiply(c_wide, c_wide)
+    t10 = _wide_multiply(_wide_multiply(_widen(4.0), t6), _widen(t8))
+    t11 = _widen(2.0)
+    t12 = _polynomial(_narrow(t3), -0.037037037312989324, 0.03846153903467518,
+        -0.04000000119214014, 0.04166666915034121, -0.04347826605304026, 0.04545455629320467,
+        -0.047619070330142226, 0.05000004769810169, -0.05263167937961666, 0.055555767627403614,
+        -0.058823978658684585, 0.06250095514121304, -0.06666870588242046, 0.07143294629536133,
+        -0.0769325164113522, 0.083353840546109, -0.09095401714582904, 0.1000994575127818,
+        -0.11133426586956469, 0.12550966952474304, -0.1440498967688461, 0.1695571769974082,
+        -0.20738555102867398, 0.27058080842778454, -0.40068563438653143, 0.8224670334241132)
+    t13 = _wide_multiply(_wide_multiply(t11, t6), _widen(t12))
+    t14 = _wide_add(_wide_log1p(_wide_negate(t6)), _wide_divide(t10, t9))
+    t15 = _widen(0.5)
+    t16 = _wide_log(_wide_divide(_widen(0.07957747154594767), c_wide))
+    t17 = _narrow(_wide_multiply(_widen(0.25), t9))
+    t18 = _polynomial(t17, 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
+    t19 = _wide_multiply(_wide_multiply(t15, c_wide), _widen(t18))
+    t20 = _wide_divide(_widen(1.3862943611198906), c_wide)
+    t21 = _polynomial(_narrow(t9), 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
+    t22 = _wide_add(_wide_add(_wide_multiply(t15, t16), t19), t20)
+    t23 = _wide_multiply(_wide_multiply(t11, c_wide), _widen(t21))
+    t24 = _wide_gamma(t2)
+    t25 = _wide_multiply(t9, _wide_gamma(_wide_divide(t11, c_wide)))
+    t26 = _wide_multiply(t9, _wide_exp(_wide_subtract(t22, t23)))
+    t27 = _select(c < 0.025, t26, _wide_divide(t25, _wide_multiply(t24, t24)))
+    t28 = _wide_expm1(_wide_subtract(t14, _wide_divide(t13, t9)))
+    t29 = (_narrow(_wide_abs(t3)) < 0.25) & (t5 < 0.0)
+    return _narrow(_select(t29, t28, _wide_subtract(t27, t1)))
+
+
+def _scale_bound_direct(c_i: Any, L: Any) -> Any:
+    return 0.25 / (L * c_i)
+
+
+def _scale_bound_wide(c_i: Any, L: Any) -> Any:
+    t1 = _wide_divide(_widen(0.25), _wide_multiply(_widen(L), _widen(c_i)))
+    return _narrow(t1)
+
+
+def _phase_bound_direct(c_i: Any, gamma_i: Any, L: Any) -> Any:
+    t1 = (-0.5) * (gamma_i - 1.0) * (gamma_i + 1.0)
+    return t1 / (L * (gamma_i * gamma_i) * (c_i + 1.0))
+
+
+def _phase_bound_wide(c_i: Any, gamma_i: Any, L: Any) -> Any:
+    gamma_i_wide = _widen(gamma_i)
+    t1 = _widen(1.0)
+    t2 = _wide_multiply(_widen(-0.5), _wide_subtract(gamma_i_wide, t1))
+    t3 = _wide_multiply(gamma_i_wide, gamma_i_wide)
+    t4 = _wide_multiply(_widen(L), t3)
+    t5 = _wide_multiply(t2, _wide_add(gamma_i_wide, t1))
+    t6 = _wide_divide(t5, _wide_multiply(t4, _wide_add(_widen(c_i), t1)))
+    return _narrow(t6)
+
+
+def _leak_bound_direct(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, L: Any) -> Any:
+    t1 = gamma_i - 1.0
+    t2 = 0.5 * (e_j + 1.0) * t1 * (gamma_i + 1.0)
+    t3 = gamma_j - 1.0
+    t4 = t1 + t3 + t1 * t3
+    t5 = e_i * e_j
+    t6 = t4 * t4
+    t7 = gamma_i - gamma_j
+    t8 = gamma_i * gamma_j + 1.0
+    t9 = t8 * t8
+    t10 = gamma_i + gamma_j
+    t11 = t2 * t8 / (L * (t5 * t9 + e_i * t9 + e_j * t9 + t10 * t10))
+    return t2 * t4 / (L * (t5 * t6 + e_i * t6 + e_j * t6 + t7 * t7)) - t11
+
+
+def _leak_bound_wide(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, L: Any) -> Any:
+    e_j_wide = _widen(e_j)
+    t1 = _widen(1.0)
+    gamma_i_wide = _widen(gamma_i)
+    t2 = _wide_subtract(gamma_i_wide, t1)
+    t3 = _wide_multiply(_widen(0.5), _wide_add(e_j_wide, t1))
+    t4 = _wide_multiply(_wide_multiply(t3, t2), _wide_add(gamma_i_wide, t1))
+    gamma_j_wide = _widen(gamma_j)
+    t5 = _wide_subtract(gamma_j_wide, t1)
+    t6 = _wide_add(_wide_add(t2, t5), _wide_multiply(t2, t5))
+    L_wide = _widen(L)
+    e_i_wide = _widen(e_i)
+    t7 = _wide_multiply(e_i_wide, e_j_wide)
+    t8 = _wide_multiply(t6, t6)
+    t9 = _wide_add(_wide_multiply(t7, t8), _wide_multiply(e_i_wide, t8))
+    t10 = _wide_subtract(gamma_i_wide, gamma_j_wide)
+    t11 = _wide_add(t9, _wide_multiply(e_j_wide, t8))
+    t12 = _wide_multiply(L_wide, _wide_add(t11, _wide_multiply(t10, t10)))
+    t13 = _wide_add(_wide_multiply(gamma_i_wide, gamma_j_wide), t1)
+    t14 = _wide_multiply(t13, t13)
+    t15 = _wide_add(_wide_multiply(t7, t14), _wide_multiply(e_i_wide, t14))
+    t16 = _wide_add(gamma_i_wide, gamma_j_wide)
+    t17 = _wide_add(t15, _wide_multiply(e_j_wide, t14))
+    t18 = _wide_multiply(L_wide, _wide_add(t17, _wide_multiply(t16, t16)))
+    t19 = _wide_divide(_wide_multiply(t4, t13), t18)
+    t20 = _wide_subtract(_wide_divide(_wide_multiply(t4, t6), t12), t19)
+    return _narrow(t20)
+
+
+def _demixing_share_direct(B: Any, u: Any, v: Any) -> Any:
+    return B * (u * u + v * v)
+
+
+def _demixing_share_wide(B: Any, u: Any, v: Any) -> Any:
+    u_wide = _widen(u)
+    v_wide = _widen(v)
+    t1 = _wide_multiply(u_wide, u_wide)
+    t2 = _wide_add(t1, _wide_multiply(v_wide, v_wide))
+    return _narrow(_wide_multiply(_widen(B), t2))
+
+
+def _scale_bias_direct(e_i: Any, gamma_i: Any, r: Any, p: Any) -> Any:
+    t1 = (-0.5) * (e_i + 1.0) * (gamma_i * p - r)
+    return t1 / ((gamma_i - 1.0) * (gamma_i + 1.0))
+
+
+def _phase_bias_direct(e_i: Any, gamma_i: Any, p: Any) -> Any:
+    return (-0.5) * p * (e_i + 1.0) / gamma_i
+
+
+def _leak_bias_real_direct(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:
+    t1 = gamma_i * gamma_j
+    t2 = gamma_i - gamma_j
+    t3 = p * (gamma_j - gamma_i + e_i * gamma_i * (t1 - 1.0))
+    t4 = gamma_i - 1.0
+    t5 = gamma_j - 1.0
+    t6 = t4 + t5 + t4 * t5
+    t7 = t6 * t6
+    t8 = -(e_j + 1.0) * (t3 + r * (e_i * (1.0 - t1) + gamma_i * t2))
+    return t8 / (e_i * e_j * t7 + e_i * t7 + e_j * t7 + t2 * t2)
+
+
+def _leak_bias_real_wide(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:
+    e_j_wide = _widen(e_j)
+    t1 = _widen(1.0)
+    gamma_j_wide = _widen(gamma_j)
+    gamma_i_wide = _widen(gamma_i)
+    e_i_wide = _widen(e_i)
+    t2 = _wide_multiply(gamma_i_wide, gamma_j_wide)
+    t3 = _wide_multiply(e_i_wide, gamma_i_wide)
+    t4 = _wide_subtract(gamma_j_wide, gamma_i_wide)
+    t5 = _wide_add(t4, _wide_multiply(t3, _wide_subtract(t2, t1)))
+    t6 = _wide_subtract(gamma_i_wide, gamma_j_wide)
+    t7 = _wide_multiply(e_i_wide, _wide_subtract(t1, t2))
+    t8 = _wide_add(t7, _wide_multiply(gamma_i_wide, t6))
+    t9 = _wide_multiply(_widen(p), t5)
+    t10 = _wide_add(t9, _wide_multiply(_widen(r), t8))
+    t11 = _wide_subtract(gamma_i_wide, t1)
+    t12 = _wide_subtract(gamma_j_wide, t1)
+    t13 = _wide_add(_wide_add(t11, t12), _wide_multiply(t11, t12))
+    t14 = _wide_multiply(t13, t13)
+    t15 = _wide_multiply(_wide_multiply(e_i_wide, e_j_wide), t14)
+    t16 = _wide_add(t15, _wide_multiply(e_i_wide, t14))
+    t17 = _wide_add(t16, _wide_multiply(e_j_wide, t14))
+    t18 = _wide_multiply(_wide_negate(_wide_add(e_j_wide, t1)), t10)
+    return _narrow(_wide_divide(t18, _wide_add(t17, _wide_multiply(t6, t6))))
+
+
+def _leak_bias_imag_direct(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:
+    t1 = gamma_i + gamma_j
+    t2 = gamma_i * gamma_j + 1.0
+    t3 = p * (t1 + e_i * gamma_i * t2) + r * (e_i * t2 + gamma_i * t1)
+    t4 = t2 * t2
+    return -(e_j + 1.0) * t3 / (e_i * e_j * t4 + e_i * t4 + e_j * t4 + t1 * t1)
+
+
+def _leak_bias_imag_wide(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:
+    e_j_wide = _widen(e_j)
+    t1 = _widen(1.0)
+    gamma_i_wide = _widen(gamma_i)
+    gamma_j_wide = _widen(gamma_j)
+    t2 = _wide_add(gamma_i_wide, gamma_j_wide)
+    e_i_wide = _widen(e_i)
+    t3 = _wide_add(_wide_multiply(gamma_i_wide, gamma_j_wide), t1)
+    t4 = _wide_multiply(_wide_multiply(e_i_wide, gamma_i_wide), t3)
+    t5 = _wide_multiply(gamma_i_wide, t2)
+    t6 = _wide_add(_wide_multiply(e_i_wide, t3), t5)
+    t7 = _wide_multiply(_widen(p), _wide_add(t2, t4))
+    t8 = _wide_add(t7, _wide_multiply(_widen(r), t6))
+    t9 = _wide_multiply(t3, t3)
+    t10 = _wide_multiply(_wide_multiply(e_i_wide, e_j_wide), t9)
+    t11 = _wide_add(t10, _wide_multiply(e_i_wide, t9))
+    t12 = _wide_add(t11, _wide_multiply(e_j_wide, t9))
+    t13 = _wide_multiply(_wide_negate(_wide_add(e_j_wide, t1)), t8)
+    return _narrow(_wide_divide(t13, _wide_add(t12, _wide_multiply(t2, t2))))
+
+
+def _sinr_loss_direct(x: Any, y: Any, u: Any, v: Any, w: Any) -> Any:
+    t1 = u + x
+    t2 = v + y
+    return (t1 * t1 + t2 * t2) / (w * w)
+
+
+def _sinr_loss_wide(x: Any, y: Any, u: Any, v: Any, w: Any) -> Any:
+    t1 = _wide_add(_widen(u), _widen(x))
+    t2 = _wide_add(_widen(v), _widen(y))
+    w_wide = _widen(w)
+    t3 = _wide_add(_wide_multiply(t1, t1), _wide_multiply(t2, t2))
+    return _narrow(_wide_divide(t3, _wide_multiply(w_wide, w_wide)))
+
+
+def _normalise(x: Any, k: Any) -> Any:
+    exponent_x = np.frexp(x)[1]
+    t1 = np.where(x == 0.0, -1e+306, k + exponent_x)
+    return (_scale(x, -exponent_x), t1)
+
+
+def _widen(x: Any) -> Any:
+    return _normalise(x, 0.0)
+
+
+def _wide_divide(a: Any, b: Any) -> Any:
+    return _normalise(a[0] / b[0], a[1] - b[1])
+
+
+def _wide_subtract(a: Any, b: Any) -> Any:
+    t1 = np.maximum(a[1], b[1])
+    return _normalise(_scale(a[0], a[1] - t1) - _scale(b[0], b[1] - t1), t1)
+
+
+def _wide_abs(a: Any) -> Any:
+    return _normalise(abs(a[0]), a[1])
+
+
+def _narrow(a: Any) -> Any:
+    return _scale(a[0], a[1])
+
+
+def _wide_multiply(a: Any, b: Any) -> Any:
+    return _normalise(a[0] * b[0], a[1] + b[1])
+
+
+def _wide_negate(a: Any) -> Any:
+    return (-a[0], a[1])
+
+
+def _wide_log(a: Any) -> Any:
+    t1 = np.log(a[0]) + 0.6931471805599453 * a[1]
+    return _widen(np.where(abs(a[1]) < 1000.0, np.log(_narrow(a)), t1))
+
+
+def _wide_log1p(a: Any) -> Any:
+    t1 = _narrow(_wide_abs(a))
+    t2 = _select(t1 < 1e-150, a, _widen(np.log1p(_narrow(a))))
+    return _select(t1 > 1e+150, _wide_log(a), t2)
+
+
+def _wide_add(a: Any, b: Any) -> Any:
+    t1 = np.maximum(a[1], b[1])
+    return _normalise(_scale(a[0], a[1] - t1) + _scale(b[0], b[1] - t1), t1)
+
+
+def _wide_exp(a: Any) -> Any:
+    t1 = _narrow(a)
+    t2 = abs(t1)
+    t3 = 1.4426950408889634 * np.where(t2 > 1e+305, 1e+305 * np.sign(t1), t1)
+    t4 = np.floor(t3)
+    t5 = _normalise(2.0 ** (t3 - t4), t4)
+    return _select(t2 < 700.0, _widen(np.exp(t1)), t5)
+
+
+def _wide_expm1(a: Any) -> Any:
+    t1 = _narrow(a)
+    t2 = _select(_narrow(_wide_abs(a)) < 1e-150, a, _widen(np.expm1(t1)))
+    return _select(t1 > 700.0, _wide_exp(a), t2)
+
+
+def _wide_lgamma(a: Any) -> Any:
+    t1 = _narrow(_wide_abs(a))
+    t2 = _wide_log(a)
+    t3 = _wide_multiply(a, _wide_subtract(t2, _widen(1.0)))
+    t4 = _select(t1 > 1e+150, t3, _widen(special.gammaln(_narrow(a))))
+    return _select(t1 < 1e-150, _wide_negate(t2), t4)
+
+
+def _wide_sin(a: Any) -> Any:
+    t1 = _narrow(_wide_abs(a)) < 1e-150
+    return _select(t1, a, _widen(np.sin(_narrow(a))))
+
+
+def _wide_gamma(a: Any) -> Any:
+    t1 = _narrow(_wide_abs(a))
+    t2 = _widen(1.0)
+    t3 = _widen(np.pi)
+    t4 = _wide_exp(_wide_negate(_wide_lgamma(_wide_subtract(t2, a))))
+    t5 = _wide_sin(_wide_multiply(t3, a))
+    t6 = _wide_divide(_wide_multiply(t3, t4), t5)
+    t7 = _select(a[0] > 0.0, _wide_exp(_wide_lgamma(a)), t6)
+    t8 = _select(t1 < 170.0, _widen(special.gamma(_narrow(a))), t7)
+    return _select(t1 < 1e-150, _wide_divide(t2, a), t8)
+
+
+@np.errstate(all="ignore")
+def _quietly(function: Any, args: Any) -> Any:
+    return function(*args)
+
+
+@np.errstate(all="ignore", over="raise", under="raise")
+def _in_doubles(direct: Any, wide: Any, args: Any) -> Any:
+    """Evaluate in doubles or, if an intermediate leaves their range, with wider exponents."""
+    try:
+        return direct(*args) if wide else _quietly(direct, args)
+    except FloatingPointError:
+        return _quietly(wide, args)
+
+
+def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any) -> Any:
+    """Broadcast the arguments, and work through them in blocks."""
+    shapes = [arg.shape for arg in args if arg.ndim]
+    if not shapes:
+        return kind(_in_doubles(direct, wide, args))
+    result = np.empty(np.broadcast_shapes(*shapes), kind)
+    if result.size:
+        length = max(result.shape)
+        axis = result.shape.index(length) - result.ndim
+        step = max(1, _BLOCK * length // result.size)
+        varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
+        for start in range(0, length, step):
+            part = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
+            block = [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
+            result[part] = _in_doubles(direct, wide, block)
+    return result
+
+
+def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
+    """Evaluate each of two forms only at the points that take it."""
+    taken = np.count_nonzero(condition) if condition.ndim else int(condition)
+    if taken in (0, condition.size):
+        return then(*args) if taken else otherwise(*args)
+    shape = np.broadcast(condition, *args).shape
+    mask, *flat = (np.broadcast_to(a, shape).ravel() if a.ndim else a for a in (condition, *args))
+    here, there = mask.nonzero()[0], (~mask).nonzero()[0]
+    first = then(*(arg.take(here) if arg.ndim else arg for arg in flat))
+    second = otherwise(*(arg.take(there) if arg.ndim else arg for arg in flat))
+    result = np.empty(mask.size, np.result_type(first, second))
+    result[here], result[there] = first, second
+    return result.reshape(shape)
+
+
+def _polynomial(x: Any, *coefficients: float) -> Any:
+    """Apply Horner's rule, in place, from the highest power down."""
+    total = coefficients[0] * x
+    for coefficient in coefficients[1:-1]:
+        total += coefficient
+        total *= x
+    return total + coefficients[-1]
+
+
+def _in_range(value: Any) -> Any:
+    """Signal overflow and underflow, which SciPy's functions do not."""
+    size = abs(value)
+    low, high = (size.min(), size.max()) if size.ndim else (size, size)
+    if not 2.3e-308 < low <= high < np.inf:
+        raise FloatingPointError
+    return value
+
+
+def _scale(mantissa: Any, exponent: Any) -> Any:
+    """Multiply by a power of two. A wide number is such a pair, so it cannot overflow."""
+    return np.ldexp(mantissa, np.fmax(np.fmin(exponent, 4000), -4000).astype(np.intc))
+
+
+def _select(condition: Any, a: Any, b: Any) -> Any:
+    return np.where(condition, a[0], b[0]), np.where(condition, a[1], b[1])
