@@ -1,0 +1,166 @@
+"""Make a formula ready to print: stabilise it, and measure the result on fresh points."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from mdlsym.codegen.exact import nearest
+from mdlsym.codegen.expr import Expr, Routine, node, transform, walk
+from mdlsym.codegen.lowering import lower
+from mdlsym.codegen.model import Model
+from mdlsym.codegen.reference import FINE, TARGET, Point, Reference, true_values
+from mdlsym.codegen.sampling import Domain, Sampler
+from mdlsym.codegen.stabilise import Stabiliser
+from mdlsym.codegen.wide import narrow, widen
+from mdlsym.errors import InputError
+
+_POINTS = 600
+_ROUNDS = 6
+_MAGNIFYING = ("*", "/", "sqrt", "pow", "log")
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A point with its true value, the error there, and the error allowed."""
+
+    arguments: dict[Expr, Any]
+    value: complex
+    error: float
+    allowed: float
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """What was measured. ``misses`` holds every known miss, the worst first."""
+
+    held_out: Sequence[Sample]
+    misses: Sequence[Sample]
+    searched: int
+    undefined: bool
+
+    @property
+    def worst(self) -> float:
+        """The worst error where the problem is well conditioned."""
+        return max((s.error for s in self.held_out if s.error <= s.allowed == TARGET), default=0)
+
+    @property
+    def worst_multiple(self) -> float:
+        """The worst error elsewhere, as a multiple of condition number times epsilon."""
+        relaxed = (s for s in self.held_out if TARGET < s.allowed < 1 and s.error <= s.allowed)
+        return max((100 * s.error / s.allowed for s in relaxed), default=0)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A function in machine operations: in doubles and, if those can overflow, in wide numbers."""
+
+    parameters: tuple[Expr, ...]
+    stable: Expr
+    direct: Expr
+    wide: Expr | None
+    accuracy: Accuracy
+    terms: dict[Routine, "Kernel"] = field(default_factory=dict)
+
+
+def build_kernel(formula: Expr, domain: Domain, missing: Container[str] = ()) -> Kernel:
+    """Stabilise a formula over a domain, using none of the ``missing`` functions."""
+    sampler = Sampler(domain)
+    loops = [part for part in walk(formula) if part.op in ("sum", "product")]
+    terms = {loop.value: _term(loop, domain, missing) for loop in loops}
+    count = _POINTS // 4 if loops else _POINTS
+    drawn = sampler.draw(formula, count)
+    formula = _without_idle_parts(formula, Model(drawn, len(next(iter(drawn.values()), [0]))))
+    points = true_values(formula, drawn)
+    if not points:
+        raise InputError(
+            "the formula has no finite value at any point tried; "
+            "if it is meant to be complex, declare a variable in C"
+        )
+    undefined = len(points) < 0.8 * len(set(zip(*drawn.values(), strict=True)))
+    stabiliser, reference = Stabiliser(formula, missing), Reference(formula, points)
+    seen = [reference]
+    stabiliser.fit(reference)
+    for _ in range(_ROUNDS):
+        fresh = _draw(sampler, formula, stabiliser.result, count) or reference
+        seen.append(fresh)
+        errors = fresh.errors(stabiliser.result)
+        (rows,) = np.nonzero(errors > fresh.allowed(errors) / 4)
+        if not len(rows) and (len(seen) > 2 or not stabiliser.edits):
+            break
+        if len(rows):
+            before = stabiliser.result
+            reference = Reference(formula, reference.points + fresh.points)
+            stabiliser.fit(reference)
+            if stabiliser.result is before:
+                break
+    stable = stabiliser.result
+    direct = lower(stable)
+    is_wide = any(_leaves_range(stable, reference) for reference in seen)
+    held_out = _draw(sampler, formula, stable, 2 * count) or reference
+    samples = [_samples(r, stable if is_wide else direct, is_wide) for r in (held_out, *seen)]
+    misses = [sample for group in samples for sample in group if sample.error > sample.allowed]
+    misses.sort(key=lambda miss: (-min(miss.error, 1), Point(miss.arguments).extremity()))
+    normal = [s for s, fits in zip(samples[0], held_out.is_normal(), strict=True) if fits]
+    accuracy = Accuracy(normal, misses, sum(map(len, samples)), undefined)
+    wide = narrow(widen(direct)) if is_wide else None
+    return Kernel(domain.variables, stable, direct, wide, accuracy, terms)
+
+
+def _term(loop: Expr, domain: Domain, missing: Container[str]) -> Kernel:
+    """Stabilise the term of a sum or product, over the outer domain and the index's range."""
+    routine, (first, last) = loop.value, loop.args[:2]
+    index = routine.parameters[0]
+    bounds = (node("le", first, index), node("le", index, last), node("le", last - first, 1000))
+    inner = Domain((*domain.variables, index), (*domain.conditions, *bounds))
+    kernel = build_kernel(routine.body, inner, missing)
+    routine.stable = kernel.stable
+    return replace(kernel, parameters=routine.parameters)
+
+
+def _draw(sampler: Sampler, formula: Expr, stable: Expr, count: int) -> Reference | None:
+    points = true_values(formula, sampler.draw(node("add", formula, stable), count))
+    return Reference(formula, points) if points else None
+
+
+def _without_idle_parts(formula: Expr, model: Model) -> Expr:
+    """Drop the absolute values of variables, and the guards against poles, that never act."""
+
+    def drop(_: Expr, expr: Expr) -> Expr:
+        if expr.op == "abs" and not expr.args[0].is_complex:
+            plain = all(
+                part.op in ("variable", "number", "mul", "pow") for part in walk(*expr.args)
+            )
+            if plain and not model.wide(node("lt", expr.args[0], 0)).any():
+                return expr.args[0]
+        if (expr.op, expr.value) == ("where", "pole") and not model.wide(expr.args[0]).any():
+            return expr.args[2]
+        return expr
+
+    return transform(formula, drop)
+
+
+def _leaves_range(stable: Expr, reference: Reference) -> bool:
+    """Tell whether doubles fall short, or could: something out of range is scaled back."""
+    direct = lower(stable)
+    errors = reference.errors(direct, wide=False)
+    if (errors > np.maximum(4 * reference.errors(stable), FINE)).any():
+        return True
+    with np.errstate(all="ignore"):
+        for part in walk(direct):
+            if part.op in _MAGNIFYING and all(arg.names for arg in part.args):
+                for arg in part.args:
+                    k = reference.model(widen(arg))[1].real
+                    if ((np.abs(k) > 1021) & (k > -1e306) & reference.is_normal()).any():
+                        return True
+    return False
+
+
+def _samples(reference: Reference, form: Expr, is_wide: bool) -> list[Sample]:
+    errors = reference.errors(form, wide=is_wide)
+    rows = zip(reference.points, errors.tolist(), reference.allowed(errors).tolist(), strict=True)
+    return [
+        Sample(point.coordinates, nearest(point.values[reference.formula]), error, allowed)
+        for point, error, allowed in rows
+    ]

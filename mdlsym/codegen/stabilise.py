@@ -1,0 +1,292 @@
+"""Choose rewrites, and the branches between them, by measuring errors over the domain.
+
+The parts of a formula are visited from the leaves up. Where the formula is inaccurate and a part
+is too, a search at that one point proposes a form and the facts it leaned on. The form is kept if
+it measures better over all points, under as few of those facts as the measurements allow.
+"""
+
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from math import inf
+
+import numpy as np
+from flint import ctx
+
+from mdlsym.codegen.algebra import atoms, is_function
+from mdlsym.codegen.expr import LOGIC, Expr, apply, coefficient, every, node, transform, walk
+from mdlsym.codegen.limits import limit
+from mdlsym.codegen.model import Array
+from mdlsym.codegen.reference import Reference
+from mdlsym.codegen.search import Form, Search
+from mdlsym.codegen.site import Site, at_most
+
+_STEPS = 1500
+"""The work allowed for one formula, in steps of the search, so that no clock decides anything."""
+_PATIENCE = 4
+_MOST_BRANCHES = 10
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Another form of one part, to be used where all its conditions hold."""
+
+    part: Expr
+    form: Expr
+    conditions: tuple[Expr, ...]
+    label: str
+    spare: tuple[Expr, ...] = ()
+    """The facts that the form leaned on, but that no point so far has shown to be needed."""
+
+
+def realise(expr: Expr, edits: Sequence[Edit]) -> Expr:
+    """Put the edits in place. Each one's form uses the stable forms of the parts below it."""
+    order = {part: place for place, part in enumerate(walk(expr))}
+    stable: dict[Expr, Expr] = {}
+
+    def build(old: Expr, end: int) -> Expr:
+        if order.get(old, end) < end and old in stable:
+            return stable[old]
+        if (old, end) not in built:
+            args = tuple(build(arg, end) for arg in old.args)
+            built[old, end] = old if args == old.args else apply(old.op, *args, value=old.value)
+        return built[old, end]
+
+    built: dict[tuple[Expr, int], Expr] = {}
+    for part, place in order.items():
+        result = build(part, place)
+        for edit in edits:
+            if edit.part is part:
+                form = build(edit.form, place)
+                if edit.conditions:
+                    guard = every(build(condition, place) for condition in edit.conditions)
+                    form = apply("where", guard, form, result, value=edit.label)
+                result = form
+        stable[part] = result
+    return stable[expr]
+
+
+def _bits(errors: Array, floor: Array | float) -> Array:
+    """Count the binary orders of magnitude by which errors exceed a floor."""
+    with np.errstate(all="ignore"):
+        excess = np.nan_to_num(np.minimum(errors, 2.0**-4) / floor)
+    bits: Array = np.maximum(np.frexp(excess)[1], 0)
+    return bits
+
+
+class Stabiliser:
+    """The edits to one formula, improved against each reference in turn."""
+
+    def __init__(self, formula: Expr, missing: Container[str]) -> None:
+        self.formula, self.missing = formula, missing
+        self.edits: list[Edit] = []
+        self.steps = 0
+        self.reference: Reference
+        self._tried: set[tuple[Expr, object]] = set()
+
+    @property
+    def result(self) -> Expr:
+        return realise(self.formula, self.edits)
+
+    def fit(self, reference: Reference) -> None:
+        self.reference = reference
+        for place in range(len(self.edits)):
+            self._restrict(place)
+        for part in walk(self.formula):
+            if part.names and part.args and part.op not in (*LOGIC, "where"):
+                self._repair(part)
+        for edit in reversed(self.edits):
+            fewer = [other for other in self.edits if other is not edit]
+            if self._costs(fewer).sum() <= self._costs(self.edits).sum() + _price(edit) // 4:
+                self.edits = fewer
+
+    def _restrict(self, place: int) -> None:
+        """Give an edit back a condition that new points have shown it to need."""
+        edit, best = self.edits[place], self._costs(self.edits).sum() - 8
+        for fact in edit.spare:
+            edits = list(self.edits)
+            edits[place] = self._plain(replace(edit, conditions=(*edit.conditions, fact)))
+            if (cost := self._costs(edits).sum()) < best:
+                self.edits, best = edits, cost - 8
+
+    def _costs(self, edits: Sequence[Edit]) -> Array:
+        """Charge each point for lost digits, and eight times over as it nears its allowance."""
+        errors = self.reference.errors(realise(self.formula, edits))
+        allowed = self.reference.allowed(errors)
+        costs: Array = _bits(errors, 2.0**-45) * (allowed < inf) + 8 * _bits(errors, allowed / 8)
+        return costs + 32 * (errors > allowed)
+
+    def _repair(self, part: Expr) -> None:
+        reference, failures = self.reference, {True: 0, False: 0}
+        while self.steps < _STEPS and sum(e.part is part for e in self.edits) < _MOST_BRANCHES:
+            errors = reference.errors(self.result)
+            allowed = reference.allowed(errors)
+            local = reference.local_errors(realise(part, self.edits), part)
+            suspect = (local > 2.0**-46) & (errors > 2e-13) & (allowed < inf)
+            if part is not self.formula:
+                suspect &= np.abs(reference.truth(part)[1]) % 1e306 < 6000
+            missed = suspect & (errors > allowed / 4)
+            for required, mask in ((True, missed), (False, suspect & ~missed)):
+                rows = [
+                    r
+                    for r in np.flatnonzero(mask)
+                    if (part, reference.points[r]) not in self._tried
+                ]
+                if rows and failures[required] < (_PATIENCE if required else 2):
+                    break
+            else:
+                return
+            # Plain points lead to general forms, and large errors show the cause most clearly.
+            rows.sort(key=lambda r: (local[r] < 1e-11, reference.points[r].extremity()))
+            picks = (0, 1, 4) if not failures[required] else (failures[required] * len(rows) // 5,)
+            trials = [rows[k] for k in picks if k < len(rows)]
+            self._tried.update((part, reference.points[row]) for row in trials)
+            forms = {form.expr: (form, row) for row in trials for form in self._propose(part, row)}
+            options = [
+                option
+                for form, row in forms.values()
+                for option in self._place(part, form, row, suspect, required)
+            ]
+            if options:
+                self.edits = min(options, key=lambda option: option[0])[1]
+            else:
+                failures[required] += 1
+
+    def _propose(self, part: Expr, row: int) -> list[Form]:
+        point = self.reference.points[row]
+        edited = {edit.part for edit in self.edits} & set(walk(*part.args))
+
+        def measured(expr: Expr) -> float:
+            if expr not in edited:
+                return inf
+            error = self.reference.local_errors(realise(expr, self.edits), expr)[row]
+            return float(error) * 2.0**53 + 3
+
+        with ctx.workprec(point.precision + 200):
+            search = Search(Site(point, measured), self.missing)
+            form = search.improve(part)
+            value = limit(search.site, form.expr)
+        self.steps += search.steps + 1
+        return [form] * (form.expr is not part) + (
+            [Form(value, form.facts, "limit")] if value else []
+        )
+
+    def _place(
+        self, part: Expr, form: Form, row: int, suspect: Array, required: bool
+    ) -> Iterator[tuple[int, list[Edit]]]:
+        """Find the conditions under which a form helps; yield the new edits with their cost."""
+        reference = self.reference
+
+        def costs(edits: list[Edit]) -> Array:
+            local = reference.local_errors(realise(part, edits), part)
+            return self._costs(edits) + _bits(local, 2.0**-46) * suspect
+
+        def holds(conditions: Sequence[Expr]) -> Array:
+            masks = [reference.model.wide(realise(c, below)) for c in conditions]
+            return np.logical_and.reduce([np.ones(len(suspect), bool), *masks])
+
+        below = [edit for edit in self.edits if edit.part in walk(*part.args)]
+        limits = _limits(form.expr)
+        always = Edit(part, form.expr, tuple(limits), form.label)
+        before = costs(self.edits)
+        gains = before - costs([*self.edits, always])
+        facts = [fact for fact in dict.fromkeys(form.facts) if fact not in limits]
+        facts = [fact for fact in facts + self._coarse_facts(part, row) if holds([fact])[row]]
+        spare = tuple(sorted(facts, key=lambda fact: len(walk(fact))))
+        for fact in reversed(spare):
+            others = [other for other in facts if other is not fact]
+            admitted = gains[holds(others) & ~holds(facts)]
+            if admitted.min(initial=0) > -8 and admitted.sum() > -4:
+                facts = others
+        gain = int(gains[holds(facts)].sum())
+        price = _price(replace(always, conditions=(*limits, *facts)))
+        if gains[row] < (2 if required else 6) or gain < (4 if required else 12 + price):
+            return
+        if not required and not self._is_cheap(part, form.expr, bool(facts or limits)):
+            return
+        edits = [*self.edits, self._plain(replace(always, conditions=(*limits, *facts)))]
+        total = costs(edits).sum()
+        shrinks = (16, 4, 2) if len(part.names) == 1 else (4, 2)
+        for shrink in shrinks if any(p.op == "series" for p in walk(form.expr)) else ():
+            shorter = _narrowed(form.expr, shrink)
+            edit = self._plain(Edit(part, shorter, (*_limits(shorter), *facts), form.label))
+            if costs([*self.edits, edit]).sum() <= total:
+                edits[-1] = edit
+                break
+        edits[-1] = replace(edits[-1], spare=spare)
+        if edits[-1].conditions and costs(deferring := edits[-1:] + edits[:-1]).sum() <= total:
+            edits = deferring  # the forms that came first keep their ground
+        if total < before.sum():
+            yield int(total) + price, edits
+
+    def _coarse_facts(self, part: Expr, row: int) -> list[Expr]:
+        """List the signs and sizes of the variables, as a last resort for a branch."""
+        facts = []
+        for name, value in self.reference.points[row].coordinates.items():
+            if name.value in part.names:
+                size = apply("abs", name)
+                facts.append(node("lt", size, 1) if abs(value) < 1 else node("le", 1, size))
+                if not name.is_complex:
+                    facts.append(node("lt", 0, name) if value > 0 else node("le", name, 0))
+        return facts
+
+    @staticmethod
+    def _is_cheap(part: Expr, form: Expr, branches: bool) -> bool:
+        """Tell whether digits beyond what the conditioning asks for are worth their time."""
+        if any(is_function(atom) for atom in atoms(part)):
+            return True
+        return not branches and len(walk(form)) <= len(walk(part)) + 2
+
+    def _plain(self, edit: Edit) -> Edit:
+        """Drop from the conditions each absolute value of something that is never negative."""
+
+        def drop(_: Expr, expr: Expr) -> Expr:
+            if expr.op == "abs" and not expr.args[0].is_complex:
+                negative = self.reference.model.wide(node("lt", expr.args[0], 0))
+                if not negative.any() and all(p.op != "add" for p in walk(expr)):
+                    return expr.args[0]
+            return expr
+
+        conditions = [transform(condition, drop) for condition in edit.conditions]
+        return replace(edit, conditions=_tightest(conditions))
+
+
+def _price(edit: Edit) -> int:
+    return len(walk(edit.form, *edit.conditions)) // 2 if edit.conditions else 0
+
+
+def _tightest(conditions: Sequence[Expr]) -> tuple[Expr, ...]:
+    """Of the bounds that differ only in a positive factor, keep the one that implies the rest."""
+    bounds: dict[object, tuple[Fraction, Expr]] = {}
+    for condition in conditions:
+        key: object = condition
+        slack = Fraction(0)
+        if condition.op == "lt":
+            (a, low), (b, high) = map(coefficient, condition.args)
+            if a > 0 and b > 0:
+                key, slack = (low, high), b / a
+        if key not in bounds or slack < bounds[key][0]:
+            bounds[key] = slack, condition
+    return tuple(condition for _, condition in bounds.values())
+
+
+def _limits(expr: Expr) -> list[Expr]:
+    """List the conditions outside which a truncated series or a quadrature would be wrong."""
+    radii: dict[Expr, object] = {}
+    limits = [part.args[1] for part in walk(expr) if part.op == "within"]
+    for part in sorted((p for p in walk(expr) if p.op == "series"), key=lambda p: p.value.radius):
+        if part.args[0].names and part.args[0] not in radii:
+            radii[part.args[0]] = part.value.radius
+            limits.append(at_most(part.args[0], part.value.radius))
+    return list(dict.fromkeys(limits))
+
+
+def _narrowed(expr: Expr, shrink: int) -> Expr:
+    def narrow(_: Expr, part: Expr) -> Expr:
+        if part.op != "series":
+            return part
+        return node(
+            "series", *part.args, value=replace(part.value, radius=part.value.radius / shrink)
+        )
+
+    return transform(expr, narrow)
