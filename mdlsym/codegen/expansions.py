@@ -25,6 +25,7 @@ from mdlsym.codegen.expr import (
     mul,
     node,
     terms,
+    walk,
 )
 from mdlsym.codegen.logarithms import logarithm, scaled, taken
 from mdlsym.codegen.series import first_term_and_rest, series
@@ -79,7 +80,7 @@ def split(site: Site, atom: Expr) -> Expr | None:
             return first_term_and_rest(atom)
         case "where":
             return taken(site, atom)
-        case "abs" if not u.is_complex:
+        case "abs" if not u.is_complex and all(part.op != "rint" for part in walk(u)):
             return site.sign(u) * u
         case "min" | "max":
             return u if (site.sign(atom.args[1] - u) > 0) == (op == "min") else atom.args[1]
@@ -139,9 +140,9 @@ def _power(site: Site, base: Expr, exponent: Expr) -> Expr | None:
         return None
     lead = dominant(site, base)
     excess = site.tidy(base / lead - 1)
-    if exponent.op == "number" and lead is not base and site.ratio(excess) < _QUARTER:
-        if tail := _expanded(site, "binomial", excess, exponent.value):
-            return _positive_power(site, lead, exponent) * tail
+    is_root = exponent.op == "number" and lead is not base
+    if is_root and (tail := _expanded(site, "binomial", excess, exponent.value)):
+        return _positive_power(site, lead, exponent) * tail
     if site.small(exponent * f("log", base), Fraction(1)):
         return 1 + f("expm1", exponent * f("log", base))
     if lead is not base and site.small(exponent * excess, Fraction(1)) and site.small(excess):
@@ -247,6 +248,7 @@ def difference(site: Site, atom: Expr, other: Expr) -> Expr | None:
     d, middle = site.tidy(u - v), site.tidy((u + v) / 2)
     match atom.op:
         case "exp" | "expm1":
+            site.small(d, Fraction(1))
             return f("exp", v) * f("expm1", d)
         case "log" | "log1p":
             return f("log1p", d / (v if atom.op == "log" else v + 1))

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -16,6 +17,7 @@ from flint import fmpz
 
 COMPARISONS = ("lt", "le", "eq", "ne")
 LOGIC = (*COMPARISONS, "and", "or", "not")
+_UNIT = Fraction(1)
 _ALWAYS_REAL = (*LOGIC, "abs", "re", "im", "arg", "second", "exponent")
 
 
@@ -125,7 +127,12 @@ def _field(op: str, args: tuple[Expr, ...], value: Any) -> str:
 
 
 def lift(operand: Operand) -> Expr:
-    return operand if isinstance(operand, Expr) else node("number", value=Fraction(operand))
+    return operand if isinstance(operand, Expr) else _number(*operand.as_integer_ratio())
+
+
+@lru_cache(maxsize=1 << 12)
+def _number(numerator: int, denominator: int) -> Expr:
+    return node("number", value=Fraction(numerator, denominator))
 
 
 def variable(name: str, field: str = "real", *, wide: bool = False) -> Expr:
@@ -149,11 +156,12 @@ def factors(expr: Expr) -> tuple[Expr, ...]:
     return expr.args if expr.op == "mul" else (expr,)
 
 
+@lru_cache(maxsize=1 << 15)
 def coefficient(expr: Expr) -> tuple[Fraction, Expr]:
     """Split off the rational factor."""
     first, *rest = factors(expr)
     if first.op != "number":
-        return Fraction(1), expr
+        return _UNIT, expr
     return first.value, node("mul", *rest) if len(rest) > 1 else (*rest, ONE)[0]
 
 
@@ -161,7 +169,7 @@ def base_and_degree(expr: Expr) -> tuple[Expr, Fraction]:
     """Split off a rational exponent."""
     if expr.op == "pow" and expr.args[1].op == "number":
         return expr.args[0], expr.args[1].value
-    return expr, Fraction(1)
+    return expr, _UNIT
 
 
 def fraction(expr: Expr) -> tuple[Expr, Expr]:
@@ -170,6 +178,7 @@ def fraction(expr: Expr) -> tuple[Expr, Expr]:
     return mul(*(f for f in factors(expr) if f not in below)), power(mul(*below), -1)
 
 
+@lru_cache(maxsize=1 << 15)
 def add(*operands: Operand) -> Expr:
     """Add, collecting like terms."""
     collected: dict[Expr, Fraction] = {}
@@ -180,6 +189,7 @@ def add(*operands: Operand) -> Expr:
     return node("add", *kept) if len(kept) > 1 else (*kept, ZERO)[0]
 
 
+@lru_cache(maxsize=1 << 15)
 def mul(*operands: Operand) -> Expr:
     """Multiply, collecting powers of one base."""
     scale = Fraction(1)
@@ -199,6 +209,7 @@ def mul(*operands: Operand) -> Expr:
     return node("mul", *kept) if len(kept) > 1 else (*kept, ONE)[0]
 
 
+@lru_cache(maxsize=1 << 15)
 def power(operand: Operand, exponent: Operand) -> Expr:
     base, exponent = lift(operand), lift(exponent)
     if exponent is ZERO or base is ONE:

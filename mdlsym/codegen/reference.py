@@ -1,7 +1,7 @@
 """True values and condition numbers at sample points, and errors measured against them."""
 
 from collections.abc import Sequence
-from math import inf, nan
+from math import frexp, inf, nan
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,7 @@ class Point:
 
     def extremity(self) -> int:
         """Tell how many binary orders of magnitude the coordinates are from 1, in all."""
-        return sum(abs(np.frexp(abs(v.real) + abs(v.imag))[1]) for v in self.coordinates.values())
+        return sum(abs(frexp(abs(v.real) + abs(v.imag))[1]) for v in self.coordinates.values())
 
 
 def _evaluate(places: Sequence[dict[Expr, Ball]]) -> Exact:
@@ -204,10 +204,12 @@ class Reference:
 
 
 def _change(old: Ball, new: Ball) -> float:
-    """Return a relative change, as far as doubles can show it."""
-    if not new.is_finite() or (
-        abs(old) > _LARGEST and abs(new) > _LARGEST and (new / old).real > 0
-    ):
+    """Return a relative change, up to 1. Out of range, only a move as large as the way back counts."""
+    if not new.is_finite():
         return 0.0
+    if abs(old) > _LARGEST or 0 < abs(old) < _SMALLEST:
+        ratio = new / old
+        flips = abs(old) > 1 and not ratio.real > 0
+        return float(flips or abs(abs(ratio).log()) > abs(abs(old).log()) - 708 or new.is_zero())
     change = abs(new - old).lower() / max(abs(old).upper(), _SMALLEST)
-    return 1.0 if abs(old) > _LARGEST else float(f"{min(max(float(change), 0), 1):.3g}")
+    return float(f"{min(max(float(change), 0), 1):.3g}")

@@ -7,7 +7,6 @@ Only exact operations are used, so every machine draws the same points.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from math import ldexp, pi
 from random import Random
 
@@ -26,6 +25,7 @@ from mdlsym.codegen.expr import (
     variable,
     walk,
 )
+from mdlsym.codegen.lowering import lower
 from mdlsym.codegen.model import Array, Model, Points, magnitude
 from mdlsym.errors import InputError
 
@@ -33,7 +33,7 @@ _TARGET = variable("target value")
 _SPREADS = (2, 4, 4, 8, 16, 50, 200, 996, 996)
 _SIMPLE = (0.0, 1.0, 1.0, 1.0, 2.0, 0.5, 3.0)
 _INVERSES = {"exp": "log", "log": "exp", "expm1": "log1p", "log1p": "expm1"}
-_TRIES = 12
+_TRIES = 10
 
 
 @dataclass(frozen=True)
@@ -163,18 +163,21 @@ class Sampler:
         self, unknown: Expr, aims: Sequence[tuple[Expr, str]], rest: Points, spreads: Array
     ) -> Array:
         count = len(spreads)
-        values = np.array([self._free(unknown, spread) for spread in spreads.tolist()], complex)
         chosen = np.array([int(self.random() * 1.8 * len(aims)) for _ in range(count)])
+        values, free = np.zeros(count, complex), chosen >= len(aims)
+        values[free] = [self._free(unknown, spread) for spread in spreads[free].tolist()]
         edges = [s for s, kind in aims if kind == "edge"]
         with np.errstate(all="ignore"):
             for place, (solution, kind) in enumerate(aims):
                 (rows,) = np.nonzero(chosen == place)
+                if not len(rows):
+                    continue
                 targets = np.array([self._target(kind) for _ in rows], float)
                 inner = {name: column[rows] for name, column in rest.items()}
                 model = Model({**inner, _TARGET: targets}, len(rows))
-                found = model.double(solution).tolist()
+                found = model(lower(solution)).tolist()
                 across = (
-                    model.double(edges[int(self.random() * len(edges))]) if kind == "edge" else ()
+                    model(lower(edges[int(self.random() * len(edges))])) if kind == "edge" else ()
                 )
                 for k, row in enumerate(rows):
                     if len(across) and across[k] != found[k] and self.random() < 0.5:
@@ -233,5 +236,5 @@ class Sampler:
             case "exponent":
                 return self._signed(self._pick((-30, -2, 2)), 10)
             case "count":
-                return abs(self._signed(-1, 6)) // Fraction(1)
+                return abs(self._signed(-1, 6)) // 1
         return 0.0

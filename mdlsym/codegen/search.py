@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
+from itertools import chain
 
 from mdlsym.codegen.expr import LOGIC, Expr, apply, walk
 from mdlsym.codegen.rules import rules
@@ -10,7 +11,6 @@ from mdlsym.codegen.site import GOOD, Site
 _DEPTH = 5
 _LONGEST_CHAIN = 5
 _PATIENCE = 5
-_STEPS = 50
 _LONGEST = 250
 
 
@@ -27,8 +27,8 @@ class Form:
 class Search:
     """A best-first search over the rewrites of each node, within a fixed number of steps."""
 
-    def __init__(self, site: Site, missing: Container[str]) -> None:
-        self.site, self.missing = site, missing
+    def __init__(self, site: Site, missing: Container[str], most_steps: int) -> None:
+        self.site, self.missing, self.most_steps = site, missing, most_steps
         self.steps = 0
         self._found: dict[Expr, Form] = {}
 
@@ -51,9 +51,9 @@ class Search:
                 best, idle = better, 0 if start.expr is not expr else idle
             if loss(best.expr) <= (GOOD if start.expr is expr else 4 * GOOD):
                 break
-            if depth and self.steps < _STEPS and better.rewrites < _LONGEST_CHAIN:
+            if depth and self.steps < self.most_steps and better.rewrites < _LONGEST_CHAIN:
                 self.steps += 1
-                for form in self._rewrites(better) + self._rewrites(start) * (better != start):
+                for form in chain(*map(self._rewrites, dict.fromkeys((better, start)))):
                     if form.expr not in seen:
                         seen.add(form.expr)
                         queue.append(form)

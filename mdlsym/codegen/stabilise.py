@@ -23,7 +23,8 @@ from mdlsym.codegen.site import Site, at_most
 
 _STEPS = 1500
 """The work allowed for one formula, in steps of the search, so that no clock decides anything."""
-_PATIENCE = 4
+_PATIENCE = {"missed": 4, "singular": 2, "optional": 2}
+"""How often the search may fail at each kind of point, for one part."""
 _MOST_BRANCHES = 10
 
 
@@ -117,42 +118,55 @@ class Stabiliser:
         return costs + 32 * (errors > allowed)
 
     def _repair(self, part: Expr) -> None:
-        reference, failures = self.reference, {True: 0, False: 0}
+        patience = dict(_PATIENCE)
         while self.steps < _STEPS and sum(e.part is part for e in self.edits) < _MOST_BRANCHES:
-            errors = reference.errors(self.result)
-            allowed = reference.allowed(errors)
-            local = reference.local_errors(realise(part, self.edits), part)
-            suspect = (local > 2.0**-46) & (errors > 2e-13) & (allowed < inf)
-            if part is not self.formula:
-                suspect &= np.abs(reference.truth(part)[1]) % 1e306 < 6000
-            missed = suspect & (errors > allowed / 4)
-            for required, mask in ((True, missed), (False, suspect & ~missed)):
-                rows = [
-                    r
-                    for r in np.flatnonzero(mask)
-                    if (part, reference.points[r]) not in self._tried
-                ]
-                if rows and failures[required] < (_PATIENCE if required else 2):
-                    break
-            else:
+            suspect, queues = self._suspects(part)
+            kind = next((kind for kind in patience if patience[kind] and queues[kind]), None)
+            if kind is None:
                 return
-            # Plain points lead to general forms, and large errors show the cause most clearly.
-            rows.sort(key=lambda r: (local[r] < 1e-11, reference.points[r].extremity()))
-            picks = (0, 1, 4) if not failures[required] else (failures[required] * len(rows) // 5,)
-            trials = [rows[k] for k in picks if k < len(rows)]
-            self._tried.update((part, reference.points[row]) for row in trials)
-            forms = {form.expr: (form, row) for row in trials for form in self._propose(part, row)}
+            rows, failures = queues[kind], _PATIENCE[kind] - patience[kind]
+            trials = rows[:2] if not failures else [rows[failures * len(rows) // 5]]
+            self._tried.update((part, self.reference.points[row]) for row in trials)
+            required = kind != "optional"
+            forms = {f.expr: (f, row) for row in trials for f in self._propose(part, row, required)}
+            places = {0, len(self.edits)} if any(e.part is part for e in self.edits) else {0}
             options = [
                 option
                 for form, row in forms.values()
-                for option in self._place(part, form, row, suspect, required)
+                for place in sorted(places)
+                for option in self._place(part, form, row, place, suspect, required)
             ]
             if options:
                 self.edits = min(options, key=lambda option: option[0])[1]
             else:
-                failures[required] += 1
+                patience[kind] -= 1
 
-    def _propose(self, part: Expr, row: int) -> list[Form]:
+    def _suspects(self, part: Expr) -> tuple[Array, dict[str, list[int]]]:
+        """Find the points where both the formula and this part of it are inaccurate."""
+        points = self.reference.points
+        errors = self.reference.errors(self.result)
+        allowed = self.reference.allowed(errors)
+        local = self.reference.local_errors(realise(part, self.edits), part)
+        suspect = (local > 2.0**-46) & (errors > 2e-13) & (allowed < inf)
+        if part is not self.formula:  # an exponential this far out is for a larger part to merge
+            exponents = np.abs(self.reference.truth(part)[1])
+            suspect &= (exponents < 6000) | (exponents > 1e305)
+        queues: dict[str, list[int]] = {kind: [] for kind in _PATIENCE}
+        # Plain points lead to general forms, and large errors show the cause most clearly.
+        for row in sorted(
+            np.flatnonzero(suspect).tolist(),
+            key=lambda row: (local[row] < 1e-11, points[row].extremity()),
+        ):
+            if (part, points[row]) not in self._tried:
+                kind = "missed" if errors[row] > allowed[row] / 4 else "optional"
+                queues["singular" if points[row].beside else kind].append(row)
+        for rows in queues.values():
+            if rows[2:]:
+                worst = max(rows[1:], key=lambda row: min(local[row], 1e-4))
+                rows.insert(1, rows.pop(rows.index(worst)))
+        return suspect, queues
+
+    def _propose(self, part: Expr, row: int, required: bool) -> list[Form]:
         point = self.reference.points[row]
         edited = {edit.part for edit in self.edits} & set(walk(*part.args))
 
@@ -162,20 +176,29 @@ class Stabiliser:
             error = self.reference.local_errors(realise(expr, self.edits), expr)[row]
             return float(error) * 2.0**53 + 3
 
+        steps = 50 if required else 12 if any(map(is_function, atoms(part))) else 1
         with ctx.workprec(point.precision + 200):
-            search = Search(Site(point, measured), self.missing)
+            search = Search(Site(point, measured), self.missing, steps)
             form = search.improve(part)
             value = limit(search.site, form.expr)
         self.steps += search.steps + 1
-        return [form] * (form.expr is not part) + (
-            [Form(value, form.facts, "limit")] if value else []
-        )
+        if any(piece.op == "series" for piece in walk(form.expr)):
+            form = replace(form, label="series")
+        forms = [form] if form.expr is not part else []
+        return [*forms, Form(value, form.facts, "limit")] if value else forms
 
     def _place(
-        self, part: Expr, form: Form, row: int, suspect: Array, required: bool
+        self, part: Expr, form: Form, row: int, place: int, suspect: Array, required: bool
     ) -> Iterator[tuple[int, list[Edit]]]:
-        """Find the conditions under which a form helps; yield the new edits with their cost."""
+        """Find the conditions under which a form helps; yield the new edits with their cost.
+
+        An edit takes precedence over those before its ``place``.
+        """
         reference = self.reference
+        below = [edit for edit in self.edits if edit.part in walk(*part.args)]
+
+        def with_edit(edit: Edit) -> list[Edit]:
+            return [*self.edits[:place], edit, *self.edits[place:]]
 
         def costs(edits: list[Edit]) -> Array:
             local = reference.local_errors(realise(part, edits), part)
@@ -185,39 +208,37 @@ class Stabiliser:
             masks = [reference.model.wide(realise(c, below)) for c in conditions]
             return np.logical_and.reduce([np.ones(len(suspect), bool), *masks])
 
-        below = [edit for edit in self.edits if edit.part in walk(*part.args)]
-        limits = _limits(form.expr)
-        always = Edit(part, form.expr, tuple(limits), form.label)
+        # log1p magnifies the rounding of an argument near -1, in a region too thin to rely on hits.
+        logs = [p.args[0] for p in walk(form.expr) if p.op == "log1p" and p not in walk(part)]
+        floors = [node("lt", Fraction(-3, 4), u) for u in logs if u.args and (-u).args and not u.is_complex]
+        floors = [floor for floor in floors if not holds([floor]).all()]
+        limits = _limits(form.expr) + floors
         before = costs(self.edits)
-        gains = before - costs([*self.edits, always])
-        facts = [fact for fact in dict.fromkeys(form.facts) if fact not in limits]
-        facts = [fact for fact in facts + self._coarse_facts(part, row) if holds([fact])[row]]
-        spare = tuple(sorted(facts, key=lambda fact: len(walk(fact))))
+        gains = before - costs(with_edit(Edit(part, form.expr, tuple(limits), form.label)))
+        if gains[row] < (2 if required else 6):
+            return
+        noted = sorted(dict.fromkeys(form.facts), key=lambda fact: len(walk(fact)))
+        candidates = dict.fromkeys(noted + self._coarse_facts(part, row))
+        facts = spare = [fact for fact in candidates if fact not in limits and holds([fact])[row]]
         for fact in reversed(spare):
             others = [other for other in facts if other is not fact]
-            admitted = gains[holds(others) & ~holds(facts)]
+            admitted = gains[holds(limits + others) & ~holds(facts)]
             if admitted.min(initial=0) > -8 and admitted.sum() > -4:
                 facts = others
-        gain = int(gains[holds(facts)].sum())
-        price = _price(replace(always, conditions=(*limits, *facts)))
-        if gains[row] < (2 if required else 6) or gain < (4 if required else 12 + price):
+        edit = self._plain(Edit(part, form.expr, (*limits, *facts), form.label, tuple(spare)))
+        total = costs(with_edit(edit)).sum()
+        if before.sum() - total < (4 if required else 12 + _price(edit)):
             return
-        if not required and not self._is_cheap(part, form.expr, bool(facts or limits)):
+        if not required and not self._is_cheap(part, form.expr, bool(edit.conditions)):
             return
-        edits = [*self.edits, self._plain(replace(always, conditions=(*limits, *facts)))]
-        total = costs(edits).sum()
         shrinks = (16, 4, 2) if len(part.names) == 1 else (4, 2)
         for shrink in shrinks if any(p.op == "series" for p in walk(form.expr)) else ():
-            shorter = _narrowed(form.expr, shrink)
-            edit = self._plain(Edit(part, shorter, (*_limits(shorter), *facts), form.label))
-            if costs([*self.edits, edit]).sum() <= total:
-                edits[-1] = edit
+            short = _narrowed(form.expr, shrink)
+            narrow = self._plain(replace(edit, form=short, conditions=(*_limits(short), *floors, *facts)))
+            if costs(with_edit(narrow)).sum() <= total:
+                edit = narrow
                 break
-        edits[-1] = replace(edits[-1], spare=spare)
-        if edits[-1].conditions and costs(deferring := edits[-1:] + edits[:-1]).sum() <= total:
-            edits = deferring  # the forms that came first keep their ground
-        if total < before.sum():
-            yield int(total) + price, edits
+        yield int(total) + _price(edit), with_edit(edit)
 
     def _coarse_facts(self, part: Expr, row: int) -> list[Expr]:
         """List the signs and sizes of the variables, as a last resort for a branch."""

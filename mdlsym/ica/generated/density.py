@@ -21,7 +21,7 @@ def log_alpha(c: ArrayLike) -> NDArray[np.float64]:
         \ln\left(\frac{\Gamma\left(\frac{2}{c}\right)}{\Gamma\left(\frac{1}{c}\right)}\right
         )
     Domain: c \in \mathbb{R}; c > 0
-    Accuracy: worst relative error 3e-14 on 1110 held-out points, in simulated double
+    Accuracy: worst relative error 6e-14 on 1112 held-out points, in simulated double
         precision.
     """
     result: NDArray[np.float64] = _evaluate(_log_alpha_direct, _log_alpha_wide, _real, _real(c))
@@ -37,8 +37,8 @@ def log_pdf(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> NDArr
         \gamma} \Gamma^{2}\left(\frac{1}{c}\right)}\right)
     Domain: x \in \mathbb{R}; y \in \mathbb{R}; c \in \mathbb{R}; \gamma \in \mathbb{R}; c >
         0; 0 \leq \gamma; \gamma < 1
-    Accuracy: worst relative error 6e-14 on 1093 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 20 x condition number x epsilon.
+    Accuracy: worst relative error 6e-14 on 1067 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 7 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_log_pdf_direct, _log_pdf_wide, _real, _real(x),
         _real(y), _real(c), _real(gamma))
@@ -54,8 +54,8 @@ def score_real(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> ND
         + 1) \left(\frac{x^{2}}{\gamma + 1} + \frac{y^{2}}{1 - \gamma}\right)}
     Domain: x \in \mathbb{R}; y \in \mathbb{R}; c \in \mathbb{R}; \gamma \in \mathbb{R}; c >
         0; 0 \leq \gamma; \gamma < 1
-    Accuracy: worst relative error 3e-13 on 1029 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 0.8 x condition number x epsilon.
+    Accuracy: worst relative error 5e-13 on 1052 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 2 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_score_real_direct, _score_real_wide, _real,
         _real(x), _real(y), _real(c), _real(gamma))
@@ -71,63 +71,60 @@ def score_imag(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> ND
         \gamma) \left(\frac{x^{2}}{\gamma + 1} + \frac{y^{2}}{1 - \gamma}\right)}
     Domain: x \in \mathbb{R}; y \in \mathbb{R}; c \in \mathbb{R}; \gamma \in \mathbb{R}; c >
         0; 0 \leq \gamma; \gamma < 1
-    Accuracy: worst relative error 4e-13 on 1041 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 8 x condition number x epsilon.
+    Accuracy: worst relative error 4e-13 on 1017 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 2 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_score_imag_direct, _score_imag_wide, _real,
         _real(x), _real(y), _real(c), _real(gamma))
     return result
 
 
-def _log_alpha_logarithmic(c: Any, t1: Any, t2: Any, t3: Any) -> Any:
-    t4 = (-2.0) * t1 / c
-    t5 = _polynomial(t4, -0.0769325164113522, 0.083353840546109, -0.09095401714582904,
-        0.1000994575127818, -0.11133426586956469, 0.12550966952474304, -0.1440498967688461,
+def _log_alpha_logarithmic(c: Any, t1: Any, t2: Any, t3: Any, t4: Any) -> Any:
+    t5 = _polynomial(t4, -0.11133426586956469, 0.12550966952474304, -0.1440498967688461,
         0.1695571769974082, -0.20738555102867398, 0.27058080842778454, -0.40068563438653143,
         0.8224670334241132, -0.5772156649015329)
-    t6 = _polynomial(t3, -0.0769325164113522, 0.083353840546109, -0.09095401714582904,
-        0.1000994575127818, -0.11133426586956469, 0.12550966952474304, -0.1440498967688461,
+    t6 = _polynomial(t3, -0.11133426586956469, 0.12550966952474304, -0.1440498967688461,
         0.1695571769974082, -0.20738555102867398, 0.27058080842778454, -0.40068563438653143,
         0.8224670334241132, -0.5772156649015329)
     return np.log1p(t4) - 2.0 * t1 * t5 / c + t1 * t6 / c
 
 
-def _log_alpha_otherwise(c: Any, t1: Any, t2: Any, t3: Any) -> Any:
-    t4 = _in_range(special.gamma(2.0 / c)) / _in_range(special.gamma(t2))
-    return np.log(t4)
+def _log_alpha_otherwise(c: Any, t1: Any, t2: Any, t3: Any, t4: Any) -> Any:
+    t5 = _in_range(special.gamma(2.0 / c)) / _in_range(special.gamma(t2))
+    return np.log(t5)
 
 
 def _log_alpha_direct(c: Any) -> Any:
     t1 = c - 1.0
     t2 = 1.0 / c
     t3 = t2 - 1.0
-    return _branch((abs(t1) < c / 32.0) & (abs(t3) < 0.0625), _log_alpha_logarithmic,
-        _log_alpha_otherwise, c, t1, t2, t3)
+    t4 = (-2.0) * t1 / c
+    return _branch(((abs(t1) < c / 128.0) & (abs(t3) < 0.015625)) & (t4 > -0.75),
+        _log_alpha_logarithmic, _log_alpha_otherwise, c, t1, t2, t3, t4)
 
 
 def _log_alpha_wide(c: Any) -> Any:
     c_wide = _widen(c)
     t1 = _widen(1.0)
     t2 = _wide_subtract(c_wide, t1)
-    t3 = _wide_subtract(_wide_abs(t2), _wide_divide(c_wide, _widen(32.0)))[0]
+    t3 = _wide_subtract(_wide_abs(t2), _wide_divide(c_wide, _widen(128.0)))
     t4 = _wide_divide(t1, c_wide)
     t5 = _wide_subtract(t4, t1)
     t6 = _wide_divide(_wide_multiply(_widen(-2.0), t2), c_wide)
-    t7 = _widen(2.0)
-    t8 = _polynomial(_narrow(t6), -0.0769325164113522, 0.083353840546109, -0.09095401714582904,
-        0.1000994575127818, -0.11133426586956469, 0.12550966952474304, -0.1440498967688461,
+    t7 = _narrow(t6)
+    t8 = _widen(2.0)
+    t9 = _polynomial(t7, -0.11133426586956469, 0.12550966952474304, -0.1440498967688461,
         0.1695571769974082, -0.20738555102867398, 0.27058080842778454, -0.40068563438653143,
         0.8224670334241132, -0.5772156649015329)
-    t9 = _wide_multiply(_wide_multiply(t7, t2), _widen(t8))
-    t10 = _polynomial(_narrow(t5), -0.0769325164113522, 0.083353840546109,
-        -0.09095401714582904, 0.1000994575127818, -0.11133426586956469, 0.12550966952474304,
+    t10 = _wide_multiply(_wide_multiply(t8, t2), _widen(t9))
+    t11 = _polynomial(_narrow(t5), -0.11133426586956469, 0.12550966952474304,
         -0.1440498967688461, 0.1695571769974082, -0.20738555102867398, 0.27058080842778454,
         -0.40068563438653143, 0.8224670334241132, -0.5772156649015329)
-    t11 = _wide_subtract(_wide_log1p(t6), _wide_divide(t9, c_wide))
-    t12 = _wide_divide(_wide_multiply(t2, _widen(t10)), c_wide)
-    t13 = _wide_divide(_wide_gamma(_wide_divide(t7, c_wide)), _wide_gamma(t4))
-    t14 = (t3 < 0.0) & (_narrow(_wide_abs(t5)) < 0.0625)
-    return _narrow(_select(t14, _wide_add(t11, t12), _wide_log(t13)))
+    t12 = _wide_subtract(_wide_log1p(t6), _wide_divide(t10, c_wide))
+    t13 = _wide_divide(_wide_multiply(t2, _widen(t11)), c_wide)
+    t14 = _wide_divide(_wide_gamma(_wide_divide(t8, c_wide)), _wide_gamma(t4))
+    t15 = ((t3[0] < 0.0) & (_narrow(_wide_abs(t5)) < 0.015625)) & (t7 > -0.75)
+    return _narrow(_select(t15, _wide_add(t12, t13), _wide_log(t14)))
 
 
 def _log_pdf_rearranged(c: Any, t1: Any, t4: Any, t5: Any) -> Any:

@@ -20,8 +20,8 @@ def excess(c: ArrayLike) -> NDArray[np.float64]:
     Formula: \frac{c^{2} \Gamma\left(\frac{2}{c}\right)}{\Gamma^{2}\left(\frac{1}{c}\right)}
         - 1
     Domain: c \in \mathbb{R}; c > 0
-    Accuracy: worst relative error 2e-13 on 1003 held-out points, in simulated double
-        precision.
+    Accuracy: worst relative error 2e-13 on 1010 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 1 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_excess_direct, _excess_wide, _real, _real(c))
     return result
@@ -32,11 +32,10 @@ def scale_bound(c_i: ArrayLike, L: ArrayLike) -> NDArray[np.float64]:
 
     Formula: \frac{1}{4 c_{i} L}
     Domain: c_{i} \in \mathbb{R}; L \in \mathbb{R}; c_{i} > 0; L \geq 1
-    Accuracy: worst relative error 3e-16 on 1171 held-out points, in simulated double
+    Accuracy: worst relative error 3e-16 on 1166 held-out points, in simulated double
         precision.
     """
-    result: NDArray[np.float64] = _evaluate(_scale_bound_direct, _scale_bound_wide, _real,
-        _real(c_i), _real(L))
+    result: NDArray[np.float64] = _evaluate(_scale_bound_direct, None, _real, _real(c_i), _real(L))
     return result
 
 
@@ -46,7 +45,7 @@ def phase_bound(c_i: ArrayLike, gamma_i: ArrayLike, L: ArrayLike) -> NDArray[np.
     Formula: -\frac{(\gamma_{i} + 1) (\gamma_{i} - 1)}{2 \gamma_{i}^{2} L (c_{i} + 1)}
     Domain: c_{i} \in \mathbb{R}; \gamma_{i} \in \mathbb{R}; L \in \mathbb{R}; c_{i} > 0; 0
         < \gamma_{i}; \gamma_{i} < 1; L \geq 1
-    Accuracy: worst relative error 5e-16 on 1121 held-out points, in simulated double
+    Accuracy: worst relative error 5e-16 on 1074 held-out points, in simulated double
         precision.
     """
     result: NDArray[np.float64] = _evaluate(_phase_bound_direct, _phase_bound_wide, _real,
@@ -72,7 +71,7 @@ def leak_bound(
     Domain: e_{i} \in \mathbb{R}; e_{j} \in \mathbb{R}; \gamma_{i} \in \mathbb{R};
         \gamma_{j} \in \mathbb{R}; L \in \mathbb{R}; e_{i} \geq 0; e_{j} \geq 0; 0 \leq
         \gamma_{i}; \gamma_{i} < 1; 0 \leq \gamma_{j}; \gamma_{j} < 1; L \geq 1
-    Accuracy: worst relative error 6e-16 on 1158 held-out points, in simulated double
+    Accuracy: worst relative error 6e-16 on 1093 held-out points, in simulated double
         precision.
     """
     result: NDArray[np.float64] = _evaluate(_leak_bound_direct, _leak_bound_wide, _real,
@@ -85,7 +84,7 @@ def demixing_share(B: ArrayLike, u: ArrayLike, v: ArrayLike) -> NDArray[np.float
 
     Formula: B (u^{2} + v^{2})
     Domain: B \in \mathbb{R}; u \in \mathbb{R}; v \in \mathbb{R}; B \geq 0
-    Accuracy: worst relative error 3e-16 on 1037 held-out points, in simulated double
+    Accuracy: worst relative error 4e-16 on 1022 held-out points, in simulated double
         precision.
     """
     result: NDArray[np.float64] = _evaluate(_demixing_share_direct, _demixing_share_wide,
@@ -104,7 +103,7 @@ def scale_bias(
     Formula: -\frac{(e_{i} + 1) (p \gamma_{i} - r)}{2 (\gamma_{i} + 1) (\gamma_{i} - 1)}
     Domain: e_{i} \in \mathbb{R}; \gamma_{i} \in \mathbb{R}; r \in \mathbb{R}; p \in
         \mathbb{R}; e_{i} \geq 0; 0 \leq \gamma_{i}; \gamma_{i} < 1; r \geq 0
-    Accuracy: worst relative error 7e-14 on 1166 held-out points, in simulated double
+    Accuracy: worst relative error 6e-14 on 1150 held-out points, in simulated double
         precision; where the formula is ill-conditioned, 0.2 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_scale_bias_direct, None, _real, _real(e_i),
@@ -118,7 +117,7 @@ def phase_bias(e_i: ArrayLike, gamma_i: ArrayLike, p: ArrayLike) -> NDArray[np.f
     Formula: -\frac{p (e_{i} + 1)}{2 \gamma_{i}}
     Domain: e_{i} \in \mathbb{R}; \gamma_{i} \in \mathbb{R}; p \in \mathbb{R}; e_{i} \geq 0;
         0 < \gamma_{i}; \gamma_{i} < 1
-    Accuracy: worst relative error 3e-16 on 1147 held-out points, in simulated double
+    Accuracy: worst relative error 3e-16 on 1168 held-out points, in simulated double
         precision.
     """
     result: NDArray[np.float64] = _evaluate(_phase_bias_direct, None, _real, _real(e_i),
@@ -144,8 +143,8 @@ def leak_bias_real(
     Domain: e_{i} \in \mathbb{R}; e_{j} \in \mathbb{R}; \gamma_{i} \in \mathbb{R};
         \gamma_{j} \in \mathbb{R}; r \in \mathbb{R}; p \in \mathbb{R}; e_{i} \geq 0; e_{j}
         \geq 0; 0 \leq \gamma_{i}; \gamma_{i} < 1; 0 \leq \gamma_{j}; \gamma_{j} < 1
-    Accuracy: worst relative error 4e-14 on 1174 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 0.4 x condition number x epsilon.
+    Accuracy: worst relative error 7e-14 on 1142 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 0.5 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_leak_bias_real_direct, _leak_bias_real_wide,
         _real, _real(e_i), _real(e_j), _real(gamma_i), _real(gamma_j), _real(r), _real(p))
@@ -170,7 +169,7 @@ def leak_bias_imag(
     Domain: e_{i} \in \mathbb{R}; e_{j} \in \mathbb{R}; \gamma_{i} \in \mathbb{R};
         \gamma_{j} \in \mathbb{R}; r \in \mathbb{R}; p \in \mathbb{R}; e_{i} \geq 0; e_{j}
         \geq 0; 0 \leq \gamma_{i}; \gamma_{i} < 1; 0 \leq \gamma_{j}; \gamma_{j} < 1
-    Accuracy: worst relative error 6e-14 on 1185 held-out points, in simulated double
+    Accuracy: worst relative error 7e-14 on 1150 held-out points, in simulated double
         precision; where the formula is ill-conditioned, 0.4 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_leak_bias_imag_direct, _leak_bias_imag_wide,
@@ -190,7 +189,7 @@ def sinr_loss(
     Formula: \frac{(u + x)^{2} + (v + y)^{2}}{w^{2}}
     Domain: x \in \mathbb{R}; y \in \mathbb{R}; u \in \mathbb{R}; v \in \mathbb{R}; w \in
         \mathbb{R}; w > 0
-    Accuracy: worst relative error 5e-16 on 1099 held-out points, in simulated double
+    Accuracy: worst relative error 5e-16 on 1084 held-out points, in simulated double
         precision.
     """
     result: NDArray[np.float64] = _evaluate(_sinr_loss_direct, _sinr_loss_wide, _real,
@@ -198,24 +197,23 @@ def sinr_loss(
     return result
 
 
-def _excess_rearranged(c: Any, t1: Any, t2: Any, t3: Any, c_squared: Any) -> Any:
-    t4 = t3 * t3
-    t5 = _polynomial((-2.0) * t3 / c, -0.037037037312989324, 0.03846153903467518,
+def _excess_rearranged(c: Any, t1: Any, t2: Any, t3: Any, t4: Any, t5: Any, c_squared: Any) -> Any:
+    t6 = _polynomial((-2.0) * t3 / c, -0.037037037312989324, 0.03846153903467518,
         -0.04000000119214014, 0.04166666915034121, -0.04347826605304026, 0.04545455629320467,
         -0.047619070330142226, 0.05000004769810169, -0.05263167937961666, 0.055555767627403614,
         -0.058823978658684585, 0.06250095514121304, -0.06666870588242046, 0.07143294629536133,
         -0.0769325164113522, 0.083353840546109, -0.09095401714582904, 0.1000994575127818,
         -0.11133426586956469, 0.12550966952474304, -0.1440498967688461, 0.1695571769974082,
         -0.20738555102867398, 0.27058080842778454, -0.40068563438653143, 0.8224670334241132)
-    t6 = _polynomial(t2, -0.037037037312989324, 0.03846153903467518, -0.04000000119214014,
+    t7 = _polynomial(t2, -0.037037037312989324, 0.03846153903467518, -0.04000000119214014,
         0.04166666915034121, -0.04347826605304026, 0.04545455629320467, -0.047619070330142226,
         0.05000004769810169, -0.05263167937961666, 0.055555767627403614, -0.058823978658684585,
         0.06250095514121304, -0.06666870588242046, 0.07143294629536133, -0.0769325164113522,
         0.083353840546109, -0.09095401714582904, 0.1000994575127818, -0.11133426586956469,
         0.12550966952474304, -0.1440498967688461, 0.1695571769974082, -0.20738555102867398,
         0.27058080842778454, -0.40068563438653143, 0.8224670334241132)
-    t7 = np.log1p(-t4) + 4.0 * t4 * t5 / c_squared
-    return np.expm1(t7 - 2.0 * t4 * t6 / c_squared)
+    t8 = np.log1p(t5) + 4.0 * t4 * t6 / c_squared - 2.0 * t4 * t7 / c_squared
+    return np.expm1(t8)
 
 
 def _excess_logarithmic(c: Any, t1: Any, c_squared: Any) -> Any:
@@ -232,18 +230,20 @@ def _excess_otherwise_2(c: Any, t1: Any, c_squared: Any) -> Any:
     return c_squared * _in_range(special.gamma(2.0 / c)) / (t2 * t2)
 
 
-def _excess_otherwise(c: Any, t1: Any, t2: Any, t3: Any, c_squared: Any) -> Any:
-    t4 = _branch(c < 0.025, _excess_logarithmic, _excess_otherwise_2, c, t1, c_squared)
-    return t4 - 1.0
+def _excess_otherwise(c: Any, t1: Any, t2: Any, t3: Any, t4: Any, t5: Any, c_squared: Any) -> Any:
+    t6 = _branch(c < 0.025, _excess_logarithmic, _excess_otherwise_2, c, t1, c_squared)
+    return t6 - 1.0
 
 
 def _excess_direct(c: Any) -> Any:
     t1 = 1.0 / c
     t2 = t1 - 1.0
     t3 = c - 1.0
+    t4 = t3 * t3
+    t5 = -t4
     c_squared = c * c
-    return _branch((abs(t2) < 0.25) & (abs(t3) < c / 8.0), _excess_rearranged,
-        _excess_otherwise, c, t1, t2, t3, c_squared)
+    return _branch(((abs(t2) < 0.25) & (abs(t3) < c / 8.0)) & (t5 > -0.75), _excess_rearranged,
+        _excess_otherwise, c, t1, t2, t3, t4, t5, c_squared)
 
 
 def _excess_wide(c: Any) -> Any:
@@ -254,53 +254,50 @@ def _excess_wide(c: Any) -> Any:
     t4 = _wide_subtract(c_wide, t1)
     t5 = _wide_subtract(_wide_abs(t4), _wide_divide(c_wide, _widen(8.0)))[0]
     t6 = _wide_multiply(t4, t4)
-    t7 = _narrow(_wide_divide(_wide_multiply(_widen(-2.0), t4), c_wide))
-    t8 = _polynomial(t7, -0.037037037312989324, 0.03846153903467518, -0.04000000119214014,
+    t7 = _wide_negate(t6)
+    t8 = (_narrow(_wide_abs(t3)) < 0.25) & (t5 < 0.0)
+    t9 = _narrow(_wide_divide(_wide_multiply(_widen(-2.0), t4), c_wide))
+    t10 = _polynomial(t9, -0.037037037312989324, 0.03846153903467518, -0.04000000119214014,
         0.04166666915034121, -0.04347826605304026, 0.04545455629320467, -0.047619070330142226,
         0.05000004769810169, -0.05263167937961666, 0.055555767627403614, -0.058823978658684585,
         0.06250095514121304, -0.06666870588242046, 0.07143294629536133, -0.0769325164113522,
         0.083353840546109, -0.09095401714582904, 0.1000994575127818, -0.11133426586956469,
         0.12550966952474304, -0.1440498967688461, 0.1695571769974082, -0.20738555102867398,
         0.27058080842778454, -0.40068563438653143, 0.8224670334241132)
-    t9 = _wide_multiply(c_wide, c_wide)
-    t10 = _wide_multiply(_wide_multiply(_widen(4.0), t6), _widen(t8))
-    t11 = _widen(2.0)
-    t12 = _polynomial(_narrow(t3), -0.037037037312989324, 0.03846153903467518,
+    t11 = _wide_multiply(c_wide, c_wide)
+    t12 = _wide_multiply(_wide_multiply(_widen(4.0), t6), _widen(t10))
+    t13 = _widen(2.0)
+    t14 = _polynomial(_narrow(t3), -0.037037037312989324, 0.03846153903467518,
         -0.04000000119214014, 0.04166666915034121, -0.04347826605304026, 0.04545455629320467,
         -0.047619070330142226, 0.05000004769810169, -0.05263167937961666, 0.055555767627403614,
         -0.058823978658684585, 0.06250095514121304, -0.06666870588242046, 0.07143294629536133,
         -0.0769325164113522, 0.083353840546109, -0.09095401714582904, 0.1000994575127818,
         -0.11133426586956469, 0.12550966952474304, -0.1440498967688461, 0.1695571769974082,
         -0.20738555102867398, 0.27058080842778454, -0.40068563438653143, 0.8224670334241132)
-    t13 = _wide_multiply(_wide_multiply(t11, t6), _widen(t12))
-    t14 = _wide_add(_wide_log1p(_wide_negate(t6)), _wide_divide(t10, t9))
-    t15 = _widen(0.5)
-    t16 = _wide_log(_wide_divide(_widen(0.07957747154594767), c_wide))
-    t17 = _narrow(_wide_multiply(_widen(0.25), t9))
-    t18 = _polynomial(t17, 0.0008417508417508417, -0.0005952380952380953,
+    t15 = _wide_multiply(_wide_multiply(t13, t6), _widen(t14))
+    t16 = _wide_add(_wide_log1p(t7), _wide_divide(t12, t11))
+    t17 = _widen(0.5)
+    t18 = _wide_log(_wide_divide(_widen(0.07957747154594767), c_wide))
+    t19 = _narrow(_wide_multiply(_widen(0.25), t11))
+    t20 = _polynomial(t19, 0.0008417508417508417, -0.0005952380952380953,
         0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
-    t19 = _wide_multiply(_wide_multiply(t15, c_wide), _widen(t18))
-    t20 = _wide_divide(_widen(1.3862943611198906), c_wide)
-    t21 = _polynomial(_narrow(t9), 0.0008417508417508417, -0.0005952380952380953,
+    t21 = _wide_multiply(_wide_multiply(t17, c_wide), _widen(t20))
+    t22 = _wide_divide(_widen(1.3862943611198906), c_wide)
+    t23 = _polynomial(_narrow(t11), 0.0008417508417508417, -0.0005952380952380953,
         0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
-    t22 = _wide_add(_wide_add(_wide_multiply(t15, t16), t19), t20)
-    t23 = _wide_multiply(_wide_multiply(t11, c_wide), _widen(t21))
-    t24 = _wide_gamma(t2)
-    t25 = _wide_multiply(t9, _wide_gamma(_wide_divide(t11, c_wide)))
-    t26 = _wide_multiply(t9, _wide_exp(_wide_subtract(t22, t23)))
-    t27 = _select(c < 0.025, t26, _wide_divide(t25, _wide_multiply(t24, t24)))
-    t28 = _wide_expm1(_wide_subtract(t14, _wide_divide(t13, t9)))
-    t29 = (_narrow(_wide_abs(t3)) < 0.25) & (t5 < 0.0)
-    return _narrow(_select(t29, t28, _wide_subtract(t27, t1)))
+    t24 = _wide_add(_wide_add(_wide_multiply(t17, t18), t21), t22)
+    t25 = _wide_multiply(_wide_multiply(t13, c_wide), _widen(t23))
+    t26 = _wide_gamma(t2)
+    t27 = _wide_multiply(t11, _wide_gamma(_wide_divide(t13, c_wide)))
+    t28 = _wide_multiply(t11, _wide_exp(_wide_subtract(t24, t25)))
+    t29 = _select(c < 0.025, t28, _wide_divide(t27, _wide_multiply(t26, t26)))
+    t30 = _wide_expm1(_wide_subtract(t16, _wide_divide(t15, t11)))
+    t31 = _select(t8 & (_narrow(t7) > -0.75), t30, _wide_subtract(t29, t1))
+    return _narrow(t31)
 
 
 def _scale_bound_direct(c_i: Any, L: Any) -> Any:
     return 0.25 / (L * c_i)
-
-
-def _scale_bound_wide(c_i: Any, L: Any) -> Any:
-    t1 = _wide_divide(_widen(0.25), _wide_multiply(_widen(L), _widen(c_i)))
-    return _narrow(t1)
 
 
 def _phase_bound_direct(c_i: Any, gamma_i: Any, L: Any) -> Any:
@@ -384,42 +381,49 @@ def _phase_bias_direct(e_i: Any, gamma_i: Any, p: Any) -> Any:
     return (-0.5) * p * (e_i + 1.0) / gamma_i
 
 
+def _leak_bias_real_shifted(gamma_i: Any, gamma_j: Any, t3: Any) -> Any:
+    return -t3
+
+
+def _leak_bias_real_otherwise(gamma_i: Any, gamma_j: Any, t3: Any) -> Any:
+    return 1.0 - gamma_i * gamma_j
+
+
 def _leak_bias_real_direct(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:
-    t1 = gamma_i * gamma_j
-    t2 = gamma_i - gamma_j
-    t3 = p * (gamma_j - gamma_i + e_i * gamma_i * (t1 - 1.0))
-    t4 = gamma_i - 1.0
-    t5 = gamma_j - 1.0
-    t6 = t4 + t5 + t4 * t5
-    t7 = t6 * t6
-    t8 = -(e_j + 1.0) * (t3 + r * (e_i * (1.0 - t1) + gamma_i * t2))
-    return t8 / (e_i * e_j * t7 + e_i * t7 + e_j * t7 + t2 * t2)
+    t1 = gamma_i - 1.0
+    t2 = gamma_j - 1.0
+    t3 = t1 + t2 + t1 * t2
+    t4 = gamma_i - gamma_j
+    t5 = _branch(abs(t1) < 0.5, _leak_bias_real_shifted, _leak_bias_real_otherwise, gamma_i,
+        gamma_j, t3)
+    t6 = p * (e_i * gamma_i * t3 - t4) + r * (e_i * t5 + gamma_i * t4)
+    t7 = t3 * t3
+    return -(e_j + 1.0) * t6 / (e_i * e_j * t7 + e_i * t7 + e_j * t7 + t4 * t4)
 
 
 def _leak_bias_real_wide(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:
     e_j_wide = _widen(e_j)
     t1 = _widen(1.0)
-    gamma_j_wide = _widen(gamma_j)
-    gamma_i_wide = _widen(gamma_i)
     e_i_wide = _widen(e_i)
-    t2 = _wide_multiply(gamma_i_wide, gamma_j_wide)
-    t3 = _wide_multiply(e_i_wide, gamma_i_wide)
-    t4 = _wide_subtract(gamma_j_wide, gamma_i_wide)
-    t5 = _wide_add(t4, _wide_multiply(t3, _wide_subtract(t2, t1)))
-    t6 = _wide_subtract(gamma_i_wide, gamma_j_wide)
-    t7 = _wide_multiply(e_i_wide, _wide_subtract(t1, t2))
-    t8 = _wide_add(t7, _wide_multiply(gamma_i_wide, t6))
-    t9 = _wide_multiply(_widen(p), t5)
-    t10 = _wide_add(t9, _wide_multiply(_widen(r), t8))
-    t11 = _wide_subtract(gamma_i_wide, t1)
-    t12 = _wide_subtract(gamma_j_wide, t1)
-    t13 = _wide_add(_wide_add(t11, t12), _wide_multiply(t11, t12))
-    t14 = _wide_multiply(t13, t13)
-    t15 = _wide_multiply(_wide_multiply(e_i_wide, e_j_wide), t14)
-    t16 = _wide_add(t15, _wide_multiply(e_i_wide, t14))
-    t17 = _wide_add(t16, _wide_multiply(e_j_wide, t14))
-    t18 = _wide_multiply(_wide_negate(_wide_add(e_j_wide, t1)), t10)
-    return _narrow(_wide_divide(t18, _wide_add(t17, _wide_multiply(t6, t6))))
+    gamma_i_wide = _widen(gamma_i)
+    t2 = _wide_subtract(gamma_i_wide, t1)
+    gamma_j_wide = _widen(gamma_j)
+    t3 = _wide_subtract(gamma_j_wide, t1)
+    t4 = _wide_add(_wide_add(t2, t3), _wide_multiply(t2, t3))
+    t5 = _wide_subtract(gamma_i_wide, gamma_j_wide)
+    t6 = _wide_multiply(_wide_multiply(e_i_wide, gamma_i_wide), t4)
+    t7 = _wide_subtract(t1, _wide_multiply(gamma_i_wide, gamma_j_wide))
+    t8 = _select(_narrow(_wide_abs(t2)) < 0.5, _wide_negate(t4), t7)
+    t9 = _wide_multiply(gamma_i_wide, t5)
+    t10 = _wide_add(_wide_multiply(e_i_wide, t8), t9)
+    t11 = _wide_multiply(_widen(p), _wide_subtract(t6, t5))
+    t12 = _wide_add(t11, _wide_multiply(_widen(r), t10))
+    t13 = _wide_multiply(t4, t4)
+    t14 = _wide_multiply(_wide_multiply(e_i_wide, e_j_wide), t13)
+    t15 = _wide_add(t14, _wide_multiply(e_i_wide, t13))
+    t16 = _wide_add(t15, _wide_multiply(e_j_wide, t13))
+    t17 = _wide_multiply(_wide_negate(_wide_add(e_j_wide, t1)), t12)
+    return _narrow(_wide_divide(t17, _wide_add(t16, _wide_multiply(t5, t5))))
 
 
 def _leak_bias_imag_direct(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:

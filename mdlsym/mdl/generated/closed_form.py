@@ -18,7 +18,7 @@ def sample_eigenvalue(g: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:
 
     Formula: \frac{g (g + y - 1)}{g - 1}
     Domain: g \in \mathbb{R}; y \in \mathbb{R}; g > 1; 0 < y; y < 1
-    Accuracy: worst relative error 4e-16 on 1142 held-out points, in simulated double
+    Accuracy: worst relative error 3e-16 on 1104 held-out points, in simulated double
         precision.
     """
     result: NDArray[np.float64] = _evaluate(_sample_eigenvalue_direct, _sample_eigenvalue_wide,
@@ -31,7 +31,7 @@ def noise_deficit(g: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
 
     Formula: \frac{g}{n (g - 1)}
     Domain: g \in \mathbb{R}; n \in \mathbb{R}; g > 1; n \geq 2
-    Accuracy: worst relative error 3e-16 on 1169 held-out points, in simulated double
+    Accuracy: worst relative error 3e-16 on 1131 held-out points, in simulated double
         precision.
     """
     result: NDArray[np.float64] = _evaluate(_noise_deficit_direct, _noise_deficit_wide, _real,
@@ -45,7 +45,7 @@ def root_mean(T: ArrayLike, b: ArrayLike, y: ArrayLike, n: ArrayLike) -> NDArray
     Formula: -\frac{-T b n + T + n y - n}{2 n}
     Domain: T \in \mathbb{R}; b \in \mathbb{R}; y \in \mathbb{R}; n \in \mathbb{R}; T > 1; b
         > 0; 0 < y; y < 1; n \geq 2
-    Accuracy: worst relative error 6e-14 on 1104 held-out points, in simulated double
+    Accuracy: worst relative error 6e-14 on 1037 held-out points, in simulated double
         precision; where the formula is ill-conditioned, 0.6 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_root_mean_direct, _root_mean_wide, _real,
@@ -58,7 +58,7 @@ def root_product(T: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
 
     Formula: T b
     Domain: T \in \mathbb{R}; b \in \mathbb{R}; T > 1; b > 0
-    Accuracy: worst relative error 0 on 1184 held-out points, in simulated double precision.
+    Accuracy: worst relative error 0 on 1172 held-out points, in simulated double precision.
     """
     result: NDArray[np.float64] = _evaluate(_root_product_direct, None, _real, _real(T), _real(b))
     return result
@@ -71,7 +71,7 @@ def stronger_source(lambda_: ArrayLike, g: ArrayLike, n: ArrayLike) -> NDArray[n
         \lambda)^{2}}}{2}
     Domain: \lambda \in \mathbb{R}; g \in \mathbb{R}; n \in \mathbb{R}; \lambda \geq 1; g >
         1; n \geq 2
-    Accuracy: worst relative error 3e-16 on 1174 held-out points, in simulated double
+    Accuracy: worst relative error 3e-16 on 1149 held-out points, in simulated double
         precision.
     """
     result: NDArray[np.float64] = _evaluate(_stronger_source_direct, _stronger_source_wide,
@@ -85,8 +85,8 @@ def coupling_variance(g: ArrayLike, y: ArrayLike, n: ArrayLike) -> NDArray[np.fl
     Formula: -\frac{y g^{2} (-g^{2} + 2 g + y - 1)}{n (g - 1)^{4}}
     Domain: g \in \mathbb{R}; y \in \mathbb{R}; n \in \mathbb{R}; g > 1; 0 < y; y < 1; n
         \geq 2
-    Accuracy: worst relative error 7e-14 on 1129 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 0.09 x condition number x epsilon.
+    Accuracy: worst relative error 6e-14 on 1055 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 0.1 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_coupling_variance_direct, _coupling_variance_wide,
         _real, _real(g), _real(y), _real(n))
@@ -99,8 +99,8 @@ def crossing_slope(g: ArrayLike, T: ArrayLike, y: ArrayLike, n: ArrayLike) -> ND
     Formula: -\frac{y (T - n g^{2} + 2 g n + n y - n)}{(g - 1)^{2} (T + n y)}
     Domain: g \in \mathbb{R}; T \in \mathbb{R}; y \in \mathbb{R}; n \in \mathbb{R}; g > 1; T
         > 1; 0 < y; y < 1; n \geq 2
-    Accuracy: worst relative error 6e-14 on 1085 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 0.3 x condition number x epsilon.
+    Accuracy: worst relative error 6e-14 on 1064 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 0.2 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_crossing_slope_direct, _crossing_slope_wide,
         _real, _real(g), _real(T), _real(y), _real(n))
@@ -181,21 +181,24 @@ def _coupling_variance_wide(g: Any, y: Any, n: Any) -> Any:
 
 
 def _crossing_slope_direct(g: Any, T: Any, y: Any, n: Any) -> Any:
-    t1 = T + n * y
+    t1 = n * y
     t2 = g - 1.0
     t3 = t2 * t2
-    return -y * (t1 - n * t3) / (t1 * t3)
+    return -y * (t1 - (n * t3 - (T - 1.0) - 1.0)) / ((T + t1) * t3)
 
 
 def _crossing_slope_wide(g: Any, T: Any, y: Any, n: Any) -> Any:
     y_wide = _widen(y)
     n_wide = _widen(n)
-    t1 = _wide_add(_widen(T), _wide_multiply(n_wide, y_wide))
-    t2 = _wide_subtract(_widen(g), _widen(1.0))
-    t3 = _wide_multiply(t2, t2)
-    t4 = _wide_subtract(t1, _wide_multiply(n_wide, t3))
-    t5 = _wide_multiply(_wide_negate(y_wide), t4)
-    return _narrow(_wide_divide(t5, _wide_multiply(t1, t3)))
+    t1 = _wide_multiply(n_wide, y_wide)
+    t2 = _widen(1.0)
+    t3 = _wide_subtract(_widen(g), t2)
+    t4 = _wide_multiply(t3, t3)
+    T_wide = _widen(T)
+    t5 = _wide_multiply(n_wide, t4)
+    t6 = _wide_subtract(_wide_subtract(t5, _wide_subtract(T_wide, t2)), t2)
+    t7 = _wide_multiply(_wide_negate(y_wide), _wide_subtract(t1, t6))
+    return _narrow(_wide_divide(t7, _wide_multiply(_wide_add(T_wide, t1), t4)))
 
 
 def _normalise(x: Any, k: Any) -> Any:

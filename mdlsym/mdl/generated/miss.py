@@ -20,7 +20,7 @@ def stochastic_bias(x: ArrayLike, y: ArrayLike, n: ArrayLike) -> NDArray[np.floa
     Formula: \frac{x y}{n (x - y)}
     Domain: x \in \mathbb{R}; y \in \mathbb{R}; n \in \mathbb{R}; x \geq 1; y \geq 1; n \geq
         2
-    Accuracy: worst relative error 3e-16 on 1035 held-out points, in simulated double
+    Accuracy: worst relative error 3e-16 on 979 held-out points, in simulated double
         precision.
     """
     result: NDArray[np.float64] = _evaluate(_stochastic_bias_direct, _stochastic_bias_wide,
@@ -33,7 +33,7 @@ def stochastic_variance(x: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
 
     Formula: \frac{x^{2}}{n}
     Domain: x \in \mathbb{R}; n \in \mathbb{R}; x \geq 1; n \geq 2
-    Accuracy: worst relative error 3e-16 on 1107 held-out points, in simulated double
+    Accuracy: worst relative error 3e-16 on 1100 held-out points, in simulated double
         precision.
     """
     result: NDArray[np.float64] = _evaluate(_stochastic_variance_direct,
@@ -47,7 +47,7 @@ def deterministic_bias(x: ArrayLike, y: ArrayLike, n: ArrayLike) -> NDArray[np.f
     Formula: \frac{x + y - 1}{n (x - y)}
     Domain: x \in \mathbb{R}; y \in \mathbb{R}; n \in \mathbb{R}; x \geq 1; y \geq 1; n \geq
         2
-    Accuracy: worst relative error 4e-16 on 1023 held-out points, in simulated double
+    Accuracy: worst relative error 5e-16 on 1014 held-out points, in simulated double
         precision.
     """
     result: NDArray[np.float64] = _evaluate(_deterministic_bias_direct,
@@ -60,7 +60,7 @@ def deterministic_variance(x: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
 
     Formula: \frac{2 x - 1}{n}
     Domain: x \in \mathbb{R}; n \in \mathbb{R}; x \geq 1; n \geq 2
-    Accuracy: worst relative error 0 on 1114 held-out points, in simulated double precision.
+    Accuracy: worst relative error 0 on 1104 held-out points, in simulated double precision.
     """
     result: NDArray[np.float64] = _evaluate(_deterministic_variance_direct, None, _real,
         _real(x), _real(n))
@@ -74,13 +74,8 @@ def miss(mu: ArrayLike, v: ArrayLike, a: ArrayLike, T_x: ArrayLike) -> NDArray[n
         \sqrt{v}}\right)}{2}
     Domain: \mu \in \mathbb{R}; v \in \mathbb{R}; a \in \mathbb{R}; T_{x} \in \mathbb{R}; v
         > 0; T_{x} > 1
-    Accuracy: worst relative error 7e-14 on 997 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 0.7 x condition number x epsilon,
-        apart from the misses below.
-    TARGET NOT MET: 6 of 2963 points miss a relative error of 1e-12 (or 100 x condition
-        number x epsilon). At the worst, mu = 1.4655270263426505, v =
-        3.547578175466622e-122, a = 0.977018017561767, T_x = 1.5, the true value is 0 and
-        the result is off by 3e+307 relative.
+    Accuracy: worst relative error 6e-14 on 985 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 0.6 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_miss_direct, _miss_wide, _real, _real(mu),
         _real(v), _real(a), _real(T_x))
@@ -123,34 +118,79 @@ def _deterministic_variance_direct(x: Any, n: Any) -> Any:
     return (2.0 * x - 1.0) / n
 
 
-def _miss_shifted(mu: Any, a: Any, T_x: Any, t1: Any) -> Any:
-    t2 = a - mu
-    return -(t2 + mu * t1 + t1 * t2)
+def _miss_shifted(mu: Any, a: Any, T_x: Any, t1: Any, t2: Any, t3: Any, sqrt_v: Any) -> Any:
+    t4 = a + 0.5
+    t5 = (-0.3535533905932738) * (2.0 * t4 + 2.0 * t2 * t4 - t2 - 2.0 * t1)
+    return _in_range(special.erfc(t5 / sqrt_v))
 
 
-def _miss_otherwise(mu: Any, a: Any, T_x: Any, t1: Any) -> Any:
-    return mu - T_x * a
+def _miss_shifted_2(mu: Any, a: Any, T_x: Any, t2: Any, sqrt_v: Any, t4: Any) -> Any:
+    t1 = a - 2.0
+    return (-0.7071067811865476) * (2.0 * t2 + t1 + t2 * t1 - t4) / sqrt_v
+
+
+def _miss_shifted_3(mu: Any, a: Any, T_x: Any, sqrt_v: Any, t1: Any) -> Any:
+    t2 = T_x - mu
+    return (-0.7071067811865476) * (t2 + mu * t1 + t2 * t1) / sqrt_v
+
+
+def _miss_otherwise_3(mu: Any, a: Any, T_x: Any, sqrt_v: Any, t1: Any) -> Any:
+    return 0.7071067811865476 * (mu - T_x * a) / sqrt_v
+
+
+def _miss_otherwise_2(mu: Any, a: Any, T_x: Any, t2: Any, sqrt_v: Any, t4: Any) -> Any:
+    t1 = a - 1.0
+    return _branch(abs(t1) < 0.5, _miss_shifted_3, _miss_otherwise_3, mu, a, T_x, sqrt_v, t1)
+
+
+def _miss_otherwise(mu: Any, a: Any, T_x: Any, t1: Any, t2: Any, t3: Any, sqrt_v: Any) -> Any:
+    t4 = mu - 2.0
+    t5 = _branch((abs(t4) < 1.0) & t3, _miss_shifted_2, _miss_otherwise_2, mu, a, T_x, t2,
+        sqrt_v, t4)
+    return _in_range(special.erfc(t5))
 
 
 def _miss_direct(mu: Any, v: Any, a: Any, T_x: Any) -> Any:
-    t1 = T_x - 1.0
-    t2 = _branch(abs(t1) < 0.5, _miss_shifted, _miss_otherwise, mu, a, T_x, t1)
-    return 0.5 * _in_range(special.erfc(0.7071067811865476 * t2 / np.sqrt(v)))
+    t1 = mu + 0.5
+    t2 = T_x - 1.0
+    t3 = abs(t2) < 0.5
+    sqrt_v = np.sqrt(v)
+    t4 = _branch((abs(t1) < 0.25) & t3, _miss_shifted, _miss_otherwise, mu, a, T_x, t1, t2, t3,
+        sqrt_v)
+    return 0.5 * t4
 
 
 def _miss_wide(mu: Any, v: Any, a: Any, T_x: Any) -> Any:
-    T_x_wide = _widen(T_x)
-    t1 = _wide_subtract(T_x_wide, _widen(1.0))
-    a_wide = _widen(a)
+    t1 = _widen(0.5)
     mu_wide = _widen(mu)
-    t2 = _wide_subtract(a_wide, mu_wide)
-    t3 = _wide_add(t2, _wide_multiply(mu_wide, t1))
-    t4 = _wide_subtract(mu_wide, _wide_multiply(T_x_wide, a_wide))
-    t5 = _wide_negate(_wide_add(t3, _wide_multiply(t1, t2)))
-    t6 = _select(_narrow(_wide_abs(t1)) < 0.5, t5, t4)
-    t7 = _wide_multiply(_widen(0.7071067811865476), t6)
-    t8 = _wide_erfc(_wide_divide(t7, _wide_sqrt(_widen(v))))
-    return _narrow(_wide_multiply(_widen(0.5), t8))
+    t2 = _wide_add(mu_wide, t1)
+    T_x_wide = _widen(T_x)
+    t3 = _widen(1.0)
+    t4 = _wide_subtract(T_x_wide, t3)
+    t5 = _narrow(_wide_abs(t4)) < 0.5
+    t6 = _widen(2.0)
+    a_wide = _widen(a)
+    t7 = _wide_add(a_wide, t1)
+    t8 = _wide_multiply(t6, t4)
+    t9 = _wide_add(_wide_multiply(t6, t7), _wide_multiply(t8, t7))
+    t10 = _wide_subtract(_wide_subtract(t9, t4), _wide_multiply(t6, t2))
+    t11 = _wide_sqrt(_widen(v))
+    t12 = _wide_divide(_wide_multiply(_widen(-0.3535533905932738), t10), t11)
+    t13 = _wide_subtract(mu_wide, t6)
+    t14 = _widen(-0.7071067811865476)
+    t15 = _wide_subtract(a_wide, t6)
+    t16 = _wide_add(_wide_add(t8, t15), _wide_multiply(t4, t15))
+    t17 = _wide_subtract(a_wide, t3)
+    t18 = _wide_subtract(T_x_wide, mu_wide)
+    t19 = _wide_add(t18, _wide_multiply(mu_wide, t17))
+    t20 = _wide_multiply(t14, _wide_add(t19, _wide_multiply(t18, t17)))
+    t21 = _wide_subtract(mu_wide, _wide_multiply(T_x_wide, a_wide))
+    t22 = _wide_divide(_wide_multiply(_widen(0.7071067811865476), t21), t11)
+    t23 = _select(_narrow(_wide_abs(t17)) < 0.5, _wide_divide(t20, t11), t22)
+    t24 = _wide_divide(_wide_multiply(t14, _wide_subtract(t16, t13)), t11)
+    t25 = _wide_erfc(_select((_narrow(_wide_abs(t13)) < 1.0) & t5, t24, t23))
+    t26 = _select((_narrow(_wide_abs(t2)) < 0.25) & t5, _wide_erfc(t12), t25)
+    return _narrow(_wide_multiply(t1, t26))
 
 
 def _normalise(x: Any, k: Any) -> Any:
@@ -189,13 +229,13 @@ def _wide_abs(a: Any) -> Any:
     return _normalise(abs(a[0]), a[1])
 
 
-def _wide_negate(a: Any) -> Any:
-    return (-a[0], a[1])
-
-
 def _wide_sqrt(a: Any) -> Any:
     t1 = np.floor(0.5 * a[1])
     return _normalise(np.sqrt(_scale(a[0], a[1] - 2.0 * t1)), t1)
+
+
+def _wide_negate(a: Any) -> Any:
+    return (-a[0], a[1])
 
 
 def _wide_exp(a: Any) -> Any:

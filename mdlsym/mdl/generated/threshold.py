@@ -19,7 +19,7 @@ def level(L: ArrayLike, n: ArrayLike, d: ArrayLike) -> NDArray[np.float64]:
     Formula: \frac{(2 L - 2 d + 1) \ln(n)}{2 n}
     Domain: L \in \mathbb{R}; n \in \mathbb{R}; d \in \mathbb{R}; L \geq 2; n \geq L; 1 \leq
         d; d \leq L - 1
-    Accuracy: worst relative error 3e-15 on 1201 held-out points, in simulated double
+    Accuracy: worst relative error 7e-16 on 1060 held-out points, in simulated double
         precision.
     """
     result: NDArray[np.float64] = _evaluate(_level_direct, None, _real, _real(L), _real(n),
@@ -32,7 +32,7 @@ def log_q(u: ArrayLike, m: ArrayLike) -> NDArray[np.float64]:
 
     Formula: m \ln\left(1 + \frac{u}{m}\right) - \ln(u + 1)
     Domain: u \in \mathbb{R}; m \in \mathbb{R}; u > 0; m \geq 2
-    Accuracy: worst relative error 3e-14 on 1079 held-out points, in simulated double
+    Accuracy: worst relative error 9e-15 on 1072 held-out points, in simulated double
         precision.
     """
     result: NDArray[np.float64] = _evaluate(_log_q_direct, _log_q_wide, _real, _real(u), _real(m))
@@ -44,7 +44,7 @@ def log_slope(u: ArrayLike, m: ArrayLike) -> NDArray[np.float64]:
 
     Formula: \frac{u (m - 1)}{m + u}
     Domain: u \in \mathbb{R}; m \in \mathbb{R}; u > 0; m \geq 2
-    Accuracy: worst relative error 3e-16 on 1131 held-out points, in simulated double
+    Accuracy: worst relative error 3e-16 on 1080 held-out points, in simulated double
         precision.
     """
     result: NDArray[np.float64] = _evaluate(_log_slope_direct, _log_slope_wide, _real,
@@ -57,7 +57,7 @@ def log_start(T: ArrayLike, m: ArrayLike) -> NDArray[np.float64]:
 
     Formula: \sqrt{2} \sqrt{T} \sqrt{m} \sqrt{\frac{1}{m - 1}}
     Domain: T \in \mathbb{R}; m \in \mathbb{R}; T > 0; m \geq 2
-    Accuracy: worst relative error 5e-16 on 1126 held-out points, in simulated double
+    Accuracy: worst relative error 5e-16 on 1088 held-out points, in simulated double
         precision.
     """
     result: NDArray[np.float64] = _evaluate(_log_start_direct, None, _real, _real(T), _real(m))
@@ -70,14 +70,20 @@ def _level_direct(L: Any, n: Any, d: Any) -> Any:
 
 def _log_q_rearranged(u: Any, m: Any, t1: Any) -> Any:
     u_squared = u * u
-    t2 = _polynomial(t1, 0.05263157894736842, -0.05555555555555555, 0.058823529411764705,
-        -0.0625, 0.06666666666666667, -0.07142857142857142, 0.07692307692307693,
-        -0.08333333333333333, 0.09090909090909091, -0.1, 0.1111111111111111, -0.125,
-        0.14285714285714285, -0.16666666666666666, 0.2, -0.25, 0.3333333333333333, -0.5)
-    poly_u = _polynomial(u, 0.05263157894736842, -0.05555555555555555, 0.058823529411764705,
-        -0.0625, 0.06666666666666667, -0.07142857142857142, 0.07692307692307693,
-        -0.08333333333333333, 0.09090909090909091, -0.1, 0.1111111111111111, -0.125,
-        0.14285714285714285, -0.16666666666666666, 0.2, -0.25, 0.3333333333333333, -0.5)
+    t2 = _polynomial(t1, 0.037037037037037035, -0.038461538461538464, 0.04,
+        -0.041666666666666664, 0.043478260869565216, -0.045454545454545456,
+        0.047619047619047616, -0.05, 0.05263157894736842, -0.05555555555555555,
+        0.058823529411764705, -0.0625, 0.06666666666666667, -0.07142857142857142,
+        0.07692307692307693, -0.08333333333333333, 0.09090909090909091, -0.1,
+        0.1111111111111111, -0.125, 0.14285714285714285, -0.16666666666666666, 0.2, -0.25,
+        0.3333333333333333, -0.5)
+    poly_u = _polynomial(u, 0.037037037037037035, -0.038461538461538464, 0.04,
+        -0.041666666666666664, 0.043478260869565216, -0.045454545454545456,
+        0.047619047619047616, -0.05, 0.05263157894736842, -0.05555555555555555,
+        0.058823529411764705, -0.0625, 0.06666666666666667, -0.07142857142857142,
+        0.07692307692307693, -0.08333333333333333, 0.09090909090909091, -0.1,
+        0.1111111111111111, -0.125, 0.14285714285714285, -0.16666666666666666, 0.2, -0.25,
+        0.3333333333333333, -0.5)
     return u_squared * t2 / m - u_squared * poly_u
 
 
@@ -87,29 +93,34 @@ def _log_q_otherwise(u: Any, m: Any, t1: Any) -> Any:
 
 def _log_q_direct(u: Any, m: Any) -> Any:
     t1 = u / m
-    return _branch((u < m / 8.0) & (u < 0.125), _log_q_rearranged, _log_q_otherwise, u, m, t1)
+    return _branch((u < 0.25 * m) & (u < 0.25), _log_q_rearranged, _log_q_otherwise, u, m, t1)
 
 
 def _log_q_wide(u: Any, m: Any) -> Any:
     u_wide = _widen(u)
     m_wide = _widen(m)
-    t1 = _wide_subtract(u_wide, _wide_divide(m_wide, _widen(8.0)))[0] < 0.0
+    t1 = _wide_subtract(u_wide, _wide_multiply(_widen(0.25), m_wide))[0]
     t2 = _wide_multiply(u_wide, u_wide)
     t3 = _wide_divide(u_wide, m_wide)
-    t4 = _polynomial(_narrow(t3), 0.05263157894736842, -0.05555555555555555,
+    t4 = _polynomial(_narrow(t3), 0.037037037037037035, -0.038461538461538464, 0.04,
+        -0.041666666666666664, 0.043478260869565216, -0.045454545454545456,
+        0.047619047619047616, -0.05, 0.05263157894736842, -0.05555555555555555,
         0.058823529411764705, -0.0625, 0.06666666666666667, -0.07142857142857142,
         0.07692307692307693, -0.08333333333333333, 0.09090909090909091, -0.1,
         0.1111111111111111, -0.125, 0.14285714285714285, -0.16666666666666666, 0.2, -0.25,
         0.3333333333333333, -0.5)
-    poly_u = _polynomial(u, 0.05263157894736842, -0.05555555555555555, 0.058823529411764705,
-        -0.0625, 0.06666666666666667, -0.07142857142857142, 0.07692307692307693,
-        -0.08333333333333333, 0.09090909090909091, -0.1, 0.1111111111111111, -0.125,
-        0.14285714285714285, -0.16666666666666666, 0.2, -0.25, 0.3333333333333333, -0.5)
+    poly_u = _polynomial(u, 0.037037037037037035, -0.038461538461538464, 0.04,
+        -0.041666666666666664, 0.043478260869565216, -0.045454545454545456,
+        0.047619047619047616, -0.05, 0.05263157894736842, -0.05555555555555555,
+        0.058823529411764705, -0.0625, 0.06666666666666667, -0.07142857142857142,
+        0.07692307692307693, -0.08333333333333333, 0.09090909090909091, -0.1,
+        0.1111111111111111, -0.125, 0.14285714285714285, -0.16666666666666666, 0.2, -0.25,
+        0.3333333333333333, -0.5)
     t5 = _wide_divide(_wide_multiply(t2, _widen(t4)), m_wide)
     t6 = _wide_log(_wide_add(u_wide, _widen(1.0)))
     t7 = _wide_subtract(_wide_multiply(m_wide, _wide_log1p(t3)), t6)
     t8 = _wide_subtract(t5, _wide_multiply(t2, _widen(poly_u)))
-    return _narrow(_select(t1 & (u < 0.125), t8, t7))
+    return _narrow(_select((t1 < 0.0) & (u < 0.25), t8, t7))
 
 
 def _log_slope_direct(u: Any, m: Any) -> Any:
@@ -138,8 +149,8 @@ def _widen(x: Any) -> Any:
     return _normalise(x, 0.0)
 
 
-def _wide_divide(a: Any, b: Any) -> Any:
-    return _normalise(a[0] / b[0], a[1] - b[1])
+def _wide_multiply(a: Any, b: Any) -> Any:
+    return _normalise(a[0] * b[0], a[1] + b[1])
 
 
 def _wide_subtract(a: Any, b: Any) -> Any:
@@ -147,8 +158,8 @@ def _wide_subtract(a: Any, b: Any) -> Any:
     return _normalise(_scale(a[0], a[1] - t1) - _scale(b[0], b[1] - t1), t1)
 
 
-def _wide_multiply(a: Any, b: Any) -> Any:
-    return _normalise(a[0] * b[0], a[1] + b[1])
+def _wide_divide(a: Any, b: Any) -> Any:
+    return _normalise(a[0] / b[0], a[1] - b[1])
 
 
 def _narrow(a: Any) -> Any:
