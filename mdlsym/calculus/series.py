@@ -1,0 +1,194 @@
+"""Series, asymptotic expansions and limits. SymPy proposes each, and arithmetic confirms it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from mdlsym.calculus.approach import STEP, Approach, Point, approaches, growth, numeric
+from mdlsym.calculus.derivation import Derivation
+from mdlsym.calculus.proposals import FAILURES, proposals
+from mdlsym.calculus.roots import find_branch
+from mdlsym.errors import OutOfReach
+from mdlsym.formula import build
+from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.symbolic import from_sympy, sympy_symbols, to_sympy
+from mdlsym.formula.tree import Node, contains, free_names
+
+HIGHEST_ORDER = 40
+
+
+def expand(tree: Node, scope: Scope) -> Derivation:
+    """Expand ``f + O(g)`` until the remainder is O(g), or evaluate a limit.
+
+    An equation among the declarations defines its one other variable in ``f`` as a root. The
+    bounds on that variable choose between roots.
+    """
+    if tree.shape:
+        raise OutOfReach("series and limits are derived for scalars only")
+    if contains(tree, "sum", "product", "integral", "apply"):
+        raise OutOfReach(
+            "series and limits need a closed form, with no sum, integral or unknown function"
+        )
+    if tree.op == "limit":
+        return _limit(tree, scope)
+    terms = tree.args if tree.op == "add" else (tree,)
+    tails = [term for term in terms if contains(term, "order", "limit")]
+    if [tail.op for tail in tails] != ["order"] or len(terms) == 1:
+        raise OutOfReach(r"write an expansion as f + O(g), followed by its limit (x \to a)")
+    return _series(build.add(*(term for term in terms if term != tails[0])), tails[0], scope)
+
+
+def _series(body: Node, tail: Node, scope: Scope) -> Derivation:
+    scope = _with_variable(scope, tail.args[1]).around(body, tail)
+    f, gauge = to_sympy(body, scope), to_sympy(tail.args[0], scope)
+    equation, unknown = _implicit(f, tail.args[1], scope)
+    bounds = [to_sympy(bound, scope) for bound in scope.constraints if bound.op != "eq"]
+    steps: list[tuple[str, Any]] = []
+    sides = []
+    for approach in approaches(tail, scope, unknown):
+        along, scale = (part.subs(approach.variable, approach.path) for part in (f, gauge))
+        depth = _depth(scale)
+        if unknown is None:
+            guesses, value = proposals(along, scale), _direct(along)
+        else:
+            branch = find_branch(equation, unknown, bounds, approach)
+            start = branch.start.subs(STEP, approach.distance)
+            steps += [("Balance the leading terms of the equation", sp.Eq(unknown, start))]
+            guesses = (
+                terms
+                for extra in (max(depth - 1, 0), 2 * depth + 2)
+                for terms in proposals(along.subs(unknown, branch.series(extra)), scale)
+            )
+            value = _at_root(along, unknown, branch.solved)
+        terms = _confirmed(guesses, value, scale, approach, digits=200 + 100 * depth)
+        sides.append([_in_variable(term, approach, bounds) for term in terms])
+    terms = sides[0]
+    if any(sp.simplify(sp.Add(*terms) - sp.Add(*other)) != 0 for other in sides[1:]):
+        raise OutOfReach(f"the sides differ: declare on which side {tail.args[1].name} lies")
+
+    tree = build.add(*(from_sympy(term, scope)[0] for term in terms), tail)
+    steps += [("Expand; the remainder, computed at two distances, falls as stated", tree)]
+    divisors = {
+        power.base
+        for term in terms
+        for power in sp.Mul.make_args(term)
+        if power.is_Pow and power.exp.is_negative and not power.has(approach.variable)
+    }
+    doubtful = [x for x in sorted(divisors, key=str) if not x.subs(_shifts(bounds)).is_nonzero]
+    kept = tuple(from_sympy(sp.Ne(divisor, 0), scope)[0] for divisor in doubtful)
+    return Derivation(tree, scope, tuple(steps), kept)
+
+
+def _with_variable(scope: Scope, variable: Node) -> Scope:
+    if variable.name in scope.variables:
+        return scope
+    return replace(scope, variables={**scope.variables, variable.name: Variable(variable)})
+
+
+def _implicit(f: Any, variable: Node, scope: Scope) -> tuple[Any, Any]:
+    """Return the declared equation and the unknown that it defines, or None for both."""
+    equations = [bound for bound in scope.constraints if bound.op == "eq"]
+    if not equations:
+        return None, None
+    names = free_names(equations[0]) & {str(symbol) for symbol in f.free_symbols} - {variable.name}
+    if len(equations) > 1 or len(names) != 1:
+        raise OutOfReach("declare one equation, and use only its root in what is to be expanded")
+    left, right = (to_sympy(side, scope) for side in equations[0].args)
+    return sp.Eq(left, right, evaluate=False), sympy_symbols(scope)[names.pop()]
+
+
+def _depth(scale: Any) -> int:
+    """Return how many powers of STEP the gauge holds."""
+    power = sp.powsimp(scale).as_coeff_exponent(STEP)[1]
+    if not power.is_number:
+        raise OutOfReach("the order of the remainder must be a number")
+    if abs(power) > HIGHEST_ORDER:
+        raise OutOfReach(f"order {power} is beyond the limit of {HIGHEST_ORDER}")
+    return int(sp.ceiling(abs(power)))
+
+
+def _direct(f: Any) -> Callable[[Point], Callable[[Any], Any]]:
+    return lambda sample: numeric(f, sample, STEP)
+
+
+def _at_root(
+    f: Any, unknown: Any, solved: Callable[[Point], Callable[[Any], Any]]
+) -> Callable[[Point], Callable[[Any], Any]]:
+    def value(sample: Point) -> Callable[[Any], Any]:
+        function, root = numeric(f, sample, unknown, STEP), solved(sample)
+        return lambda step: function(root(step), step)
+
+    return value
+
+
+def _confirmed(
+    guesses: Iterator[list[Any]],
+    value: Callable[[Point], Callable[[Any], Any]],
+    scale: Any,
+    approach: Approach,
+    digits: int,
+) -> list[Any]:
+    """Return the first proposal whose remainder, divided by the gauge, does not grow."""
+
+    def bounded(terms: list[Any], sample: Point) -> bool:
+        exact = value(sample)
+        series, gauge = (numeric(part, sample, STEP) for part in (sp.Add(*terms), scale))
+        return bool(growth(lambda step: (exact(step) - series(step)) / gauge(step), digits) < 2)
+
+    for terms in guesses:
+        with suppress(*FAILURES):
+            if all(bounded(terms, sample) for sample in approach.samples):
+                return terms
+    raise OutOfReach("no expansion was found that passes the numerical check of its remainder")
+
+
+def _shifts(bounds: list[Any]) -> dict[Any, Any]:
+    """Write each symbol that is above a positive number as that number and a positive rest."""
+    return {
+        bound.gts: bound.lts
+        + sp.Dummy(**{"nonnegative" if "=" in bound.rel_op else "positive": True})
+        for bound in bounds
+        if hasattr(bound, "gts") and bound.gts.is_Symbol and bound.lts.is_Number and bound.lts > 0
+    }
+
+
+def _in_variable(term: Any, approach: Approach, bounds: list[Any]) -> Any:
+    """Write a term in the user's variable, keeping x - a whole."""
+    coefficient, varying = term.as_independent(STEP, as_Add=False)
+    shifts = _shifts(bounds)
+    back = {shifted.args[1]: symbol - shifted.args[0] for symbol, shifted in shifts.items()}
+    coefficient = sp.factor(sp.powdenest(coefficient.subs(shifts)).subs(back))
+    if varying == STEP and approach.distance.is_Add and coefficient != approach.side:
+        offset = approach.side * approach.distance
+        return sp.Mul(*sp.Mul.make_args(coefficient * approach.side), offset, evaluate=False)
+    return coefficient * sp.expand_log(varying.subs(STEP, approach.distance))
+
+
+def _limit(tree: Node, scope: Scope) -> Derivation:
+    inner = _with_variable(scope, tree.args[1]).around(*tree.args)
+    f = to_sympy(tree.args[0], inner)
+    found = {_one_sided(f.subs(a.variable, a.path), a) for a in approaches(tree, inner)}
+    if len(found) > 1:
+        raise OutOfReach(f"the sides have different limits: {' and '.join(map(str, found))}")
+    (limit,) = found
+    title = "Take the limit; the values, computed at two distances, approach it"
+    return Derivation.from_sympy(limit, scope, steps=[(title, limit)])
+
+
+def _one_sided(f: Any, approach: Approach) -> Any:
+    with suppress(*FAILURES):
+        limit = sp.limit(f, STEP, 0)
+        if limit in (sp.oo, -sp.oo):
+            error, sign = 1 / f, sp.sign(limit)
+            agrees = all(
+                (sign * f.xreplace(s)).evalf(subs={STEP: 1e-9}) > 0 for s in approach.samples
+            )
+        else:
+            error = f - limit
+            agrees = not limit.has(sp.Limit, sp.AccumBounds, sp.nan, sp.zoo, sp.oo, -sp.oo)
+        if agrees and all(growth(numeric(error, s, STEP), 300) < 0.5 for s in approach.samples):
+            return limit
+    raise OutOfReach("no limit was found that passes the numerical check")
