@@ -68,12 +68,14 @@ class Reading:
     """A formula's tree, with a scope that holds every free symbol.
 
     ``doubt`` says why the formula may be a condition, a model or an equation to solve rather
-    than an identity; a counterexample then leaves it undecided.
+    than an identity; a counterexample then leaves it undecided. ``missing`` names a declaration
+    without which the formula can be neither proved nor refuted.
     """
 
     tree: Node
     scope: Scope
     doubt: str = ""
+    missing: str = ""
 
 
 @dataclass(frozen=True)

@@ -57,11 +57,15 @@ class Scope:
 
     A dimension is an integer variable with the constraint ``>= 1``. ``definitions`` maps a name
     to its ``define`` node; the reader has already put these in place in the trees it returns.
+    ``functions`` are names declared to be functions with no given meaning. ``limit`` is the
+    regime of every ``O()`` that states none, as an ``order`` node with gauge 1.
     """
 
     variables: Mapping[str, Variable] = field(default_factory=dict)
     constraints: tuple[Node, ...] = ()
     definitions: Mapping[str, Node] = field(default_factory=dict)
+    functions: frozenset[str] = frozenset()
+    limit: Node | None = None
 
     def around(self, *nodes: Node) -> Scope:
         """Keep the variables that these formulas use, and all that their domain depends on."""
@@ -80,4 +84,5 @@ class Scope:
         return Scope(
             {name: variable for name, variable in self.variables.items() if name in names},
             tuple(bound for bound in self.constraints if free_names(bound) & names),
+            limit=self.limit,
         )
