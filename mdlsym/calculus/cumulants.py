@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import product
+from itertools import pairwise, product
 from math import comb, prod
 from typing import Any
 
@@ -12,6 +12,7 @@ import sympy as sp
 from mdlsym.arguments import choice
 from mdlsym.calculus.fluctuations import Fluctuations
 from mdlsym.calculus.perturbation import SPECTRUM, eigenvalue_chains, sum_over_others
+from mdlsym.calculus.quotients import Fractions
 from mdlsym.calculus.spectra import (
     as_list,
     check_index,
@@ -177,34 +178,37 @@ def _coefficient(pattern: tuple[int, ...], order: int, field: str, model: str) -
 
 def _collected(polynomial: Any, delta: Fluctuations) -> Any:
     """Write a polynomial of ``delta`` as a factored constant, one sum, and products of sums."""
-    lam = [_followed(t) for t in range(delta.followed)]
-    shift = _NOISE if delta.deterministic else 0
-    # Stochastic results are shortest in the sums of (lambda_j/(lambda_t - lambda_j))^b.
-    top = 1 if delta.deterministic else _OTHER
-    summands = [sp.S.One] + [(top / (lam[t] - _OTHER)) ** b for t, b in delta.sums]
-    rational, noise, *eigenvalues = sp.field([_NOISE, *lam], sp.ZZ)
-    ring, count, *sums = sp.ring([_Total(summand) for summand in summands], rational)
-    by_power = dict(zip(delta.sums, sums, strict=True)) | {(t, 0): count for t in range(len(lam))}
-    if not delta.deterministic:
+    followed = [_followed(t) for t in range(delta.followed)]
+    pairs = len(delta.gaps)
+    divisors = [followed[s] - followed[t] for s, t in delta.gaps]
+    divisors += followed + [value - _OTHER for value in followed]
+    field = Fractions([*followed, _OTHER, _NOISE], divisors, spare=1 + len(delta.sums))
+    *lam, other, noise = field.symbols
+    gaps, inverse, to_other = (
+        field.reciprocals[k:m] for k, m in pairwise([0, pairs, pairs + len(lam), len(divisors)])
+    )
+    count, *sums = field.spare
+    if delta.deterministic:
+        c, top, base = [value - noise for value in lam], other**0, sp.S.One
+    else:  # stochastic results are shortest in the sums of (lambda_j/(lambda_t - lambda_j))^b
+        c, top, base = lam, other, _OTHER
+        total = dict(zip(delta.sums, sums, strict=True))
         sums = [
-            sum(comb(b, k) * by_power[t, k] for k in range(b + 1)) * (1 / eigenvalues[t] ** b)
+            inverse[t] ** b * sum(comb(b, k) * total.get((t, k), count) for k in range(b + 1))
             for t, b in delta.sums
         ]
-    gaps = [1 / (eigenvalues[s] - eigenvalues[t]) for s, t in delta.gaps]
-    c = [value - rational(shift) for value in eigenvalues]
-    images = [ring(noise), count, *map(ring, c + gaps), *sums]
-    result = ring.zero
-    for powers, weight in polynomial.terms():
-        result += int(weight) * prod(x ** int(k) for x, k in zip(images, powers, strict=True))
+    summands = [top**0] + [(top * to_other[t]) ** b for t, b in delta.sums]
+    totals = [_Total(1)] + [_Total((base / (followed[t] - _OTHER)) ** b) for t, b in delta.sums]
 
-    single, rest = sp.S.Zero, sp.S.Zero
-    for powers, weight in result.terms():
+    single, rest = field.ring.constant(0), sp.S.Zero
+    composed = polynomial.compose(noise, count, *c, *gaps, *sums, ctx=field.ring)
+    for powers, weight in field.by_spare_powers(composed).items():
         if sum(powers) == 1:
-            single += weight.as_expr() * summands[powers.index(1)]
+            single += weight * summands[powers.index(1)]
         else:
-            rest += sp.factor(weight.as_expr()) * prod(map(pow, ring.symbols, powers))
-    weight, summand = sp.factor(single).as_coeff_Mul()
-    return rest + weight * _Total(summand)
+            rest += sp.Mul(*field.factors(weight), *map(pow, totals, powers))
+    number, *factors = field.factors(single)
+    return rest + number * _Total(sp.Mul(*factors))
 
 
 def _check_options(order: int, field: str, model: str) -> None:

@@ -19,6 +19,9 @@ import sympy as sp
 from mdlsym.calculus.derivation import Derivation
 from mdlsym.calculus.spectra import as_list, check_index, check_order, require_simple, same, scalars
 from mdlsym.errors import InputError
+from mdlsym.formula import build
+from mdlsym.formula.symbolic import from_sympy
+from mdlsym.formula.tree import Node
 
 Chain = tuple[int, ...]
 """The powers (a, ..., z) of S in the number v^H Delta S^a Delta ... S^z Delta v."""
@@ -51,9 +54,9 @@ def _eigenvector_chains(order: int) -> dict[tuple[Product, Chain], int]:
     for (factors, tail), count in _eigenvector_chains(order - 1).items():
         terms[factors, (1, *tail)] += count
     for m in range(1, order):
-        for (factors, (head, *tail)), count in _eigenvector_chains(order - m).items():
+        for (factors, (head, *rest)), count in _eigenvector_chains(order - m).items():
             for more, weight in eigenvalue_chains(m).items():
-                terms[tuple(sorted(factors + more)), (head + 1, *tail)] -= count * weight
+                terms[tuple(sorted(factors + more)), (head + 1, *rest)] -= count * weight
     return dict(terms)
 
 
@@ -63,28 +66,23 @@ def eigenvalue_term(order: int) -> Derivation:
     The matrix is diag(lambda) + p Delta, and each sum runs over the indices other than i.
     """
     check_order(order, HIGHEST_ORDER_IN_SUMS)
-    terms = [SPECTRUM[i - 1, 0]] + [
-        sp.Add(*(count * _numbers(factors) for factors, count in eigenvalue_chains(k).items()))
-        for k in range(1, order + 1)
-    ]
-    steps = [
-        (f"Project the eigenvalue equation on v_i, at order {k}", t) for k, t in enumerate(terms)
-    ]
+    steps = [("Start from the unperturbed eigenvalue", _tree(SPECTRUM[i - 1, 0]))]
+    for k in range(1, order + 1):
+        terms = (_times(count, factors) for factors, count in eigenvalue_chains(k).items())
+        steps.append((f"Project the eigenvalue equation on v_i, at order {k}", build.add(*terms)))
     return _derivation(steps)
 
 
 def eigenvector_term(order: int) -> Derivation:
     """Return the coefficient of p^order in entry j != i of the eigenvector whose entry i is 1."""
     check_order(order, HIGHEST_ORDER_IN_SUMS)
-    steps = [("Start from the unperturbed eigenvector", sp.S.Zero)]
+    steps = [("Start from the unperturbed eigenvector", build.ZERO)]
     for k in range(1, order + 1):
-        term = sp.Add(
-            *(
-                count * _numbers(factors) * _path(j, tail[1:]) / _gap(j) ** tail[0]
-                for (factors, tail), count in _eigenvector_chains(k).items()
-            )
+        terms = (
+            _times(count, factors, _path(j, tail[1:], tail[0]))
+            for (factors, tail), count in _eigenvector_chains(k).items()
         )
-        steps.append((f"Project the eigenvalue equation on v_j, at order {k}", term))
+        steps.append((f"Project the eigenvalue equation on v_j, at order {k}", build.add(*terms)))
     return _derivation(steps)
 
 
@@ -96,26 +94,32 @@ def sum_over_others(summand: Any, indices: Sequence[Any], left_out: Sequence[Any
     return sp.Sum(sp.Piecewise((summand, other), (0, True), evaluate=False), *limits)
 
 
-def _derivation(steps: list[tuple[str, Any]]) -> Derivation:
-    working = [(title, Derivation.from_sympy(result).tree) for title, result in steps]
-    return Derivation.from_sympy(steps[-1][1], steps=working)
+def _derivation(steps: list[tuple[str, Node]]) -> Derivation:
+    scope = from_sympy(SPECTRUM[i - 1, 0] * DELTA[i - 1, j - 1])[1]
+    return Derivation(steps[-1][1], scope.around(steps[-1][1]), tuple(steps))
 
 
-def _gap(index: sp.Symbol) -> Any:
-    return SPECTRUM[i - 1, 0] - SPECTRUM[index - 1, 0]
+def _tree(expr: Any) -> Node:
+    return from_sympy(expr)[0]
 
 
-def _numbers(factors: Product) -> Any:
-    return sp.Mul(*(_path(i, chain) for chain in factors))
+def _times(count: int, factors: Product, *more: Node) -> Node:
+    powers = [(_path(i, chain), k) for chain, k in Counter(factors).items()]
+    numbers = [build.power(path, k) if k > 1 else path for path, k in powers]
+    return build.mul(*[build.number(count)] * (count != 1), *numbers, *more)
 
 
 @cache
-def _path(start: sp.Symbol, chain: Chain) -> Any:
-    """Write entry ``start`` of Delta S^a Delta ... S^z Delta v as a multiple sum."""
-    indices = [sp.Symbol(f"k_{m + 1}", integer=True) for m in range(len(chain))]
-    summand = sp.Mul(*(DELTA[a - 1, b - 1] for a, b in pairwise([start, *indices, i])))
-    summand /= sp.Mul(*(_gap(k) ** power for k, power in zip(indices, chain, strict=True)))
-    return sum_over_others(summand, indices, [i]) if chain else summand
+def _path(start: sp.Symbol, chain: Chain, first: int = 0) -> Node:
+    """Write entry ``start`` of S^first Delta S^a Delta ... S^z Delta v as a multiple sum."""
+    indices = sp.symbols(
+        "k" if len(chain) == 1 else f"k_1:{len(chain) + 1}", integer=True, seq=True
+    )
+    places = [start, *indices]
+    summand = sp.Mul(*(DELTA[a - 1, b - 1] for a, b in pairwise([*places, i])))
+    for k, power in zip(places, (first, *chain), strict=True):
+        summand /= (SPECTRUM[i - 1, 0] - SPECTRUM[k - 1, 0]) ** power
+    return _tree(sum_over_others(summand, indices, [i]) if chain else summand)
 
 
 def eigenvalue_series(

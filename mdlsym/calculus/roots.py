@@ -80,7 +80,7 @@ def find_branch(equation: Any, unknown: Any, bounds: list[Any], approach: Approa
     """Return the one root that keeps the bounds as the variable nears its limit."""
     residual = (equation.lhs - equation.rhs).subs(approach.variable, approach.path)
     residual = sp.numer(sp.together(residual)) if _rational_in(residual, STEP) else residual
-    branches = []
+    branches: list[Branch] = []
     for centre in _centres(residual, unknown, bounds):
         shifted = residual.subs(unknown, 1 / _U if centre.is_infinite else centre + _U)
         if centre.is_infinite:
