@@ -91,6 +91,9 @@ class Differential:
                 return self._under_binder(node)
             case "pow" | "exp" if first.shape:
                 return self._matrix_function(node)
+            case "pow" if first.op == "abs" and self._fixed(*others):
+                lowered = mul(div(others[0], TWO), power(first, sub(others[0], TWO)))
+                return _scaled(lowered, self.of(mul(first.args[0], make("conj", first.args[0]))))
             case "pow":
                 lowered = mul(others[0], power(first, sub(others[0], ONE)))
                 by_exponent = _scaled(mul(node, make("log", first)), self.of(others[0]))

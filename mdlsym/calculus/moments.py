@@ -56,6 +56,11 @@ class Averager:
             raise OutOfReach(
                 f"nothing in {to_latex(node)} has a law; declare one, such as x ~ N(0, S)"
             )
+        for variable in (self.random[name] for name in sorted(drawn)):
+            if _family(variable) in _WISHART and variable.symbol.shape:
+                wishart = self._wishart(variable)
+                if wishart.w in self.algebra.inverses:  # even if the inverse has cancelled
+                    self._margins.append(wishart.n - wishart.size + 1)
         if node.op == "expectation":
             return self.expectation(first)
         product = self._recorded("The second moment", first @ second.H)

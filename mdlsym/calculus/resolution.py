@@ -7,7 +7,9 @@ from dataclasses import dataclass, field, replace
 from mdlsym.calculus.derivation import Derivation, Line
 from mdlsym.calculus.derivatives import differentiate, is_structured
 from mdlsym.calculus.grams import as_wisharts
+from mdlsym.calculus.matrices.entrywise import LARGEST_DETERMINANT, EntrywiseReader, is_small
 from mdlsym.calculus.matrices.reading import Reader
+from mdlsym.calculus.matrices.scalars import is_real
 from mdlsym.calculus.moments import Averager, with_implied_properties
 from mdlsym.calculus.normal import collect, tidy
 from mdlsym.errors import InputError, OutOfReach
@@ -99,12 +101,20 @@ class _Resolver:
         moment, scope = as_wisharts(node, scope)
         if moment != node:
             self.working.append(("A Gram matrix of Gaussian columns is a Wishart matrix", moment))
+        if any(part.op == "det" and _is_small_polynomial(part, scope) for part in walk(moment)):
+            moment = rebuild(moment, lambda arg: tidy(EntrywiseReader(scope).read(arg)))
         averager = Averager(Reader(scope), self.working)
         result = tidy(averager.moment(moment))
         self.conditions += averager.conditions
         if averager.diverges:
             return mul(INFINITY, make("ones", *node.shape)) if node.shape else INFINITY
         return result
+
+
+def _is_small_polynomial(det: Node, scope: Scope) -> bool:
+    """Tell whether to expand a determinant by entries. That of a Wishart has its own rules."""
+    laws = [v.law.name for v in scope.around(det).variables.values() if v.law]
+    return is_small(det.args[0], LARGEST_DETERMINANT) and bool({"N", "CN"} & set(laws))
 
 
 def _entered(binder: Node, scope: Scope) -> tuple[Scope, Node]:
@@ -143,9 +153,7 @@ def derive(node: Node, scope: Scope) -> Derivation:
     if derivation.conditions and INFINITY in walk(tree) and INFINITY not in walk(node):
         raise OutOfReach(f"{to_latex(node)} has no value: the expectation diverges")
     if contains(node, "order", "limit"):
-        from mdlsym.calculus.series import expand
-
-        series = expand(tree, scope)
+        series = _expanded(tree, scope)
         conditions = derivation.conditions + series.conditions
         return replace(series, working=working + series.working, conditions=conditions)
     if node.op not in (*MOMENTS, "derivative"):
@@ -155,3 +163,24 @@ def derive(node: Node, scope: Scope) -> Derivation:
         if part.op in ("integral", "sum", "product") and contains(tree, part.op):
             raise OutOfReach(f"the calculus has no closed form for {to_latex(part)}")
     return replace(derivation, tree=tree, working=working)
+
+
+def _expanded(tree: Node, scope: Scope) -> Derivation:
+    """Expand a scalar, in which each trace that does not move with the limit is a constant."""
+    from mdlsym.calculus.series import expand
+
+    moving = {part.args[1].name for part in walk(tree) if part.op in ("order", "limit")}
+    names, variables = dict[Node, Node](), dict(scope.variables)
+    for part in walk(tree):
+        is_trace = not part.shape and part.args and all(arg.shape for arg in part.args)
+        if is_trace and part not in names and not free_names(part) & moving:
+            names[part] = name = symbol(f"trace_{len(variables)}")
+            real = is_real(Reader(scope).size(part))
+            variables[name.name] = Variable(name, "real" if real else "complex")
+    series = expand(substitute(tree, names), replace(scope, variables=variables))
+    if not names:
+        return series
+    traces = {name: part for part, name in names.items()}
+    result = substitute(series.tree, traces)
+    conditions = tuple(substitute(condition, traces) for condition in series.conditions)
+    return Derivation(result, scope, (("Expand", result),), conditions)

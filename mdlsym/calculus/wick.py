@@ -11,7 +11,7 @@ from fractions import Fraction
 from functools import cache
 
 from mdlsym.calculus.matrices.forms import Form
-from mdlsym.calculus.matrices.letters import FLIPS, Letter, Word
+from mdlsym.calculus.matrices.letters import FLIPS, Letter, Word, spelling
 from mdlsym.calculus.matrices.loops import Diagram, Diagrams, Link, Links, Loops, linked, places
 from mdlsym.calculus.matrices.ratios import Atom, Ratio
 from mdlsym.calculus.matrices.scalars import raised
@@ -38,7 +38,9 @@ def eliminate(loops: Loops, diagrams: Diagrams, means: Means, links: Links) -> D
     while diagrams:
         pending = []
         for diagram, weight in diagrams.items():
-            if place := next(places(diagram, means.__contains__), None):
+            # Going on with the longest loop keeps the number of unfinished diagrams small.
+            found = places(diagram, means.__contains__)
+            if place := max(found, key=lambda p: (len(p[0]), spelling(p[0])), default=None):
                 pending.append(replaced(*place, weight))
             else:
                 done.append((diagram, weight))

@@ -80,7 +80,7 @@ class Wishart:
             """Take constant factors out of a logarithm or a power of the determinant."""
             if atom.kind not in ("log", "power"):
                 return None
-            count = self.det * atom.parts[0].derivative(self.det.atoms[0]) / atom.parts[0]
+            count: Ratio = self.det * atom.parts[0].derivative(self.det.atoms[0]) / atom.parts[0]
             if not count or count.constant is None:
                 return None
             rest: Ratio = atom.parts[0] / self.det ** int(count.constant)
@@ -245,9 +245,9 @@ class Wishart:
                 divisor *= q - root
                 done += [(swapped(chosen, precision, d), c / divisor) for d, c in current.items()]
                 joined = [
-                    (result, c)
+                    (result, c * times)
                     for d, c in current.items()
-                    for result, _ in linked(*at(chosen, d), links)
+                    for result, times in linked(*at(chosen, d), links)
                 ]
                 current = loops.gather(joined + [(d, c * -root) for d, c in current.items()])
             diagrams = loops.gather(done)

@@ -26,7 +26,7 @@ from mdlsym.formula.build import ONE, symbol
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import Node
 
-MOST_WORDS = 100_000
+MOST_WORDS = 20_000
 
 Terms = dict[Word, Ratio]
 

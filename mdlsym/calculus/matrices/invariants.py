@@ -21,7 +21,7 @@ def rank(form: Form) -> Ratio:
     if not form or is_invertible(form):
         return algebra.size(form.rows) * bool(form)
     if len(form.terms) == 1 and is_nonzero(algebra, *form.terms.values()):
-        word = _stripped(*form.terms, algebra.is_invertible)
+        word = _stripped(next(iter(form.terms)), algebra.is_invertible)
         if len(word) > 1 and _has_gram_root(form, word):
             return rank(algebra.word(*word[: len(word) // 2]))
         form = algebra.word(*word, size=form.rows)

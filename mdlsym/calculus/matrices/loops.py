@@ -5,6 +5,7 @@ A matrix F is held as the scalar tr(END F), with a letter END that marks its two
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import pairwise
 
@@ -15,7 +16,7 @@ from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import ONE, symbol
 from mdlsym.formula.tree import Node
 
-MOST_DIAGRAMS = 60_000
+MOST_DIAGRAMS = 150_000
 
 Diagram = tuple[Word, ...]
 """A product of traces."""
@@ -51,12 +52,13 @@ def linked(loop: Word, others: Diagram, links: Links) -> Iterator[tuple[Diagram,
             yield ((u, *after), (v, *before), *others), weight
         for weight, u, v in links.get((first, letter.T), ()):
             yield ((u, *transposed(before), v.T, *after), *others), weight
-    for k, other in enumerate(others):
+    for other, count in Counter(others).items():
+        k = others.index(other)
         rest = others[:k] + others[k + 1 :]
         for side in (other, transposed(other)):
             for j, letter in enumerate(side):
                 for weight, u, v in links.get((first, letter), ()):
-                    yield ((u, *side[j + 1 :], *side[:j], v, *loop[1:]), *rest), weight
+                    yield ((u, *side[j + 1 :], *side[:j], v, *loop[1:]), *rest), weight * count
 
 
 class Loops:
@@ -65,6 +67,7 @@ class Loops:
     def __init__(self, algebra: Algebra) -> None:
         self.algebra = algebra
         self.values: dict[Letter, Form] = {}
+        self._count = 0
         self._tidied: dict[Word, Diagram] = {}
         self._closed: dict[Word, Ratio] = {}
 
@@ -100,8 +103,9 @@ class Loops:
         for diagram, weight in terms:
             key = tuple(sorted((part for loop in diagram for part in self._tidy(loop)), key=hash))
             total[key] = total[key] + weight if key in total else weight
-            if len(total) > MOST_DIAGRAMS:
-                raise OutOfReach(f"the expansion has more than {MOST_DIAGRAMS:,} distinct terms")
+            self._count += 1
+            if self._count > MOST_DIAGRAMS:
+                raise OutOfReach(f"the moment needs more than {MOST_DIAGRAMS:,} contractions")
         return {diagram: weight for diagram, weight in total.items() if weight}
 
     def _tidy(self, loop: Word) -> Diagram:

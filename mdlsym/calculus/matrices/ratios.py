@@ -18,6 +18,7 @@ from mdlsym.formula.build import power
 from mdlsym.formula.tree import Node
 
 MOST_PRODUCTS = 5_000_000
+MOST_ATOMS = 4096
 MOST_BITS = 1_000_000
 
 
@@ -80,6 +81,8 @@ class Field:
         """Return the atom with this key, creating it if it is new."""
         if key not in self._known:
             atom = create()
+            if len(self.atoms) == MOST_ATOMS:
+                raise OutOfReach(f"the result has more than {MOST_ATOMS:,} distinct traces")
             if len(self.atoms) == self.ring.nvars():
                 self.ring = _ring(2 * len(self.atoms))
                 self._radicals = [self.lift(relation) for relation in self._radicals]
@@ -113,6 +116,15 @@ class Field:
             return self.ring.constant(1)
         newer = (0,) * (self.ring.nvars() - polynomial.context().nvars())
         return self.ring.from_dict({newer + exponents: c for exponents, c in polynomial.terms()})
+
+    def polynomial(self, terms: Iterable[tuple[Monomial, Any]]) -> Any:
+        dense = {}
+        for powers, coefficient in terms:
+            exponents = [0] * self.ring.nvars()
+            for atom, exponent in powers:
+                exponents[self.slot(atom)] = exponent
+            dense[tuple(exponents)] = coefficient
+        return self.ring.from_dict(dense)
 
     def quotient(self, top: Any, bottom: Any) -> Ratio:
         """Put a quotient of polynomials in lowest terms."""
@@ -252,10 +264,16 @@ class Ratio:
 
     def terms(self) -> Iterator[tuple[Monomial, Fraction]]:
         """Yield the terms of the numerator."""
-        slots = [(atom, self.field.slot(atom)) for atom in self.atoms]
-        for exponents, coefficient in self.field.lift(self.top).terms():
-            powers = [(atom, int(exponents[slot])) for atom, slot in slots if exponents[slot]]
-            yield tuple(powers), _fraction(coefficient)
+        for powers, coefficient in self._sparse():
+            yield powers, _fraction(coefficient)
+
+    def _sparse(self) -> Iterator[tuple[Monomial, Any]]:
+        """Yield the terms one by one, since each has an exponent for every variable."""
+        top, atoms = self.top, self.field.atoms
+        for k, coefficient in enumerate(top.coeffs()):
+            exponents = top.monomial(k)[::-1]
+            powers = zip(compress(atoms, exponents), map(int, filter(None, exponents)), strict=True)
+            yield tuple(powers), coefficient
 
     def factors(self) -> tuple[Fraction, list[tuple[Ratio, int]]]:
         """Return a number and irreducible factors, whose exponents may be negative."""
@@ -266,20 +284,18 @@ class Ratio:
 
     def split(self, chosen: Callable[[Atom], bool]) -> dict[Monomial, Ratio]:
         """Write this as a polynomial in the chosen atoms of the numerator."""
-        top, bottom, _, _ = self._parts(self)
-        slots = [(atom, self.field.slot(atom)) for atom in self.numerator.atoms if chosen(atom)]
-        if not slots:
+        field, picked = self.field, set(filter(chosen, self.numerator.atoms))
+        if not picked:
             return {(): self} if self else {}
-        groups: dict[Monomial, dict[tuple[Any, ...], Any]] = {}
-        for exponents, coefficient in top.terms():
-            rest, powers = list(exponents), []
-            for atom, slot in slots:
-                if rest[slot]:
-                    powers.append((atom, int(rest[slot])))
-                    rest[slot] = 0
-            groups.setdefault(tuple(powers), {})[tuple(rest)] = coefficient
-        ring, quotient = self.field.ring, self.field.quotient
-        return {powers: quotient(ring.from_dict(rest), bottom) for powers, rest in groups.items()}
+        groups: dict[Monomial, list[tuple[Monomial, Any]]] = {}
+        for powers, coefficient in self._sparse():
+            rest = tuple([pair for pair in powers if pair[0] not in picked])
+            key = tuple([pair for pair in powers if pair[0] in picked])
+            groups.setdefault(key, []).append((rest, coefficient))
+        bottom = field.lift(self.bottom)
+        return {
+            key: field.quotient(field.polynomial(group), bottom) for key, group in groups.items()
+        }
 
     def substitute(self, value: Callable[[Atom], Ratio | None]) -> Ratio:
         """Replace, all at once, the atoms that are given a value."""

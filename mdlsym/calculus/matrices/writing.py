@@ -101,7 +101,7 @@ def _factored(ratio: Ratio, *, fully: bool = True) -> tuple[Fraction, list[Node]
     written = [(*_primitive(factor), exponent) for factor, exponent in factors]
     if len(written) == 1 and written[0][2] == 1 and content * written[0][0] < 0:
         written = [(*_primitive(factors[0][0], turned=True), 1)]  # 1 - x, not -(x - 1)
-    for scale, node, exponent in sorted(written, key=lambda w: (bool(w[1].args), repr(w[1]))):
+    for scale, node, exponent in sorted(written, key=lambda w: (len(repr(w[1])), repr(w[1]))):
         content *= scale**exponent
         (above if exponent > 0 else below).append(_raised(node, abs(exponent)))
     return content, above, below

@@ -13,7 +13,7 @@ from scipy import stats
 from mdlsym.calculus import derive, resolve
 from mdlsym.calculus.normal import vanishes
 from mdlsym.errors import InputError, OutOfReach
-from mdlsym.formula.build import make, sub
+from mdlsym.formula.build import add, make, sub
 from mdlsym.formula.printing import to_latex
 from mdlsym.latex import read_formula, read_scope
 
@@ -156,6 +156,16 @@ def test_exponential_of_a_linear_function(field, evaluate, generic_point):
     assert_mean(latex, scope, point, draws, weights, evaluate)
 
 
+def test_a_small_determinant_is_a_polynomial(evaluate, generic_point):
+    scope = read_scope(
+        ["S in R^{2 x 2} symmetric positive definite", "M in R^{2 x 2}", "Y ~ N(M, S)"]
+    )
+    point = generic_point(scope, np.random.default_rng(6))
+    z, weights = hermite_grid("real", (2, 2), 3)
+    draws = {"Y": point["M"] + np.linalg.cholesky(point["S"]) @ z}
+    assert_mean(r"\det(Y)^2", scope, point, draws, weights, evaluate)
+
+
 @given(a=st.integers(0, 4), b=st.integers(1, 4))
 def test_noncircular_scalar(a, b, evaluate):
     scope = read_scope(["c in C", "v > 0", "p in C", "z ~ CN(c, v, p)"])
@@ -268,6 +278,7 @@ def test_known_results(field, law, latex, expected):
         ("E[W^{-2}]", "n >= L + 2", [r"n \geq L + 4"]),
         ("E[W^{-1} x]", "n >= 1", [r"n \geq L + 2"]),
         (r"E[\ln\det W]", "n >= 1", [r"n \geq L"]),
+        ("E[W^{-1} W]", "n >= 1", [r"n \geq L"]),
         (r"E[\det W]", "n >= 1", []),
     ],
 )
@@ -304,6 +315,15 @@ def test_refusals(latex):
     scope = declared("real", "W ~ W(n, S)", "x ~ N(m, S)", "u ~ N(0, 1)", "v ~ N(0, 1)")
     with pytest.raises(OutOfReach):
         derived(latex, scope)
+
+
+def test_a_moment_expands_in_powers_of_one_over_n():
+    scope = declared("complex", "W ~ CW(n, S)")
+    result = derived(r"E[\tr(W^3)] / n^3 + O(n^{-2}) \quad (n \to \infty)", scope)
+    *terms, remainder = result.tree.args
+    expected = read_formula(r"\tr(S^3) + 3 \tr(S) \tr(S^2) / n", scope).tree
+    assert remainder.op == "order"
+    assert vanishes(sub(add(*terms), expected), scope)
 
 
 def test_resolve_keeps_the_rest_of_a_relation_as_written():

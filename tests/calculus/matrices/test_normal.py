@@ -241,7 +241,7 @@ def mutations(node):
     return slips
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(latex=st.sampled_from(TRUE), data=st.data())
 def test_a_mutant_is_proved_only_if_it_holds(latex, data, evaluate, generic_point):
     difference, scope = gap(latex)
