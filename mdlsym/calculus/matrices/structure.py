@@ -158,7 +158,8 @@ def hadamard(left: Form, right: Form) -> Form:
         operands = _operands("hadamard", first, left.rows) + _operands(
             "hadamard", second, left.rows
         )
-        return _product_letter(algebra, "hadamard", list(operands))
+        masks = [operand for operand in operands if not operand[0]]  # I o I is I
+        return _product_letter(algebra, "hadamard", masks[:1] + [f for f in operands if f[0]])
 
     return left.linear(lambda a: right.linear(lambda b: pair(a, b), *shape), *shape)
 
