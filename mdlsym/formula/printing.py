@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable
 from fractions import Fraction
 
-from mdlsym.formula.build import MINUS_ONE, ONE, ZERO, mul, number
+from mdlsym.formula.build import MINUS_ONE, ONE, ZERO, E, mul, number
+from mdlsym.formula.functions import FUNCTIONS
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.spelling import name_to_latex
-from mdlsym.formula.tree import RELATIONS, Node, walk
+from mdlsym.formula.tree import BINDERS, RELATIONS, Node, contains, walk
 
 # How tightly a printed form holds together. An OPEN one swallows the factors to its right.
 SUM, KRON, OPEN, PRODUCT, POWER, CALL, ATOM = range(7)
@@ -74,9 +75,13 @@ _LAWS = {"N": r"\mathcal{N}", "CN": r"\mathcal{CN}", "W": r"\mathcal{W}", "CW": 
 _FIELDS = {"integer": r"\mathbb{Z}", "real": r"\mathbb{R}", "complex": r"\mathbb{C}"}
 
 
-def to_latex(node: Node) -> str:
-    """Write a formula as a person would, with the limit of any O() at its end."""
-    printer = _Printer(node)
+def to_latex(node: Node, scope: Scope | None = None) -> str:
+    """Write a formula as a person would, with the limit of any O() at its end.
+
+    A letter that the formula or the scope uses as a symbol is not used for anything else.
+    """
+    names = {part.name for part in walk(node) if part.op == "symbol"}
+    printer = _Printer(names.union(scope.variables if scope else ()))
     order = next((part for part in walk(node) if part.op == "order"), None)
     limit = rf" \quad ({printer.approach(order)})" if order else ""
     return printer.text(node) + limit
@@ -129,8 +134,8 @@ def _is_inner(node: Node) -> bool:
 
 
 class _Printer:
-    def __init__(self, root: Node) -> None:
-        self.names = {part.name for part in walk(root) if part.op == "symbol"}
+    def __init__(self, names: set[str]) -> None:
+        self.names = names
 
     def text(self, node: Node, level: int = SUM) -> str:
         text, holds = self.show(node)
@@ -169,13 +174,13 @@ class _Printer:
             case "pow" if (
                 args[0].op in _SQUARED and args[1].op == "number" and args[1].fraction > 1
             ):
-                head = self.call(args[0]).partition("(")[0].removesuffix(r"\left")
-                rest = self.call(args[0]).removeprefix(head)
-                return f"{head}^{{{self.exponent(args[1])}}}{rest}", CALL
+                call = self.call(args[0])
+                head = call.partition("(")[0].removesuffix(r"\left")
+                return f"{head}^{{{self.exponent(args[1])}}}{call.removeprefix(head)}", CALL
             case "pow":
                 return self.raised(args[0], self.exponent(args[1]))
-            case "exp" if not re.search(r"\\(frac|sum|int)", power := self.exponent(args[0])):
-                return self.raised(Node("constant", value="e"), power)
+            case "exp" if not contains(args[0], "div", "exp", *BINDERS):
+                return self.raised(E, self.exponent(args[0]))
             case _ if op in _MARKS:
                 upright = _MARKS[op] in self.names
                 return self.raised(args[0], rf"\mathsf{{{_MARKS[op]}}}" if upright else _MARKS[op])
@@ -349,6 +354,9 @@ class _Printer:
             case _:
                 head = _HEADS.get(op) or rf"\operatorname{{{_WORDS.get(op, op)}}}{label}"
         letter = re.match(r"\\?([A-Za-z]+)", head)
-        if letter and letter[1] in self.names and op not in ("apply", "eigenvalue", "singular"):
-            head, args = rf"\operatorname{{{op}}}", node.args  # a symbol has taken the letter
+        taken = letter and letter[1] in self.names and op in FUNCTIONS
+        if taken or (
+            op in (*_INDEXED, "lambertw") and re.search(r"\\(math|operator|begin)|\w\(", head)
+        ):
+            head, args = rf"\operatorname{{{op.replace('Q', 'qfunc')}}}", node.args
         return head + _fence(self.listed(args))

@@ -217,7 +217,15 @@ def subscripted(parser: Parser, base: Term, lower: list[Token], at: int) -> Term
     ):
         raise Refusal("this subscript cannot be read", at)
     multiple = len(lower) == 2 and lower[0].kind == "digit" and lower[1].kind == "letter"
-    return indexed(parser, base, lower, vector=multiple, columns=False)
+    unknowns = parser.notes.unknowns
+    scalar = not any(
+        part.op in ("block", "identity")
+        or (part.op == "built" and part.value.shape)
+        or (part.op == "unknown" and (unknowns[part.value].bold or unknowns[part.value].capital))
+        for part in base.parts()
+    )
+    single = multiple or (scalar and not has(lower, ",") and lower[-1].kind != "letter")
+    return indexed(parser, base, lower, vector=single, columns=False)
 
 
 def marked(parser: Parser, base: Term, upper: list[Token]) -> Term | None:

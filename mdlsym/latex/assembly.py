@@ -163,7 +163,7 @@ class Assembler:
         return make("trace", product) if product.shape else product
 
     def lettered(self, op: str, base: Node, letter: str, inverted: bool) -> Node:
-        """Read an italic T or H, which is an exponent if it is a declared scalar that can be one."""
+        """Read an italic T or H, which on a scalar may be an exponent."""
         scope = self.notes.scope
         variable = scope.variables.get(letter)
         exponent = variable.symbol if variable else build.symbol(letter, *self.shape(letter))
@@ -278,7 +278,10 @@ def _length(body: Node, index: Node) -> Node:
 def _fitted_law(quantity: Node, law: Node) -> Node:
     rows, _ = build.sizes(quantity)
     square = (rows, rows) if rows != ONE else ()
-    wanted = {"N": [quantity.shape, square, square], "W": [(), square, square]}
+    wanted: dict[str, list[build.Shape]] = {
+        "N": [quantity.shape, square, square],
+        "W": [(), square, square],
+    }
     shapes = wanted.get(law.name.removeprefix("C"), [(), ()])
     parameters = [
         make("zeros", *shape) if parameter == ZERO and shape else parameter

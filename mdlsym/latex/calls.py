@@ -193,6 +193,8 @@ def standard(parser: Parser, name: Name) -> Term | None:
         numbered = parser.notes.scope.variables[lower[0].text].law is None
     if stem in ("E", "Ebb", "Ecal") and not numbered and stem not in parser.notes.bare:
         return moment(parser, "expectation", name)
+    if stem == "Vbb":
+        return moment(parser, "variance", name)
     if stem in ("P", "p", "Pbb") and has(inside, *RELATION_SIGNS):
         return moment(parser, "probability", name)
     if stem in ("1bb", "Ibb") and has(inside, *RELATION_SIGNS):
@@ -298,14 +300,9 @@ def _probability(parser: Parser, inside: list[Token], condition: list[Token], at
     return Term("div", (both, Term("probability", (given,), at=at)), at=at)
 
 
-def at_hypergeometric(cursor: Cursor) -> bool:
-    ahead = "".join(texts(cursor.tokens[cursor.k : cursor.k + 8]))
-    return bool(re.match(r"_\{?\d\}?F_\{?\d", ahead))
-
-
 def hypergeometric(parser: Parser) -> Term:
     at = parser.peek().at
-    above = spelled(parser.script("_") or [])
+    above = spelled(parser.script(r"\prescript") or [])
     parser.take()
     below = spelled(parser.script("_") or [])
     if parser.text not in _OPEN or not below.isdigit():

@@ -1,6 +1,6 @@
 """The declarations and definitions in force at a place in a document."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import lru_cache
 
 from mdlsym.formula.scope import Scope
@@ -61,7 +61,11 @@ class Context:
         return next((statement for statement in said if statement.kind == "definition"), None)
 
     def about(
-        self, spelled: set[str], written: set[Key], accept: Callable[[Statement], bool]
+        self,
+        spelled: set[str],
+        written: set[Key],
+        accept: Callable[[Statement], bool],
+        renewed: Container[str] = (),
     ) -> tuple[Statement, ...]:
         """Collect what bears on these names, and on the names that it uses in turn."""
         found: dict[Statement, None] = {}
@@ -76,6 +80,7 @@ class Context:
                 *(
                     s
                     for key in sorted(keys & self.text.keys())
+                    if key[0] not in renewed
                     for s in self.text[key]
                     if accept(s)
                 ),

@@ -6,14 +6,14 @@ from dataclasses import replace
 from mdlsym.errors import InputError, ReadError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
-from mdlsym.formula.scope import PROPERTIES, Field, Variable
+from mdlsym.formula.scope import PROPERTIES, Field, Scope, Variable
 from mdlsym.formula.tree import Node, free_names, walk
 from mdlsym.latex import calls, operators, sets
 from mdlsym.latex.cursor import Cursor, Term, built, split
 from mdlsym.latex.guessing import interpret
 from mdlsym.latex.names import lone_name, read_name
 from mdlsym.latex.parser import Notes, Parser
-from mdlsym.latex.pending import Scope
+from mdlsym.latex.properties import bounded, closed, meaning
 from mdlsym.latex.statements import Statement, statements
 from mdlsym.latex.symbols import Unknown
 from mdlsym.latex.tokens import Refusal, Token
@@ -63,7 +63,7 @@ def declare(said: Sequence[Statement], base: Scope | None = None) -> Scope:
     variables = builder.scope.variables
     subjects = (name for statement in said for name in statement.subjects if name in variables)
     order = (*(base.variables if base else ()), *subjects, *variables)
-    ordered = {name: _closed(variables[name]) for name in order if name in variables}
+    ordered = {name: closed(variables[name]) for name in order if name in variables}
     constraints = tuple(dict.fromkeys(builder.scope.constraints))
     return replace(builder.scope, variables=ordered, constraints=constraints)
 
@@ -83,22 +83,6 @@ def _is_scalar(statement: Statement) -> bool:
     if statement.kind == "constraint":
         return any(lone_name(side) for side in split(statement.tokens, "<", ">", r"\leq", r"\geq"))
     return statement.kind == "member" and all(token.text != "^" for token in statement.rest)
-
-
-def _closed(variable: Variable) -> Variable:
-    """Add the properties that follow from those declared."""
-    have, real = set(variable.properties), variable.field != "complex"
-    if "positive definite" in have:
-        have |= {"positive semidefinite", "invertible"}
-    if "unitary" in have:
-        have.add("invertible")
-    if "diagonal" in have:
-        have.add("symmetric")
-    if "positive semidefinite" in have or (real and "symmetric" in have):
-        have.add("hermitian")
-    if real and "hermitian" in have:
-        have.add("symmetric")
-    return replace(variable, properties=frozenset(have))
 
 
 class _Builder:
@@ -188,10 +172,10 @@ class _Builder:
             raise ReadError(f"{name} is already in use with another shape")
         self.typed.add(name)
         properties = space.properties | (old.properties if old else frozenset())
-        self.put(Variable(symbol, field, properties, old and old.law, statement.origin))
+        self.put(Variable(symbol, field, properties, old.law if old else None, statement.origin))
         for op, tokens in space.bounds:
             bound = self.read(statement, lambda parser, t=tokens: parser.read(t))  # type: ignore[misc]
-            self.bound(op, symbol, bound)
+            self.require(*bounded(op, symbol, bound))
         if space.members:
             values = (self.read(statement, lambda p, t=t: p.read(t)) for t in space.members)  # type: ignore[misc]
             self.require(make("or", *(make("eq", symbol, value) for value in values)))
@@ -208,21 +192,6 @@ class _Builder:
         if size.args:
             self.require(make("ge", size, ONE))
         return size
-
-    def bound(self, op: str, symbol: Node, bound: Node) -> None:
-        if build.INFINITY in (bound, *bound.args):
-            return
-        if not symbol.shape or op == "ne":
-            self.require(make(op, symbol, bound))
-        elif ONE in symbol.shape:  # each entry of a vector
-            diagonal = make("diag", symbol)
-            level = (
-                bound if bound == ZERO else build.mul(bound, make("identity", diagonal.shape[0]))
-            )
-            sides = (diagonal, level) if op[0] == "g" else (level, diagonal)
-            self.require(make("succ" if op[1] == "t" else "succeq", *sides))
-        else:
-            raise ReadError("a matrix cannot be bounded entry by entry")
 
     def words(self, statement: Statement) -> None:
         name, words = statement.subjects[0], statement.words
@@ -266,9 +235,9 @@ class _Builder:
             )
             for word in sorted(words):
                 if word in _SIGNS:
-                    self.bound(_SIGNS[word], symbol, ZERO)
+                    self.require(*bounded(_SIGNS[word], symbol, ZERO))
                 else:
-                    self.require(*_meaning(word, symbol))
+                    self.require(*meaning(word, symbol))
 
     def law(self, statement: Statement) -> None:
         name, before = statement.subjects[0], self.scope.variables
@@ -306,7 +275,7 @@ class _Builder:
                 self.scope.variables.get(str(parameter.value)) if parameter.op == "symbol" else None
             )
             if variable and parameter.shape:
-                if "positive semidefinite" not in _closed(variable).properties:
+                if "positive semidefinite" not in closed(variable).properties:
                     self.put(
                         replace(variable, properties=variable.properties | {"positive definite"})
                     )
@@ -331,7 +300,8 @@ class _Builder:
         if len(formal) + sum("*" in (t.text for t in part) for part in listed) != len(listed):
             raise ReadError("the arguments of a function being defined must be symbols")
         if name in outer.variables and statement.tokens[cursor.k].text == "=" and not listed:
-            return self.constraint(statement)
+            self.constraint(statement)
+            return
         if name in outer.definitions:
             raise ReadError(f"{name} is defined twice")
         parameters = [found.whole for found in formal]
@@ -406,24 +376,4 @@ class _Builder:
         if step.op not in ("lt", "le", "gt", "ge") or entry.args[1].name in free_names(bound):
             raise ReadError("only a bound can be said of every entry; declare the index")
         op = {"l": "g", "g": "l"}[step.op[0]] + step.op[1] if flipped else step.op
-        self.bound(op, entry.args[0], bound)
-
-
-def _meaning(word: str, symbol: Node) -> list[Node]:
-    """Give the relation that a word stands for, where no property does."""
-    rows, columns = build.sizes(symbol)
-    ranks = {"full column rank": columns, "full row rank": rows}
-    if word.startswith("full"):
-        return [make("eq", make("rank", symbol), ranks.get(word) or make("min", rows, columns))]
-    if word == "skew":
-        return [make("eq", make("transpose", symbol), build.neg(symbol))]
-    if word == "idempotent":
-        return [make("eq", build.power(symbol, 2), symbol)]
-    if word == "unit":
-        return [
-            make(
-                "eq", make("norm", symbol, value="2") if symbol.shape else make("abs", symbol), ONE
-            )
-        ]
-    scalar = {"positive definite": "gt", "positive semidefinite": "ge", "invertible": "ne"}
-    return [make(scalar[word], symbol, ZERO)] if word in scalar and not symbol.shape else []
+        self.require(*bounded(op, entry.args[0], bound))

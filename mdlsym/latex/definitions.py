@@ -55,7 +55,11 @@ class Definitions:
         if name.lower and name.stem in self.context.user:
             return False
         called = lone_name(left) is None
-        if name.stem in _MOMENTS if called else name.whole in _CONSTANTS and not explicit:
+        if (
+            name.stem in _MOMENTS
+            if called
+            else name.whole in _CONSTANTS and not (explicit or has(right, r"\int"))
+        ):
             return False
         if explicit:
             return True

@@ -68,12 +68,12 @@ def from_markdown(text: str) -> str:
             return (WHERE + said[1].replace("\n", ";") + WHERE if said else "") + blank
         if found["heading"]:
             return r"\subsection*{}" if len(found["heading"].strip()) > 2 else r"\section*{}"
-        return {"%": r"\%", "`": ""}.get(found[0][0], found[0])
+        return "" if found[0][0] == "`" else {"%": r"\%", "$": r"\$"}.get(found[0], found[0])
 
     return re.sub(
         r"^[ \t]*(?P<fence>```+|~~~+)(?P<language>[^\n`]*)\n(?P<code>.*?)(?:^[ \t]*(?P=fence)|\Z)"
         r"|<!--(?P<comment>.*?)(?:-->|\Z)|^(?P<heading>#+ )[^\n]*|`[^`\n]+`"
-        r"|\$\$.*?(?:\$\$|\Z)|^(?=%+\s*where\s*:)(?P<kept>)|\\.|(?<=[^\n])%",
+        r"|\$\$.*?(?:\$\$|\Z)|\$[^$\n]+\$(?!\$)|\$|\\.|%(?!\s*where\s*:)",
         respelled,
         text,
         flags=re.DOTALL | re.MULTILINE,

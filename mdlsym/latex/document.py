@@ -1,44 +1,33 @@
 """Read a whole document: each displayed formula, under what is declared where it stands."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
-from mdlsym.claims import Equation
+from mdlsym.claims import Equation, Reading
 from mdlsym.errors import InputError, ReadError
 from mdlsym.files import read_text
-from mdlsym.formula.build import make
 from mdlsym.latex import remarks
 from mdlsym.latex.context import Context
 from mdlsym.latex.cursor import split
-from mdlsym.latex.declarations import declare, read_statements
+from mdlsym.latex.declarations import read_statements
 from mdlsym.latex.definitions import Definitions
 from mdlsym.latex.displays import Scanner, Text, from_markdown
-from mdlsym.latex.doubts import Evidence, doubt
+from mdlsym.latex.doubts import Setting
 from mdlsym.latex.drafts import read_declarations
-from mdlsym.latex.formula import Result, read_display
+from mdlsym.latex.equations import read_equation
 from mdlsym.latex.macros import MAX_SIZE, RUNAWAY, WHERE, Expander
-from mdlsym.latex.names import keys, spellings
-from mdlsym.latex.pending import Reading
 from mdlsym.latex.prose import Prose, read_prose, trailing_clause
 from mdlsym.latex.rows import Passage, flattened, passages
-from mdlsym.latex.statements import Statement, statements
+from mdlsym.latex.statements import Statement
 from mdlsym.latex.tokens import Refusal, Token, tokenize
 from mdlsym.latex.vocabulary import RELATION_SIGNS
 
 MAX_EQUATIONS = 20_000
 _MARKDOWN = (".md", ".markdown", ".rmd", ".qmd", ".mdx")
 _BINARY = (".pdf", ".doc", ".docx", ".dvi", ".zip", ".gz", ".ipynb")
-
-# What the text said may be out of date, so a formula that it does not fit is read without it.
-_TRIALS: tuple[Callable[[Statement], bool], ...] = (
-    lambda statement: True,
-    lambda statement: statement.kind == "definition",
-    lambda statement: statement.kind != "definition",
-    lambda statement: False,
-)
 
 
 @dataclass(frozen=True)
@@ -120,11 +109,11 @@ class _Reader:
             after = (
                 following.text if isinstance(following, Text) and following.kind == "prose" else ""
             )
-            clause, _ = trailing_clause(after)
+            clause = trailing_clause(after)
             taken = len(clause)
             yield from self.chain(event, clause)
             self.context.recent.clear()
-            self.lead = replace(self.lead, asserts=False, said=())
+            self.lead = replace(self.lead, asserts=False, said=(), near=())
 
     def comments(self, comments: list[Text]) -> None:
         said, comment = [], Text("where", "")
@@ -157,93 +146,30 @@ class _Reader:
         notes = [remark for display in displays for remark in display.remarks]
         limit = next((display.limit for display in displays if display.limit), None)
         left: list[Token] = []
+        reading: Reading | str
         for passage, part in zip(chain, parts, strict=True):
-            label, reading = self.label(passage), part if isinstance(part, str) else ""
+            label, row = self.label(passage), passage.rows[0]
             if label in self.given:
                 self.context.recent.clear()
                 self.declare(self.given.pop(label))
-            if not isinstance(part, str):
-                first = [replace(token, at=0) for token in left if passage.continues] + part.claims[
-                    0
-                ]
-                part = replace(part, claims=[first, *part.claims[1:]], remarks=notes, limit=limit)
-            left = [] if isinstance(part, str) else split(part.claims[-1], *RELATION_SIGNS)[-1]
-            read = reading if isinstance(part, str) else self.equation(part, passage, tail, clause)
-            row = passage.rows[0]
-            yield Equation(label, passage.latex.replace(RUNAWAY, ""), read, row.file, row.line)
+            if isinstance(part, str):
+                reading, left = part, []
+            else:
+                first, *others = part.claims
+                first = [replace(token, at=0) for token in left if passage.continues] + first
+                display = replace(part, claims=[first, *others], remarks=notes, limit=limit)
+                reading = self.reading(display, passage, tail)
+                left = split(display.claims[-1], *RELATION_SIGNS)[-1]
+            yield Equation(label, passage.latex.replace(RUNAWAY, ""), reading, row.file, row.line)
 
-    def equation(
-        self, display: remarks.Display, passage: Passage, tail: Prose, clause: str
-    ) -> Reading | str:
-        tokens = [token for claim in display.claims for token in claim]
-        spelled, written = spellings(tokens), keys(tokens)
-        remarked: list[Statement] = []
-        skipped = ""
-        for remark in display.remarks:
-            try:
-                remarked += statements(remark, "text")
-            except Refusal:
-                skipped = "its side remark could not be read"
-        for statement in remarked:
-            spelled, written = spelled | statement.uses, written | statement.keys
-        defined = self.definitions.find(display, self.lead)
-        failure, tried = "", set()
-        for accept in _TRIALS:
-            old = {name for statement in defined.values() for name in statement.subjects}
-            said = self.context.about(
-                spelled, written - {(n, b) for n in old for b in (False, True)}, accept
-            )
-            for extra in (remarked, [])[: 1 + bool(remarked)]:
-                if (said, bool(extra)) in tried:
-                    continue
-                tried.add((said, bool(extra)))
-                try:
-                    result = self.attempt(display, said, extra, defined)
-                except ReadError as error:
-                    failure = str(
-                        error.placed(passage.source) if isinstance(error, Refusal) else error
-                    )
-                    continue
-                if len(extra) < len(remarked):
-                    skipped = "its side remark does not fit the formula"
-                evidence = Evidence(result, said, self.lead, tail, clause, skipped, self.binary)
-                shaky = self.definitions.record(defined, said, result, self.lead, display)
-                return replace(result.reading, doubt=doubt(evidence, shaky))
-        self.definitions.abandon(display)
-        return failure
-
-    def attempt(
-        self,
-        display: remarks.Display,
-        said: tuple[Statement, ...],
-        remarked: list[Statement],
-        defined: dict[int, Statement],
-    ) -> Result:
-        renewed = {n for s in remarked if s.kind in ("member", "definition") for n in s.subjects}
-        said = tuple(s for s in said if s.origin == "user" or renewed.isdisjoint(s.subjects))
-        scope = self.context.scope(said)
-        if remarked or defined:
-            scope = declare([*remarked, *defined.values()], scope)
-        claims = []
-        for k, claim in enumerate(display.claims):
-            sides = split(claim, *RELATION_SIGNS)
-            claims += (
-                [claim] if k not in defined else [claim[len(sides[0]) + 1 :]] * (len(sides) > 2)
-            )
-        nodes = [scope.definitions.get(statement.subjects[0]) for statement in defined.values()]
-        steps = [node for node in nodes if node]
-        if len(steps) < len(nodes):
-            raise ReadError("this gives a value to a symbol that is already declared")
-        if not claims:
-            tree = steps[0] if len(steps) == 1 else make("and", *steps)
-            return Result(Reading(tree, scope), set())
-        result = read_display(replace(display, claims=claims, remarks=[]), scope, "text")
-        if not steps:
-            return result
-        tree, after = result.reading.tree, result.reading.scope
-        steps = [after.definitions[statement.subjects[0]] for statement in defined.values()]
-        tree = make("and", *steps, *(tree.args if tree.op == "and" else [tree]))
-        return replace(result, reading=replace(result.reading, tree=tree))
+    def reading(self, display: remarks.Display, passage: Passage, tail: Prose) -> Reading | str:
+        caveat = "its rows could be joined in another way" if passage.unsure else ""
+        annotated = bool(self.context.user)
+        setting = Setting(self.lead, tail, display.universal, annotated, self.binary, caveat)
+        try:
+            return read_equation(display, setting, self.definitions)
+        except ReadError as error:
+            return str(error.placed(passage.source) if isinstance(error, Refusal) else error)
 
 
 def _parted(passage: Passage) -> remarks.Display | str:

@@ -3,54 +3,68 @@
 from dataclasses import dataclass
 
 from mdlsym.formula.build import ZERO
-from mdlsym.formula.tree import contains, walk
+from mdlsym.formula.tree import Node, contains, walk
 from mdlsym.latex.formula import Result
 from mdlsym.latex.prose import Prose
 from mdlsym.latex.statements import Statement
 
-_UNMISTAKABLE = {"pi", "Gamma"}
+# Letters that authors also use for functions of their own, or for plain symbols.
+_OFTEN_OTHER = frozenset({"Q", "Qcal", "W", "B", "Phi", "psi", "Psi"})
+_OTHER_IF_ALGEBRAIC = frozenset({"J", "Y", "I", "K", "E", "zeta", "gamma", "e", "i", "j"})
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """A reading, the statements that it rests on, and the text before and after it."""
+class Setting:
+    """What surrounds a formula.
 
-    result: Result
-    said: tuple[Statement, ...]
+    Attributes
+    ----------
+    lead, tail
+        The text before it, and the clause that ends its sentence.
+    universal
+        Whether a side remark says "for all".
+    annotated
+        Whether the user has declared anything, and so accepts the conventions.
+    binary
+        Whether the document speaks of bits.
+    caveat
+        Why it may have been cut or joined wrongly.
+    """
+
     lead: Prose
     tail: Prose
-    clause: str
-    skipped: str
-    binary_logarithms: bool
+    universal: bool
+    annotated: bool
+    binary: bool
+    caveat: str = ""
 
 
-def doubt(evidence: Evidence, shaky: list[str]) -> str:
+def doubt(result: Result, said: tuple[Statement, ...], shaky: list[str], setting: Setting) -> str:
     """Say why the formula may not be claimed at every point of its domain; else return ''."""
-    reading, borrowed = evidence.result.reading, evidence.result.borrowed
-    tree, lead = reading.tree, evidence.lead
-    if reading.doubt or evidence.skipped:
-        return reading.doubt or evidence.skipped
+    reading, tree = result.reading, result.reading.tree
+    if reading.doubt or setting.caveat:
+        return reading.doubt or setting.caveat
     if shaky:
         return f"it rests on an earlier equation for {shaky[0]}, which may not hold here"
     variables = reading.scope.around(tree).variables
     untold = [name for name, variable in variables.items() if variable.origin != "user"]
-    own = {s.subjects[0] for s in evidence.said if s.kind == "definition" and s.origin != "user"}
-    conditional = lead.conditional or evidence.tail.conditional
-    if own & borrowed and (conditional or (tree.op == "eq" and ZERO in tree.args)):
+    own = {s.subjects[0] for s in said if s.kind == "definition" and s.origin != "user"}
+    conditional = setting.lead.conditional or setting.tail.conditional
+    if own & result.borrowed and (conditional or (tree.op == "eq" and ZERO in tree.args)):
         return "it may be a condition on what the text defines, or an equation to solve"
     if variables and not untold:
         return ""
     if conditional:
         return "the text may state it as a condition, or as an equation to solve"
-    declaring = any(statement.origin == "user" for statement in evidence.said)
-    letters = borrowed - reading.scope.definitions.keys() - _UNMISTAKABLE
-    analytic = contains(tree, "integral", "sum", "limit", "product", "exp")
-    letters -= {"e", "i", "j"} if analytic else set()
-    if letters and not declaring and (variables or not analytic):
+    analytic = contains(tree, "integral", "sum", "limit", "product", "exp", "log")
+    unsure = _OFTEN_OTHER if analytic else _OFTEN_OTHER | _OTHER_IF_ALGEBRAIC
+    if (letters := result.borrowed & unsure - own) and not setting.annotated:
         return f"{min(letters)} is read in its standard meaning, but the text may have another"
-    if evidence.binary_logarithms and contains(tree, "log"):
+    if setting.binary and contains(tree, "log"):
         return "logarithms are read as natural, but the text may mean base 2"
-    if not untold or _is_asserted(evidence):
+    if own & result.borrowed and not variables and not setting.annotated:
+        return f"it rests on the text's definition of {min(own)}, which may not hold here"
+    if not untold or _is_asserted(tree, said, setting):
         return ""
     return (
         f"only the text declares {', '.join(untold)}, and it may assume more, or state this as a "
@@ -58,15 +72,14 @@ def doubt(evidence: Evidence, shaky: list[str]) -> str:
     )
 
 
-def _is_asserted(evidence: Evidence) -> bool:
+def _is_asserted(tree: Node, said: tuple[Statement, ...], setting: Setting) -> bool:
     """Tell whether the text declares every symbol on the spot, and plainly asserts an identity."""
-    tree, lead, tail = evidence.result.reading.tree, evidence.lead, evidence.tail
-    on_the_spot = {*lead.said, *tail.said}
-    if any(s.origin == "text" and s not in on_the_spot for s in evidence.said):
+    lead, tail = setting.lead, setting.tail
+    on_the_spot = {*lead.near, *tail.said}
+    if any(s.origin == "text" and s not in on_the_spot for s in said):
         return False
     starred = any(part.op == "conj" and part.shape for part in walk(tree))
     if starred or contains(tree, "derivative", "approx", "order", "ne", "follows"):
         return False
-    if evidence.clause.strip(" \n.,"):
-        return tail.asserts and (lead.asserts or not lead.said)
-    return lead.asserts
+    plain = tail.plain and (lead.plain or not on_the_spot & {*said} & {*lead.near})
+    return plain and (setting.universal or (lead.plain and lead.asserts) or tail.asserts)

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from mdlsym.claims import Reading
 from mdlsym.errors import InputError
-from mdlsym.formula.scope import Origin
+from mdlsym.formula.scope import Origin, Scope
 from mdlsym.formula.tree import free_names
 from mdlsym.latex import remarks
 from mdlsym.latex.cursor import Term, has, is_relation, joined, split
@@ -11,7 +12,6 @@ from mdlsym.latex.declarations import declare
 from mdlsym.latex.guessing import interpret
 from mdlsym.latex.macros import expand_formula
 from mdlsym.latex.parser import Notes, Parser
-from mdlsym.latex.pending import Reading, Scope
 from mdlsym.latex.rows import flattened
 from mdlsym.latex.statements import statements
 from mdlsym.latex.tokens import MAX_LENGTH, Refusal, Token, tokenize
@@ -50,7 +50,7 @@ def read_formula(latex: str, scope: Scope | None = None, *, limit: str = "") -> 
         display = remarks.part(flattened(tokenize(latex)))
         if limit and display.limit is None:
             display.limit = remarks.part(tokenize(rf"0 \quad {limit}")).limit
-        return read_display(display, Scope(**vars(scope or Scope())), "user").reading
+        return read_display(display, scope or Scope(), "user").reading
     except Refusal as refusal:
         raise refusal.placed(latex) from None
 

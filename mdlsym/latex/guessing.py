@@ -31,7 +31,18 @@ def interpret(notes: Notes, rule: Callable[[Parser], Term]) -> tuple[Node, Scope
     else:
         tree, scope = _with_shapes(notes, term)
     notes.missing += _gaps(tree, scope)
-    return tree, _completed(tree, scope)
+    return tree, _self_evident(tree, _completed(tree, scope), notes)
+
+
+def _self_evident(tree: Node, scope: Scope, notes: Notes) -> Scope:
+    """The variable of an O() and a size written on an identity need no declaration."""
+    variables = dict(scope.variables)
+    for part in walk(tree) if not notes.lenient else ():
+        symbol = part.args[part.op == "order"] if part.op in ("order", "identity", "ones") else ONE
+        if symbol.op == "symbol" and symbol.name in notes.unknowns.keys() & variables.keys():
+            field = "integer" if symbol.name in _COUNTERS else variables[symbol.name].field
+            variables[symbol.name] = replace(variables[symbol.name], origin="user", field=field)
+    return replace(scope, variables=variables)
 
 
 def _parse(notes: Notes, rule: Callable[[Parser], Term]) -> Term:
@@ -139,6 +150,7 @@ def _completed(tree: Node, scope: Scope) -> Scope:
     variables, constraints = dict(scope.variables), list(scope.constraints)
     imaginary = any(part.op in _COMPLEX or part.value == "conj" for part, _ in parts)
     imaginary |= any(part.op == "law" and part.name[0] == "C" for part, _ in parts)
+    imaginary |= any(variables[n].field == "complex" for n in symbols if n in variables)
     operands = {part.args[0] for part, _ in parts if part.op in _COMPLEX}
     operands |= {part.args[1] for part, _ in parts if part.op == "derivative" and part.value}
     for name in (*sorted(sizes), *symbols):

@@ -170,7 +170,8 @@ class Expander:
 
     def until(self, end: str) -> list[Piece]:
         """Take all up to a delimiter that no brace hides, and drop the delimiter."""
-        taken, depth = [], 0
+        taken: list[Piece] = []
+        depth = 0
         while self.pending:
             piece = self.pending.pop()
             if not depth and piece.text == end:
@@ -277,7 +278,8 @@ class Expander:
             self.set(rf"\end{{{name}}}", Macro((), end))
 
     def define(self, piece: Piece) -> None:
-        name, pattern = _text(self.single()), []
+        name = _text(self.single())
+        pattern: list[Piece] = []
         while self.pending and self.pending[-1].text != "{" and len(pattern) < 40:
             pattern.append(self.pending.pop())
         lead, *ends = re.split(r"#\d", _text(pattern))
@@ -332,7 +334,8 @@ class Expander:
         if self.folder is None:
             return
         if piece.text != r"\usepackage":
-            return self.load(piece, names if names.endswith(".tex") else names + ".tex", names)
+            self.load(piece, names if names.endswith(".tex") else names + ".tex", names)
+            return
         for name in reversed(names.split(",")):
             self.load(piece, name.strip() + ".sty")
 
@@ -345,7 +348,7 @@ class Expander:
         if path is None:
             fault = "is missing" if inside else "lies outside the document's folder"
             if piece.text != r"\usepackage":
-                self.warnings.append(f"{place}: skipped {names[-1]}, which {fault}")
+                self.warnings.append(f"{place}: skipped `{names[-1]}`, as the file {fault}")
             return
         chain = [piece.file, *(str(other) for other, _ in self.open)]
         if any(path.resolve() == Path(other).resolve() for other in chain):

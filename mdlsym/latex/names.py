@@ -69,7 +69,7 @@ def read_name(cursor: Cursor, known: Container[str] = (), depth: int = 0) -> Nam
     lower, upper = cursor.scripts()
     if lower and name.lower:
         raise Refusal("this name has two subscripts", lower[0].at)
-    return replace(name, lower=lower or name.lower, upper=upper or None)
+    return Name(name.stem, name.font, name.at, lower or name.lower, upper or None)
 
 
 def _stem(cursor: Cursor, known: Container[str]) -> str:
@@ -134,4 +134,17 @@ def keys(tokens: list[Token]) -> set[tuple[str, bool]]:
         if name.lower:  # an entry of an array, or a member of a family
             found |= {(name.stem, True), (name.stem, name.bold)}
             found |= {(f"{name.stem}_{index}", name.bold) for index in "ijkmnd"}
+    return found
+
+
+def counters(tokens: list[Token]) -> set[str]:
+    """Return the letters that stand in a subscript, or in the superscript of an iterate."""
+    cursor, found = Cursor(tokens), set()
+    for k, token in enumerate(tokens[:-1]):
+        if token.text in ("_", "^"):
+            cursor.k = k + 1
+            script = texts(cursor.argument())
+            iterate = script[:1] + script[-1:] == ["(", ")"] and tokens[k - 1].text != "e"
+            ranges = k and tokens[k - 1].text in (r"\int", r"\lim")
+            found.update(script if iterate or (token.text == "_" and not ranges) else ())
     return found

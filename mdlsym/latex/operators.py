@@ -6,7 +6,18 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mdlsym.formula import build
-from mdlsym.latex.cursor import Cursor, Term, built, has, joined, multiplied, split, step, texts
+from mdlsym.latex.cursor import (
+    Cursor,
+    Term,
+    built,
+    has,
+    joined,
+    multiplied,
+    outermost,
+    split,
+    step,
+    texts,
+)
 from mdlsym.latex.names import lone_name, read_name
 from mdlsym.latex.tokens import Refusal, Token
 from mdlsym.latex.vocabulary import RELATION_SIGNS
@@ -85,9 +96,9 @@ def _repeated(parser: Parser, op: str, lower: list[Token], upper: list[Token] | 
 def _range(
     parser: Parser, lower: list[Token], upper: list[Token] | None
 ) -> tuple[list[str], tuple[Term, ...], list[list[Token]]]:
-    """Read the variables, ends and conditions of a sum. With no ends, what it indexes gives them."""
+    """Read the variables, ends and conditions of a sum; the ends may be left to its body."""
     at = lower[0].at if lower else 0
-    signs = [token.text for token in lower if token.text in (*RELATION_SIGNS, r"\in")]
+    signs = [token.text for _, token in outermost(lower) if token.text in (*RELATION_SIGNS, r"\in")]
     sides = split(lower, *signs)
     one, infinity = built(build.ONE), built(build.INFINITY)
     high = parser.read(upper) if upper else None

@@ -7,6 +7,7 @@ common use is refused, with the way to write each.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
@@ -23,11 +24,19 @@ from mdlsym.latex.cursor import (
     split,
     texts,
 )
+from mdlsym.latex.names import counters
 from mdlsym.latex.tokens import MAX_DEPTH, SPACED, TIGHT, Refusal, Token
 from mdlsym.latex.vocabulary import FUNCTION_WORDS, RELATION_SIGNS
 
 _STARTS = {"(", "[", "{", r"\{", r"\frac", r"\sqrt", r"\binom", r"\infty", r"\partial", r"\nabla"}
-_STARTS |= {r"\langle", r"\lfloor", r"\lceil", *operators.BIG, *("\\" + name for name in ACCENTS)}
+_STARTS |= {
+    r"\prescript",
+    r"\langle",
+    r"\lfloor",
+    r"\lceil",
+    *operators.BIG,
+    *("\\" + name for name in ACCENTS),
+}
 _MIRRORED = {"prec": "succ", "preceq": "succeq", "defined": "define"}
 _PROSE = {"and", "or", "if", "for", "where", "with", "when", "otherwise", "else"}
 _HINTS = {
@@ -67,6 +76,10 @@ class Notes:
     def __post_init__(self) -> None:
         names = (*self.scope.variables, *self.scope.definitions, *self.scope.functions)
         self.known = {canonical(name): name for name in names}
+
+    @cached_property
+    def counters(self) -> set[str]:
+        return counters(self.tokens)
 
 
 class Parser(Cursor):
@@ -230,15 +243,14 @@ class Parser(Cursor):
             if self.peek(1).text == "_":
                 return False
             return token.side == "open" or not (token.side or token.text in self.bars[-1:])
-        hypergeometric = token.text == "_" and calls.at_hypergeometric(self)
-        return token.text in _STARTS or token.text.startswith(r"\begin{") or hypergeometric
+        return token.text in _STARTS or token.text.startswith(r"\begin{")
 
     def factor(self) -> Term:
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise self.refuse(f"a formula may be nested at most {MAX_DEPTH} deep")
         term = self.primary()
-        while self.text in ("^", "_", "'", "!") and not calls.at_hypergeometric(self):
+        while self.text in ("^", "_", "'", "!"):
             at = self.peek().at
             if self.accept("!"):
                 term = Term("factorial2" if self.accept("!") else "factorial", (term,), at=at)
@@ -252,7 +264,7 @@ class Parser(Cursor):
 
     def primary(self) -> Term:
         token = self.peek()
-        if token.kind == "digit" or (token.text == "." and self.peek(1).kind == "digit"):
+        if token.kind == "digit" or (token.text == "." and self.is_decimal_point()):
             return self.number()
         if token.kind == "word" and token.text in FUNCTION_WORDS and not symbols.is_declared(self):
             return calls.function(self)
@@ -283,7 +295,7 @@ class Parser(Cursor):
                 return Term("pow", (body, Term("div", (built(build.ONE), degree))), at=token.at)
             case r"\infty":
                 return built(build.INFINITY, self.take().at)
-            case "_" if calls.at_hypergeometric(self):
+            case r"\prescript":
                 return calls.hypergeometric(self)
         return arrays.fenced(self)
 
@@ -313,10 +325,13 @@ class Parser(Cursor):
             raise Refusal("braces group this, but do not show in print; add brackets", at)
         return term
 
+    def is_decimal_point(self) -> bool:
+        return self.peek(1).kind == "digit" and self.peek(1).gap == TIGHT and not self.peek(1).font
+
     def number(self) -> Term:
         first, digits = self.peek(), ""
         while self.peek().kind == "digit" or (
-            self.text == "." and "." not in digits and self.peek(1).kind == "digit"
+            self.text == "." and "." not in digits and self.is_decimal_point()
         ):
             thousands = [self.peek(k).kind == "digit" for k in range(4)] == [True] * 3 + [False]
             if digits and (self.peek().font != first.font or (self.peek().gap and not thousands)):

@@ -24,20 +24,20 @@ _AFTER = re.compile(
 )
 _SIZE = re.compile(r"\s*(\w+)\s*\\times\s*(\w+)\s*")
 _DEFINING = re.compile(
-    r"\b(defin(e[sd]?|ing|ition)|denot(e[sd]?|ing)|let|put|set|introduc\w+|writ(e|ing)|where|with)\b",
+    r"\b(defin(e[sd]?|ing|ition)|denot\w+|let|put|set|introduc\w+|writ(e|ing)|where|with)\b",
     re.IGNORECASE,
 )
 _CONDITIONAL = re.compile(
-    r"\b(if|iff|when(ever)?|suppos\w+|assum\w+|such that|satisf\w+|solv\w+|solution|roots?|requir\w+"
-    r"|conditions?|constrain\w+|subject to|setting|equating|contradict\w+|absurd|wrong\w*|false"
-    r"|incorrect\w*|formal(ly)?|naive\w*|mod(ulo)?|would|regulari[sz]\w+|not)\b",
+    r"\b(if|iff|when(ever)?|suppos\w+|assum\w+|such that|satisf\w+|solv\w+|solution|roots?"
+    r"|requir\w+|conditions?|constrain\w+|subject to|setting|equating|contradict\w+|absurd"
+    r"|wrong\w*|false|incorrect\w*|formal(ly)?|naive\w*|mod(ulo)?|would|regulari[sz]\w+|not)\b",
     re.IGNORECASE,
 )
 _ASSERTING = re.compile(r"\b(then|all|any|every|each|identity|have|holds?)\b", re.IGNORECASE)
 _PLAIN_WORDS = re.compile(
     rf"\b({_ADJECTIVES}|let|be|for|all|any|every|each|and|then|we|one|has|have|it|holds?|that|the"
     r"|following|identity|inequality|is|are|true|an?|recall|note|well|known|numbers?|arbitrary"
-    r"|two|with|theorem|lemma|proposition|begin|end|document|maketitle)\b|[^A-Za-z@]",
+    r"|two|with|where|theorem|lemma|proposition|begin|end|document|maketitle)\b|[^A-Za-z@]",
     re.IGNORECASE,
 )
 
@@ -46,23 +46,31 @@ _PLAIN_WORDS = re.compile(
 class Prose:
     """A stretch of text.
 
-    ``asserts`` means that it does nothing but declare symbols and announce a fact about them.
+    Attributes
+    ----------
+    said, near
+        What it declares, and the part of that which stands in its last paragraph.
+    defines, conditional, asserts
+        Whether it announces a definition, a condition, or a fact.
+    plain
+        Whether its last paragraph holds nothing but declarations and words that restrict nothing.
     """
 
     said: tuple[Statement, ...] = ()
+    near: tuple[Statement, ...] = ()
     defines: bool = False
     conditional: bool = False
     asserts: bool = False
+    plain: bool = True
 
 
-def trailing_clause(text: str) -> tuple[str, str]:
-    """Split off the clause that finishes the sentence of the formula before it."""
+def trailing_clause(text: str) -> str:
+    """Return the clause that finishes the sentence of the formula before it."""
     if not re.match(r"\s*,?\s*[a-z]", text):
-        return "", text
+        return ""
     masked = _INLINE.sub(lambda found: "x" * len(found[0]), text[:MAX_LENGTH])
-    if stop := re.search(r"[.:](\s|$)|\n\s*\n", masked):
-        return text[: stop.end()], text[stop.end() :]
-    return "", text
+    stop = re.search(r"[.:](\s|$)|\n\s*\n", masked)
+    return text[: stop.end()] if stop else ""
 
 
 def read_prose(text: str) -> Prose:
@@ -78,24 +86,24 @@ def read_prose(text: str) -> Prose:
     paragraph = re.split(r"\n\s*\n", masked)[-1]
     masked = " ".join(masked.replace("~", " ").split())
     said: list[Statement] = []
+    near: list[Statement] = []
     for run in re.finditer(r"@\d+@(?:(?:,| and|, and) @\d+@)*", masked):
         before, after = masked[max(0, run.start() - 80) : run.start()], masked[run.end() :][:100]
         for k in re.findall(r"\d+", run[0]):
             found = _declared(formulas[int(k)], before, after, formulas)
             said += found
+            near += found if f"@{k}@" in paragraph else []
             paragraph = paragraph.replace(f"@{k}@", " ") if found else paragraph
     sentence = re.split(r"[.!?] ", masked)[-1]
     return Prose(
         tuple(said),
+        tuple(near),
         defines=bool(_DEFINING.search(" ".join(sentence.split()[-8:])))
         and not _ASSERTING.search(sentence),
         conditional=bool(_CONDITIONAL.search(sentence)),
-        asserts=is_plain(paragraph) and bool(_ASSERTING.search(paragraph)),
+        asserts=bool(_ASSERTING.search(paragraph)),
+        plain=not _PLAIN_WORDS.sub("", paragraph),
     )
-
-
-def is_plain(text: str) -> bool:
-    return not _PLAIN_WORDS.sub("", text)
 
 
 def _declared(formula: str, before: str, after: str, formulas: list[str]) -> list[Statement]:

@@ -25,6 +25,8 @@ class Display:
     remarks: list[str] = field(default_factory=list)
     limit: tuple[list[Token], list[Token]] | None = None
     hypothesis: str = ""
+    universal: bool = False
+    """Whether a remark says "for all"."""
 
 
 def part(tokens: list[Token]) -> Display:
@@ -33,6 +35,7 @@ def part(tokens: list[Token]) -> Display:
         tokens = tokens[1:]
     while tokens and tokens[-1].text in _ENDS:
         tokens = tokens[:-1]
+    display.universal = any(token.text in (r"\forall", "all", "every") for token in tokens)
     *premises, tokens = split(tokens, r"\implies")
     pieces = _pieces(tokens)
     if len(pieces) > 1 and (label := lone_name(pieces[0])) and has(tokens, ":"):
@@ -124,7 +127,7 @@ def _is_condition(clause: list[Token], claim: list[Token]) -> bool:
 
 def _written(tokens: list[Token]) -> str:
     """Write tokens out again, as a declaration."""
-    words = []
+    words: list[str] = []
     for token in tokens:
         text = token.text
         if token.kind == "letter" and len(text) > 1:

@@ -23,6 +23,8 @@ class Passage:
     rows: list[Row] = field(default_factory=list)
     source: str = ""
     continues: bool = False
+    unsure: bool = False
+    """Whether its rows could be joined in another way."""
 
     @property
     def number(self) -> str:
@@ -118,26 +120,49 @@ def passages(events: Iterable[Row | Text]) -> Iterator[list[Passage] | Text]:
         last = chain[-1] if chain else Passage()
         start = row[0].text if row else ""
         apart = event.first and bool(waiting or last.number)
+        unsure = bool(chain) and not (event.first or event.tied) and _is_unsure(before, row)
         same = bool(event.number) and event.number == last.number and not event.first
         unfinished = event.tied or (
             runs_on(before, row) and not (event.first and _is_whole(before, start))
         )
         stepping = start in RELATION_SIGNS and not (event.first and waiting)
-        if chain and not apart and (same or unfinished or start in _REMARKS):
-            target = last
-        elif chain and stepping and not (last.number and event.number) and not apart:
+        if unsure and last.number and not same and start != "-":
+            unfinished = unsure = False
+        last.unsure |= unsure
+        joins = same or unfinished or start in _REMARKS or (stepping and not last.number)
+        if chain and not apart and joins:
             target = last
         elif chain and stepping:
             chain.append(target := Passage(continues=True))
         else:
-            yield from [chain] if chain else []
+            yield from _closed(chain)
             yield from waiting
             chain, waiting = [target := Passage()], []
         target.source += (r" \\ " if target.rows else "") + event.latex
         target.rows.append(event)
         before = [*before[-2000:], *row] if len(target.rows) > 1 else row
-    yield from [chain] if chain else []
+    yield from _closed(chain)
     yield from waiting
+
+
+def _closed(chain: list[Passage]) -> Iterator[list[Passage]]:
+    """Give a chain's unnumbered last steps to the number before them."""
+    if len(chain) > 1 and not chain[-1].number:
+        last = chain.pop()
+        chain[-1].rows += last.rows
+        chain[-1].source += r" \\ " + last.source
+        chain[-1].unsure |= last.unsure
+    if chain:
+        yield chain
+
+
+def _is_unsure(before: list[Token], row: list[Token]) -> bool:
+    """Tell a row that may finish the last side, or may begin a formula of its own."""
+    if not row or not has(before, *RELATION_SIGNS) or _is_open(before) or before[-1].text in ",.;":
+        return False
+    if row[0].text == "-":
+        return not runs_on(before, row)
+    return runs_on(before, row) and row[0].text not in (*_OPERATORS, *RELATION_SIGNS)
 
 
 def _is_whole(before: list[Token], start: str) -> bool:

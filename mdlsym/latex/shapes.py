@@ -21,8 +21,8 @@ REMAINDERS = ("Ocal", "...")
 MAX_TRIALS = 200
 
 _FLIPS = ("transpose", "adjoint", "pinv", "dagger", "primed")
-_ON_MATRICES = (*_FLIPS, "trace", "det", "rank", "vec", "diag", "kron", "hadamard", "norm", "inner")
-_ON_MATRICES += ("eigenvalue", "singular", "succ", "succeq", "identity", "ones", "index")
+_ON_MATRICES = {*_FLIPS, "trace", "det", "rank", "vec", "diag", "kron", "hadamard", "norm", "inner"}
+_ON_MATRICES |= {"eigenvalue", "singular", "succ", "succeq", "identity", "ones", "index"}
 _KEEPS = (
     "differential",
     "neg",

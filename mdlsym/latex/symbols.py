@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from mdlsym.formula import build
 from mdlsym.formula.tree import Node, free_names
 from mdlsym.latex import arrays, calls
 from mdlsym.latex.cursor import Cursor, Term, built, has, split, texts
-from mdlsym.latex.names import Name, lone_name, names_in, read_name
+from mdlsym.latex.names import Name, lone_name, read_name
 from mdlsym.latex.tokens import Refusal, Token
 
 if TYPE_CHECKING:
@@ -48,9 +49,10 @@ def named(parser: Parser) -> Term:
 
 def _meaning(parser: Parser, name: Name) -> Term:
     notes = parser.notes
-    twin = replace(name, stem=name.stem + "bold")
-    if name.bold and (twin.full in notes.known or name.full in (*notes.twins, *parser.bound)):
-        name = twin
+    if name.bold:
+        twin = replace(name, stem=name.stem + "bold")
+        if twin.full in notes.known or name.full in (*notes.twins, *parser.bound):
+            name = twin
     if name.font == "rm" and name.full in ("e", "i", "j"):
         return parser.raised(built(build.E if name.stem == "e" else build.IMAGINARY), name.upper)
     for spelling, upper in ((name.decorated, None), (name.full, name.upper)):
@@ -58,7 +60,7 @@ def _meaning(parser: Parser, name: Name) -> Term:
             return _unknown(parser, replace(name, upper=None), name.decorated)
         if spelling in parser.bound:
             return parser.raised(built(build.symbol(spelling), name.at), upper)
-        if spelling in notes.known:
+        if spelling in notes.known and not _takes_a_list(parser, name):
             return _declared(parser, replace(name, upper=upper), notes.known[spelling])
     if name.full in notes.plain:
         return _unknown(parser, name, name.full)
@@ -67,6 +69,18 @@ def _meaning(parser: Parser, name: Name) -> Term:
     if name.stem.endswith("bar") and _is_conjugated(parser, below := _unbarred(name)):
         return parser.raised(Term("conj", (_meaning(parser, below),), at=name.at), name.upper)
     return calls.standard(parser, name) or _constant(parser, name) or _guess(parser, name)
+
+
+def _takes_a_list(parser: Parser, name: Name) -> bool:
+    """B(a, b) cannot be a product, even where B is declared."""
+    variables, functions = parser.notes.scope.variables, parser.notes.scope.functions
+    if (
+        name.full not in ("B", "gamma", "Gamma", "zeta")
+        or name.full in functions
+        or parser.text != "("
+    ):
+        return False
+    return name.full in variables and has(Cursor(parser.tokens[parser.k :]).enclosed(), ",")
 
 
 def _unbarred(name: Name) -> Name:
@@ -86,7 +100,7 @@ def _is_renamed(parser: Parser, name: Name) -> bool:
     if variable:
         return not variable.symbol.shape
     marks = texts(notes.tokens)
-    transposes = any(a == ")" and b == "'" for a, b in zip(marks, marks[1:], strict=False))
+    transposes = any(a == ")" and b == "'" for a, b in pairwise(marks))
     return not (transposes or (name.full in notes.known and parser.text == "("))
 
 
@@ -170,7 +184,8 @@ def _indexed(parser: Parser, name: Name) -> Term | None:
     if name.stem in scope.functions and is_index(parser, lower):
         return calls.opaque(parser, name, name.full)
     stem = name.stem
-    if stem not in parser.notes.known and len(arrays.index_parts(lower)) == 2 and not name.bold:
+    small = stem not in ("delta", *parser.notes.known) and not name.bold
+    if small and len(arrays.index_parts(lower)) == 2:
         stem = stem.capitalize()
     variable, definition = scope.variables.get(stem), scope.definitions.get(stem)
     array = variable.symbol if variable else definition.args[1] if definition else build.ONE
@@ -197,10 +212,8 @@ def _constant(parser: Parser, name: Name) -> Term | None:
     if name.stem in ("I", "Ibb", "Id") and (term := arrays.identity(parser, name)):
         return parser.raised(term, name.upper)
     constants = {"e": build.E, "pi": build.PI, "gamma_E": build.EULER}
-    if name.full in ("i", "j"):
-        indices = (token for other in names_in(notes.tokens) for token in _counters(other))
-        if all(token.text != name.full for token in indices):
-            constants[name.full] = build.IMAGINARY
+    if name.full in ("i", "j") and name.full not in notes.counters:
+        constants[name.full] = build.IMAGINARY
     if name.full == "gamma" and _is_euler(notes.tokens):
         constants["gamma"] = build.EULER
     if name.bold or name.full not in constants:
@@ -209,17 +222,13 @@ def _constant(parser: Parser, name: Name) -> Term | None:
     return parser.raised(built(constants[name.full], name.at), name.upper)
 
 
-def _counters(name: Name) -> list[Token]:
-    return [*(name.lower or []), *(name.upper or [] if name.decorated and name.stem != "e" else [])]
-
-
 def _is_euler(tokens: list[Token]) -> bool:
     """Euler's constant is a term or factor in an equality among the functions that it haunts."""
     marks = texts(tokens)
     after = {marks[k + 1] for k in range(len(marks) - 1) if marks[k] == "gamma"}
     analytic = {r"\int", r"\sum", r"\lim", "O"} & set(marks) and {"ln", "log"} & set(marks)
     special = {"psi", "Ei", "Ci"} & set(marks) or "Gamma'" in "".join(marks)
-    pairs = list(zip(marks, marks[1:], strict=False))
+    pairs = list(pairwise(marks))
     argument = any(a == "(" and b == "gamma" for a, b in pairs) and ")" in after
     varies = argument or ("d", "gamma") in pairs or not after <= {*"+-=)]}^", r"\quad"}
     return "=" in marks and bool(analytic or special) and not varies

@@ -80,7 +80,7 @@ def tokenize(source: str) -> list[Token]:
         raise Refusal(f"a formula may have at most {MAX_LENGTH:,} characters", MAX_LENGTH)
     scanner = _Scanner(source)
     scanner.group("", 0)
-    return _without_idle_braces(_without_annotations(scanner.tokens))
+    return _without_idle_braces(_without_annotations(_with_prescripts(scanner.tokens)))
 
 
 def spelled(tokens: list[Token]) -> str:
@@ -230,16 +230,31 @@ class _Scanner:
             self.emit("}", "mark", at)
 
     def letters(self, run: str, at: int, font: str) -> None:
+        if font == "rm" and run + "2" in FUNCTION_WORDS and self.skip_blanks() == "2":
+            run += self.pending.pop()[0]
         called = self.source[at + len(run) : at + len(run) + 9].lstrip()
         named = run in FUNCTION_WORDS and (len(run) > 2 or called.startswith(("(", r"\left", "}")))
-        if len(run) > 1 and (font in ("rm", "text") or named):
-            self.emit(run, "word", at, font or "bare")
-            return
-        if font == "frak" and run in ("R", "I"):
+        if run in ("ar", "ov") and self.tokens and self.tokens[-1].font == "bb":
+            initial = self.tokens.pop()  # Var and Cov with a blackboard initial
+            self.tokens.append(replace(initial, text=initial.text + run, kind="word"))
+        elif font == "frak" and run in ("R", "I"):
             self.emit("Re" if run == "R" else "Im", "word", at)
-            return
-        for offset, letter in enumerate(run):
-            self.emit(letter, "letter", at + offset, "rm" if font == "text" else font)
+        elif len(run) > 1 and (font in ("rm", "text") or named):
+            self.emit(run, "word", at, font or "bare")
+        else:
+            for offset, letter in enumerate(run):
+                self.emit(letter, "letter", at + offset, "rm" if font == "text" else font)
+
+
+def _with_prescripts(tokens: list[Token]) -> list[Token]:
+    """Mark the left subscript of a hypergeometric function, which belongs to nothing before it."""
+    for k, token in enumerate(tokens):
+        if token.text == "_" and re.match(r"_\dF_\d", spelled(tokens[k : k + 9])):
+            before = [other.text for other in tokens[max(0, k - 2) : k]]
+            operand = k and (tokens[k - 1].kind == "letter" or before[-1] in ")]}")
+            if not operand or before == ["{", "}"] or token.gap == SPACED:
+                tokens[k] = replace(token, text=r"\prescript")
+    return tokens
 
 
 def _without_annotations(tokens: list[Token]) -> list[Token]:

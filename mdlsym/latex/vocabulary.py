@@ -102,6 +102,8 @@ FUNCTION_WORDS = (
             "re": "Re",
             "im": "Im",
             "arg": "Arg",
+            "Q": "qfunc",
+            "Qinv": "qfuncinv",
             "sign": "sgn",
             "ceiling": "ceil",
             "beta": "Beta",

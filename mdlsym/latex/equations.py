@@ -1,0 +1,107 @@
+"""Read one equation of a document, under what is in force where it stands."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from mdlsym.claims import Reading
+from mdlsym.errors import ReadError
+from mdlsym.formula.build import make
+from mdlsym.latex.cursor import split
+from mdlsym.latex.declarations import declare
+from mdlsym.latex.definitions import Definitions
+from mdlsym.latex.doubts import Setting, doubt
+from mdlsym.latex.formula import Result, read_display
+from mdlsym.latex.names import keys, spellings
+from mdlsym.latex.remarks import Display
+from mdlsym.latex.statements import Statement, statements
+from mdlsym.latex.tokens import Refusal
+from mdlsym.latex.vocabulary import RELATION_SIGNS
+
+Statements = tuple[Statement, ...]
+
+# What the text said may be out of date, so a formula that it does not fit is read without it.
+_TRIALS: tuple[Callable[[Statement], bool], ...] = (
+    lambda statement: True,
+    lambda statement: statement.kind == "definition",
+    lambda statement: statement.kind != "definition",
+    lambda statement: False,
+)
+
+
+def read_equation(display: Display, setting: Setting, definitions: Definitions) -> Reading:
+    """Read a display and keep what it defines; raise ReadError if no reading fits."""
+    remarked: Statements = ()
+    for remark in display.remarks:
+        try:
+            remarked += tuple(statements(remark, "text"))
+        except Refusal:
+            setting = replace(setting, caveat="its side remark could not be read")
+    defined = definitions.find(display, setting.lead)
+    remarked += _narrowing(display, setting, definitions)
+    failure = ReadError()
+    for said, extra in dict.fromkeys(_trials(display, remarked, defined, definitions)):
+        try:
+            result = _attempt(display, said, extra, defined, definitions)
+        except ReadError as error:
+            failure = error
+            continue
+        if extra != remarked:
+            setting = replace(setting, caveat="its side remark does not fit the formula")
+        shaky = definitions.record(defined, said, result, setting.lead, display)
+        return replace(result.reading, doubt=doubt(result, said, shaky, setting))
+    definitions.abandon(display)
+    raise failure
+
+
+def _narrowing(display: Display, setting: Setting, definitions: Definitions) -> Statements:
+    """The formula's own sentence may restrict a symbol that the user declared more widely."""
+    used = spellings([token for claim in display.claims for token in claim])
+    return tuple(
+        statement
+        for statement in (*setting.lead.near, *setting.tail.said)
+        if statement.kind in ("constraint", "words")
+        and set(statement.subjects) <= used & definitions.context.user.keys()
+    )
+
+
+def _trials(
+    display: Display, remarked: Statements, defined: dict[int, Statement], definitions: Definitions
+) -> Iterator[tuple[Statements, Statements]]:
+    tokens = [token for claim in display.claims for token in claim]
+    spelled = spellings(tokens).union(*(statement.uses for statement in remarked))
+    written = keys(tokens).union(*(statement.keys for statement in remarked))
+    renewed = {s.subjects[0] for s in remarked if s.kind in ("member", "definition")}
+    renewed |= {statement.subjects[0] for statement in defined.values()}
+    for accept in _TRIALS:
+        said = definitions.context.about(spelled, written, accept, renewed)
+        yield said, remarked
+        yield said, ()
+
+
+def _attempt(
+    display: Display,
+    said: Statements,
+    remarked: Statements,
+    defined: dict[int, Statement],
+    definitions: Definitions,
+) -> Result:
+    scope = definitions.context.scope(said)
+    if remarked or defined:
+        scope = declare([*remarked, *defined.values()], scope)
+    claims = []
+    for k, claim in enumerate(display.claims):
+        first, *others = split(claim, *RELATION_SIGNS)
+        if k not in defined:
+            claims.append(claim)
+        elif len(others) > 1:  # a chain goes on after its definition
+            claims.append(claim[len(first) + 1 :])
+    result, steps = Result(Reading(make("and"), scope), set()), []
+    if claims:
+        result = read_display(replace(display, claims=claims, remarks=[]), scope, "text")
+    tree, scope = result.reading.tree, result.reading.scope
+    if not defined:
+        return result
+    steps = [scope.definitions[statement.subjects[0]] for statement in defined.values()]
+    steps += tree.args if tree.op == "and" else [tree]
+    tree = make("and", *steps) if len(steps) > 1 else steps[0]
+    return replace(result, reading=replace(result.reading, tree=tree))

@@ -1,0 +1,231 @@
+"""What formulas mean as authors type them, and which are refused."""
+
+import subprocess
+import sys
+
+import pytest
+
+from mdlsym.errors import ReadError
+from mdlsym.formula.printing import premises
+from mdlsym.latex import read_formula, read_scope
+
+REAL = ["x, y, a, b in R", "n in N", "z, w in C"]
+ARRAYS = ["A, B in C^{n x n}", "X in C^{m x n}", "u, v in C^n", "t in R"]
+
+
+def tree(latex, where=REAL):
+    return repr(read_formula(latex, read_scope(where)).tree)
+
+
+@pytest.mark.parametrize(
+    ("latex", "expected"),
+    [
+        (r"\tfrac12 x", "mul(div(1, 2), x)"),
+        (r"-x^2", "mul(-1, pow(x, 2))"),
+        (r"a/b \cdot x", "mul(div(a, b), x)"),
+        (r"{a \over b} + {n \choose 2}", "add(div(a, b), binomial(n, 2))"),
+        (r"a\left(x+y\right)", "mul(a, add(x, y))"),
+        (r"\sin 2x \cos y", "mul(sin(mul(2, x)), cos(y))"),
+        (r"\sin^2 x + \sin^{-1} x", "add(pow(sin(x), 2), asin(x))"),
+        (r"\ln x^2", "log(pow(x, 2))"),
+        (r"\log_2 x", "div(log(x), log(2))"),
+        (r"e^{-x^2/2a}", "exp(mul(-1, div(pow(x, 2), mul(2, a))))"),
+        (r"\mathrm{e}^{j\pi}", "exp(mul(i, pi))"),
+        (r"||x|-|y||", "abs(add(abs(x), mul(-1, abs(y))))"),
+        (r"\bar{z} \overline{zw} w^*", "mul(conj(z), conj(mul(z, w)), conj(w))"),
+        (r"\mathfrak{R}z + \Im\{w\}", "add(re(z), im(w))"),
+        (r"\varGamma^2(x) \Gamma(a,x)", "mul(pow(gamma(x), 2), uppergamma(a, x))"),
+        (r"\psi'(x) + \psi^{(n)}(x)", "add(polygamma(1, x), polygamma(n, x))"),
+        (r"I_0(x) E_1(x) W_{-1}(x)", "mul(besseli(0, x), expint(1, x), lambertw(x, -1))"),
+        (r"x\,{}_0F_1(;a;y)", "mul(x, hyper[0](a, y))"),
+        (r"(a)_n (2n)!!", "mul(rising(a, n), factorial2(mul(2, n)))"),
+        (r"\psi(1) = -\gamma", "eq(digamma(1), mul(-1, euler))"),
+        (r"\sum_{i \ge 1} i + 1", "add(sum(i, i, 1, infinity), 1)"),
+        (r"\prod_{k=1}^n k \prod_{l=1}^n l", "mul(product(k, k, 1, n), product(l, l, 1, n))"),
+        (r"\int_0^1 \frac{t\,dt}{a}", "integral(div(t, a), t, 0, 1)"),
+        (r"\int_0^1 dt\, t + 1", "add(integral(t, t, 0, 1), 1)"),
+        (r"\int_0^1\int_0^t s\,ds\,dt", "integral(integral(s, s, 0, t), t, 0, 1)"),
+        (r"\lim_{t \downarrow 0} t", "limit[+](t, t, 0)"),
+        (r"\frac{d^2}{dx^2} xy", "derivative(derivative(mul(x, y), x), x)"),
+        (r"\frac{\partial z}{\partial \bar z}", "derivative[conj](z, z)"),
+        (r"\left. x + y \right|_{x=1}", "add(1, y)"),
+        (r"\pdv{x^2}{x} = \abs*{x}", "eq(derivative(pow(x, 2), x), abs(x))"),
+        (r"O(x) \quad (x \to 0^+)", "order[+](x, x, 0)"),
+        (r"a < b \le x.", "and(lt(a, b), le(b, x))"),
+        (
+            r"a \pm b = x \mp y",
+            "and(eq(add(a, b), add(x, mul(-1, y))), eq(add(a, mul(-1, b)), add(x, y)))",
+        ),
+        (
+            r"\begin{cases} x, & \text{if } x>0 \\ 0 & \text{otherwise} \end{cases}",
+            "cases(x, gt(x, 0), 0)",
+        ),
+        (
+            r"\begin{aligned} a &= \left(x + \right. \\ &\left. y\right) \end{aligned}",
+            "eq(a, add(x, y))",
+        ),
+        (r"a^2 = x, \qquad b = y", "and(eq(pow(a, 2), x), eq(b, y))"),
+        (r"\boxed{a \overset{(i)}{=} \underbrace{b}_{c}}", "eq(a, b)"),
+        ("α ≤ π", "le(alpha, pi)"),
+    ],
+)
+def test_scalars(latex, expected):
+    assert tree(latex) == expected
+
+
+@pytest.mark.parametrize(
+    ("latex", "expected"),
+    [
+        (r"\mathbf{AB}^{\mathsf T}", "mul(A, transpose(B))"),
+        (r"A^{-H} X^{+} X", "mul(pow(adjoint(A), -1), pinv(X), X)"),
+        (r"|I + A|", "det(add(identity(n), A))"),
+        (r"{\rm tr}\, AB", "trace(mul(A, B))"),
+        (r"\|u\| \|X\|_F ||A||_2", "mul(norm[2](u), norm[fro](X), norm[2](A))"),
+        (r"tA \otimes B", "kron(mul(t, A), B)"),
+        (r"e^{tA} \circ B", "hadamard(exp(mul(t, A)), B)"),
+        (
+            r"a_{12} + [AB]_{i,j} u_i",
+            "add(entry(A, 1, 2), mul(entry(mul(A, B), i, j), entry(u, i, 1)))",
+        ),
+        (r"\sum_{j \neq i} u_j", "sum(cases(entry(u, j, 1), ne(j, i), 0), j, 1, n)"),
+        (
+            r"\begin{bmatrix} I & X \\ 0 & A \end{bmatrix}",
+            "block[2](identity(m), X, zeros(n, m), A)",
+        ),
+        (r"\nabla_{u^*} u^H v", "derivative[conj](mul(adjoint(u), v), u)"),
+        (
+            r"\mathbb{E}\{u\} + \mathrm{cov}[u, v] u",
+            "add(expectation(u), mul(covariance(u, v), u))",
+        ),
+    ],
+)
+def test_arrays(latex, expected):
+    assert tree(latex, ARRAYS) == expected
+
+
+@pytest.mark.parametrize(
+    ("latex", "name"),
+    [
+        (r"\lambda_{1}", "lambda_1"),
+        (r"\hat{\boldsymbol{R}}", "Rhat"),
+        ("x'", "xprime"),
+        (r"T_{1\,x}^{(i+1)}", "T_1x^(i+1)"),
+        (r"\bar{{\mathbf R}}_{-1}", "Rbar_-1"),
+        (r"\mathrm{SNR}", "SNR"),
+    ],
+)
+def test_names(latex, name):
+    assert tree(latex, []) == name
+
+
+def test_a_declared_name_beats_a_built_in_one():
+    assert tree(r"e^x Q(x) \pi", ["e, Q, pi, x > 0"]) == "mul(pow(e, x), Q, x, pi)"
+    assert tree(r"\kappa_i", ["kappa in R^n", "kappa_i in R"]) == "kappa_i"
+    assert tree(r"\delta_{ij}", ["Delta in R^{n x n}"]) == "delta(i, j)"
+    assert tree("H^H H", ["H in C^{m x n}"]) == "mul(adjoint(H), H)"
+    assert tree(r"x \mathbf{x}", ["x > 0", r"\mathbf{x} \in R^n"]) == "mul(x, xbold)"
+
+
+@pytest.mark.parametrize(
+    ("latex", "place"),
+    [
+        ("a/bx", "x"),
+        (r"\sin x / 2", "/ 2"),
+        (r"\ln x (1 + y)", "(1 + y)"),
+        (r"\ln(1+x)^2", "^2"),
+        ("2^10", "0"),
+        (r"2\frac{1}{3}", r"\frac"),
+        ("{a+b}^2", "{a+b}"),
+        ("|2|x|-1|", "|-1|"),
+        (r"\sum_{k=1}^n k + k^2", "2"),
+        (r"\prod_{k=1}^n k\, a", "a"),
+        (r"\int x\,dx", r"\int"),
+        (r"\int_0^1 x", r"\int"),
+        (r"x = \pm 1", r"\pm"),
+        (r"1 + \cdots + n", r"\cdots"),
+        ("x = 1 + O(x)", "O(x)"),
+        (r"x = y \unknown", r"\unknown"),
+        (r"x = y \quad a b", "a b"),
+        ("q(1 + x)", "q("),
+        ("(x", "(x"),
+    ],
+)
+def test_refusals_point_at_the_place(latex, place):
+    with pytest.raises(ReadError) as refusal:
+        tree(latex)
+    assert f"`{place}" in str(refusal.value) or "side remark" in str(refusal.value)
+
+
+@pytest.mark.parametrize("latex", ["X X", "A + 1", r"\|A\|", r"A^\dagger", "A > B", r"\frac{1}{A}"])
+def test_matrix_refusals(latex):
+    with pytest.raises(ReadError, match="at character"):
+        tree(latex, ARRAYS)
+
+
+@pytest.mark.parametrize(
+    ("latex", "shapes"),
+    [
+        ("AB = BA", {"A": "(n, n)", "B": "(n, n)"}),
+        (
+            r"\operatorname{tr}(\mathbf{AB}) = \operatorname{tr}(\mathbf{BA})",
+            {"A": "(n, m)", "B": "(m, n)"},
+        ),
+        ("x^T A y = y^T A^T x", {"x": "(n, 1)", "A": "(n, m)", "y": "(m, 1)"}),
+        (r"\det(cA) = c^n \det A", {"c": "()", "A": "(n, n)"}),
+        ("N(N + 1) = M", {"N": "()", "M": "()"}),
+        (r"\sum_{i=1}^K x_i^2 \ge 0", {"x": "(K, 1)"}),
+    ],
+)
+def test_shapes_are_the_most_general_that_fit(latex, shapes):
+    reading = read_formula(latex)
+    variables = reading.scope.variables
+    assert {name: repr(variables[name].symbol.shape) for name in shapes} == shapes
+    assert all(variables[name].origin == "guess" for name in shapes)
+    assert reading.doubt
+
+
+def test_guessed_divisors_are_not_zero():
+    said = premises(read_formula(r"(A + B)^{-1} = A^{-H}").scope)
+    assert r"A \in \mathbb{C}^{n \times n} \text{ invertible}" in said
+    assert r"\det(A + B) \neq 0" in said
+
+
+def test_declared_divisors_are_left_alone():
+    reading = read_formula("x/x = 1", read_scope(["x in R"]))
+    assert not reading.scope.constraints
+    assert not reading.doubt
+
+
+@pytest.mark.parametrize("latex", ["E[xy] = E[x]E[y]", r"\frac{dy}{dx} = 0", "f(x) = f(x)"])
+def test_what_cannot_be_decided_says_what_is_missing(latex):
+    assert read_formula(latex).missing
+
+
+def test_remarks_declare():
+    reading = read_formula(r"\sqrt{x^2} = x \quad \text{for all } x > 0")
+    assert premises(reading.scope) == (r"x \in \mathbb{R}", "x > 0")
+    assert not reading.doubt
+
+
+def test_a_limit_may_come_from_outside():
+    given = read_formula("O(1/n)", limit=r"n \to \infty").tree
+    assert given == read_formula("O(1/n)", read_scope(["n -> inf"])).tree
+    assert repr(given) == "order[](div(1, n), n, infinity)"
+
+
+@pytest.mark.parametrize(
+    "latex",
+    ["(" * 500 + "x" + ")" * 500, "{" * 500, "x" + "/x" * 500, r"\sin " * 500, "x+" * 50_000],
+)
+def test_limits_of_size_are_stated(latex):
+    with pytest.raises(ReadError, match="at most"):
+        read_formula(latex)
+
+
+def test_a_tower_is_read_without_being_computed():
+    assert tree("9^{9^{9^9}}") == "pow(9, pow(9, pow(9, 9)))"
+
+
+def test_reading_loads_no_sympy():
+    code = "import sys, mdlsym.latex as m; m.read_formula('x=x'); sys.exit('sympy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
