@@ -1,0 +1,120 @@
+"""The Cramér-Rao bound for real sources: (3.90), (3.91) and the identity for eta."""
+
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import sympy as sp
+
+from mdlsym.calculus import densities, elliptical
+from mdlsym.claims import Claim, Reading, Step, Verdict
+from mdlsym.formula import build
+from mdlsym.formula.symbolic import from_sympy, to_sympy
+from mdlsym.formula.tree import Node
+from mdlsym_derivations.ica import fisher, moments, sources
+from mdlsym_verify.ica import quadrature
+from mdlsym_verify.ica.crosscheck import by_name, confirmed, stands
+from mdlsym_verify.ica.printed import EQUATIONS
+from mdlsym_verify.judging import Judge, against, links, rewrite
+
+a = sp.Symbol("a", positive=True)
+EXPONENTS = {"i": 4, "j": 2}
+"""The real generalised Gaussian sources on which quadrature cross-checks the bound."""
+
+
+def _generator(q: Any) -> Any:
+    return sp.exp(-(q ** (a / 2)))
+
+
+@cache
+def _gap(column: str) -> float:
+    values = {
+        f"{name}_{index}": moment.expr.subs(a, exponent)
+        for name, moment in moments.real_moments(_generator, a).items()
+        for index, exponent in EXPONENTS.items()
+    }
+    derived = by_name(fisher.bound("i", column, real=True).expr, {"L": 1, **values})
+    return abs(
+        float(derived) / quadrature.real_bound(*EXPONENTS.values())[0, "ij".index(column)] - 1
+    )
+
+
+def bound_judge(column: str) -> Judge:
+    """Judge whether the printed lower limit is the Cramér-Rao bound itself."""
+
+    def judge(reading: Reading) -> Verdict:
+        bound = fisher.bound("i", column, real=True)
+        if reading.tree.op != "ge":
+            evidence = "The bound is a lower one: an estimator that drops samples lies far above it."
+            return Verdict("refuted", evidence, steps=bound.steps)
+        rings = {
+            x.name: sp.Symbol(x.name.replace("_", "mathring_")) for x in bound.expr.free_symbols
+        }
+
+        least = from_sympy(by_name(bound.expr, rings))[0]
+        tight = build.make("eq", *reading.tree.args)
+        variance = build.make("variance", build.symbol(f"Ghat_i{column}"))
+        verdict = against(replace(reading, tree=tight), {variance: least}, bound.steps)
+        evidence = f"Set against the inverse of the derived Fisher matrix. {verdict.evidence}"
+        verdict = replace(verdict, evidence=evidence)
+        return confirmed(verdict, "The whole Fisher matrix by quadrature", lambda: _gap(column))
+
+    return judge
+
+
+def judge_eta(reading: Reading) -> Verdict:
+    """Check the identity on real generalised Gaussians, and prove it by parts for any density."""
+    x, phi, slope = sp.symbols("x phi slope", real=True)
+    law, score = elliptical.symmetric(_generator, a), a * sp.Abs(x) ** a / x
+
+    def integrand(node: Node, function: Any) -> Any:
+        expr = by_name(to_sympy(node, reading.scope), {"smathring": x})
+        return expr.replace(sp.Function("varphimathring"), function).doit()
+
+    def mean(node: Node) -> Node | None:
+        if node == build.symbol("etamathring"):
+            return moments.real_moments(_generator, a)["eta"].tree
+        if node.op != "expectation":
+            return None
+        body = integrand(node.args[0], lambda point: score.subs(x, point))
+        return from_sympy(densities.expectation(body, {x: law}).value)[0]
+
+    verdict = against(replace(reading, tree=rewrite(reading.tree, mean)), {})
+    if not stands(verdict):
+        return verdict
+    last = build.sub(*links(reading.tree)[-1].args)
+    f = sp.Function("f")
+    body = integrand(rewrite(last, lambda n: n.args[0] if n.op == "expectation" else None), f)
+    reduced = sources.without_slope(body.subs({f(x).diff(x): slope}).subs(f(x), phi), x, phi, slope)
+    source = sources.Source("i", real=True)
+    if reduced.has(f, slope) or sources.expectation(
+        reduced.subs({x: source.s, phi: source.partial(0, 0)}), [source]
+    ):
+        evidence = f"It holds for real generalised Gaussian sources. {verdict.evidence}"
+        return replace(verdict, status="supported", evidence=evidence)
+    steps = (Step("By parts, the two sides differ by the mean of", sp.latex(reduced)),)
+    evidence = (
+        "Integration by parts proves it for any density whose boundary terms vanish. Both sides"
+        " were also evaluated for the real generalised Gaussian of any exponent."
+    )
+    return replace(verdict, evidence=evidence, steps=steps)
+
+
+_KAPPAS = (r"\mathring{\kappa}_i > 1", r"\mathring{\kappa}_j >= 1")
+
+CLAIMS = [
+    Claim(
+        "3.90",
+        EQUATIONS["3.90"],
+        ("L >= 1", r"\mathring{\eta}_i > 1", r"\hat{G}_{ii} in R"),
+        bound_judge("i"),
+    ),
+    Claim("3.91", EQUATIONS["3.91"], ("L >= 1", *_KAPPAS, r"\hat{G}_{ij} in R"), bound_judge("j")),
+    Claim(
+        "real eta",
+        r"\mathring{\eta }=\mathrm{E}[\mathring{s}^2 \mathring{\varphi }^2(\mathring{s})] = 2+\mathrm{E}"
+        r"\left[ \mathring{s}^2 \frac{\partial \mathring{\varphi }(\mathring{s})}{\partial \mathring{s}}\right]",
+        ("a > 0", r"\mathring{s} in R", r"\mathring{\eta} > 1"),
+        judge_eta,
+    ),
+]
