@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import Node
 
 Status = Literal["refuted", "undecided", "unread", "supported", "proved", "definition"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+"""Every status, the weakest first."""
+
+SEED = 20_240
+"""The seed of every search, so that a run can be repeated."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The functions that users call from Python, as ``mdlsym`` exports them."""

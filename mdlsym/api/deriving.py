@@ -1,0 +1,77 @@
+"""Derive closed forms, and turn them into code."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import fields
+from functools import cached_property
+from typing import Any
+
+from mdlsym import calculus
+from mdlsym.api.inputs import declared, read
+from mdlsym.claims import Reading
+from mdlsym.formula.limits import refuse_huge_numbers
+
+
+class Derivation(calculus.Derivation):
+    """A closed form with its steps. Call it with numbers, in order of declaration."""
+
+    @cached_property
+    def function(self) -> Callable[..., Any]:
+        """The NumPy function that :func:`emit` writes."""
+        from mdlsym.codegen import compile_function
+
+        reading = as_reading(self, ())
+        return compile_function(reading.tree, reading.scope)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+
+def derive(formula: Any, where: Iterable[str] = ()) -> Derivation:
+    """Return the closed form of a moment, derivative, limit or expansion, with its steps.
+
+    Parameters
+    ----------
+    formula
+        LaTeX, or a SymPy expression.
+    where
+        Declarations, such as ``"W ~ CW(n, S)"``.
+
+    Raises
+    ------
+    InputError
+        If the formula cannot be read, or lies outside the calculus.
+    """
+    reading = as_reading(formula, where)
+    result = calculus.derive(reading.tree, reading.scope)
+    return Derivation(**{f.name: getattr(result, f.name) for f in fields(result) if f.init})
+
+
+def emit(formula: Any, where: Iterable[str] = (), *, target: str = "numpy", name: str = "f") -> str:
+    """Return source code that evaluates a formula accurately over its declared domain.
+
+    Parameters
+    ----------
+    formula
+        LaTeX, a SymPy expression or a derivation.
+    where
+        Declarations. The function takes its arguments in this order.
+    target
+        ``"numpy"``, ``"c"`` or ``"matlab"``.
+    """
+    from mdlsym.codegen import generate
+
+    reading = as_reading(formula, where)
+    return generate(reading.tree, reading.scope, target=target, name=name)
+
+
+def as_reading(formula: Any, where: Iterable[str]) -> Reading:
+    """Return an expression with its domain. A derivation's conditions narrow the domain."""
+    scope = declared(where)
+    if isinstance(formula, calculus.Derivation):
+        own = formula.scope.around(formula.tree, *formula.conditions)
+        variables = {**scope.variables, **own.variables, **scope.variables}
+        constraints = own.constraints + formula.conditions + scope.constraints
+        return Reading(formula.tree, type(scope)(variables, constraints))
+    reading = read(formula, scope)
+    refuse_huge_numbers(reading.tree)
+    return reading

@@ -1,0 +1,38 @@
+"""Abandon an optional attempt, such as a proof, when it has had its share of processor time."""
+
+import ctypes
+import threading
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class _Spent(BaseException):
+    """Not an Exception, so that no library swallows it."""
+
+
+def within(seconds: float, attempt: Callable[[], T]) -> T | None:
+    """Return the result, or None if the attempt takes too long. Signals are left alone."""
+    deadline, finished, lock = time.process_time() + seconds, threading.Event(), threading.Lock()
+    thread = ctypes.c_ulong(threading.get_ident())
+    interrupt = ctypes.pythonapi.PyThreadState_SetAsyncExc
+
+    def watch() -> None:
+        while not finished.wait(0.05):
+            with lock:
+                if time.process_time() > deadline and not finished.is_set():
+                    interrupt(thread, ctypes.py_object(_Spent))
+                    return
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        try:
+            return attempt()
+        finally:
+            with lock:
+                finished.set()
+                interrupt(thread, None)
+    except _Spent:
+        return None

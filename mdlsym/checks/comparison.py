@@ -1,0 +1,262 @@
+"""Compare the two sides of a relation at one point, with a real error bound."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from flint import acb, acb_mat, arb, ctx, fmpq
+
+from mdlsym.checks.numeric import binders, limits
+from mdlsym.checks.numeric.evaluate import ESTIMATOR, compile_tree
+from mdlsym.checks.numeric.matrices import as_matrix, eigenvalues, is_hermitian
+from mdlsym.checks.numeric.values import (
+    TARGET,
+    Bindings,
+    Divergent,
+    Imprecise,
+    Infinite,
+    Undefined,
+    Unknown,
+    Value,
+    ball,
+    entries,
+    is_finite,
+    is_zero,
+    magnitude,
+    radius,
+)
+from mdlsym.formula import build
+from mdlsym.formula.scope import Scope
+from mdlsym.formula.tree import Node, contains, walk
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one point showed.
+
+    ``margin`` is how far an inequality is from failing, relative to its sides. ``digits`` is how
+    well the sides of an equation agree. A ``tie`` is a strict inequality that rounding hides.
+    """
+
+    kind: Literal["holds", "tie", "fails", "singular", "undefined", "unknown"]
+    text: str = ""
+    margin: float = 1.0
+    digits: int = 9999
+    sides: tuple[Value, ...] = ()
+
+    @property
+    def breaks(self) -> bool:
+        return self.kind in ("fails", "singular")
+
+
+def depth(node: Node) -> int:
+    """Count the nested operations whose error is estimated and not enclosed."""
+    endless = node.op in ("sum", "product") and any(map(binders.infinite_sign, node.args[2:]))
+    own = endless or node.op in ("integral", "limit")
+    return own + max(map(depth, node.args), default=0)
+
+
+class Comparison:
+    """A relation, compiled. Call it with a point."""
+
+    def __init__(self, relation: Node, scope: Scope) -> None:
+        self.op, self.depth = relation.op, depth(relation)
+        self.enclosed = not self.depth and not contains(relation, "derivative", "order")
+        self.infinite = [binders.infinite_sign(side) for side in relation.args]
+        self.tail = next((node for node in walk(relation) if node.op == "order"), None)
+        if self.tail is None:
+            self.sides = [compile_tree(side, scope) for side in relation.args]
+        else:
+            ratio = compile_tree(remainder_ratio(relation), scope)
+            self.paths, self.whole = binders.approaches(
+                self.tail, ratio, lambda node: compile_tree(node, scope), scope
+            )
+
+    def __call__(self, point: Bindings) -> Outcome:
+        """Compare. A failure that rests on an estimated error must recur at another precision."""
+        first, second = {0: (256, 320), 1: (128, 168), 2: (44, 56)}.get(self.depth, (36, 42))
+        outcome = self._at(point, first)
+        if not outcome.breaks or (self.enclosed and ESTIMATOR not in point):
+            return outcome
+        again = self._at(point, second)
+        pairs = zip(outcome.sides, again.sides, strict=False)
+        if again.kind == outcome.kind and all(ball(a).overlaps(ball(b)) for a, b in pairs):
+            return outcome
+        return Outcome("unknown", "two working precisions disagreed")
+
+    def _at(self, point: Bindings, bits: int) -> Outcome:
+        outcome = Outcome("unknown", "no working precision was enough")
+        for factor in (1,) if self.depth or ESTIMATOR in point else (1, 4, 16):
+            with ctx.workprec(bits * factor + 48):
+                try:
+                    values = point | {TARGET: bits * factor}
+                    outcome = self._remainder(values) if self.tail else self._compare(values)
+                except Imprecise:
+                    continue
+                except Unknown as error:
+                    return Outcome("unknown", str(error))
+            if outcome.kind not in ("unknown", "tie") or (factor > 1 and outcome.kind == "tie"):
+                break
+        return outcome
+
+    def _compare(self, values: Bindings) -> Outcome:
+        left, right = (_attempt(side, values) for side in self.sides)
+        if isinstance(left, Undefined) or isinstance(right, Undefined):
+            return self._without_value(left, right)
+        if not (is_finite(left) and is_finite(right)):
+            return Outcome("unknown", "a value could not be enclosed")
+        exact = isinstance(left, fmpq) and isinstance(right, fmpq)
+        gap = acb(left - right) if exact else ball(left) - ball(right)
+        scale = max(magnitude(left), magnitude(right))
+        differs = not all(entry.contains(0) for entry in entries(gap))
+        fails = Outcome("fails", sides=(left, right))
+        if self.op in ("eq", "approx"):
+            return fails if differs else self._agreement(left, right, radius(gap), values)
+        if self.op == "ne":
+            return Outcome("holds") if differs else fails if is_zero(gap) else Outcome("tie")
+        if self.op in ("succ", "succeq") or isinstance(gap, acb_mat):
+            if not is_hermitian(gap := as_matrix(gap)):
+                return Outcome("unknown", "only Hermitian matrices are ordered")
+            if not is_zero(gap):
+                gap = eigenvalues(gap)[-1 if self.op in ("lt", "le") else 0]
+        elif not all(acb(side).imag.contains(0) for side in (left, right)):
+            return Outcome("singular", "a side is not real", sides=(left, right))
+        slack = entries(gap)[0].real * (-1 if self.op in ("lt", "le") else 1)
+        if slack > 0:
+            return Outcome("holds", margin=float(slack / scale))
+        if slack < 0 or (slack.is_zero() and self.op in ("lt", "gt", "succ")):
+            return fails
+        if slack.is_zero():
+            return Outcome("holds")
+        return Outcome(
+            "tie"
+            if self._agreement(left, right, slack.rad(), values).kind == "holds"
+            else "unknown"
+        )
+
+    def _agreement(self, left: Value, right: Value, error: arb, values: Bindings) -> Outcome:
+        if error.is_zero():
+            return Outcome("holds")
+        size = max(entry.abs_lower() for side in (left, right) for entry in entries(side))
+        digits = -float(
+            (error / (size if size > 0 else 1)).log_base(10).min(arb(0)).max(arb(-9999))
+        )
+        # Where both sides are lost in their errors, agreement is absolute and must be finer.
+        wanted = 0.7 if ESTIMATOR in values else 7 if self.depth else 45
+        if digits < wanted * (1 if size > 0 or self.depth or ESTIMATOR in values else 5):
+            return Outcome("unknown", "the error bounds were too wide")
+        return Outcome("holds", digits=int(digits))
+
+    def _without_value(self, left: Value, right: Value) -> Outcome:
+        sides = list(zip(("left", "right"), (left, right), self.infinite, strict=True))
+        missing = [
+            (name, side) for name, side, sign in sides if isinstance(side, Undefined) and not sign
+        ]
+        if any(self.infinite):
+            return self._against_infinity(missing, left if self.infinite[1] else right)
+        name, error = max(missing, key=lambda pair: isinstance(pair[1], Divergent))
+        if not isinstance(error, Divergent):
+            if len(missing) == 2:
+                return Outcome("undefined", str(error))
+            if isinstance(error, Infinite) and self.op != "eq":
+                return Outcome("unknown", "a side is infinite")
+        return Outcome("singular", f"the {name} side has no value, since {error}")
+
+    def _against_infinity(self, missing: list[tuple[str, Undefined]], other: Value) -> Outcome:
+        claimed = self.infinite[1] or self.infinite[0]
+        if missing and not (isinstance(other, Divergent) and other.sign):
+            return Outcome("unknown", str(other))
+        found = other.sign if missing else 0
+        lead = (found - claimed) * (1 if self.infinite[1] else -1)
+        truth = {"lt": lead < 0, "le": lead <= 0, "gt": lead > 0, "ge": lead >= 0, "ne": lead != 0}
+        if truth.get(self.op, lead == 0):
+            return Outcome("holds")
+        shown = f"{found * float('inf')}" if found else show(other)
+        return Outcome("fails", f"the side that is set against infinity is {shown}")
+
+    def _remainder(self, values: Bindings) -> Outcome:
+        if self.op not in ("eq", "approx"):
+            raise Unknown("O() is judged in equations only")
+        for path in self.paths(values):
+            try:
+                bounded, shown = limits.is_bounded(path, whole=self.whole, costly=bool(self.depth))
+            except Undefined as error:
+                raise Unknown(f"near the limit, {error}") from None
+            if not bounded:
+                sizes = ", ".join(size.str(3, radius=False) for _, size in shown[-4:])
+                places = ", ".join(arb(x).str(2, radius=False) for x, _ in shown[-4:])
+                return Outcome(
+                    "fails",
+                    f"the remainder over the gauge of O() grows without bound: it is {sizes} "
+                    f"when the variable has come within 1/x of its limit, or to x, for x = {places}",
+                )
+        return Outcome("holds")
+
+
+def remainder_ratio(relation: Node) -> Node:
+    """Return the remainder of an O() claim over its gauge, which must stay bounded."""
+    tails = [node for node in walk(relation) if node.op == "order"]
+    gap = build.sub(*relation.args)
+
+    def with_gauge(chosen: Node | None) -> Node:
+        def filler(tail: Node) -> Node:
+            size = build.make("norm", tail.args[0], value="fro") if tail == chosen else build.ZERO
+            return build.mul(size, build.make("ones", *tail.shape)) if tail.shape else size
+
+        return build.substitute(gap, {tail: filler(tail) for tail in tails})
+
+    remainder = with_gauge(None)
+    effects = (build.make("norm", build.sub(with_gauge(t), remainder), value="fro") for t in tails)
+    return build.div(build.make("norm", remainder, value="fro"), build.add(*effects))
+
+
+def _attempt(side: Callable[[Bindings], Value], values: Bindings) -> Value:
+    try:
+        return side(values)
+    except Undefined as error:
+        return error
+
+
+def show(value: Value, digits: int = 8) -> str:
+    """Write a value for a person."""
+    if isinstance(value, fmpq) and value.height_bits() < 40:
+        return str(value)
+    value = acb(value)
+    if value.imag.contains(0):
+        return _show_real(value.real, digits)
+    return f"{_show_real(value.real, digits)} + {_show_real(value.imag, digits)}i".replace(
+        "+ -", "- "
+    )
+
+
+def _show_real(value: arb, digits: int) -> str:
+    if value.contains(0) and value.rad() < 1e-12:
+        return "0"
+    if value.rel_accuracy_bits() < 14:
+        return f"{float(value):.4g} ± {float(value.rad()):.2g}"
+    mantissa, _, exponent = value.str(digits, radius=False).partition("e")
+    mantissa = mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa
+    return f"{mantissa}e{exponent}" if exponent else mantissa
+
+
+def describe(outcome: Outcome) -> str:
+    """Say how a point breaks a claim, with enough digits to see the gap."""
+    if not outcome.sides:
+        return outcome.text
+    (left, right), place = outcome.sides, ""
+    with ctx.workprec(1024):
+        if isinstance(left, acb_mat):
+            gaps = [gap.abs_lower() for gap in (left - right).entries()]
+            cell = divmod(gaps.index(max(gaps)), left.ncols())
+            left, right, place = (
+                left[cell],
+                right[cell],
+                f"in entry ({cell[0] + 1}, {cell[1] + 1}) ",
+            )
+        gap, digits = acb(left - right).abs_lower(), 8
+        if gap > 0:
+            digits = max(8, min(int(float((magnitude(left) / gap + 1).log_base(10))) + 3, 60))
+        text = f"{place}the left side is {show(left, digits)} and the right side is {show(right, digits)}"
+        if digits > 8:
+            text += f", a gap of {show(left - right, 3)}"
+    return f"{outcome.text}: {text}" if outcome.text else text

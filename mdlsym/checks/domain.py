@@ -1,0 +1,230 @@
+"""Draw exact points of a declared domain: its boundaries, far tails and critical values too."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from random import Random
+
+from flint import acb, acb_mat, ctx, fmpq
+
+from mdlsym.checks.arrays import draw_array, nudge_array
+from mdlsym.checks.numeric import landmarks
+from mdlsym.checks.numeric.evaluate import compile_tree
+from mdlsym.checks.numeric.matrices import determinant
+from mdlsym.checks.numeric.values import (
+    TARGET,
+    Bindings,
+    Evaluator,
+    Undefined,
+    Unknown,
+    Value,
+    integer,
+    rational,
+)
+from mdlsym.formula import build
+from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, free_names, walk
+
+EXACT_BITS = 2048
+_SIMPLE = [fmpq(*pair) for pair in ((1, 1), (2, 1), (1, 2), (3, 1), (0, 1), (1, 4), (5, 1), (3, 2))]
+
+
+@dataclass(frozen=True)
+class Reach:
+    """How far a search may go: decades of magnitude, the largest size, and the largest count."""
+
+    decades: int
+    size: int
+    count: int
+
+
+class Domain:
+    """The points that a scope allows. Levels: 0 is simple, 1 generic, 2 extreme."""
+
+    def __init__(self, scope: Scope, tree: Node, reach: Reach, random: Random) -> None:
+        self.scope, self.reach, self.random = scope, reach, random
+        shapes = (size for node in walk(tree) for size in node.shape)
+        declared = (size for v in scope.variables.values() for size in v.symbol.shape)
+        self.sizes: set[str] = set().union(*map(free_names, (*shapes, *declared)))
+        ends = (end for n in walk(tree) if n.op in ("sum", "product") for end in n.args[2:])
+        self.counts: set[str] = set().union(*map(free_names, ends))
+        self.variables = sorted(
+            scope.variables.values(),
+            key=lambda v: (bool(v.symbol.shape), v.symbol.name not in self.sizes),
+        )
+        self.shapes = {v.symbol.name: [*map(self._compile, v.symbol.shape)] for v in self.variables}
+        self.tests = self._by_last_name([(c, c) for c in scope.constraints])
+        steps = (step for c in scope.constraints for step in walk(c) if step.op in _SLOPES)
+        gaps = [(step, build.sub(*step.args)) for step in steps if not step.args[0].shape]
+        self.bounds = self._by_last_name(gaps)
+        cheap = [g for g in landmarks.guards(tree) if not contains(g, *BINDERS, *MOMENTS, "apply")]
+        self.guards = self._by_last_name([(g, g) for g in cheap if not contains(g, "derivative")])
+        numbers = {abs(node.fraction) for node in walk(tree) if node.op == "number"}
+        self.numbers = [fmpq(n.numerator, n.denominator) for n in sorted(numbers) if n] or [fmpq(1)]
+
+    def _compile(self, node: Node) -> Evaluator:
+        return compile_tree(node, self.scope)
+
+    def _by_last_name(
+        self, pairs: list[tuple[Node, Node]]
+    ) -> dict[str, list[tuple[str, Evaluator]]]:
+        """File each formula under the last of its variables to be drawn."""
+        names = [variable.symbol.name for variable in self.variables]
+        filed: dict[str, list[tuple[str, Evaluator]]] = {name: [] for name in names}
+        for source, node in pairs:
+            if (used := free_names(node)) and used <= set(names):
+                filed[max(used, key=names.index)].append((source.op, self._compile(node)))
+        return filed
+
+    def holds(self, point: Bindings) -> bool:
+        """Tell whether a point certainly lies in the domain."""
+        with ctx.workprec(EXACT_BITS):
+            return all(self._admits(variable, point) for variable in self.variables)
+
+    def _admits(self, variable: Variable, point: Bindings) -> bool:
+        name = variable.symbol.name
+        value = point[name]
+        try:
+            if isinstance(value, acb_mat):
+                shape = [integer(size(point)) for size in self.shapes[name]]
+                if [value.nrows(), value.ncols()] != shape:
+                    return False
+                if "invertible" in variable.properties and determinant(value).contains(0):
+                    return False
+            elif variable.field == "integer" and value.q != 1:
+                return False
+            return all(test(point | {TARGET: 64}) for _, test in self.tests[name])
+        except (Unknown, Undefined):
+            return False
+
+    def draw(self, level: int) -> Bindings | None:
+        """Return a point, or None if this try met no luck."""
+        point: Bindings = {}
+        with ctx.workprec(EXACT_BITS):
+            for variable in self.variables:
+                for attempt in range(24):
+                    own = self.random.choice((0, 1, 2, 2)) if level == 2 or attempt > 8 else level
+                    with suppress(Unknown, Undefined):
+                        point[variable.symbol.name] = self._value(variable, point, own)
+                        if self._admits(variable, point):
+                            break
+                else:
+                    return None
+        return point
+
+    def _value(self, variable: Variable, point: Bindings, level: int) -> Value:
+        name, random = variable.symbol.name, self.random
+        if variable.symbol.shape:
+            rows, columns = (integer(size(point)) for size in self.shapes[name])
+            twins = [
+                v for v in self.variables if v.symbol.name in point and _same_kind(v, variable)
+            ]
+            if level == 2 and twins and random.random() < 0.1:
+                return point[random.choice(twins).symbol.name]
+            return draw_array(variable, rows, columns, level, random)
+        if variable.field == "complex" and (level == 1 or random.random() < 0.7):
+            x, y = (self._real(None, None, level) for _ in range(2))
+            return acb(x, y) / random.choice((1, 1, 1, 4))
+        low, high, marks = None, None, list[fmpq]()
+        for op, root, slope in self._roots(self.bounds[name], name, point):
+            side = _SLOPES[op] * slope
+            if op == "eq":
+                return root
+            edge = root if isinstance(root, fmpq) else landmarks.simplest_near(root, 10**15)
+            if side > 0:
+                low = edge if low is None else max(low, edge)
+            else:
+                high = edge if high is None else min(high, edge)
+        if low is not None and high is not None and low > high:  # alternatives, as in an "or"
+            low, high = random.choice([(low, None), (None, high)])
+        if level != 1:
+            marks = [rational(root) for _, root, _ in self._roots(self.guards[name], name, point)]
+        if variable.field == "integer":
+            return self._whole(name, low, high, level, marks)
+        if marks and random.random() < 0.3:
+            near = fmpq(random.choice((-1, 1)), 10 ** random.randint(1, self.reach.decades))
+            return random.choice(marks) + (near if level == 2 and random.random() < 0.5 else 0)
+        return self._real(low, high, level)
+
+    def _roots(
+        self, formulas: list[tuple[str, Evaluator]], name: str, point: Bindings
+    ) -> Iterator[tuple[str, Value, int]]:
+        for op, formula in formulas:
+            if line := landmarks.linear_root(landmarks.along(formula, name, point | {TARGET: 64})):
+                yield op, *line
+
+    def _real(self, low: fmpq | None, high: fmpq | None, level: int) -> fmpq:
+        random, decades = self.random, self.reach.decades
+        if level == 0:
+            offset = random.choice(_SIMPLE)
+            if random.random() < 0.5:
+                return offset * random.choice((1, 1, -1))
+        elif level == 1:
+            offset = fmpq(round(2 ** random.uniform(6, 13)) | 1, 1024)
+        elif random.random() < 0.2:
+            number = random.choice(self.numbers) * random.choice((1, 1, 2, -1, fmpq(11, 10)))
+            if 1 < 10**decades * abs(number) < 100**decades:
+                return random.choice((number, 1 / number))
+            offset = fmpq(0)
+        else:
+            exponent = random.randint(-(span := random.choice((1, min(3, decades), decades))), span)
+            offset = fmpq(10) ** exponent * fmpq(
+                random.randint(10, 99), 100 if exponent > 0 else 10
+            )
+        if low is None and high is None:
+            return offset * random.choice((1, -1))
+        if low is None or high is None:
+            return high - offset if low is None else low + offset
+        part = (high - low) * offset / (1 + offset)
+        return random.choice((low + part, high - part))
+
+    def _whole(
+        self, name: str, low: fmpq | None, high: fmpq | None, level: int, marks: list[fmpq]
+    ) -> fmpq:
+        random, reach = self.random, self.reach
+        most = reach.size if name in self.sizes else reach.count
+        if name not in self.sizes | self.counts:
+            most = max(most, 10 ** min(reach.decades, 6) // 10)
+        if level < 2:
+            offset = random.randint(0, 2) if level == 0 else random.randint(1, min(4, most))
+            marks = marks if random.random() < 0.2 else []
+        else:
+            offset = min(round(most ** random.random()) - 1 + random.randint(0, 1), most)
+            beyond = [n + k for n in self.numbers if n <= 4 * most for k in (1, 2)]
+            marks = marks + beyond if random.random() < 0.15 else []
+        if marks:
+            return fmpq(random.choice(marks).floor())
+        if low is None and high is None:
+            return fmpq(offset * random.choice((1, -1)))
+        if low is None or high is None:
+            return fmpq(high.floor() - offset if low is None else low.ceil() + offset)  # type: ignore[union-attr]
+        span = int(high.floor() - low.ceil()) + 1
+        return fmpq(low.ceil() + (random.randrange(span) if 0 < span <= most else offset))
+
+    def nudge(self, point: Bindings) -> Bindings | None:
+        """Return a neighbour that has the same sizes, if it lies in the domain."""
+        movable = [v for v in self.variables if v.symbol.name not in self.sizes]
+        if not movable:
+            return None
+        random, variable = self.random, self.random.choice(movable)
+        name = variable.symbol.name
+        value = point[name]
+        with ctx.workprec(EXACT_BITS):
+            step = fmpq(random.randint(-31, 31), 2 ** random.randint(5, 14))
+            if isinstance(value, acb_mat):
+                value = nudge_array(variable, value, random)
+            elif variable.field == "integer":
+                value += random.choice((-2, -1, 1, 2))
+            elif isinstance(value, acb):
+                value += acb(step, step * random.randint(-2, 2)) * random.choice((1, acb(0, 1)))
+            else:
+                value = fmpq(*float(value * (1 + step) if value else step).as_integer_ratio())
+        moved = point | {name: value}
+        return moved if self.holds(moved) else None
+
+
+_SLOPES = {"gt": 1, "ge": 1, "lt": -1, "le": -1, "eq": 0}
+
+
+def _same_kind(a: Variable, b: Variable) -> bool:
+    return (a.symbol.shape, a.field, a.properties) == (b.symbol.shape, b.field, b.properties)

@@ -1,0 +1,1 @@
+"""Evaluate formulas in ball arithmetic, so that every value carries its error."""

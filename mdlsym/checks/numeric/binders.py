@@ -1,0 +1,275 @@
+"""Evaluate the operations that vary a symbol: sums, integrals, limits and derivatives."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import reduce
+from operator import add, mul
+
+from flint import acb, acb_mat, arb, ctx, fmpq
+
+from mdlsym.checks.numeric import landmarks, limits, matrices, quadrature, tails
+from mdlsym.checks.numeric.landmarks import Function, along
+from mdlsym.checks.numeric.values import (
+    TARGET,
+    Bindings,
+    Divergent,
+    Evaluator,
+    Undefined,
+    Unknown,
+    Value,
+    ball,
+    integer,
+    magnitude,
+    rational,
+    real,
+)
+from mdlsym.formula import build
+from mdlsym.formula.scope import Scope
+from mdlsym.formula.tree import BINDERS, Node, contains
+
+Compile = Callable[[Node], Evaluator]
+MOST_TERMS = 40_000
+
+
+def infinite_sign(node: Node) -> int:
+    """Return 1 or -1 for a literal infinity, else 0."""
+    if node.op == "mul" and node.args[0] == build.MINUS_ONE and len(node.args) == 2:
+        return -infinite_sign(node.args[1])
+    return int(node == build.INFINITY)
+
+
+class _Body:
+    """The body of a sum or integral, with what is known of its shape."""
+
+    def __init__(self, node: Node, compile_: Compile) -> None:
+        body, variable = node.args[:2]
+        self.name, self.value = variable.name, compile_(body)
+        self.guards, self.phases = (
+            [compile_(n) for n in found if landmarks.depends_only_outside(n, variable, body)]
+            for found in (landmarks.guards(body), landmarks.phases(body))
+        )
+
+    def phase(self, values: Bindings, direction: int) -> Function | None:
+        """Return the radians turned so far, if the body oscillates for ever."""
+        endless = []
+        for phase in (along(part, self.name, values, direction) for part in self.phases):
+            with suppress(Unknown, Undefined):
+                if acb(phase(fmpq(2**60)) - phase(fmpq(2**20))).abs_lower() > 1000:
+                    endless.append(phase)
+        return (lambda x: sum(acb(abs(acb(part(x)))) for part in endless)) if endless else None
+
+    def features(self, values: Bindings, direction: int, grid: list[fmpq]) -> list[Value]:
+        """Return the zeros of the guards that lie inside the grid's span."""
+        found: list[Value] = []
+        for guard in (along(part, self.name, values, direction) for part in self.guards):
+            line = landmarks.linear_root(guard)
+            found += [line[0]] if line else landmarks.roots(guard, grid, 3 * values[TARGET])
+        return sorted(found, key=rational)
+
+
+def summation(node: Node, compile_: Compile) -> Evaluator:
+    low, high = node.args[2:]
+    if infinite_sign(low) or infinite_sign(high):
+        return (
+            _infinite_product(node, compile_) if node.op == "product" else _series(node, compile_)
+        )
+    body, first, last = (compile_(part) for part in (node.args[0], low, high))
+    if node.op == "sum":
+        combine, empty = add, build.make("zeros", *build.sizes(node))
+    else:
+        combine, empty = mul, build.make("identity", build.sizes(node)[0])
+    start = compile_(empty) if node.shape else lambda _: fmpq(node.op == "product")
+
+    def finite(values: Bindings) -> Value:
+        begin, end = integer(first(values)), integer(last(values))
+        if end - begin > MOST_TERMS:
+            raise Unknown("a sum has too many terms")
+        term = along(body, node.args[1].name, values)
+        total = start(values)
+        for k in range(begin, end + 1):
+            total = combine(total, term(fmpq(k)))
+            if isinstance(total, fmpq) and total.height_bits() > 4000:
+                total = acb(total)
+        return total
+
+    return finite
+
+
+def _infinite_product(node: Node, compile_: Compile) -> Evaluator:
+    logarithm = compile_(build.make("sum", build.make("log", node.args[0]), *node.args[1:]))
+
+    def product(values: Bindings) -> Value:
+        try:
+            return logarithm(values).exp()
+        except Undefined as error:
+            if isinstance(error, Divergent) and error.sign > 0:
+                raise Divergent("the product diverges", 1) from None
+            raise Unknown("the product may vanish") from None
+
+    return product
+
+
+def _half_lines(
+    node: Node, compile_: Compile, origins: tuple[int, int]
+) -> list[tuple[Evaluator, int]]:
+    """Split an endless range into rays, each as its start and direction."""
+    low, high = node.args[2:]
+    match infinite_sign(low), infinite_sign(high):
+        case 0, 1:
+            return [(compile_(low), 1)]
+        case -1, 0:
+            return [(compile_(build.neg(high)), -1)]
+        case -1, 1:
+            return [(compile_(build.number(k)), d) for k, d in zip(origins, (1, -1), strict=True)]
+    raise Unknown("the range runs backwards from infinity")
+
+
+def _total(parts: list[Callable[[], Value]]) -> Value:
+    try:
+        return reduce(add, (part() for part in parts))
+    except Divergent as error:  # the other ray may go to the other infinity
+        raise Divergent(str(error), error.sign if len(parts) == 1 else 0) from None
+
+
+def _series(node: Node, compile_: Compile) -> Evaluator:
+    body, rays = _Body(node, compile_), _half_lines(node, compile_, (0, 1))
+    stepwise = ("floor", "ceiling", "cases", "delta", "entry", "factorial2", "tan", "cot", *BINDERS)
+    analytic = not contains(node.args[0], *stepwise) and not node.shape
+
+    def ray(values: Bindings, start: int, direction: int) -> Value:
+        grid = [start + fmpq(2**k) for k in range(12)]
+        smooth = analytic and body.phase(values, direction) is None
+        features = body.features(values, direction, grid) if smooth else []
+        beyond = int(max([fmpq(0), *map(rational, features)]).ceil())
+        term = along(body.value, body.name, values, direction)
+        return tails.infinite_sum(term, start, values[TARGET], smooth=smooth, beyond=beyond)
+
+    return lambda values: _total(
+        [
+            lambda s=start, d=direction: ray(values, integer(s(values)), d)
+            for start, direction in rays
+        ]  # type: ignore[misc]
+    )
+
+
+def integral(node: Node, compile_: Compile) -> Evaluator:
+    body = _Body(node, compile_)
+
+    def through(values: Bindings, direction: int, low: Value, high: Value | None) -> Value:
+        bits, start = values[TARGET], rational(low)
+        phase = body.phase(values, direction) if high is None else None
+        if high is None:
+            grid = [start + fmpq(3, 2) ** k for k in range(-24, 36)]
+        else:
+            grid = [start + (rational(high) - start) * fmpq(2 * k + 1, 122) for k in range(61)]
+        points = [low]
+        with ctx.workprec(4 * bits):
+            for point in body.features(values, direction, grid):
+                if real(point - points[-1]) > 0 and (high is None or real(high - point) > 0):
+                    points.append(point)
+        function = along(body.value, body.name, values, direction)
+        if phase:
+            return tails.oscillating_integral(function, phase, points, bits)
+        return quadrature.integrate(function, [*points, high], bits)
+
+    def precisely(end: Evaluator, values: Bindings) -> Value:
+        with ctx.workprec(2000):  # nodes come very close to the ends
+            value = end(values)
+            real(value)
+            return value
+
+    if any(map(infinite_sign, node.args[2:])):
+        rays = _half_lines(node, compile_, (0, 0))
+        return lambda values: _total(
+            [lambda s=s, d=d: through(values, d, precisely(s, values), None) for s, d in rays]  # type: ignore[misc]
+        )
+    ends = list(map(compile_, node.args[2:]))
+
+    def finite(values: Bindings) -> Value:
+        low, high = (precisely(end, values) for end in ends)
+        if low == high:
+            return compile_(build.make("zeros", *node.shape))(values) if node.shape else fmpq(0)
+        if real(high - low) < 0:
+            return -through(values, 1, high, low)
+        return through(values, 1, low, high)
+
+    return finite
+
+
+def approaches(
+    node: Node, function: Evaluator, compile_: Compile, scope: Scope
+) -> tuple[Callable[[Bindings], list[Function]], bool]:
+    """Return each way to a limit's point as a function of x -> infinity, and if x is whole."""
+    variable, point = node.args[1:]
+    name, declared = variable.name, scope.variables.get(variable.name)
+    if direction := infinite_sign(point):
+        whole = declared.field == "integer" if declared else name in ("n", "m", "k", "N", "M", "K")
+        return lambda values: [along(function, name, values, direction)], whole
+    centre = compile_(point)
+    sides: list[Value] = {"+": [1], "-": [-1]}.get(str(node.value), [1, -1])
+    if declared and declared.field == "complex":
+        sides = [*sides, acb(0, 1), acb(-1, -1)]
+
+    def paths(values: Bindings) -> list[Function]:
+        at = along(function, name, values)
+        return [lambda x, side=side: at(centre(values) + side / x) for side in sides]  # type: ignore[misc]
+
+    return paths, False
+
+
+def limit(node: Node, compile_: Compile, scope: Scope) -> Evaluator:
+    paths, whole = approaches(node, compile_(node.args[0]), compile_, scope)
+
+    def value(values: Bindings) -> Value:
+        results: list[Value] = []
+        for path in paths(values):
+            try:
+                results.append(limits.limit(path, min(values[TARGET], 160), whole=whole))
+            except Divergent as error:
+                results.append(error)
+            except Undefined:
+                raise Unknown("the function is not defined near the limit") from None
+        signs = {result.sign if isinstance(result, Divergent) else None for result in results}
+        if signs == {None} and all(results[0].overlaps(other) for other in results):
+            return results[0]
+        if len(signs) == 1 and isinstance(results[0], Divergent):
+            raise results[0]
+        raise Divergent("the limit depends on the side from which it is taken")
+
+    return value
+
+
+def derivative(node: Node, compile_: Compile, scope: Scope) -> Evaluator:
+    """Differentiate by each entry on its own; in a complex variable, in Wirtinger's way."""
+    body, variable = compile_(node.args[0]), node.args[1]
+    if variable.op != "symbol":
+        raise Unknown("a derivative is taken by something other than a symbol")
+    declared = scope.variables.get(variable.name)
+    is_complex = declared is not None and declared.field == "complex"
+    twist = acb(0, 1 if node.value == "conj" else -1)
+    costly = contains(node.args[0], "integral", "limit") or build.INFINITY in node.args[0].args
+
+    def value(values: Bindings) -> Value:
+        bits, centre = values[TARGET], values[variable.name]
+        at = along(body, variable.name, values | {TARGET: bits + bits // 2 + 8})
+
+        def towards(unit: Value) -> Value:
+            size = arb(1) if costly else magnitude(centre)
+            result = limits.slope(lambda h: at(centre + unit * h), size, bits)
+            if not is_complex:
+                return result
+            across = limits.slope(lambda h: at(centre + unit * acb(0, h)), size, bits)
+            return (result + across * twist) / 2
+
+        if not isinstance(centre, acb_mat):
+            return towards(fmpq(1))
+        rows, columns = centre.nrows(), centre.ncols()
+        if rows * columns > 40:
+            raise Unknown("a gradient is too large")
+        parts = [
+            ball(towards(acb_mat(rows, columns, [int(k == cell) for k in range(rows * columns)])))
+            for cell in range(rows * columns)
+        ]
+        return matrices.block(parts, rows) if node.args[0].shape else acb_mat(rows, columns, parts)
+
+    return value

@@ -1,0 +1,110 @@
+"""Search one relation for a counterexample, with the effort and the method that suit it."""
+
+from dataclasses import dataclass, replace
+from random import Random
+
+from mdlsym.checks.comparison import Comparison, Outcome, depth
+from mdlsym.checks.densities import as_integrals
+from mdlsym.checks.domain import Domain, Reach
+from mdlsym.checks.numeric.evaluate import ESTIMATOR
+from mdlsym.checks.numeric.values import Bindings, Unknown
+from mdlsym.checks.search import Findings, Test, search
+from mdlsym.claims import SEED
+from mdlsym.formula import build
+from mdlsym.formula.scope import Scope
+from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The relation that was evaluated, how, and what was found."""
+
+    relation: Node
+    method: str
+    found: Findings
+
+    @property
+    def passed(self) -> int:
+        return len(self.found.held) + len(self.found.ties)
+
+
+def try_to_break(
+    relation: Node, scope: Scope, *, effort: float = 1, singular: bool = True
+) -> Trial:
+    """Run the search. ``effort`` scales the number of points and the time."""
+    try:
+        relation, method, test = _prepare(relation, scope)
+        scope = free_scope(relation, scope)
+        points, reach = _budget(relation, scope)
+        domain = Domain(scope, relation, reach, Random(SEED))
+    except Unknown as error:
+        found = Findings()
+        found.obstacles[str(error)] += 1
+        return Trial(relation, "", found)
+    climb = relation.op not in ("eq", "approx", "ne") and not contains(relation, *MOMENTS)
+    points = max(3, round(points * effort))
+    return Trial(
+        relation, method, search(test, domain, points, 6 * effort, climb=climb, singular=singular)
+    )
+
+
+def free_scope(relation: Node, scope: Scope) -> Scope:
+    """Keep the variables to which a point gives a value: none averaged over, or sent to a limit."""
+    scope = scope.around(relation)
+    moving = {node.args[1].name for node in walk(relation) if node.op == "order"}
+    outside = free_names(build.substitute(relation, _blank_moments(relation)))
+    averaged = {name for name, v in scope.variables.items() if v.law and name not in outside}
+    gone = moving | averaged
+    return replace(
+        scope,
+        variables={name: v for name, v in scope.variables.items() if name not in gone},
+        constraints=tuple(c for c in scope.constraints if not free_names(c) & gone),
+    )
+
+
+def _blank_moments(relation: Node) -> dict[Node, Node]:
+    moments = (node for node in walk(relation) if node.op in MOMENTS)
+    return {node: build.make("ones", *node.shape) if node.shape else build.ONE for node in moments}
+
+
+def _prepare(relation: Node, scope: Scope) -> tuple[Node, str, Test]:
+    if contains(relation, *MOMENTS):
+        try:
+            relation = as_integrals(relation, scope)
+        except Unknown:
+            from mdlsym.checks.montecarlo import FALSE_ALARM, TRIALS, Estimator
+
+            compare, estimator = Comparison(relation, scope), Estimator(scope, SEED)
+
+            def test(point: Bindings) -> Outcome:
+                return compare(point | {ESTIMATOR: estimator})
+
+            method = f"Monte Carlo ({TRIALS:,} trials, false-alarm rate {FALSE_ALARM:g} a number)"
+            return relation, method, test
+    compare = Comparison(relation, scope)
+    return relation, "ball arithmetic" if compare.enclosed else "high-precision evaluation", compare
+
+
+def _budget(relation: Node, scope: Scope) -> tuple[int, Reach]:
+    """Return how many points to try and how far to go. Estimated errors need moderate values."""
+    has_arrays = any(node.shape for node in walk(relation))
+    if contains(relation, *MOMENTS):
+        return 10, Reach(decades=1, size=3, count=6)
+    if depth(relation) > 1:
+        return 5, Reach(decades=1, size=2, count=4)
+    if depth(relation) or contains(relation, "order"):
+        return 20 + 6 * min(len(scope.variables), 4), Reach(decades=2, size=3, count=20)
+    if contains(relation, "derivative"):
+        return (30, Reach(3, 4, 6)) if has_arrays else (100, Reach(6, 4, 30))
+    if contains(relation, "kron", "eigenvalue", "singular") or _nested_sums(relation) > 1:
+        return 80, Reach(decades=3, size=6, count=10)
+    if has_arrays:
+        return 150, Reach(decades=6, size=14, count=20)
+    slow = ("besselj", "bessely", "besseli", "besselk", "hyper", "polylog", "zeta", "hurwitz")
+    if contains(relation, *slow, "uppergamma", "lowergamma", "expint", "polygamma"):
+        return 120, Reach(decades=3, size=4, count=60)
+    return 300, Reach(decades=30, size=4, count=150)
+
+
+def _nested_sums(node: Node) -> int:
+    return (node.op in ("sum", "product")) + max(map(_nested_sums, node.args), default=0)

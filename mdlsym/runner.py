@@ -1,0 +1,142 @@
+"""Run checks in worker processes, under a time limit that really stops them.
+
+Workers are fresh interpreters that import this module alone, so the caller's script needs no
+``__main__`` guard. They are kept for the next call, and end when their parent does.
+"""
+
+import atexit
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+from typing import IO, cast
+
+from mdlsym.claims import Verdict
+
+Job = Callable[[], Verdict]
+"""A call that can be pickled."""
+
+_START = "import sys; sys.path[:] = sys.argv[1:]; import mdlsym.runner; mdlsym.runner.serve()"
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_idle: list["_Worker"] = []
+
+
+class _Worker:
+    def __init__(self) -> None:
+        # Without the working folder on its path, a user's random.py cannot shadow a library.
+        own = [path for path in sys.path if path and path != os.getcwd()]
+        self.process = subprocess.Popen(
+            [sys.executable, "-c", _START, *own, os.getcwd()],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | _ONE_THREAD | {"PYTHONHASHSEED": "0"},
+        )
+        self.requests = cast(IO[bytes], self.process.stdin)
+        self.replies = cast(IO[bytes], self.process.stdout)
+        self.is_ready = False
+
+    def run(self, job: Job, timeout: float) -> Verdict | None:
+        """Return the verdict, or None if the worker had to be stopped or died."""
+        timer = threading.Timer(timeout, self.process.kill)
+        try:
+            self.is_ready = self.is_ready or pickle.load(self.replies)  # start-up is not timed
+            timer.start()
+            pickle.dump(job, self.requests)
+            self.requests.flush()
+            return cast(Verdict, pickle.load(self.replies))
+        except (EOFError, OSError, pickle.UnpicklingError):
+            return None
+        finally:
+            timer.cancel()
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        self.replies.close()
+        with suppress(OSError):
+            self.requests.close()
+
+
+def run(jobs: Sequence[Job], timeout: float) -> Iterator[tuple[int, Verdict]]:
+    """Yield each job's position and verdict as it ends, using all cores."""
+    busy: set[_Worker] = set()
+    stopping = threading.Event()
+
+    def attempt(job: Job) -> Verdict:
+        worker = _available_worker()
+        busy.add(worker)
+        started = time.monotonic()
+        verdict = None if stopping.is_set() else worker.run(job, timeout)
+        busy.discard(worker)
+        if verdict:
+            _idle.append(worker)
+            return verdict
+        worker.close()
+        if time.monotonic() - started < timeout:
+            return Verdict("undecided", "The checking process ended early, perhaps out of memory.")
+        return Verdict("undecided", f"Out of time after {timeout:g} s. Raise the timeout.")
+
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    pool = ThreadPoolExecutor(min(cores or 1, 8))
+    try:
+        futures = {pool.submit(attempt, job): position for position, job in enumerate(jobs)}
+        for future in as_completed(futures):
+            yield futures[future], future.result()
+    finally:
+        stopping.set()
+        for worker in list(busy):
+            worker.process.kill()
+        pool.shutdown(cancel_futures=True)
+
+
+def _available_worker() -> _Worker:
+    with suppress(IndexError):
+        while (worker := _idle.pop()).process.poll() is not None:
+            worker.close()
+        return worker
+    return _Worker()
+
+
+@atexit.register
+def _close_idle_workers() -> None:
+    while _idle:
+        _idle.pop().close()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_idle.clear)  # a forked child must not share the pipes
+
+
+def serve() -> None:
+    """Answer jobs from standard input until it closes."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to stop
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
+    import mdlsym.checks  # noqa: F401
+
+    reply: object = True
+    while True:
+        pickle.dump(reply, replies)
+        replies.flush()
+        try:
+            job = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
+        try:
+            reply = job()
+        except Exception as error:  # one claim must not end the check of a whole paper
+            reply = Verdict("undecided", f"The check failed internally: {error!r}.")
+
+
+def _end_with_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(0)
