@@ -8,10 +8,13 @@ banded model itself.
 """
 
 import sys
+import warnings
+from contextlib import suppress
 
 import numpy as np
 
 from mdlsym import mdl
+from mdlsym.errors import InputError
 from mdlsym.mdl import banded
 from mdlsym.mdl.scenario import MODELS, Scenario
 
@@ -28,7 +31,7 @@ def random_scenario(rng: np.random.Generator, target: float, largest: int = 24) 
     powers[: rng.choice([1, 1, 2, 3])] = powers.min()
     powers = np.sort(powers / powers.min())[::-1]
     fixed = sensors, sensors + int(spare), str(rng.choice(MODELS))
-    low, high = -8.0, 14.0
+    low, high = rng.uniform(-9, -7), 14.0
     for _ in range(14):
         middle = (low + high) / 2
         scenario = Scenario(tuple((1 + np.exp(middle) * powers).tolist()), *fixed)
@@ -94,6 +97,10 @@ def compare(rng: np.random.Generator, region: str) -> list[tuple[str, float, flo
         alarm = float(mdl.false_alarm_probability(values, **sizes))
         name = "miss, above 0.02" if region == "bulk" else "miss, 1e-3 to 0.03"
         pairs = [(name, miss, run.miss_rate), ("false alarm", alarm, run.false_alarm_rate)]
+        for method in ("closed_form", "paper"):
+            with warnings.catch_warnings(action="error"), suppress(mdl.RangeWarning, InputError):
+                value = float(mdl.miss_probability(values, **sizes, method=method))
+                pairs.append((f"{method}, where it gives no warning", value, run.miss_rate))
         rows = [(name, ours, p, np.sqrt(p * (1 - p) / run.trials)) for name, ours, p in pairs]
     for row in rows:
         print(*row, scenario, sep="\t", file=sys.stderr, flush=True)

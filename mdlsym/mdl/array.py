@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from mdlsym.arguments import Floats, common_shape, integers, numbers, reals, require
 from mdlsym.errors import InputError
+from mdlsym.mdl.scenario import MOST_SENSORS
 
 LOUDEST_DB = 1000.0
 
@@ -36,7 +37,7 @@ def signal_eigenvalues(
     ndarray
         The d eigenvalues along the last axis, largest first, for a noise power of 1.
     """
-    size = integers(sensors, "sensors", at_least=2)
+    size = integers(sensors, "sensors", at_least=2, at_most=MOST_SENSORS)
     doas = np.atleast_1d(reals(doas_deg, "doas_deg"))
     snr = reals(snr_db, "snr_db", at_most=LOUDEST_DB)
     sources = doas.shape[-1]

@@ -15,12 +15,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdlsym.arguments import Floats
+from mdlsym.errors import InputError
 from mdlsym.mdl.compiled import LANES, compiled
 from mdlsym.mdl.estimate import penalties
 from mdlsym.mdl.scenario import Scenario
 from mdlsym.mdl.spectrum import band_criteria
 
 Variates = NDArray[np.complex128]
+
+MOST_ROWS, MOST_ENTRIES = 4096, 512**2
 
 # A positive entry of a layout is the shape of a gamma variate, whose square root is taken.
 UNUSED, CIRCULAR, REAL = 0.0, -1.0, -2.0
@@ -29,6 +32,11 @@ UNUSED, CIRCULAR, REAL = 0.0, -1.0, -2.0
 def layout(scenario: Scenario) -> Floats:
     """The law of each variate."""
     width = max(scenario.sources, 1)
+    if scenario.sensors > MOST_ROWS or scenario.sensors * width > MOST_ENTRIES:
+        raise InputError(
+            f"simulation, which the default prediction uses too, takes at most {MOST_ROWS} sensors, "
+            f"and at most {MOST_ENTRIES:,} for sensors times sources"
+        )
     return _layout(scenario.sensors, scenario.snapshots, width, scenario.deterministic)
 
 

@@ -8,17 +8,18 @@ from mdlsym.mdl.scenario import Scenario
 
 
 def log_density(scenario: Scenario, logs: Floats, vectors: NDArray[np.complex128]) -> Floats:
-    """The log density of (log g, U) in G = U diag(g) Uᴴ, up to a constant, for each trial."""
+    """The log density of (log g, U) in G = U diag(g) Uᴴ, up to a constant of the sizes alone."""
     n, d, spikes = scenario.snapshots, scenario.sources, scenario.spikes
     g = np.exp(logs)
     i, j = np.triu_indices(d, 1)
     repulsion = 2 * np.log(np.abs(g[:, i] - g[:, j])).sum(axis=1)
     shared = repulsion + (n - d + 1) * logs.sum(axis=1)
     if not scenario.deterministic:
-        return np.asarray(shared - np.einsum("tij,i,tj->t", np.abs(vectors) ** 2, 1 / spikes, g))
+        trace = np.sum((1 / spikes) @ np.abs(vectors) ** 2 * g, axis=1)
+        return np.asarray(shared - trace - n * np.log(spikes).sum())
     product = np.sqrt(n * (spikes - 1))[:, None] * vectors * np.sqrt(g)[:, None]
     arguments = np.linalg.svd(product, compute_uv=False) ** 2
-    return np.asarray(shared - g.sum(axis=1) + log_hypergeometric(n, arguments))
+    return np.asarray(shared - g.sum(axis=1) - n * spikes.sum() + log_hypergeometric(n, arguments))
 
 
 def log_hypergeometric(n: float, x: Floats) -> Floats:

@@ -30,7 +30,7 @@ def miss_probability(scenario: Scenario) -> float:
     weakest = _least_eigenvalue_cdf(scenario, freedom, critical * noise)
     total = np.average(weakest, weights=_NOISE_WEIGHTS)
     if scenario.sources > 1:
-        total += _joint_loss(scenario, critical, freedom, noise_shape)
+        total += (1 - total) * _joint_loss(scenario, critical, freedom, noise_shape)
     return float(np.clip(total, 0, 1))
 
 
@@ -60,12 +60,10 @@ def _least_eigenvalue_cdf(scenario: Scenario, freedom: float, limits: Floats) ->
     By Andréief's identity, A holds the moments of one scalar law for each source, and P holds the
     parts of those moments below the limit. Plain powers would cancel, so Newton's basis is used.
     """
-    d, spikes = scenario.sources, scenario.spikes[::-1].copy()
+    d, spikes = scenario.sources, scenario.spikes[::-1]
     # The spread of a source's law in √x.
     spreads = (np.ones(d) if scenario.deterministic else np.sqrt(spikes)) / np.sqrt(2 * freedom)
-    # Ties would make A singular. The law is symmetric, so parting them has a second-order effect.
-    steps = np.cumsum(np.sqrt(spikes) * spreads) * 1e-9 ** (1 / max(d - 1, 2))
-    spikes = np.maximum.accumulate(spikes - steps) + steps
+    spikes = _parted(spikes, spreads, freedom)
     shape = freedom - d + 1
     means = spikes - (d - 1) / freedom * (1 if scenario.deterministic else spikes)
     reach = (6 + 2 * np.sqrt(d)) * spreads
@@ -91,8 +89,22 @@ def _least_eigenvalue_cdf(scenario: Scenario, freedom: float, limits: Floats) ->
     return np.asarray(np.sum(chances * spared, axis=1).real)
 
 
+def _parted(spikes: Floats, spreads: Floats, freedom: float) -> Floats:
+    """Move tied eigenvalues, which would make A singular, just clear of rounding errors.
+
+    Their mean is kept and the law is symmetric in them, so the effect is of second order.
+    """
+    from scipy.optimize import isotonic_regression  # slow to import
+
+    d = len(spikes)
+    shares = np.minimum(1e-12 * freedom * spikes, 1) ** (1 / max(d - 1, 2))
+    steps = np.cumsum(2 * shares * np.sqrt(spikes / d) * spreads)
+    parted = isotonic_regression(spikes - steps).x + steps
+    return np.asarray(parted + max(1 - parted[0], 0))
+
+
 def _joint_loss(scenario: Scenario, critical: float, freedom: float, noise_shape: float) -> float:
-    """P(the weakest source passes, yet Λ(k) < Λ(d) for some k <= d - 2), on Sobol' points."""
+    """P(Λ(k) < Λ(d) for some k <= d - 2, given that the weakest source passes), by Sobol' points."""
     n, d, rest = scenario.snapshots, scenario.sources, scenario.sensors - scenario.sources
     penalty = penalties(scenario.sensors, n)
 
@@ -111,7 +123,8 @@ def _joint_loss(scenario: Scenario, critical: float, freedom: float, noise_shape
     if margin.mean() > 5 * margin.std():
         return 0.0
     margin, least = margins(scores)
-    return float(np.mean((margin < 0) & (least > critical)))
+    passes = least > critical
+    return float(np.mean(margin[passes] < 0)) if passes.any() else 1.0
 
 
 def _block_eigenvalues(scenario: Scenario, freedom: float, scores: Floats) -> Floats:

@@ -12,7 +12,6 @@ from mdlsym.arguments import (
     common_shape,
     integers,
     numbers,
-    reals,
     require,
 )
 from mdlsym.errors import InputError

@@ -102,10 +102,11 @@ def warn_outside_range(cases: Scenarios, method: str) -> None:
 
 
 def _strains(cases: Scenarios, method: str) -> Iterator[tuple[ArrayLike, str]]:
-    """The limits of a method, found by simulation. Inside them its error is at most about 0.04."""
+    """The limits of a method, found by simulation. Inside them its error is at most about 0.05."""
     n, sources = cases.snapshots, cases.eigenvalues.shape[-1]
     if method == "closed_form":
         yield n < 30 * sources, "it needs 30 snapshots for each source"
+        yield np.full(cases.shape, sources > 10), "it takes at most 10 sources"
         return
     weakest, rest = cases.eigenvalues[..., -1], cases.sensors - sources
     yield weakest < 1 + np.sqrt(rest / n), "the weakest source is buried in the noise eigenvalues"

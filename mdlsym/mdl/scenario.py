@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from mdlsym.arguments import Floats, Integers, choice, common_shape, integers, reals, require
 
 MODELS = ("stochastic", "deterministic")
-MOST_SENSORS = 4096
+MOST_SENSORS = 10**6
 MOST_SNAPSHOTS = 10**12
 
 

@@ -1,27 +1,18 @@
-"""Small miss probabilities, by importance sampling of the banded model.
+"""Small miss probabilities, by importance sampling.
 
-Given the eigenvalues g of the signal block, its eigenvectors do not affect MDL. So each trial is
-drawn as usual and then shifted in g and in the norms of a few groups of the other entries.
-Shifting ordered eigenvalues treats tied sources like any others.
-
-A miss is the union of the events Λ(k) < min Λ(d), ..., Λ(L - 1) for k < d. Each gets its own shift,
-by the cross-entropy method, and a trial that lies in j of them counts 1/j.
+A miss is the union of the events Λ(k) < min Λ(d), ..., Λ(L - 1) for k < d. Each gets its own shift
+of the trials, by the cross-entropy method, and a trial that lies in j of them counts 1/j.
 """
 
 import warnings
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
 from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import log_expit
 
 from mdlsym.arguments import Floats
-from mdlsym.mdl import banded
-from mdlsym.mdl.banded import Variates
-from mdlsym.mdl.block import log_density
 from mdlsym.mdl.scenario import Scenario
+from mdlsym.mdl.shifting import Sample
 
 RELATIVE_ERROR = 0.02
 PROMISED, SMALLEST = 2e-9, 1e-12  # between these, the error may grow fivefold
@@ -29,78 +20,45 @@ ELITE = 0.15  # the share of trials that each cross-entropy step moves towards
 MOST_ROUNDS = 2000
 
 
-@dataclass(frozen=True)
-class _Sample:
-    """Unshifted trials, along the first axis but in ``band``.
-
-    The coordinates are log g₁; the gaps log gᵢ - log gᵢ₊₁, mapped onto the whole line in a way that
-    leaves those above ``widths`` alone; and the logarithms of the groups' squared norms.
-    """
-
-    scenario: Scenario
-    band: Variates
-    vectors: NDArray[np.complex128]
-    coordinates: Floats
-    widths: Floats
-    log_density: Floats
-
-    @cached_property
-    def centred(self) -> Floats:
-        return np.asarray(self.coordinates - self.coordinates.mean(axis=0))
-
-    def shifted(self, shift: Floats) -> tuple[Floats, Floats]:
-        """Each trial's margins for k = 0, ..., d - 1 (negative in the event), and its weight."""
-        d = self.scenario.sources
-        moved = self.coordinates + shift
-        groups, _ = _groups(self.scenario)
-        band = self.band * np.tensordot(np.exp(shift[d:] / 2), groups, 1)[..., None]
-        band[:d, 0] = np.exp(_log_eigenvalues(moved, self.widths).T / 2)
-        values = banded.criteria(self.scenario, band)
-        density = _log_density(self.scenario, self.vectors, moved, self.widths)
-        return values[:d] - values[d:].min(axis=0), np.exp(density - self.log_density)
-
-
 @dataclass
 class _Event:
     """The estimate for one count k, and the shift that it goes on improving."""
 
+    scenario: Scenario
     count: int
+    origin: Scenario
     shift: Floats
     evidence: float  # the total weight behind the shift
     terms: Floats = field(default_factory=lambda: np.empty(0))
 
-    def add(self, sample: _Sample) -> None:
-        margins, weights = sample.shifted(self.shift)
+    def add(self, sample: Sample) -> None:
+        margins, weights = sample.shifted(self.scenario, self.shift)
         terms = weights * (margins[self.count] < 0) / np.maximum(np.sum(margins < 0, axis=0), 1)
         self.terms = np.append(self.terms, terms)
-        self.evidence += terms.sum()
-        self.shift = self.shift + terms @ sample.centred / self.evidence
+        capped = np.minimum(terms, (self.evidence + terms.sum()) / 20)
+        self.evidence += capped.sum()
+        self.shift = self.shift + capped @ sample.centred / self.evidence
 
     @property
     def error(self) -> float:
         return float(self.terms.std() / np.sqrt(len(self.terms)))
 
 
-def miss_probability(scenario: Scenario) -> float:
+def miss_probability(scenario: Scenario, seed: int = 1) -> float:
     """The chance of a miss to a standard error of RELATIVE_ERROR, or 0 if below SMALLEST."""
-    rng = np.random.Generator(np.random.SFC64(1))
-    size = max(1024, 128 * scenario.sources)
-    pilot = _draw(scenario, rng, size)
-    events: list[_Event] = []
-    for count in _likely_counts(pilot):
-        largest = max((event.evidence / size for event in events), default=0)
-        if event := _reach(pilot, count, negligible=max(1e-4 * largest, SMALLEST / 10)):
-            events.append(event)
+    rng = np.random.Generator(np.random.SFC64(seed))
+    size = min(max(1024, 128 * scenario.sources), 4096)
+    pending = events = _events(scenario, rng, size)
     if not events:
         return 0.0
-
-    pending = events
     for _ in range(MOST_ROUNDS):
-        sample = _draw(scenario, rng, size)
-        for event in pending:
-            event.add(sample)
+        for origin in dict.fromkeys(event.origin for event in pending):
+            sample = Sample(origin, rng, size)
+            for event in pending:
+                if event.origin == origin:
+                    event.add(sample)
         total = sum(float(event.terms.mean()) for event in events)
-        # The events share their trials, so add standard errors rather than variances.
+        # The events may share their trials, so add standard errors rather than variances.
         error = sum(event.error for event in events)
         if error < RELATIVE_ERROR * total * np.clip(PROMISED / (total + SMALLEST), 1, 5):
             return total if total >= SMALLEST else 0.0
@@ -111,22 +69,40 @@ def miss_probability(scenario: Scenario) -> float:
     return total
 
 
-def _likely_counts(pilot: _Sample) -> list[int]:
-    """The counts k < d whose events are not far rarer than the others, likeliest first."""
-    margins, _ = pilot.shifted(np.zeros(pilot.coordinates.shape[1]))
+def _events(scenario: Scenario, rng: np.random.Generator, size: int) -> list[_Event]:
+    """Those that matter, tried in the order of their distance in standard deviations."""
+    pilot = Sample(scenario, rng, size)
+    still = np.zeros_like(pilot.mean)
+    margins, _ = pilot.shifted(scenario, still)
     distance = margins.mean(axis=1) / margins.std(axis=1)
-    limit = max(2 * distance.min() + 4, distance[-1])
-    return [int(count) for count in np.argsort(distance) if distance[count] <= limit]
+    distance[-1] = distance.min() - 1  # its tail is the heaviest, so the last count goes first
+    events: list[_Event] = []
+    failures = 0
+    for count in np.argsort(distance).tolist():
+        if failures == 3 or distance[count] > 2 * abs(distance[-1]) + 6:
+            break
+        largest = max((event.evidence / size for event in events), default=0)
+        negligible = max(1e-4 * largest, SMALLEST / 10)
+        event = _reach(scenario, count, pilot, still, negligible)
+        if event and (origin := pilot.suited_origin(event.shift)) != scenario:
+            suited = Sample(origin, rng, size)
+            event = _reach(scenario, count, suited, event.shift + pilot.mean - suited.mean, 0)
+        if event:
+            events.append(event)
+        failures = 0 if event else failures + 1
+    return events
 
 
-def _reach(pilot: _Sample, count: int, negligible: float) -> _Event | None:
+def _reach(
+    scenario: Scenario, count: int, pilot: Sample, shift: Floats, negligible: float
+) -> _Event | None:
     """Move the trials onto an event in steps, unless it proves negligible on the way."""
-    shift, arrivals = np.zeros(pilot.coordinates.shape[1]), 0
+    arrivals = 0
     for step in range(50):
-        margins, weights = pilot.shifted(shift)
+        margins, weights = pilot.shifted(scenario, shift)
         level = max(0, np.quantile(margins[count], ELITE))
         elite = weights * (margins[count] <= level)
-        if elite.mean() < negligible:
+        if elite.mean() <= negligible:
             return None
         # A few heavy weights would make the step noisy. Flatter ones push a stalled search on.
         capped = np.minimum(elite, np.quantile(elite[elite > 0], np.clip(2 - step / 10, 0, 0.95)))
@@ -134,54 +110,4 @@ def _reach(pilot: _Sample, count: int, negligible: float) -> _Event | None:
         arrivals += level == 0
         if arrivals == 2:
             break
-    return _Event(count, shift, float(elite.sum()))
-
-
-def _draw(scenario: Scenario, rng: np.random.Generator, trials: int) -> _Sample:
-    d = scenario.sources
-    band = banded.add_sources(scenario, banded.draw(rng, banded.layout(scenario), trials))
-    row, column = np.tril_indices(d)
-    block = np.zeros((trials, d, d), complex)
-    block[:, row, column] = band[row, row - column].T
-    powers, vectors = np.linalg.eigh(block @ block.conj().mT)
-    logs, vectors = np.log(np.abs(powers[:, ::-1])), vectors[..., ::-1]
-    gaps = np.abs(np.diff(logs))
-    widths = gaps.std(axis=0)
-    free_gaps = gaps + widths * np.log(-np.expm1(-gaps / widths))
-    norms = np.tensordot(_groups(scenario)[0], band.real**2 + band.imag**2, 2)
-    coordinates = np.column_stack([logs[:, 0], free_gaps, *np.log(norms)])
-    density = _log_density(scenario, vectors, coordinates, widths)
-    return _Sample(scenario, band, vectors, coordinates, widths, density)
-
-
-@lru_cache(maxsize=1)
-def _groups(scenario: Scenario) -> tuple[Floats, Floats]:
-    """A mask of the band for each group of entries below the signal block, and its gamma shape.
-
-    The columns that couple signal to noise are one group each. The noise block's diagonal is split
-    into octaves from its end, apart from the rest, because with few snapshots a miss can also need
-    noise that is unusually white: MDL would count too many sources otherwise.
-    """
-    sensors, d = scenario.sensors, scenario.sources
-    row, offset = np.indices((sensors, d + 1))
-    octave = np.log2(scenario.snapshots - row).astype(int)
-    label = np.where(offset == 0, d + 1 + octave, np.minimum(row - offset, d))
-    masks = (label == np.unique(label[d:])[:, None, None]) & (row >= d)
-    laws = banded.layout(scenario)[:sensors]
-    return masks.astype(float), np.tensordot(masks, np.where(laws > 0, laws, 1), 2)
-
-
-def _log_eigenvalues(coordinates: Floats, widths: Floats) -> Floats:
-    gaps = widths * np.logaddexp(0, coordinates[:, 1 : len(widths) + 1] / widths)
-    return np.cumsum(np.column_stack([coordinates[:, 0], -gaps]), axis=1)
-
-
-def _log_density(
-    scenario: Scenario, vectors: NDArray[np.complex128], coordinates: Floats, widths: Floats
-) -> Floats:
-    """Of the coordinates and eigenvectors together, up to a constant."""
-    d, shapes = scenario.sources, _groups(scenario)[1]
-    signal = log_density(scenario, _log_eigenvalues(coordinates, widths), vectors)
-    jacobian = log_expit(coordinates[:, 1:d] / widths).sum(axis=1)
-    relative = coordinates[:, d:] - np.log(shapes)
-    return np.asarray(signal + jacobian + (relative - np.expm1(relative)) @ shapes)
+    return _Event(scenario, count, pilot.origin, shift, float(elite.sum()))

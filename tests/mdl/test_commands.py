@@ -1,0 +1,106 @@
+import csv
+import json
+
+import numpy as np
+import pytest
+from typer import Typer
+from typer.testing import CliRunner
+
+from mdlsym import mdl
+from mdlsym.commands.estimate import estimate
+from mdlsym.commands.predict import predict
+from mdlsym.commands.simulate import simulate
+from mdlsym.errors import InputError
+
+FIG_2 = "--sensors 10 --snapshots 100 --doas -2,2"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    app = Typer()
+    for command in (predict, simulate, estimate):
+        app.command()(command)
+    return lambda line: CliRunner().invoke(app, line, catch_exceptions=False)
+
+
+def test_predict_sweeps_a_negative_range_with_both_ends(run):
+    results = json.loads(run(f"predict {FIG_2} --snr -2.3:-2:0.1 --json").stdout)["results"]
+    assert [row["snr_db"] for row in results] == [-2.3, -2.2, -2.1, -2]
+    assert results[-1]["miss"] == pytest.approx(0.4305, abs=0.005)
+
+
+def test_predict_finds_the_snr_for_unequal_correlated_sources(run):
+    printed = run(f"predict {FIG_2} --miss 0.1 --powers 4,1 --correlation -0.5 --csv").stdout
+    (row,) = csv.DictReader(printed.splitlines())
+    sources = {"doas_deg": [-2, 2], "source_cov": [[4, -1], [-1, 1]]}
+    assert float(row["snr_db"]) == mdl.required_snr_db(0.1, sensors=10, snapshots=100, **sources)
+
+
+def test_a_warning_goes_to_standard_error(run):
+    result = run(f"predict {FIG_2} --snr -20 --method paper")
+    assert "buried" in result.stderr
+    assert result.stdout.splitlines()[-1].split() == ["-20", "0", "0"]
+
+
+def test_simulate_writes_a_table_and_a_plot(run, tmp_path):
+    run(f"simulate {FIG_2} --snr -2,9 --trials 2e4 --seed 4 -o out.csv --plot out.svg")
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+    values = mdl.signal_eigenvalues(10, [-2, 2], -2)
+    expected = mdl.simulate(values, sensors=10, snapshots=100, trials=20_000, seed=4)
+    assert float(rows[0]["miss"]) == expected.miss_rate
+    assert float(rows[1]["miss_high"]) == pytest.approx(3.69 / 20_000, rel=0.01)
+    assert "20,000 trials" in (tmp_path / "out.svg").read_text()
+
+
+@pytest.mark.parametrize("snr", ["-4:4:4", "90"])
+def test_predict_plots_also_a_curve_of_zeros(snr, run, tmp_path):
+    run(f"predict {FIG_2} --snr {snr} --plot out.PNG")
+    assert (tmp_path / "out.PNG").read_bytes().startswith(b"\x89PNG")
+
+
+def test_estimate_reads_snapshots_covariances_and_eigenvalues(run, tmp_path):
+    data = np.random.default_rng(0).standard_normal((5, 400)) * [[4], [3], [1], [1], [1]]
+    np.save("rows.npy", data)
+    np.savetxt("columns.csv", data.T, delimiter=",")
+    np.save("covariance.npy", data @ data.T)
+    np.savetxt("values.txt", np.linalg.eigvalsh(data @ data.T))
+    for line in (
+        "rows.npy",
+        "columns.csv --transpose",
+        "covariance.npy -n 400",
+        "values.txt -n 400",
+    ):
+        found = json.loads(run(f"estimate {line} --json").stdout)["results"]
+        assert found == [{"sensors": 5, "snapshots": 400, "sources": 2}]
+    for line, cause in {
+        "columns.csv": "add --transpose",
+        "covariance.npy": "give --snapshots",
+        "rows.npy -n 9": "not Hermitian",
+        "rows.npy -o rows.npy": "overwrite",
+        "absent.mat": "No such file",
+    }.items():
+        with pytest.raises(InputError, match=cause):
+            run(f"estimate {line}")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("", "either --snr"),
+        ("--snr 1:0", "does not go"),
+        ("--snr 0:1:0", "--snr must be"),
+        ("--snr 0:nan", "--snr must be"),
+        ("--snr low", "--snr must be"),
+        ("--snr 0 --powers 1", "--powers has 1"),
+        ("--snr 0 --correlation 2", "--correlation"),
+        ("--snr 0 --plot a.doc", "--plot needs"),
+        ("--snr 0 --plot absent/a.png", "existing folder"),
+        ("--snr 0 --json --csv", "not both"),
+    ],
+)
+def test_bad_options_are_named_and_leave_the_output_alone(options, cause, run, tmp_path):
+    (tmp_path / "kept").write_text("old")
+    with pytest.raises(InputError, match=cause):
+        run(f"predict {FIG_2} {options} -o kept")
+    assert (tmp_path / "kept").read_text() == "old"
