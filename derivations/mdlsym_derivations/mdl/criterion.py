@@ -44,7 +44,9 @@ class Comparison:
 @cache
 def compare(criterion: Callable[[Any, Any, Any], Any] = mdl) -> Comparison:
     """Derive the criterion at d - 1 less the criterion at d."""
-    a_before, g_before = (_split_off_first(mean(d - 1)) for mean in (arithmetic_mean, geometric_mean))
+    a_before, g_before = (
+        _split_off_first(mean(d - 1)) for mean in (arithmetic_mean, geometric_mean)
+    )
     raw = criterion(d - 1, a_before, g_before) - criterion(d, a_d, g_d)
 
     # With l_d = x a_d, both means cancel. Writing L as d + rest shows that each factor is positive.
@@ -95,6 +97,13 @@ def _split_off_first(mean: Any) -> Any:
     (known,) = (equation for equation in definitions if equation.has(rest))
     unknown = sp.Dummy()
     return mean.subs(total, first + sp.solve(known.subs(rest, unknown), unknown)[0])
+
+
+def exponential(logs: Any) -> Any:
+    """Return the exponential of a sum of logarithms, as a product of powers."""
+    names = {log: sp.Dummy() for log in logs.atoms(sp.log)}
+    linear = logs.xreplace(names)
+    return sp.Mul(*(log.args[0] ** sp.factor(linear.diff(name)) for log, name in names.items()))
 
 
 def _tidy(expr: Any) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 import sympy as sp
 
 from mdlsym.calculus import Derivation
-from mdlsym.calculus.cumulants import eigenvalue_cumulant, n
+from mdlsym.calculus.cumulants import eigenvalue_cumulant
 from mdlsym.codegen import ClosedForm
 
 L = sp.Symbol("L", integer=True, positive=True)
@@ -47,7 +47,8 @@ def noise_mean(signal: Sequence[Any], **data: str) -> Derivation:
     rest = (trace - sum(means)) / (L - d)
     # What two sources do to each other cancels, which leaves each one's push on the noise.
     pushes = [sp.factor((value - mean).diff(L)) for value, mean in zip(signal, means, strict=True)]
-    mean = sp.cancel(rest - sum(pushes)) + sum(pushes)
+    rational, *_ = sp.field(list(sp.ordered(rest.free_symbols)), sp.QQ)
+    mean = rational(rest - sum(pushes)).as_expr() + sum(pushes)
     steps = [
         ("The mean of the trace is the trace of R", trace),
         ("Take away the signal eigenvalues' means, and share the rest", rest),

@@ -7,7 +7,7 @@ import sympy as sp
 
 from mdlsym.calculus import Derivation
 from mdlsym.codegen import ClosedForm
-from mdlsym_derivations.mdl.criterion import L, compare, d, x
+from mdlsym_derivations.mdl.criterion import L, compare, d, exponential, x
 
 T, u, m = sp.symbols("T u m", positive=True)
 
@@ -22,7 +22,7 @@ def log_q() -> Any:
 @cache
 def quadratic_start() -> Derivation:
     """Follow the text to (29): expand the left of (28) to second order, with L large."""
-    left = sp.exp(log_q() + sp.log(1 + u)).rewrite(sp.Pow)
+    left = exponential(log_q()) * (1 + u)
     taylor = sum(sp.factor(left.diff(u, k).subs(u, 0)) * u**k / sp.factorial(k) for k in range(3))
     quadratic = sp.Eq(sp.limit(taylor, m, sp.oo), (1 + u) * sp.exp(T))
     root = max(sp.solve(quadratic, u, check=False), key=lambda value: value.subs(T, 1))

@@ -12,7 +12,7 @@ def gaussian(rng: np.random.Generator, *shape: int, field: str = "complex") -> N
     """Draw independent entries of unit variance, real or circular."""
     if field == "real":
         return rng.standard_normal(shape)
-    return rng.standard_normal((*shape, 2)).view(np.complex128)[..., 0] / np.sqrt(2)
+    return rng.normal(0, 0.5**0.5, (*shape, 2)).view(np.complex128)[..., 0]
 
 
 def sample_covariance(data: NDArray[Any]) -> NDArray[Any]:
@@ -80,7 +80,7 @@ def largest_noise_eigenvalue(
     main = rng.gamma(snapshots - rows, size=(sensors, trials)) / snapshots
     below = rng.gamma(sensors - rows[1:], size=(sensors - 1, trials)) / snapshots
     diagonal, coupling = main[1:] + below, main[:-1] * below
-    width = 4 * max(main.max(), below.max())
+    width = (np.sqrt(main.max()) + np.sqrt(below.max())) ** 2  # no eigenvalue is larger
     low = np.zeros(trials)
     for _ in range(22):
         width /= 2

@@ -1,0 +1,114 @@
+"""Theorems 1 and 2, (10) to (13) and (51) to (55): perturbation theory joined to Lemma 1.
+
+Write the sample covariance as R + Delta in the eigenbasis of R, taking p = 1 in (51). The entries
+of Delta are bilinear forms in eigenvectors, so Lemma 1 gives their covariances. Different index
+symbols stand for different eigenvalues.
+"""
+
+from functools import cache
+from typing import Any
+
+import sympy as sp
+
+from mdlsym.calculus import Derivation
+from mdlsym.calculus.cumulants import cumulant_in_sums
+from mdlsym.calculus.perturbation import (
+    DELTA,
+    SPECTRUM,
+    eigenvalue_term,
+    eigenvector_term,
+    i,
+    j,
+    sum_over_others,
+)
+from mdlsym_derivations.mdl.lemma import bilinear_covariance
+
+n = sp.Symbol("n", integer=True, positive=True)
+sigma = sp.Symbol("sigma", positive=True)
+
+
+def eigenvalue(index: Any) -> Any:
+    return SPECTRUM[index - 1, 0]
+
+
+def powers(index: Any, model: str) -> dict[str, Any]:
+    """The model: what Sigma and mu mu^H do to an eigenvector of R = Sigma + mu mu^H / n."""
+    random = eigenvalue(index) if model == "stochastic" else sigma**2
+    return {"Sigma": random, "mu": n * (eigenvalue(index) - random)}
+
+
+def entry_covariance(first: Any, second: Any, model: str, field: str = "complex") -> Any:
+    """Return the covariance of two entries of Delta: Lemma 1, with eigenvectors for its vectors."""
+    places = (first.i + 1, first.j + 1, second.i + 1, second.j + 1)
+    vectors = dict(zip(("alpha", "beta", "gamma", "zeta"), places, strict=True))
+
+    def form(product: Any) -> Any:
+        names = {matrix.name for matrix in product.atoms(sp.MatrixSymbol)}
+        left, right = (vectors[name] for name in names & vectors.keys())
+        (matrix,) = names - vectors.keys()
+        return powers(left, model)[matrix] if left == right else sp.S.Zero
+
+    lemma = bilinear_covariance(field).expr.replace(sp.Trace, form)
+    return sp.factor(lemma.subs({s: n for s in lemma.free_symbols if s.name == "n"}))
+
+
+@cache
+def mean(model: str, field: str = "complex") -> Derivation:
+    """Derive E l_i to order 1/n: (10) for the stochastic model, (12) for the deterministic."""
+    zeroth, first, second = (eigenvalue_term(order).expr for order in range(3))
+    summand = second.function.args[0].expr.subs(second.variables[0], j)
+    # Delta has no mean and is Hermitian, so the mean of Delta_ij Delta_ji is a variance.
+    entry, mirrored = DELTA[i - 1, j - 1], DELTA[j - 1, i - 1]
+    variance = entry_covariance(entry, entry, model, field)
+    result = zeroth + sum_over_others(summand.subs(entry * mirrored, variance), [j], [i])
+    return _derived(
+        result,
+        ("Perturb the eigenvalue to second order", zeroth + first + second),
+        ("Lemma 1", bilinear_covariance(field).expr),
+        ("With eigenvectors, it gives the mean of Delta_ij Delta_ji", variance),
+        ("Take the mean, in which the first order vanishes", result),
+        ("The next term, by perturbation to fourth order", next_term((i,), model, field)),
+    )
+
+
+@cache
+def covariance(other: Any, model: str, field: str = "complex") -> Derivation:
+    """Derive Cov(l_i, l_other) to order 1/n: (11) and (13)."""
+    first = eigenvalue_term(1).expr
+    result = entry_covariance(first, first.subs(i, other), model, field)
+    return _derived(
+        result,
+        ("Perturb the eigenvalue to first order", eigenvalue(i) + first),
+        ("Lemma 1", bilinear_covariance(field).expr),
+        (f"With eigenvectors, it gives Cov(l_i, l_{other})", result),
+        ("The next term, by perturbation to third order", next_term((i, other), model, field)),
+    )
+
+
+@cache
+def next_term(indices: tuple[Any, ...], model: str, field: str = "complex") -> Any:
+    """Return the term in n^-2 that the theorems leave as a remainder."""
+    terms = cumulant_in_sums(indices, order=2, field=field, model=model, noise_power=sigma**2)
+    return terms[2] / n**2
+
+
+@cache
+def mixing_covariance(places: tuple[Any, ...], field: str = "complex") -> Derivation:
+    """Derive (55): the covariance of the eigenvector's coefficients p t_ab and p t_cd."""
+    first, second = (
+        eigenvector_term(1).expr.subs({i: a, j: b}, simultaneous=True)
+        for a, b in (places[:2], places[2:])
+    )
+    (entry, gap), (other_entry, other_gap) = sp.fraction(first), sp.fraction(second)
+    result = entry_covariance(entry, other_entry, "deterministic", field) / (gap * other_gap)
+    return _derived(
+        result,
+        ("Perturb the eigenvector to first order", first),
+        ("Lemma 1", bilinear_covariance(field).expr),
+        ("Apply it to the two numerators", result),
+    )
+
+
+def _derived(result: Any, *steps: tuple[str, Any]) -> Derivation:
+    working = [(title, Derivation.from_sympy(sp.S(line)).tree) for title, line in steps]
+    return Derivation.from_sympy(result, steps=working)
