@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from mdlsym.formula import build
 from mdlsym.latex import calls
-from mdlsym.latex.cursor import Cursor, Term, built, has, is_relation, split, texts
+from mdlsym.latex.cursor import Cursor, Term, built, has, is_relation, outermost, split, texts
 from mdlsym.latex.names import Name
-from mdlsym.latex.tokens import Refusal, Token, spelled
+from mdlsym.latex.tokens import SPACED, Refusal, Token, spelled
 from mdlsym.latex.vocabulary import RELATION_SIGNS
 
 if TYPE_CHECKING:
@@ -31,7 +32,16 @@ def bracketed(parser: Parser) -> Term:
     inside = parser.enclosed()
     if first.text == "[" and has(inside, ",", ";"):
         return _block(parser, [split(row, ",") for row in split(inside, ";")], first.at)
-    return replace(parser.read(inside), bracket=first.text)
+    term = parser.read(inside)
+    spaced = sum(token.gap == SPACED for _, token in outermost(inside[1:]))
+    if (
+        first.text == "["
+        and term.op == "mul"
+        and spaced == len(term.args) - 1
+        and all(a.symbol for a in term.args)
+    ):
+        raise Refusal("this may be a row or a product; write a row with commas", first.at)
+    return replace(term, bracket=first.text)
 
 
 def fenced(parser: Parser) -> Term:
@@ -60,7 +70,8 @@ def fenced(parser: Parser) -> Term:
 
 def _bars(parser: Parser) -> Term:
     first = parser.take()
-    later = [k for k in range(parser.k + 1, len(parser.tokens)) if parser.tokens[k].text == "|"]
+    bars = (k for k in range(parser.k + 1, len(parser.tokens)) if parser.tokens[k].text == "|")
+    later = list(islice(bars, 2))
     doubled = first.text == parser.text == "|" and len(later) > 1 and later[0] + 1 == later[1]
     doubled = doubled and parser.tokens[later[0]].side != "open"
     if doubled:

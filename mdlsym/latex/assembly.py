@@ -170,7 +170,8 @@ class Assembler:
         if letter in scope.definitions:
             exponent = scope.definitions[letter].args[1]
         named = letter in self.notes.known or letter in self.notes.bare
-        if not _is_arrayed(base) and not exponent.shape and (named or letter == "T"):
+        plain = letter == "T" and not any(part.shape for part in walk(base))
+        if not _is_arrayed(base) and not exponent.shape and (named or plain):
             return build.power(base, build.neg(exponent) if inverted else exponent)
         if variable and variable.field == "integer" and len(set(base.shape)) == 1:
             self.notes.doubts.append(f"^{letter} is read as a transpose, but may be a power")

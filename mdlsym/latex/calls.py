@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from mdlsym.latex.parser import Parser
 
 _OPEN = ("(", "[", r"\{")
+_WAVES = ("sin", "cos", "tan", "cot", "sinh", "cosh", "tanh")
 _LETTERS = {
     ("Gamma", 1): "gamma",
     ("Gamma", 2): "uppergamma",
@@ -112,15 +113,24 @@ def _operand(parser: Parser, op: str, word: str, *, scripted: bool) -> tuple[Ter
     if parser.text in _OPEN and parser.peek(1).text != r"\begin{array}":
         start, args = parser.k, arguments(parser)
         mark = texts(parser.tokens[parser.k + 1 : parser.k + 4]) if parser.text == "^" else []
-        inverse = op == "trace" and mark[:2] == ["{", "-"] and not args[0].symbol
+        inverse = op == "trace" and args[0].op in ("add", "mul")
         compound = op == "log" and args[0].op in ("add", "div")
         if mark and not scripted and parser.tokens[start].text == "(" and (inverse or compound):
             raise parser.refuse(f"this power may be inside or outside {word}; add brackets")
+        if op in _WAVES and _is_harmonic(args[0]) and _is_plain_letter(parser):
+            return (Term("mul", (args[0], parser.factor()), at=args[0].at),)  # cos (n+1)x
         return args
     at, negative = parser.peek().at, parser.accept("-")
     factors = [parser.factor()]
     while parser.starts_factor() and not _ends_operand(parser):
         token = parser.peek()
+        if (
+            op in _WAVES
+            and token.text == "("
+            and not any(p.symbol for f in factors for p in f.parts())
+        ):
+            factors.append(parser.factor())  # sin 2(a+b)
+            continue
         plain = token.kind == "letter" and token.gap != SPACED and token.text != "e"
         simple = factors[-1].symbol or factors[-1].op in ("built", "transpose", "adjoint", "div")
         logarithm = op == "log" and not factors[0].is_number
@@ -133,6 +143,17 @@ def _operand(parser: Parser, op: str, word: str, *, scripted: bool) -> tuple[Ter
         raise parser.refuse(f"it is not clear where the argument of {word} ends; add brackets")
     term = multiplied(factors, at)
     return (Term("neg", (term,), at=at) if negative else term,)
+
+
+def _is_harmonic(term: Term) -> bool:
+    names = {part.symbol for part in term.parts()} - {""}
+    constant = any(part.op == "built" and part.value.op == "constant" for part in term.parts())
+    return term.op == "add" and bool(names) and names <= {*"jklmnKLMN"} and not constant
+
+
+def _is_plain_letter(parser: Parser) -> bool:
+    token = parser.peek()
+    return token.kind == "letter" and token.text != "e" and parser.peek(1).text not in _OPEN
 
 
 def _ends_operand(parser: Parser) -> bool:
@@ -184,7 +205,8 @@ def standard(parser: Parser, name: Name) -> Term | None:
         parts = split(lower, ",") if has(lower, ",") else [[token] for token in lower]
         if len(parts) == 2:
             return parser.raised(Term("delta", tuple(map(parser.read, parts)), at=at), name.upper)
-    bare = stem == "Ebb" or (stem == "E" and name.font == "rm" and parser.peek().font == "bold")
+    random = any(variable.law for variable in parser.notes.scope.variables.values())
+    bare = stem == "Ebb" or (name.full == "E" and random and parser.starts_factor())
     if parser.text not in _OPEN and not bare:
         return None
     inside = Cursor(parser.tokens[parser.k :]).enclosed() if parser.text in _OPEN else []
@@ -243,7 +265,8 @@ def _special(parser: Parser, name: Name, count: int) -> Term | None:
 
 
 def _is_dimension(parser: Parser, name: str) -> bool:
-    shapes = (variable.symbol.shape for variable in parser.notes.scope.variables.values())
+    variables = parser.notes.scope.variables
+    shapes = (variables[t.text].symbol.shape for t in parser.notes.tokens if t.text in variables)
     return any(build.symbol(name) in shape for shape in shapes)
 
 

@@ -18,6 +18,8 @@ class Context:
     def __init__(self) -> None:
         self.user: dict[str, list[Statement]] = {}
         self.text: dict[Key, list[Statement]] = {}
+        self.bounds: dict[str, list[Statement]] = {}
+        """The user's constraints by each name that they use; limits are under ''."""
         self.recent: set[Statement] = set()
         """What was said since the last formula: such statements add to each other."""
         self.scope: Callable[[tuple[Statement, ...]], Scope] = lru_cache(256)(declare)
@@ -26,6 +28,12 @@ class Context:
         """Declare symbols anew. A mere bound or property keeps the symbol's set."""
         for statement in said:
             self.recent.add(statement)
+            if statement.origin == "user" and statement.kind in ("constraint", "limit"):
+                stems = {name.stem for name in statement.names if name.lower}
+                stems |= {stem.capitalize() for stem in stems}
+                for used in statement.uses if statement.kind == "constraint" else [""]:
+                    used += "_" * (used in stems)  # it bears on the stem only if that is an array
+                    self.bounds.setdefault(used, []).append(statement)
             for name, subject in zip(statement.names, statement.subjects, strict=True):
                 if statement.origin == "user":
                     slot = self.user.setdefault(subject, [])
@@ -36,6 +44,9 @@ class Context:
                 else:
                     continue
                 slot[:] = [old for old in slot if self.survives(old, statement)] + [statement]
+
+    def holds(self, statement: Statement) -> bool:
+        return any(statement in self.user[subject] for subject in statement.subjects)
 
     def survives(self, old: Statement, new: Statement) -> bool:
         if "definition" in (old.kind, new.kind) and "user" not in (old.origin, new.origin):
@@ -69,14 +80,17 @@ class Context:
     ) -> tuple[Statement, ...]:
         """Collect what bears on these names, and on the names that it uses in turn."""
         found: dict[Statement, None] = {}
-        names, keys = set(spelled), set(written)
-        everything = [statement for said in self.user.values() for statement in said]
-        wide = [s for s in everything if s.kind in ("constraint", "limit")]
+        names, keys = {*spelled, ""}, set(written)
         pending = True
         while pending:
             fresh: Sequence[Statement] = [
                 *(s for name in sorted(names & self.user.keys()) for s in self.user[name]),
-                *(s for s in wide if s.kind == "limit" or s.uses & names),
+                *(
+                    s
+                    for name in sorted(names | {n + "_" for n in names & self.user.keys()})
+                    for s in self.bounds.get(name, ())
+                    if self.holds(s)
+                ),
                 *(
                     s
                     for key in sorted(keys & self.text.keys())

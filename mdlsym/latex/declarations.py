@@ -17,9 +17,11 @@ from mdlsym.latex.properties import bounded, closed, meaning
 from mdlsym.latex.statements import Statement, statements
 from mdlsym.latex.symbols import Unknown
 from mdlsym.latex.tokens import Refusal, Token
+from mdlsym.latex.vocabulary import RELATION_SIGNS
 
 MAX_STATEMENTS = 300
 _RANKS = ("member", "words", "law", "definition", "limit", "constraint")
+_ORDER = ("<", ">", r"\leq", r"\geq")
 _FIELDS: tuple[Field, ...] = ("integer", "real", "complex")
 _SIGNS = {"positive": "gt", "nonnegative": "ge", "negative": "lt", "nonzero": "ne"}
 _SQUARE = {*PROPERTIES, "orthogonal", "square", "skew", "idempotent"}
@@ -81,7 +83,7 @@ def _with_twins_apart(said: Sequence[Statement]) -> list[Statement]:
 
 def _is_scalar(statement: Statement) -> bool:
     if statement.kind == "constraint":
-        return any(lone_name(side) for side in split(statement.tokens, "<", ">", r"\leq", r"\geq"))
+        return any(lone_name(side) for side in split(statement.tokens, *_ORDER))
     return statement.kind == "member" and all(token.text != "^" for token in statement.rest)
 
 
@@ -348,6 +350,14 @@ class _Builder:
 
     def constraint(self, statement: Statement) -> None:
         before = self.scope
+        sides = split(statement.tokens, *_ORDER)
+        vector = before.variables.get(statement.subjects[0]) if statement.subjects else None
+        if len(sides) == 2 and lone_name(sides[0]) and vector and ONE in vector.symbol.shape:
+            op = RELATION_SIGNS[statement.tokens[len(sides[0])].text]
+            self.require(
+                *bounded(op, vector.symbol, self.read(statement, lambda p: p.read(sides[1])))
+            )
+            return
         relation = self.read(statement, lambda parser: parser.read_relation(statement.tokens))
         steps = relation.args if relation.op == "and" else (relation,)
         for step in steps:

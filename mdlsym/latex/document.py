@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 
 from mdlsym.claims import Equation, Reading
@@ -14,7 +14,7 @@ from mdlsym.latex.context import Context
 from mdlsym.latex.cursor import split
 from mdlsym.latex.declarations import read_statements
 from mdlsym.latex.definitions import Definitions
-from mdlsym.latex.displays import Scanner, Text, from_markdown
+from mdlsym.latex.displays import Row, Scanner, Text, from_markdown
 from mdlsym.latex.doubts import Setting
 from mdlsym.latex.drafts import read_declarations
 from mdlsym.latex.equations import read_equation
@@ -25,7 +25,7 @@ from mdlsym.latex.statements import Statement
 from mdlsym.latex.tokens import Refusal, Token, tokenize
 from mdlsym.latex.vocabulary import RELATION_SIGNS
 
-MAX_EQUATIONS = 20_000
+MAX_ROWS = 20_000
 _MARKDOWN = (".md", ".markdown", ".rmd", ".qmd", ".mdx")
 _BINARY = (".pdf", ".doc", ".docx", ".dvi", ".zip", ".gz", ".ipynb")
 
@@ -70,11 +70,10 @@ def read_document(
     scanner = Scanner(pieces)
     reader = _Reader(given, binary=bool(re.search(r"\bbits\b|base[- ~$]*(2|two)\b", scanner.text)))
     reader.declare(first)
-    equations = []
-    for equation in reader.read(passages(scanner.scan())):
-        equations.append(equation)
-        if len(equations) > MAX_EQUATIONS:
-            raise InputError(f"{path} has more than the limit of {MAX_EQUATIONS:,} equations")
+    events = list(islice(scanner.scan(), 4 * MAX_ROWS))
+    if len(events) == 4 * MAX_ROWS or sum(isinstance(event, Row) for event in events) > MAX_ROWS:
+        raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} displayed rows")
+    equations = list(reader.read(passages(events)))
     unused = [f"{declarations}: there is no equation labelled {label}" for label in given]
     return Document(equations, list(dict.fromkeys(expander.warnings)) + unused)
 

@@ -9,6 +9,7 @@ from mdlsym.formula.tree import free_names
 from mdlsym.latex import remarks
 from mdlsym.latex.cursor import Term, has, is_relation, joined, split
 from mdlsym.latex.declarations import declare
+from mdlsym.latex.families import with_families
 from mdlsym.latex.guessing import interpret
 from mdlsym.latex.macros import expand_formula
 from mdlsym.latex.parser import Notes, Parser
@@ -64,7 +65,8 @@ def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> Resu
             at = display.claims[-1][-1].at + 1
             raise Refusal(f"the side remark cannot be read: {refusal}", at) from None
     claims = [variant for claim in display.claims for variant in _signs(claim)]
-    notes = Notes(scope, [token for claim in claims for token in claim], display.limit)
+    tokens = [token for claim in claims for token in claim]
+    notes = Notes(with_families(scope, tokens), tokens, display.limit)
     notes.lenient = origin == "text"
 
     def rule(parser: Parser) -> Term:

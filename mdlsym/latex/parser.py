@@ -38,6 +38,8 @@ _STARTS |= {
     *("\\" + name for name in ACCENTS),
 }
 _MIRRORED = {"prec": "succ", "preceq": "succeq", "defined": "define"}
+_VARIANTS = [{letter, "var" + letter} for letter in ("phi", "theta", "rho")]
+_VARIANTS += [{"epsilon", "varepsilon", "eps"}, {"l", "ell"}]
 _PROSE = {"and", "or", "if", "for", "where", "with", "when", "otherwise", "else"}
 _HINTS = {
     r"\ldots": "an ellipsis leaves terms to be guessed; write a \\sum or \\prod",
@@ -76,6 +78,11 @@ class Notes:
     def __post_init__(self) -> None:
         names = (*self.scope.variables, *self.scope.definitions, *self.scope.functions)
         self.known = {canonical(name): name for name in names}
+        written = set(texts(self.tokens))
+        for forms in _VARIANTS:  # one form stands for another, unless both are in use
+            declared, used = forms & self.known.keys(), forms & written
+            if len(declared) == len(used) == 1:
+                self.known.setdefault(used.pop(), self.known[declared.pop()])
 
     @cached_property
     def counters(self) -> set[str]:
@@ -341,8 +348,8 @@ class Parser(Cursor):
             raise Refusal("a number may have at most 1,000 digits", first.at)
         if digits in ("0", "1") and (first.font in ("bold", "bb") or self.text == "_"):
             return arrays.filled(self, "ones" if digits == "1" else "zeros", first.at)
-        if "." in digits and self.text == r"\ldots":
-            raise self.refuse("a decimal that is cut short needs \\approx, without the dots")
+        if "." in digits:
+            self.accept(r"\ldots")  # a decimal holds to its last digit, with or without dots
         return built(build.number(digits), first.at)
 
     def raised(self, base: Term, upper: list[Token] | None) -> Term:

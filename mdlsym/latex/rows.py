@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from mdlsym.latex.cursor import Cursor, has, split, step
 from mdlsym.latex.displays import Row, Text
-from mdlsym.latex.tokens import Refusal, Token, tokenize
+from mdlsym.latex.tokens import MAX_LENGTH, Refusal, Token, tokenize
 from mdlsym.latex.vocabulary import RELATION_SIGNS
 
 _OPERATORS = ("+", "-", r"\times", r"\cdot", r"\pm", r"\otimes", "/")
@@ -116,6 +116,8 @@ def passages(events: Iterable[Row | Text]) -> Iterator[list[Passage] | Text]:
         if isinstance(event, Text):
             waiting += [event] if event.text.strip() or event.kind != "prose" else []
             continue
+        if chain and len(chain[-1].source) > MAX_LENGTH and not event.first:
+            continue  # it will be refused for its length
         row = _tokens(event)
         last = chain[-1] if chain else Passage()
         start = row[0].text if row else ""

@@ -44,11 +44,16 @@ def read_set(tokens: list[Token]) -> Space:
 
 
 def _interval(tokens: list[Token]) -> Space:
-    ends = split(tokens[1:-1], ",")
+    interval, *power = split(tokens, "^") if tokens[0].text != "]" else [tokens]
+    sizes = [Cursor(part).argument() for part in power if part]
+    tokens, ends = interval, split(interval[1:-1], ",")
     if len(ends) != 2 or tokens[-1].text not in (")", "]", "["):
         raise Refusal("an interval has two ends, as in [0, 1)", tokens[0].at)
     low = "ge" if tokens[0].text == "[" else "gt"
-    return Space(bounds=[(low, ends[0]), ("le" if tokens[-1].text == "]" else "lt", ends[1])])
+    return Space(
+        sizes=sizes[:1],
+        bounds=[(low, ends[0]), ("le" if tokens[-1].text == "]" else "lt", ends[1])],
+    )
 
 
 def _listed(inside: list[Token], at: int) -> Space:

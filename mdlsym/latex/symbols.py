@@ -95,6 +95,10 @@ def _is_renamed(parser: Parser, name: Name) -> bool:
         return not (variable and variable.field == "complex")
     if name.full not in notes.known and calls.is_standard(parser, name):
         return False
+    if mark == "(" and variable and not any("^(" in known for known in notes.known):
+        inside = (name.upper or [])[1:-1]  # x^{(a + b)} of declared symbols is a power
+        letters = {token.text for token in inside if token.kind == "letter"}
+        return len(inside) < 2 or not letters <= {*notes.known, *parser.bound}
     if mark != "'":
         return name.stem != "e" or name.full in notes.known
     if variable:
