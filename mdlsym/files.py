@@ -17,7 +17,8 @@ def read_text(path: Path, *, limit: int = 20_000_000) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > limit:
         raise InputError(f"{path} is larger than the limit of {limit:,} bytes")
-    encodings = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+    # Some plain ASCII scores better as UTF-16, which always has zero bytes in a real document.
+    encodings = ["utf_16", "utf_16_le", "utf_16_be"] if b"\0" in data else ["utf_8", "cp1252"]
     text = from_bytes(data, cp_isolation=encodings, threshold=1.0).best()
     if text is None:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")

@@ -90,7 +90,7 @@ def _decide(reading: Reading) -> Verdict:
 def _located(verdict: Verdict, equation: Equation) -> Verdict:
     if isinstance(reading := equation.reading, Reading) and not verdict.reading:
         scope = reading.scope.around(reading.tree)
-        verdict = replace(verdict, reading=to_latex(reading.tree), premises=premises(scope))
+        verdict = replace(verdict, reading=to_latex(reading.tree, scope), premises=premises(scope))
     return replace(
         verdict, label=equation.label, latex=equation.latex, file=equation.file, line=equation.line
     )

@@ -71,6 +71,18 @@ def _unitary(directions: acb_mat, kinds: frozenset[str], imaginary: bool) -> acb
     return result * (acb(3, 4) / 5) if imaginary and plain else result
 
 
+def has_properties(variable: Variable, a: acb_mat) -> bool:
+    """Tell whether an array that was rounded or cut is certainly still of its declared kind."""
+    kinds = variable.properties
+    if "unitary" in kinds and not (a * adjoint(a)).overlaps(identity(a.nrows())):
+        return False
+    if "positive semidefinite" not in kinds:
+        return True  # rounding and cutting keep symmetry and zeros
+    # The roots of det(x + A) are all negative just when its coefficients are all positive.
+    coefficients = [c.real for c in (-a).charpoly().coeffs()]
+    return all(c > 0 if "positive definite" in kinds else c >= 0 for c in coefficients)
+
+
 def nudge_array(variable: Variable, a: acb_mat, random: Random) -> acb_mat:
     """Move to a neighbour of the same kind."""
     if variable.properties & {"unitary", "diagonal"} or variable.field == "integer":

@@ -42,7 +42,7 @@ def decide(reading: Reading, *, explain: bool = False) -> Verdict:
         if verdict.status == "refuted":
             break
     weakest = min(verdicts, key=lambda v: (STATUSES.index(v.status), v.witness is None))
-    return replace(weakest, reading=to_latex(tree), premises=premises(scope))
+    return replace(weakest, reading=to_latex(tree, scope), premises=premises(scope))
 
 
 def _step(reading: Reading, explain: bool) -> Verdict:
@@ -192,7 +192,7 @@ def _refutation(
     from mdlsym.checks.script import reproduction
 
     verdict = replace(verdict, script=reproduction(trial.relation, scope, witness))
-    if mended := within(3, lambda: repair(relation, derivation, scope, point)):
+    if mended := within(3, lambda: repair(relation, derivation, scope, point, outcome)):
         return replace(verdict, evidence=f"{evidence} It {mended[0]}.", correction=mended[1])
     return verdict
 
@@ -232,7 +232,7 @@ def _exact_tie(trial: Trial, scope: Scope) -> Verdict | None:
         }
         with suppress(ValueError):
             equality = build.substitute(build.make("eq", *trial.relation.args), table)
-            if within(1, lambda: prove(equality, Scope(), ())):  # noqa: B023
+            if within(1, lambda: prove(equality, Scope())):  # noqa: B023
                 return Verdict("refuted", f"{place} the two sides are equal.", witness=witness)
         if complexity(point) <= 5 * len(point) + 3 or len(trial.found.ties) > len(trial.found.held):
             return Verdict(

@@ -7,7 +7,7 @@ from random import Random
 
 from flint import acb, acb_mat, ctx, fmpq
 
-from mdlsym.checks.arrays import draw_array, nudge_array
+from mdlsym.checks.arrays import draw_array, has_properties, nudge_array
 from mdlsym.checks.numeric import landmarks
 from mdlsym.checks.numeric.evaluate import compile_tree
 from mdlsym.checks.numeric.matrices import determinant
@@ -79,7 +79,20 @@ class Domain:
     def holds(self, point: Bindings) -> bool:
         """Tell whether a point certainly lies in the domain."""
         with ctx.workprec(EXACT_BITS):
-            return all(self._admits(variable, point) for variable in self.variables)
+            arrays = (v for v in self.variables if v.symbol.shape)
+            admitted = all(self._admits(variable, point) for variable in self.variables)
+            return admitted and all(has_properties(v, point[v.symbol.name]) for v in arrays)
+
+    def cropped(self, point: Bindings) -> Bindings:
+        """Cut each array down to the size that the point's dimensions now give it."""
+        result = dict(point)
+        for name, shape in self.shapes.items():
+            with suppress(Unknown):
+                if shape:
+                    rows, columns = (integer(size(point)) for size in shape)
+                    cells = [row[:columns] for row in point[name].tolist()[:rows]]
+                    result[name] = acb_mat(cells) if min(rows, columns) > 0 else point[name]
+        return result
 
     def _admits(self, variable: Variable, point: Bindings) -> bool:
         name = variable.symbol.name

@@ -86,7 +86,10 @@ def _kronecker(a: Batch, b: Batch) -> Batch:
 
 
 _ON_SCALARS: dict[str, Callable[..., Batch]] = {
-    **{name: getattr(np, name) for name in ["exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "abs", "sign", "floor"]},
+    **{
+        name: getattr(np, name)
+        for name in ["exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "abs", "sign", "floor"]
+    },
     **{name: getattr(special, name) for name in ("erf", "erfc", "gamma", "digamma")},
     "log": np.emath.log,
     "sqrt": np.emath.sqrt,

@@ -13,7 +13,7 @@ from flint import acb, acb_mat, ctx, fmpq
 from mdlsym.checks.comparison import Outcome
 from mdlsym.checks.domain import EXACT_BITS, Domain
 from mdlsym.checks.numeric.landmarks import simplest_near
-from mdlsym.checks.numeric.values import Bindings, Value, entries, rational
+from mdlsym.checks.numeric.values import Bindings, Value, entries, magnitude, rational
 
 Test = Callable[[Bindings], Outcome]
 
@@ -98,10 +98,11 @@ def _shrink(
             simple = filter(None, (domain.draw(0) for _ in range(min(tries, 40))))
             yield from sorted(simple, key=complexity)
             for name in list(point) * 2:
-                yield from (point | {name: value} for value in _simpler(point[name]))
+                for value in _simpler(point[name]):
+                    yield domain.cropped(point | {name: value})
 
         for candidate in candidates():
-            if time.process_time() > deadline or len(seen) > tries:
+            if time.process_time() > deadline or len(seen) > 2 * tries:
                 break
             if (key := _key(candidate)) in seen or complexity(candidate) >= cost:
                 continue
@@ -117,13 +118,13 @@ def _simpler(value: Value) -> Iterator[Value]:
         yield from (fmpq((value * 10**k).round(), 10**k) for k in (0, 1, 2, 3, 4, 6))
         if value > 12:
             yield from (fmpq(value.floor() * k // 8) for k in range(1, 8))
-        yield from (value - k for k in (8, 4, 3, 2, 1) if value.q == 1 and value > k)
+        yield from map(fmpq, range(4, min(int(value.floor()), 20)))
     elif isinstance(value, acb):
         yield from (_rounded(value, scale) for scale in (1, 2, 8))
-    else:  # rounding may spoil a declared property, but a positive multiple never does
-        for power in (1, 2, 3, 6):
-            if not value.overlaps(value.transpose()) and value.nrows() != value.ncols():
-                yield acb_mat([[_rounded(z, power) for z in row] for row in value.tolist()])
+    elif (size := magnitude(value)) > 0:
+        for top in (1, 2, 4, 9, 20, 100):
+            scaled = (value * acb(top / size)).tolist()
+            yield acb_mat([[_rounded(z, 1) for z in row] for row in scaled])
 
 
 def _rounded(z: acb, scale: int) -> acb:

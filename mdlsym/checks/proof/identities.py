@@ -1,0 +1,150 @@
+"""Show that an expression is zero, by writing special functions in a few basic ones."""
+
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from mdlsym.calculus.normal import vanishes
+from mdlsym.checks.proof.charts import has_sign
+from mdlsym.formula import build
+from mdlsym.formula.build import make
+from mdlsym.formula.scope import Scope
+from mdlsym.formula.symbolic import from_sympy, to_sympy
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, walk
+
+_MOST_SHIFT = 12
+_CIRCULAR = (sp.functions.elementary.trigonometric.TrigonometricFunction,)
+_HYPERBOLIC = (sp.functions.elementary.hyperbolic.HyperbolicFunction,)
+# Each Bessel function satisfies f(v + 1) = a (2 v / x) f(v) + b f(v - 1).
+_BESSEL = {sp.besselj: (1, -1), sp.bessely: (1, -1), sp.besseli: (-1, 1), sp.besselk: (1, 1)}
+
+
+def is_zero(node: Node, scope: Scope, splits: int = 3) -> bool:
+    """Prove that an expression is zero wherever it is defined."""
+    if vanishes(node, scope):
+        return True
+    if contains(node, *BINDERS, *MOMENTS, "derivative") or any(n.shape for n in walk(node)):
+        return False
+    if splits and (cases := _by_sign(node, scope)):
+        return all(is_zero(part, narrower, splits - 1) for part, narrower in cases)
+    expr = _unfolded(to_sympy(node, scope))
+    return not expr.has(sp.nan, sp.zoo) and (expr == 0 or vanishes(from_sympy(expr)[0], scope))
+
+
+def _by_sign(node: Node, scope: Scope) -> list[tuple[Node, Scope]]:
+    """Split on the sign of what stands in the innermost abs, sign, min or max."""
+    kinks = [part for part in walk(node) if part.op in ("abs", "sign", "min", "max")]
+    for kink in reversed(kinks):
+        first, last = kink.args[0], kink.args[-1]
+        guard = build.sub(first, last) if len(kink.args) == 2 else first
+        if not to_sympy(guard, scope).is_real:
+            continue
+        values = {
+            "abs": (first, build.neg(first), build.ZERO),
+            "sign": (build.ONE, build.MINUS_ONE, build.ZERO),
+            "min": (last, first, first),
+            "max": (first, last, first),
+        }[kink.op]
+        up, down = guard, build.neg(guard)
+        impossible = (
+            has_sign(down, scope, strict=False),
+            has_sign(up, scope, strict=False),
+            has_sign(up, scope, strict=True) or has_sign(down, scope, strict=True),
+        )
+        return [
+            (
+                build.substitute(node, {kink: value}),
+                replace(scope, constraints=(*scope.constraints, make(op, guard, build.ZERO))),
+            )
+            for op, value, skip in zip(("gt", "lt", "eq"), values, impossible, strict=True)
+            if not skip
+        ]
+    return []
+
+
+def _unfolded(expr: Any) -> Any:
+    expr = expr.rewrite((sp.binomial, sp.factorial), sp.gamma, piecewise=False)
+    rules = {
+        sp.beta: lambda a, b: sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b),
+        sp.RisingFactorial: lambda x, n: sp.gamma(x + n) / sp.gamma(x),
+        sp.erfc: lambda x: 1 - sp.erf(x),
+        sp.acos: lambda x: sp.pi / 2 - sp.asin(x),
+        sp.lowergamma: lambda s, x: sp.gamma(s) - sp.uppergamma(s, x),
+        sp.uppergamma: _upper_gamma,
+        sp.polygamma: _polygamma,
+        **{kind: lambda v, x, kind=kind: _bessel(kind, v, x) for kind in _BESSEL},
+    }
+    for kind, rule in rules.items():
+        expr = expr.replace(kind, rule)
+    arguments = [sp.expand(gamma.args[0]) for gamma in expr.atoms(sp.gamma)]
+    expr = expr.replace(sp.gamma, lambda x: _gamma(sp.expand(x), arguments))
+    expr = expr.rewrite((sp.asinh, sp.acosh, sp.atanh), sp.log)
+    expr = expr.replace(
+        lambda e: isinstance(e, _CIRCULAR + _HYPERBOLIC), lambda e: e.rewrite(sp.exp)
+    )
+    return expr.replace(sp.exp, _exponential)
+
+
+def _exponential(x: Any) -> Any:
+    """Split off roots of unity and Lambert's function."""
+    result = sp.S.One
+    for term in sp.Add.make_args(sp.expand(x)):
+        count, rest = term.as_coeff_Mul()
+        if rest == sp.I * sp.pi:
+            result *= sp.cos(count * sp.pi) + sp.I * sp.sin(count * sp.pi)
+        elif isinstance(rest, sp.LambertW) and count.is_Integer:
+            result *= (rest.args[0] / rest) ** count
+        else:
+            result *= sp.exp(term)
+    return result
+
+
+def _shift(x: Any) -> int:
+    """Return the whole part of the constant in a symbolic argument."""
+    constant, rest = sp.expand(x).as_coeff_Add()
+    return int(sp.floor(constant)) if rest and abs(constant) <= _MOST_SHIFT else 0
+
+
+def _gamma(x: Any, others: list[Any]) -> Any:
+    """Apply the reflection, multiplication and shift formulas."""
+    rest = x.as_coeff_Add()[1]
+    ratios = [sp.cancel(rest / r) for r in (o.as_coeff_Add()[1] for o in others) if r and rest]
+    if any(r.is_Rational and r < 0 for r in ratios) and rest.could_extract_minus_sign():
+        if not any(symbol.is_integer for symbol in x.free_symbols):
+            return sp.pi / sp.sin(sp.pi * x) / _gamma(1 - x, others)
+    elif (m := max((r for r in ratios if r.is_Integer), default=1)) in (2, 3, 4):
+        scale = (2 * sp.pi) ** ((1 - m) / 2) * m ** (x - sp.S.Half)
+        return scale * sp.prod(_gamma(sp.expand((x + k) / m), []) for k in range(m))
+    n = _shift(x)
+    return sp.gamma(x - n) * sp.RisingFactorial(x - n, n)
+
+
+def _polygamma(order: Any, x: Any) -> Any:
+    if not (n := _shift(x)):
+        return sp.polygamma(order, x)
+    low = x - 1 if n > 0 else x
+    step = (-1) ** order * sp.factorial(order) * low ** (-order - 1)
+    return _polygamma(order, x - 1) + step if n > 0 else _polygamma(order, x + 1) - step
+
+
+def _upper_gamma(s: Any, x: Any) -> Any:
+    if not (n := _shift(s)):
+        return sp.uppergamma(s, x)
+    if n > 0:
+        return (s - 1) * _upper_gamma(s - 1, x) + x ** (s - 1) * sp.exp(-x)
+    return (_upper_gamma(s + 1, x) - x**s * sp.exp(-x)) / s
+
+
+def _bessel(kind: Any, order: Any, x: Any) -> Any:
+    n = int(sp.floor(order)) if order.is_Rational and abs(order) < _MOST_SHIFT else _shift(order)
+    a, b = _BESSEL[kind]
+    if n > 1:
+        return a * 2 * (order - 1) / x * _bessel(kind, order - 1, x) + b * _bessel(
+            kind, order - 2, x
+        )
+    if n < 0:
+        return b * (
+            _bessel(kind, order + 2, x) - a * 2 * (order + 1) / x * _bessel(kind, order + 1, x)
+        )
+    return sp.expand_func(kind(order, x)) if (2 * order).is_odd else kind(order, x)

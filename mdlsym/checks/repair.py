@@ -1,0 +1,187 @@
+"""Look for a small change that makes a refuted claim hold."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+
+from flint import acb, ctx, fmpq
+
+from mdlsym.calculus import Derivation, derive
+from mdlsym.checks.comparison import Comparison, Outcome
+from mdlsym.checks.numeric.landmarks import simplest_near
+from mdlsym.checks.numeric.values import Bindings, Unknown, entries
+from mdlsym.checks.trial import free_scope, try_to_break
+from mdlsym.errors import InputError
+from mdlsym.formula import build
+from mdlsym.formula.build import make
+from mdlsym.formula.printing import to_latex
+from mdlsym.formula.scope import Scope
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains
+
+_TURNED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+_TRANSPOSES = {"adjoint": ("transpose", "T for H"), "transpose": ("adjoint", "H for T")}
+
+
+def repair(
+    relation: Node, derivation: Derivation | None, scope: Scope, point: Bindings, outcome: Outcome
+) -> tuple[str, str] | None:
+    """Return what to change, in words, and the corrected formula. Each is searched afresh."""
+    has_moments = contains(relation, *MOMENTS)
+    searched = derivation.tree if derivation and has_moments else relation
+    if not contains(searched, *MOMENTS):
+        for words, changed in _edits(searched, outcome):
+            shown = changed
+            if has_moments:  # a moment stays as it was written, so its side cannot be edited
+                pairs = list(zip(relation.args, searched.args, changed.args, strict=True))
+                if any(old != new and old != written for written, old, new in pairs):
+                    continue
+                shown = make(changed.op, *(w if old == new else new for w, old, new in pairs))
+            with suppress(Unknown):
+                if Comparison(changed, scope)(point).kind == "holds" and _stands(changed, scope):
+                    return f"holds {words}", to_latex(shown, scope)
+    for side in relation.args if relation.op == "eq" else ():
+        if side.op in (*MOMENTS, "derivative"):
+            with suppress(InputError):
+                result = derive(side, scope)
+                if not result.conditions and _stands(make("eq", side, result.tree), scope):
+                    return "holds with the derived form", to_latex(
+                        make("eq", side, result.tree), scope
+                    )
+    for words, latex, narrower in _restrictions(searched, scope, point):
+        if _stands(searched, narrower):
+            return f"holds for {words}", rf"{to_latex(relation, scope)} \quad \text{{for }} {latex}"
+    return None
+
+
+def _stands(relation: Node, scope: Scope) -> bool:
+    trial = try_to_break(relation, scope)
+    return not trial.found.witness and trial.passed > trial.found.obstacles.total()
+
+
+def _edits(relation: Node, outcome: Outcome) -> Iterator[tuple[str, Node]]:
+    left, right = relation.args
+    if relation.op in _TURNED:
+        if relation.op in ("lt", "gt"):
+            yield "if it is not strict", make(relation.op[0] + "e", left, right)
+        yield "the other way round", make(_TURNED[relation.op], left, right)
+        return
+    if outcome.sides:
+        a, b = max(
+            zip(*map(entries, outcome.sides), strict=True), key=lambda pair: pair[1].abs_lower()
+        )
+        with ctx.workprec(128):
+            ratio = a / b
+            for unit, name, node in (
+                (acb(1), "", build.ONE),
+                (acb.pi(), " π", build.PI),
+                (1 / acb.pi(), "/π", build.power(build.PI, -1)),
+            ):
+                if (
+                    ratio.is_finite()
+                    and (ratio / unit).overlaps(acb(near := simplest_near(ratio / unit, 64)))
+                    and near
+                ):
+                    factor = build.number(Fraction(int(near.p), int(near.q)))
+                    scaled = build.mul(*(f for f in (factor, node) if f != build.ONE), right)
+                    words = (
+                        "with the opposite sign"
+                        if near == -1 and not name
+                        else f"with a factor {near}{name} on the right"
+                    )
+                    yield words, make(relation.op, left, scaled)
+    for words, side in _variants(right):
+        yield words, make(relation.op, left, side)
+    for words, side in _variants(left):
+        yield words, make(relation.op, side, right)
+
+
+def _variants(node: Node) -> Iterator[tuple[str, Node]]:
+    """Yield the trees that differ in one sign, number, transpose or conjugate."""
+
+    def with_operand(k: int, new: Node) -> Iterator[Node]:
+        with suppress(InputError):
+            yield make(node.op, *node.args[:k], new, *node.args[k + 1 :], value=node.value)
+
+    if node.op in _TRANSPOSES:
+        op, words = _TRANSPOSES[node.op]
+        yield f"with {words}", make(op, *node.args)
+    elif node.op == "conj":
+        yield "without a conjugate", node.args[0]
+    elif node.op == "number" and node.fraction > 0:
+        for value in dict.fromkeys(
+            (node.fraction + 1, node.fraction - 1, node.fraction * 2, node.fraction / 2)
+        ):
+            yield f"with {value} for {node.fraction}", build.number(value)
+    elif node.op == "symbol" and node.shape and node.shape[0] == node.shape[1]:
+        yield f"with {node.name} transposed", make("transpose", node)
+    for k, term in enumerate(node.args if node.op == "add" else ()):
+        negative = term.op == "mul" and term.args[0] == build.MINUS_ONE
+        for words, new in (
+            (
+                "with the sign of a term changed",
+                build.mul(*term.args[1:]) if negative else build.neg(term),
+            ),
+            ("with a factor 2 on a term", build.mul(build.TWO, term)),
+            ("with a term halved", build.div(term, build.TWO)),
+        ):
+            yield from ((words, tree) for tree in with_operand(k, new))
+    if node.op not in ("order", "identity", "zeros", "ones"):
+        for k, arg in enumerate(
+            node.args[:1] if node.op in (*BINDERS, "derivative") else node.args
+        ):
+            for words, new in _variants(arg):
+                yield from ((words, tree) for tree in with_operand(k, new))
+
+
+def _restrictions(
+    relation: Node, scope: Scope, point: Bindings
+) -> Iterator[tuple[str, str, Scope]]:
+    """Yield narrower domains that leave out the witness."""
+    variables = free_scope(relation, scope).variables
+    if any(variable.field == "complex" for variable in variables.values()):
+        real = {
+            name: replace(v, field="real") for name, v in variables.items() if v.field == "complex"
+        }
+        yield (
+            "real values",
+            r"\text{real values}",
+            replace(scope, variables={**scope.variables, **real}),
+        )
+    for name, variable in variables.items():
+        symbol, value = variable.symbol, point.get(name)
+        if (
+            symbol.shape
+            and symbol.shape[0] == symbol.shape[1]
+            and "hermitian" not in variable.properties
+        ):
+            kinds = {"hermitian"} if variable.field == "complex" else {"hermitian", "symmetric"}
+            narrowed = replace(variable, properties=variable.properties | kinds)
+            latex = rf"\text{{{max(kinds)} }} {to_latex(symbol, scope)}"
+            yield (
+                f"{max(kinds)} {name}",
+                latex,
+                replace(scope, variables={**scope.variables, name: narrowed}),
+            )
+        if not isinstance(value, fmpq) or variable.field != "real":
+            continue
+        for op, sign, edge in (
+            ("ge", "≥", 0),
+            ("gt", ">", 0),
+            ("ge", "≥", 1),
+            ("gt", ">", 1),
+            ("le", "≤", 1),
+            ("lt", "<", 1),
+            ("ge", "≥", 2),
+        ):
+            bound = make(op, symbol, build.number(edge))
+            narrower = replace(scope, constraints=(*scope.constraints, bound))
+            if Comparison(bound, scope)(point).breaks and _has_room(symbol, edge, narrower):
+                yield f"{name} {sign} {edge}", to_latex(bound, scope), narrower
+
+
+def _has_room(symbol: Node, edge: int, scope: Scope) -> bool:
+    """Tell whether a narrowed domain holds more than its edge."""
+    return bool(
+        try_to_break(make("eq", symbol, build.number(edge)), scope, effort=0.05).found.witness
+    )
