@@ -60,7 +60,8 @@ def main():
             values, theirs = timed(lambda s=shapes, g=gammas: plain(s, g), 3)
         lost = [np.mean(~np.isfinite(x).all(axis=0)) for x in (astuple(found), values)]
         print(
-            f"| `ggd_moments`, 1e6 points, c from {low} to 8 | {ours:.2f} s, {lost[0]:.0%} not finite"
+            f"| `ggd_moments`, 1e6 points, c from {low} to 8 | {ours:.2f} s,"
+            f" {lost[0]:.0%} not finite"
             f" | `lambdify(cse=True)`: {theirs:.2f} s, {lost[1]:.0%} not finite"
             f" | {theirs / ours:.2f} |"
         )

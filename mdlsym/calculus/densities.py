@@ -95,16 +95,19 @@ def expectation(integrand: Any, laws: Mapping[Any, Law], positives: Iterable[Any
     return integral(integrand / sp.prod(law.mass for law in laws.values()), laws, positives)
 
 
-def constant_value(expr: Any, symbol: Any, law: Law) -> Any:
-    """Return the one value that an expression takes inside a law's support, or None."""
-    premises, values = Premises(law.positives), set()
-    for piece in law.pieces:
-        terms = Expander(dict(piece.ranges), {symbol: piece.value}, premises)(expr)
-        parts = {monomial: gathered(value, premises) for monomial, value in terms.items()}
-        values.add(parts.pop(frozenset(), sp.S.Zero))
-        if any(parts.values()):
-            return None
-    return values.pop() if len(values) == 1 else None
+def vanishes(expr: Any, symbol: Any, law: Law) -> bool:
+    """Tell whether an expression reduces to zero inside each piece of a law's support."""
+    premises = Premises(law.positives)
+
+    def split(base: Any, exponent: Any) -> Any:
+        return sp.expand_power_exp(premises.power(base, exponent))
+
+    return all(
+        factored(coefficient.replace(sp.Pow, split)) == 0
+        for piece in law.pieces
+        for terms in [Expander(dict(piece.ranges), {symbol: piece.value}, premises)(expr)]
+        for coefficient in terms.values()
+    )
 
 
 @lru_cache(maxsize=256)

@@ -80,7 +80,8 @@ def _factor(expr: Any) -> Any:
             whole = part.exp.floor()
             root = names.setdefault(part.base ** (part.exp - whole), sp.Dummy())
             table[part] = part.base.xreplace(table) ** whole * root
-    return sp.factor(expr.xreplace(table)).xreplace({v: k for k, v in names.items()})
+    product = sp.factor(expr.xreplace(table)).xreplace({v: k for k, v in names.items()})
+    return sp.S.Zero if product.is_Mul and 0 in product.args else product  # SymPy can leave 0*I
 
 
 @lru_cache(maxsize=4096)

@@ -124,6 +124,6 @@ def _square(value: ArrayLike, name: str, size: int) -> Matrices:
     matrices = numbers(value, name)
     if matrices.shape[-2:] != (size, size):
         raise InputError(
-            f"{name} must be {size} x {size}, one row for each sensor, not of shape {matrices.shape}"
+            f"{name} must be {size} x {size} like the sensors, not of shape {matrices.shape}"
         )
     return matrices

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, stats
 
-from mdlsym.calculus.elliptical import expect
+from mdlsym.calculus.densities import vanishes
+from mdlsym.calculus.elliptical import elliptical, expect
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.symbolic import sympy_symbols, to_sympy
 from mdlsym.latex import read_formula, read_scope
@@ -91,6 +92,15 @@ def test_a_mean_that_symmetry_would_hide_still_diverges(latex, where):
 def test_what_no_rule_covers_is_refused(latex, where):
     with pytest.raises(OutOfReach):
         mean(latex, where)
+
+
+def test_a_difference_of_powers_of_negative_numbers_vanishes_only_if_it_should():
+    s, c, g = sp.Symbol("s", complex=True), *sp.symbols("c g", positive=True)
+    law = elliptical(lambda q: sp.exp(-q), g)
+    form = g * (s**2 + s.conjugate() ** 2) - 2 * s * s.conjugate()
+    left, right = form ** (c - 1) / (g - 1) ** c, (-form) ** (c - 1) / (1 - g) ** c
+    assert vanishes(left + right, s, law)
+    assert not vanishes(left - right, s, law)
 
 
 def test_gamma_variables_of_unequal_scale():

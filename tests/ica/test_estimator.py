@@ -35,7 +35,7 @@ def test_the_estimator_shows_the_predicted_bias(false_alarm):
     shapes, gammas, power = (2, 3), (0.5, 0.3), 1e-3
     rng, shifts = np.random.default_rng(1), []
     for _ in range(16):
-        # The same sources with the noise, its negative and none: all that is left is of order sigma^2.
+        # With the noise, its negative and none, all that is left is of order sigma^2.
         x, v = A @ draw(shapes, gammas, 5000, rng), samplers.noise(COV, PSEUDO, 5000, rng)
         data = x + np.sqrt(power) * np.array([v, -v, 0 * v])
         plus, minus, quiet = (gain(W, A) for W in ica.estimate_demixing(data, shapes, gammas))

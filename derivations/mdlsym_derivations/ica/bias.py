@@ -15,6 +15,7 @@ from mdlsym_derivations.ica.moments import named_partial
 from mdlsym_derivations.ica.sources import Source, expectation
 
 sigma = sp.Symbol("sigma", positive=True)
+step = sp.Symbol(r"\Delta{y}", complex=True)
 
 INDICES = "ijk"
 """The two sources of an entry, and a third that stands for all the rest."""
@@ -57,7 +58,6 @@ def _over_noise(polynomial: Any) -> Any:
 @cache
 def expansion() -> Derivation:
     """Expand the conjugate score to second order about a point, at which all of it is taken."""
-    step = sp.Symbol("Deltay", complex=True)
     series = wirtinger.taylor(named_partial, step, 2)
     return Derivation.from_sympy(series, steps=[("Taylor's series in y and its conjugate", series)])
 

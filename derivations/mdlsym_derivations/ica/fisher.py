@@ -75,7 +75,7 @@ def bound(row: str, column: str, *, real: bool = False) -> Derivation:
     parts = [part_bound((row, column, direction), real=real) for direction in directions]
     total = sp.Add(*(part.expr for part in parts))
     steps = [line for part in parts for line in part.working]
-    steps.append(("The bound", equation(f"CRB_{row}{column}", total)))
+    steps.append(("The bound", equation(rf"\mathrm{{CRB}}_{{{row}{column}}}", total)))
     conditions = [condition for part in parts for condition in part.conditions]
     return Derivation.from_sympy(total, steps=steps, conditions=conditions)
 

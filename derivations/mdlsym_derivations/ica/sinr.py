@@ -13,8 +13,9 @@ from mdlsym_derivations.ica.bias import INDICES, C, R
 from mdlsym_derivations.ica.model import equation
 
 power = sp.Symbol("sigma^2", positive=True)
-ROW = {j: int(j == "i") + power * C("i", j) for j in INDICES}
-"""Row i of G = W A."""
+G = {j: sp.Symbol(f"G_i{j}", complex=True) for j in INDICES}
+FIRST_ORDER = {G[j]: int(j == "i") + power * C("i", j) for j in INDICES}
+"""Row i of G = W A = I + sigma^2 C."""
 
 
 def _squared(z: Any) -> Any:
@@ -22,34 +23,37 @@ def _squared(z: Any) -> Any:
 
 
 def _noise_power() -> Any:
-    return power * sum(ROW[j] * R(j, k) * ROW[k].conjugate() for j in INDICES for k in INDICES)
+    return power * sum(G[j] * R(j, k) * G[k].conjugate() for j in INDICES for k in INDICES)
 
 
 @cache
 def expansion() -> Derivation:
     """Expand the SINR through its constant term. Two interferers stand for any number."""
-    signal = _squared(ROW["i"])
-    disturbance = sum(_squared(ROW[j]) for j in INDICES[1:]) + _noise_power()
+    ratio = _squared(G["i"]) / (sum(_squared(G[j]) for j in INDICES[1:]) + _noise_power())
+    signal, disturbance = sp.fraction(ratio.xreplace(FIRST_ORDER))
     scaled = signal / sp.expand(disturbance / power)
     leading, constant = scaled.subs(power, 0), sp.expand(scaled.diff(power).subs(power, 0))
     series = leading / power + constant
     steps = [
-        ("Signal over interference and noise", equation("SINR", signal / disturbance)),
-        ("Expand in the noise power; C_ii drops out, and each interferer adds a term", series),
+        ("Signal over interference and noise", equation(r"\mathrm{SINR}", ratio)),
+        (
+            "Put G = I + sigma^2 C and expand; C_ii drops out, and each interferer adds terms",
+            series,
+        ),
     ]
     return Derivation.from_sympy(series, steps=steps)
 
 
 @cache
-def mmse() -> Derivation:
+def mmse(column: str = "j") -> Derivation:
     """Find the C_ij that minimises the mean square error of output i, to first order."""
-    error = sum(_squared(ROW[j] - int(j == "i")) for j in INDICES) + _noise_power()
-    slope = sp.expand(wirtinger.derivative(error, C("i", "j"), conjugate=True))
-    (best,) = sp.solve(slope.coeff(power, 2), C("i", "j"))
+    error = sum(_squared(G[j] - int(j == "i")) for j in INDICES) + _noise_power()
+    slope = wirtinger.derivative(error, G[column], conjugate=True)
+    (best,) = sp.solve(sp.expand(slope.xreplace(FIRST_ORDER)).coeff(power, 1), C("i", column))
     steps = [
         ("The mean square error", error),
-        ("Its derivative by the conjugate of C_ij", slope),
-        ("Set the leading term to 0", equation(C("i", "j"), best)),
+        (f"Its derivative by the conjugate of G_i{column}", slope),
+        ("Set the leading term to 0", equation(C("i", column), best)),
     ]
     return Derivation.from_sympy(best, steps=steps)
 

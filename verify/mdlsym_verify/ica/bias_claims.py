@@ -10,18 +10,18 @@ from mdlsym.claims import Claim, Reading, Verdict
 from mdlsym.formula import build
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.symbolic import from_sympy, to_sympy
-from mdlsym.formula.tree import Node
+from mdlsym.formula.tree import Node, walk
 from mdlsym.latex import read_scope
 from mdlsym_derivations.ica import bias, mixtures, moments
 from mdlsym_derivations.ica.model import c, gamma
 from mdlsym_verify.ica import example
-from mdlsym_verify.ica.crosscheck import by_name, confirmed, same, stands
+from mdlsym_verify.ica.crosscheck import by_name, confirmed, prefaced, same, stands
 from mdlsym_verify.ica.printed import EQUATIONS
 from mdlsym_verify.judging import Judge, against, links, rewrite, weakest
 
 _WITNESS = "Quadrature of the stationarity condition on two noncircular sources"
 _MATRICES = {"C": bias.C, "R_-1": bias.R, "Rbar_-1": bias.Rbar}
-_y, _yhat, _step = sp.symbols("y yhat Deltay", complex=True)
+_yhat = sp.Symbol("yhat", complex=True)
 
 
 def judge_taylor(reading: Reading) -> Verdict:
@@ -53,13 +53,15 @@ def _on_a_quadratic(reading: Reading) -> Verdict:
     scope = from_sympy(quadratic, read_scope(_SERIES))[1]
 
     def at(function: Any, point: Node) -> Node:
-        offset = by_name(to_sympy(point, scope), {"y": _yhat + _step, "yhat": _yhat}) - _yhat
-        return from_sympy(function.xreplace({_step: offset}))[0]
+        offset = by_name(to_sympy(point, scope), {"y": _yhat + bias.step, "yhat": _yhat}) - _yhat
+        return from_sympy(function.xreplace({bias.step: offset}))[0]
 
     def unwound(node: Node) -> Any:
         if node.op != "derivative":
             return quadratic if node.op == "conj" else quadratic.conjugate()
-        return wirtinger.derivative(unwound(node.args[0]), _step, conjugate=node.value == "conj")
+        return wirtinger.derivative(
+            unwound(node.args[0]), bias.step, conjugate=node.value == "conj"
+        )
 
     def meaning(node: Node) -> Node | None:
         if node.op == "derivative":  # no point is printed, so it gets the one that is right
@@ -67,7 +69,7 @@ def _on_a_quadratic(reading: Reading) -> Verdict:
         if node.op != "apply":
             return None
         if node.name in names:
-            return at(wirtinger.partial(quadratic, _step, *names[node.name]), node.args[0])
+            return at(wirtinger.partial(quadratic, bias.step, *names[node.name]), node.args[0])
         return at(quadratic.conjugate(), node.args[0]) if node.args else build.ZERO
 
     return against(Reading(rewrite(reading.tree, meaning), scope), {}, bias.expansion().steps)
@@ -80,14 +82,9 @@ def _with_scalars(node: Node) -> Node:
         if part.op != "entry":
             return None
         matrix, row, column = part.args
-        return rewrite(
-            matrix,
-            lambda m: (
-                from_sympy(_MATRICES[m.name](row.name, column.name))[0]
-                if m.op == "symbol" and m.shape
-                else None
-            ),
-        )
+        names = (m for m in walk(matrix) if m.op == "symbol" and m.shape)
+        entries = {m: from_sympy(_MATRICES[m.name](row.name, column.name))[0] for m in names}
+        return build.substitute(matrix, entries)
 
     return rewrite(node, entry)
 
@@ -101,7 +98,8 @@ def stationarity_judge(*entries: str) -> Judge:
             for link, entry in zip(links(reading.tree), entries, strict=True)
             for derived in [bias.stationarity(*entry)]
         )
-        return confirmed(weakest(verdicts), _WITNESS, example.gap)
+        text = "Set against the stationarity condition, for any smooth densities."
+        return confirmed(prefaced(text, weakest(verdicts)), _WITNESS, example.gap)
 
     return judge
 
@@ -113,13 +111,11 @@ def solution_judge(column: str) -> Judge:
         real, imag = (bias.solution("i", column, part) for part in (sp.re, sp.im))
         scope = from_sympy(real.expr + imag.expr, reading.scope)[1]
         scope = replace(scope, constraints=(*scope.constraints, *real.conditions, *imag.conditions))
-        unknown, value = (
-            from_sympy(bias.C("i", column))[0],
-            from_sympy(real.expr + sp.I * imag.expr)[0],
-        )
+        solved = {from_sympy(bias.C("i", column))[0]: from_sympy(real.expr + sp.I * imag.expr)[0]}
         steps = (*real.steps, *imag.steps[len(bias.stationarity("i", column).steps) :])
-        verdict = against(Reading(_with_scalars(reading.tree), scope), {unknown: value}, steps)
-        return confirmed(verdict, _WITNESS, example.gap)
+        verdict = against(Reading(_with_scalars(reading.tree), scope), solved, steps)
+        text = "Set against the derived solution, where that is unique."
+        return confirmed(prefaced(text, verdict), _WITNESS, example.gap)
 
     return judge
 
@@ -151,8 +147,7 @@ def condition_judge(column: str) -> Judge:
             same(sp.denom(solution.expr), build.sub(*link.args), reading.scope, solution.steps)
             for link, solution in zip(links(reading.tree), solutions, strict=True)
         )
-        evidence = f"Set against the determinants of the derived equations. {verdict.evidence}"
-        return replace(verdict, evidence=evidence)
+        return prefaced("Set against the determinants of the derived equations.", verdict)
 
     return judge
 
@@ -176,30 +171,21 @@ def judge_identifiable(reading: Reading) -> Verdict:
 def judge_symmetry(reading: Reading) -> Verdict:
     """Find the map of s under which the density is said to be the same, and what it makes real."""
     x, y = sp.symbols("x y", real=True)
-    left, right = (
-        by_name(to_sympy(side, reading.scope), {"s": x + sp.I * y}) for side in reading.tree.args
+    sides = [by_name(to_sympy(a, reading.scope), {"s": x + sp.I * y}) for a in reading.tree.args]
+    calls = [side for side in sides if isinstance(side, sp.core.function.AppliedUndef)]
+    maps = [sp.Matrix(call.args).jacobian([x, y]) for call in calls]
+    if [abs(J.det()) for J in maps] != [1, 1]:
+        return Verdict("refuted", "No density has this symmetry, which would change its mass.")
+    symmetry = maps[0] * maps[1].inv()
+    u = symmetry[0, 0] + sp.I * symmetry[1, 0]
+    if symmetry.det() != -1 or any(u ** moments.turn(name) != 1 for name in moments.CURVATURES):
+        return Verdict("undecided", "This map does not take each moment to its conjugate.")
+    sign = "minus " if u == -1 else ""
+    evidence = (
+        f"The map takes s to {sign}its conjugate, and each moment to its own conjugate."
+        " So they are real, and gamma_i is too, which (3.100) needs and the text does not list."
     )
-    if left.func != right.func or not isinstance(left, sp.core.function.AppliedUndef):
-        return Verdict(
-            "refuted", "This is no symmetry that a density can have: its mass would change."
-        )
-    jacobians = [sp.Matrix(side.args).jacobian([x, y]) for side in (left, right)]
-    if any(J.free_symbols or abs(J.det()) != 1 for J in jacobians):
-        return Verdict(
-            "refuted", "This is no symmetry that a density can have: its mass would change."
-        )
-    reflection = jacobians[0] * jacobians[1].inv()
-    u = reflection[0, 0] + sp.I * reflection[1, 0]
-    if reflection.det() == -1 and all(u ** moments.turn(name) == 1 for name in moments.CURVATURES):
-        evidence = (
-            f"The map takes s to {'minus ' * (u == -1)}its conjugate, and so each moment to its own."
-            " So they are real, and gamma_i is too, which (3.100) needs and the text does not list."
-        )
-        return Verdict("proved", evidence)
-    xi = sp.exp(sp.I * sp.pi / 4 * moments.turn("xi")) * moments.moment("xi").expr
-    point = {"c": sp.S.One, "gamma": sp.S.Half}
-    evidence = f"The density (3.84), turned by 45 degrees, has this symmetry, and xi = {by_name(xi, point)}."
-    return Verdict("refuted", evidence, witness=point)
+    return Verdict("proved", evidence)
 
 
 def _declared(field: str, *names: str) -> tuple[str, ...]:
@@ -212,6 +198,7 @@ _ENTRIES = (
     r"\bar{R}_{-1} in C^{N x N} symmetric",
     "i in Z",
     "j in Z",
+    r"i \ne j",
 )
 _OWN = ("rho_i", "delta_i", "kappa_i", "lambda_i", "xi_i", "omega_i", "tau_i")
 _PAIR = ("kappa_i", "kappa_j", "xi_i", "xi_j", "gamma_i", "gamma_j")

@@ -13,7 +13,7 @@ from mdlsym.formula.symbolic import from_sympy, to_sympy
 from mdlsym.formula.tree import Node
 from mdlsym_derivations.ica import fisher, moments, sources
 from mdlsym_verify.ica import quadrature
-from mdlsym_verify.ica.crosscheck import by_name, confirmed, stands
+from mdlsym_verify.ica.crosscheck import by_name, confirmed, prefaced, stands
 from mdlsym_verify.ica.printed import EQUATIONS
 from mdlsym_verify.judging import Judge, against, links, rewrite
 
@@ -34,9 +34,8 @@ def _gap(column: str) -> float:
         for index, exponent in EXPONENTS.items()
     }
     derived = by_name(fisher.bound("i", column, real=True).expr, {"L": 1, **values})
-    return abs(
-        float(derived) / quadrature.real_bound(*EXPONENTS.values())[0, "ij".index(column)] - 1
-    )
+    witnessed = quadrature.real_bound(*EXPONENTS.values())[0, "ij".index(column)]
+    return abs(float(derived / witnessed) - 1)
 
 
 def bound_judge(column: str) -> Judge:
@@ -45,18 +44,15 @@ def bound_judge(column: str) -> Judge:
     def judge(reading: Reading) -> Verdict:
         bound = fisher.bound("i", column, real=True)
         if reading.tree.op != "ge":
-            evidence = "The bound is a lower one: an estimator that drops samples lies far above it."
+            evidence = "The bound is a lower one: an estimator that drops samples lies above it."
             return Verdict("refuted", evidence, steps=bound.steps)
-        rings = {
-            x.name: sp.Symbol(x.name.replace("_", "mathring_")) for x in bound.expr.free_symbols
-        }
-
-        least = from_sympy(by_name(bound.expr, rings))[0]
-        tight = build.make("eq", *reading.tree.args)
+        names = (x.name for x in bound.expr.free_symbols)
+        ringed = {name: sp.Symbol(name.replace("_", "mathring_")) for name in names}
         variance = build.make("variance", build.symbol(f"Ghat_i{column}"))
-        verdict = against(replace(reading, tree=tight), {variance: least}, bound.steps)
-        evidence = f"Set against the inverse of the derived Fisher matrix. {verdict.evidence}"
-        verdict = replace(verdict, evidence=evidence)
+        table = {variance: from_sympy(by_name(bound.expr, ringed))[0]}
+        tight = replace(reading, tree=build.make("eq", *reading.tree.args))
+        text = "Set against the inverse of the derived Fisher matrix."
+        verdict = prefaced(text, against(tight, table, bound.steps))
         return confirmed(verdict, "The whole Fisher matrix by quadrature", lambda: _gap(column))
 
     return judge
@@ -87,12 +83,12 @@ def judge_eta(reading: Reading) -> Verdict:
     body = integrand(rewrite(last, lambda n: n.args[0] if n.op == "expectation" else None), f)
     reduced = sources.without_slope(body.subs({f(x).diff(x): slope}).subs(f(x), phi), x, phi, slope)
     source = sources.Source("i", real=True)
-    if reduced.has(f, slope) or sources.expectation(
-        reduced.subs({x: source.s, phi: source.partial(0, 0)}), [source]
-    ):
-        evidence = f"It holds for real generalised Gaussian sources. {verdict.evidence}"
-        return replace(verdict, status="supported", evidence=evidence)
-    steps = (Step("By parts, the two sides differ by the mean of", sp.latex(reduced)),)
+    named = reduced.subs({x: source.s, phi: source.partial(0, 0)})
+    if reduced.has(f, slope) or sources.expectation(named, [source]) != 0:
+        text = "It holds for real generalised Gaussian sources."
+        return replace(prefaced(text, verdict), status="supported")
+    title = "By parts, the sides differ by the mean of this, which by parts is 0"
+    steps = (Step(title, sp.latex(named)),)
     evidence = (
         "Integration by parts proves it for any density whose boundary terms vanish. Both sides"
         " were also evaluated for the real generalised Gaussian of any exponent."
@@ -112,8 +108,9 @@ CLAIMS = [
     Claim("3.91", EQUATIONS["3.91"], ("L >= 1", *_KAPPAS, r"\hat{G}_{ij} in R"), bound_judge("j")),
     Claim(
         "real eta",
-        r"\mathring{\eta }=\mathrm{E}[\mathring{s}^2 \mathring{\varphi }^2(\mathring{s})] = 2+\mathrm{E}"
-        r"\left[ \mathring{s}^2 \frac{\partial \mathring{\varphi }(\mathring{s})}{\partial \mathring{s}}\right]",
+        r"\mathring{\eta }=\mathrm{E}[\mathring{s}^2 \mathring{\varphi }^2(\mathring{s})]"
+        r" = 2+\mathrm{E}\left[ \mathring{s}^2 \frac{\partial \mathring{\varphi }(\mathring{s})}"
+        r"{\partial \mathring{s}}\right]",
         ("a > 0", r"\mathring{s} in R", r"\mathring{\eta} > 1"),
         judge_eta,
     ),

@@ -20,6 +20,10 @@ def stands(verdict: Verdict) -> bool:
     return verdict.status in ("proved", "supported")
 
 
+def prefaced(text: str, verdict: Verdict) -> Verdict:
+    return replace(verdict, evidence=f"{text} {verdict.evidence}")
+
+
 def confirmed(verdict: Verdict, witness: str, gap: Callable[[], float]) -> Verdict:
     """Keep a verdict that rests on a derivation only if an independent witness agrees with it."""
     if not stands(verdict):

@@ -1,4 +1,4 @@
-"""The prose's expansions in the noise power, and the abstract's claim about the SINR."""
+"""The prose's expansions of the demixing matrix, and of what depends on it, in the noise power."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from mdlsym import ica
 from mdlsym.checks import decide
 from mdlsym.claims import Claim, Reading, Step, Verdict
 from mdlsym.formula import build
@@ -16,9 +15,9 @@ from mdlsym.formula.printing import to_latex
 from mdlsym.formula.symbolic import from_sympy, to_sympy
 from mdlsym.formula.tree import Node, contains, walk
 from mdlsym.latex import read_formula, read_scope
-from mdlsym_derivations.ica import bias, mixtures, moments, sinr
+from mdlsym_derivations.ica import bias, mixtures, moments
 from mdlsym_verify.ica import example, quadrature
-from mdlsym_verify.ica.crosscheck import by_name, stands
+from mdlsym_verify.ica.crosscheck import by_name, prefaced, stands
 from mdlsym_verify.judging import against, approximation, links, rewrite, weakest
 
 _SQUARE = [
@@ -102,8 +101,7 @@ def judge_orders(reading: Reading) -> Verdict:
         left, right = (_by_power(build.substitute(side, _model()), reading) for side in bare.args)
         degrees = sorted(degree for degree in {*left, *right} if degree < limit)
         pairs = ((left.get(n, build.ZERO), right.get(n, build.ZERO)) for n in degrees)
-        verdicts = (decide(Reading(build.make("eq", *pair), reading.scope)) for pair in pairs)
-        return weakest(verdicts)
+        return weakest(_equal(*pair) for pair in pairs)
 
     verdict = weakest(map(judge, links(reading.tree)))
     shown = [
@@ -111,8 +109,12 @@ def judge_orders(reading: Reading) -> Verdict:
         for item in _model().items()
         if item[0] in set(walk(reading.tree))
     ]
-    evidence = f"Compared power by power of sigma. {verdict.evidence}"
-    return replace(verdict, evidence=evidence, steps=tuple(shown))
+    return replace(prefaced("Compared power by power of sigma.", verdict), steps=tuple(shown))
+
+
+@cache
+def _equal(left: Node, right: Node) -> Verdict:
+    return decide(Reading(build.make("eq", left, right), read_scope(_WHERE)))
 
 
 def _without_remainder(node: Node) -> Node | None:
@@ -125,11 +127,12 @@ def judge_remainder(reading: Reading) -> Verdict:
     def measure() -> tuple[str, str]:
         smooth = moments.smoothness()
         needed = " and ".join(str(to_sympy(bound, smooth.scope)) for bound in smooth.conditions)
-        error = f"For one source with c = 2 the measured remainder falls like sigma^{_remainder_order(2):.2f}."
+        slopes = [_remainder_order(*case) for case in ((2,), (0.25, 1e-12), (0.4, 1e-9))]
+        error = f"For one source with c = 2 the remainder falls like sigma^{slopes[0]:.2f}."
         caveat = (
             f"For the density (3.84) a term in sigma^4 exists only if {needed}. With a sharper cusp"
-            f" the remainder is larger: it falls like sigma^{_remainder_order(0.25, 1e-12):.2f} at c = 0.25"
-            f" and like sigma^{_remainder_order(0.4, 1e-9):.2f} at c = 0.4, as sigma^(2 + 4c) does."
+            f" the remainder is larger: it falls like sigma^{slopes[1]:.2f} at c = 0.25 and like"
+            f" sigma^{slopes[2]:.2f} at c = 0.4, as sigma^(2 + 4c) does."
         )
         return error, caveat
 
@@ -147,8 +150,7 @@ def judge_noiseless(reading: Reading) -> Verdict:
         for key, value in _model().items()
     }
     verdict = against(reading, table, [step for entry in entries for step in entry.steps[-2:]])
-    evidence = f"Without noise, W A = I meets the stationarity condition. {verdict.evidence}"
-    return replace(verdict, evidence=evidence)
+    return prefaced("Without noise, W A = I meets the stationarity condition.", verdict)
 
 
 def judge_demixing(reading: Reading) -> Verdict:
@@ -165,7 +167,8 @@ def judge_demixing(reading: Reading) -> Verdict:
         evidence=(
             "The appendix sets W = inv(A) + sigma^2 B and C = B A, and (3.97), (3.98) are equations"
             f" for that C. {verdict.evidence} On an example, the printed W leaves {left:.0%} of the"
-            f" first-order error in the stationarity condition, and the corrected one {example.gap():.0e}."
+            " first-order error in the stationarity condition, and the corrected one a share of"
+            f" {example.gap():.0e}."
         ),
         correction=to_latex(mended),
         consequence=(
@@ -176,100 +179,39 @@ def judge_demixing(reading: Reading) -> Verdict:
     )
 
 
-def judge_sinr(reading: Reading) -> Verdict:
-    """Compare the leading terms of the two derived series, and measure what the next ones do."""
-    series = sinr.expansion().expr
-    best = series.subs({bias.C("i", j): -bias.R("i", j) for j in "jk"})
-    leading = [
-        by_name(x.coeff(sinr.power, -1) / sinr.power, {"sigma^2": bias.sigma**2})
-        for x in (series, best)
-    ]
-    scope = from_sympy(sp.Add(*leading), reading.scope)[1]
-    table = {
-        build.symbol(name): from_sympy(x)[0]
-        for name, x in zip(("S_ICA", "S_MMSE"), leading, strict=True)
-    }
-    verdict = against(
-        Reading(build.make("eq", *reading.tree.args), scope), table, sinr.loss().steps
-    )
-
-    def measure() -> tuple[str, str]:
-        noisy: dict[str, Any] = {"mixing": example.A, "noise_cov": np.eye(2), "noise_power": 0.01}
-        shapes, gammas = (
-            np.array([0.3, 0.5, 2, 4])[:, None, None],
-            np.array([[0, 0], [0.3, 0.3], [0.2, 0.7]]),
-        )
-        wide, near = ica.sinr(shapes, gammas, **noisy), ica.sinr(1, [0.5, 0.6], **noisy)
-        loss, worse, plain = (
-            10 * np.log10(a / b).max()
-            for a, b in ((wide.mmse, wide.ica), (near.mmse, near.ica), (near.mmse, near.inverse))
-        )
-        error = f"On an example at 20 dB, with c from 0.3 to 0.5 or from 2 to 4, ICA loses at most {loss:.2f} dB."
-        caveat = (
-            "The loss is unbounded near sources that cannot be identified, and ICA can then be worse"
-            f" than inv(A): for Gaussian sources with gamma = 0.5 and 0.6 it loses {worse:.2f} dB"
-            f" where inv(A) loses {plain:.2f} dB."
-        )
-        return error, caveat
-
-    return approximation(verdict, measure)
-
-
-_REST = r"+ \fancyscript{O}(\sigma ^4)"
-
-CLAIMS = [
-    Claim(
-        "W without noise", r"{\mathbf W}_{\text {ICA}} = {\mathbf A}^{-1}", _WHERE, judge_noiseless
-    ),
-    Claim(
-        "remainder of W",
-        rf"{{\mathbf W}}_{{\text {{ICA}}}} = {{\mathbf A}}^{{-1}} + \sigma ^2 {{\mathbf B}} {_REST}{_LIMIT}",
-        _WHERE,
+_ORDER = r" + \fancyscript{O}(\sigma ^4)"
+_STATEMENTS = {
+    "W without noise": (r"{\mathbf W}_{\text {ICA}} = {\mathbf A}^{-1}", judge_noiseless),
+    "remainder of W": (
+        r"{\mathbf W}_{\text {ICA}} = {\mathbf A}^{-1} + \sigma ^2 {\mathbf B}" + _ORDER + _LIMIT,
         judge_remainder,
     ),
-    Claim(
-        "noise-free outputs",
-        r"\hat{\mathbf{y}} = {\mathbf{s}} + \sigma ^2 {\mathbf B} {\mathbf A} {\mathbf{s}}"
-        + _REST
-        + r"= {\mathbf{s}} + \sigma ^2 {\mathbf C} {\mathbf{s}}"
-        + _REST
-        + r"={\mathbf{s}}+\sigma ^2 {\mathbf{b}}"
-        + _REST
-        + _LIMIT,
-        _WHERE,
+    "noise-free outputs": (
+        rf"\hat{{\mathbf y}} = \mathbf s + \sigma ^2 \mathbf B \mathbf A \mathbf s{_ORDER}"
+        rf" = \mathbf s + \sigma ^2 \mathbf C \mathbf s{_ORDER}"
+        rf" = \mathbf s + \sigma ^2 \mathbf b{_ORDER}{_LIMIT}",
         judge_orders,
     ),
-    Claim(
-        "W from C",
+    "W from C": (
         r"{\mathbf W}_{\text {ICA}} = {\mathbf A}^{-1} + \sigma ^2 {\mathbf C}",
-        _WHERE,
         judge_demixing,
     ),
-    Claim(
-        "transformed covariance",
+    "transformed covariance": (
         r"{\mathbf R}_{-1} = {\mathbf W} {\mathbf R}_{\mathbf{v}} {\mathbf W}^H ={\mathbf A}^{-1}"
         r" {\mathbf R}_{\mathbf{v}} {\mathbf A}^{-H} + \fancyscript{O}(\sigma ^2)" + _LIMIT,
-        _WHERE,
         judge_orders,
     ),
-    Claim(
-        "transformed pseudo-covariance",
+    "transformed pseudo-covariance": (
         r"\bar{{\mathbf R}}_{-1}\!=\! {\mathbf W} \bar{{\mathbf R}}_{\mathbf{v}} {\mathbf W}^T ="
-        r" {\mathbf A}^{-1} \bar{{\mathbf R}}_{\mathbf{v}} {\mathbf A}^{-T} + \fancyscript{O}(\sigma ^2)"
-        + _LIMIT,
-        _WHERE,
+        r" {\mathbf A}^{-1} \bar{{\mathbf R}}_{\mathbf{v}} {\mathbf A}^{-T}"
+        r" + \fancyscript{O}(\sigma ^2)" + _LIMIT,
         judge_orders,
     ),
-    Claim(
-        "symmetry of the covariances",
-        r"{\mathbf R}_{-1}^H = {\mathbf R}_{-1}, \qquad \bar{{\mathbf R}}_{-1}^T = \bar{{\mathbf R}}_{-1}",
-        _WHERE,
+    "symmetry of the covariances": (
+        r"{\mathbf R}_{-1}^H = {\mathbf R}_{-1}, \qquad"
+        r" \bar{{\mathbf R}}_{-1}^T = \bar{{\mathbf R}}_{-1}",
         judge_orders,
     ),
-    Claim(
-        "SINR close to MMSE",
-        r"S_{\text{ICA}} \approx S_{\text{MMSE}}",
-        (r"S_{\text{ICA}} > 0", r"S_{\text{MMSE}} > 0"),
-        judge_sinr,
-    ),
-]
+}
+
+CLAIMS = [Claim(label, latex, _WHERE, judge) for label, (latex, judge) in _STATEMENTS.items()]

@@ -85,8 +85,8 @@ def sinr_against_mmse(figure: Any) -> str:
         f"How far ICA's SINR lies below that of linear MMSE, which is"
         f" {_decibels(reference.mmse).mean():.1f} dB, for two sources in white noise at"
         f" σ² = -{SNR_DB} dB. Lines use the first-order bias (3.100); dots are maximum-likelihood"
-        f" ICA on {LONG_RECORD:,} samples, with its sampling error and the higher orders. The inverse of"
-        " the mixing matrix is dashed."
+        f" ICA on {LONG_RECORD:,} samples, with its sampling error and the higher orders."
+        " The inverse of the mixing matrix is dashed."
     )
 
 

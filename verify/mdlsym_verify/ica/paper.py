@@ -1,7 +1,14 @@
 """The chapter, as the audit finds it."""
 
 from mdlsym.claims import Claim, Paper
-from mdlsym_verify.ica import bias_claims, bound_claims, expansion_claims, figures, source_claims
+from mdlsym_verify.ica import (
+    bias_claims,
+    bound_claims,
+    expansion_claims,
+    figures,
+    sinr_claims,
+    source_claims,
+)
 from mdlsym_verify.ica.printed import EQUATIONS
 
 
@@ -10,7 +17,7 @@ def _place(claim: Claim) -> int:
     return list(EQUATIONS).index(claim.label) if claim.label in EQUATIONS else len(EQUATIONS)
 
 
-_MODULES = source_claims, bound_claims, bias_claims, expansion_claims
+_MODULES = source_claims, bound_claims, bias_claims, expansion_claims, sinr_claims
 
 PAPER = Paper(
     "ica",

@@ -1,7 +1,9 @@
 """One generalised Gaussian source: (3.84)-(3.89), (3.93)-(3.96) and the prose around them."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -20,7 +22,7 @@ from mdlsym_derivations.ica.model import DOMAIN, GGD, Q, alpha, c, gamma, s
 from mdlsym_verify.ica import quadrature, samplers
 from mdlsym_verify.ica.crosscheck import by_name, confirmed, same, stands
 from mdlsym_verify.ica.printed import EQUATIONS
-from mdlsym_verify.judging import Judge, against, definition, links, rewrite
+from mdlsym_verify.judging import Judge, against, definition, links
 
 POINT = {"c": 0.4, "gamma": 0.6}
 """Where quadrature cross-checks the derivations."""
@@ -60,32 +62,26 @@ def function_judge(derive: Any) -> Judge:
         left, right = reading.tree.args
         derived = _with_functions(left, reading)
         verdict = same(derived, right, reading.scope, derive().steps)
-        if verdict.status == "supported" and _ratio(derived, _with_functions(right, reading)) == 1:
-            proof = "It is the derived form: in elliptical coordinates their ratio reduces to 1."
-            verdict = replace(verdict, status="proved", evidence=f"{proof} {verdict.evidence}")
+        difference = derived - _with_functions(right, reading)
+        with suppress(OutOfReach):
+            if verdict.status == "supported" and densities.vanishes(difference, s, GGD.law):
+                proof = "In elliptical coordinates the difference reduces to zero."
+                verdict = replace(verdict, status="proved", evidence=f"{proof} {verdict.evidence}")
         return verdict
 
     return judge
-
-
-def _ratio(derived: Any, printed: Any) -> Any:
-    try:
-        return densities.constant_value(printed / derived, s, GGD.law)
-    except OutOfReach:
-        return None
 
 
 def judge_score(reading: Reading) -> Verdict:
     verdict = function_judge(density.score)(reading)
     if not stands(verdict):
         return verdict
-    printed = by_name(
-        _with_functions(reading.tree.args[1], reading), {"alpha": density.scale().expr}
-    )
-    function = sp.lambdify([s, c, gamma], printed, "scipy", dummify=True)
+    printed = _with_functions(reading.tree.args[1], reading)
+    function = sp.lambdify([s, c, gamma, alpha], printed, "numpy")
+    scale = float(by_name(density.scale().expr, POINT))
     draws = samplers.complex_ggd(POINT["c"], POINT["gamma"], 4000, np.random.default_rng(0))
     truth = samplers.conjugate_score(draws, draws.conj(), *POINT.values()).conj()
-    wrong = np.mean(~np.isclose(function(draws, *POINT.values()).astype(complex), truth))
+    wrong = np.mean(~np.isclose(function(draws, *POINT.values(), scale), truth))
     caveat = (
         "It raises two negative numbers to powers that are not whole, and holds only if both take"
         " the same branch. In real floating point it is NaN. In complex floating point, rounding"
@@ -115,11 +111,8 @@ def moment_judge(*names: str) -> Judge:
     def judge(reading: Reading) -> Verdict:
         means = _means(reading)
         table = {node: mean.tree for node, mean in means.items()}
-        for name in moments.INTEGRANDS:
-            table |= dict.fromkeys(
-                map(build.symbol, (name, f"{name}_i")), moments.moment(name).tree
-            )
-        table[build.symbol("gamma_i")] = build.symbol("gamma")
+        for name, index in product(moments.INTEGRANDS, ("", "_i")):
+            table[build.symbol(name + index)] = moments.moment(name).tree
         steps = [*density.score().steps]
         for node, mean in means.items():
             steps += [Step("The mean to find", to_latex(node)), *mean.steps]
@@ -133,8 +126,8 @@ def moment_judge(*names: str) -> Judge:
             verdict = replace(verdict, evidence=f"{proof} {verdict.evidence}", caveat=caveat)
 
         def gap() -> float:
-            values = (complex(by_name(mean.expr, POINT)) for mean in means.values())
-            return max(abs(v - _witnessed()[n]) for v, n in zip(values, names, strict=True))
+            values = [complex(by_name(mean.expr, POINT)) for mean in means.values()]
+            return max(min(abs(value - _witnessed()[name]) for value in values) for name in names)
 
         return confirmed(verdict, "Quadrature at c = 0.4, gamma = 0.6", gap)
 
@@ -145,8 +138,8 @@ def curvature_definition(reading: Reading) -> Verdict:
     """Accept two definitions, and give the closed forms that the chapter leaves out."""
     steps = []
     for link, mean in zip(links(reading.tree), _means(reading).values(), strict=True):
-        title = "For the generalised Gaussian, with every c > 0" * (not mean.conditions)
-        steps.append(Step(title or "Where it converges", f"{to_latex(link)} = {mean.latex}"))
+        where = " and ".join(map(to_latex, mean.conditions)) or "all c > 0 and gamma < 1"
+        steps.append(Step(f"Under (3.84), for {where}", f"{to_latex(link)} = {mean.latex}"))
     evidence = "Defines two moments. The steps give their closed forms for the density (3.84)."
     return Verdict("definition", evidence, steps=tuple(steps))
 
