@@ -1,13 +1,31 @@
 """Find the papers, and judge their claims."""
 
-from dataclasses import replace
-from functools import cache
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from importlib.metadata import entry_points
+from typing import Any, cast
 
+from mdlsym import runner
 from mdlsym.claims import Claim, Paper, Verdict
 from mdlsym.errors import InputError, ReadError
+from mdlsym.report.contents import Figure, Section
 
 GROUP = "mdlsym.papers"
+TIMEOUT = 600.0
+"""Seconds for one claim or figure: far more than any needs, so that load changes no verdict."""
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What there is to do for a paper. A worker finds it, so that the caller need not load it."""
+
+    name: str
+    title: str
+    note: str
+    latex: dict[str, str]
+    figures: int
 
 
 def paper_names() -> list[str]:
@@ -15,10 +33,14 @@ def paper_names() -> list[str]:
     return sorted(entry_points(group=GROUP).names, reverse=True)
 
 
-@cache
-def load_paper(name: str) -> Paper:
+def _require_paper(name: str) -> None:
     if name not in paper_names():
         raise InputError(f"there is no paper {name!r}; choose from {', '.join(paper_names())}")
+
+
+@cache
+def load_paper(name: str) -> Paper:
+    _require_paper(name)
     paper: Paper = entry_points(group=GROUP)[name].load()
     return paper
 
@@ -46,3 +68,66 @@ def judge_by_label(name: str, label: str) -> Verdict:
     """Judge one claim of an installed paper. A worker process can be sent this call."""
     claim = next(claim for claim in load_paper(name).claims if claim.label == label)
     return replace(judge(claim), paper=name)
+
+
+def outlines(names: Sequence[str]) -> list[Outline]:
+    """Load the papers in workers, which then stand ready for their claims."""
+    for name in names:
+        _require_paper(name)
+    found = _results([partial(_outline, name) for name in names])
+    for name, outline in zip(names, found, strict=True):
+        if isinstance(outline, Verdict):
+            raise InputError(f"the paper {name!r} could not be loaded. {outline.evidence}")
+    return found
+
+
+def run(papers: Sequence[Outline], advance: Callable[[], object] = int) -> list[Section]:
+    """Judge the claims and draw the figures on all cores, calling ``advance`` as each ends."""
+    drawings = [partial(_draw, paper.name, k) for paper in papers for k in range(paper.figures)]
+    claims = [
+        partial(judge_by_label, paper.name, label) for paper in papers for label in paper.latex
+    ]
+    results = _results([*drawings, *claims], advance)
+    drawn, judged = iter(results), iter(results[len(drawings) :])
+    sections = []
+    for paper in papers:
+        verdicts = [
+            replace(next(judged), label=label, latex=latex, paper=paper.name)
+            for label, latex in paper.latex.items()
+        ]
+        figures = [_figure(next(drawn)) for _ in range(paper.figures)]
+        notes = [paper.note] if paper.note else []
+        sections.append(Section(paper.title, verdicts, notes, figures, paper.name))
+    return sections
+
+
+def _outline(name: str) -> Outline:
+    paper = load_paper(name)
+    latex = {claim.label: claim.latex for claim in paper.claims}
+    if len(latex) < len(paper.claims):
+        raise InputError("two claims have the same label")
+    return Outline(name, paper.title, paper.note, latex, len(paper.figures))
+
+
+def _draw(name: str, position: int) -> Figure:
+    from mdlsym.report.drawing import draw
+
+    return draw(load_paper(name).figures[position], f"{name}{position}")
+
+
+def _figure(result: Figure | Verdict) -> Figure:
+    if isinstance(result, Verdict):
+        return Figure("", f"This figure could not be drawn. {result.evidence}")
+    return result
+
+
+def _results(
+    jobs: Sequence[Callable[[], object]], advance: Callable[[], object] = int
+) -> list[Any]:
+    """Return each job's result, or the undecided verdict that says why it has none."""
+    results = {}
+    with closing(cast(Any, runner.run(cast(Any, jobs), TIMEOUT))) as ending:
+        for position, result in ending:
+            results[position] = result
+            advance()
+    return [results[position] for position in range(len(jobs))]

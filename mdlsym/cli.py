@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from mdlsym import __version__
-from mdlsym.commands import derive, estimate, predict, simulate
+from mdlsym.commands import audit, check, derive, emit, estimate, predict, simulate
 from mdlsym.errors import InputError
 
 app = typer.Typer(
@@ -15,7 +15,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (derive.derive, predict.predict, simulate.simulate, estimate.estimate):
+for command in (
+    audit.audit,
+    check.check,
+    derive.derive,
+    emit.emit,
+    predict.predict,
+    simulate.simulate,
+    estimate.estimate,
+):
     app.command()(command)
 
 

@@ -1,0 +1,33 @@
+"""Verdicts as JSON."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from mdlsym import __version__
+from mdlsym.claims import SEED, Verdict
+
+
+def to_json(verdicts: Iterable[Verdict]) -> str:
+    """Write every field of every verdict, and what is needed to repeat the run."""
+    records = [_record(verdict) for verdict in verdicts]
+    return json.dumps({"verdicts": records, "version": __version__, "seed": SEED}, indent=2)
+
+
+def _record(verdict: Verdict) -> dict[str, Any]:
+    record = {"label": verdict.label, **vars(verdict), "finding": verdict.is_finding}
+    record["steps"] = [vars(step) for step in verdict.steps]
+    if verdict.witness is not None:
+        record["witness"] = {name: _exact(value) for name, value in verdict.witness.items()}
+    if not verdict.paper:
+        del record["paper"]
+    if not verdict.file:
+        del record["file"], record["line"]
+    return record
+
+
+def _exact(value: Any) -> str | list[list[str]]:
+    """A number as SymPy prints it, such as ``1/2 + I``; a matrix as rows of such."""
+    if hasattr(value, "rows"):
+        return [[str(entry) for entry in row] for row in value.tolist()]
+    return str(value)
