@@ -67,7 +67,7 @@ def peak_megabytes(sensors: int, snapshots: int, trials: int) -> float:
     """Of a fresh process, as Linux reports it."""
     script = (
         "from mdlsym import mdl\n"
-        f"mdl.simulate([9, 3], sensors={sensors}, snapshots={snapshots}, trials={trials}, workers=1)\n"
+        f"mdl.simulate([9, 3], sensors={sensors}, snapshots={snapshots}, trials={trials})\n"
         "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )
     return int(subprocess.check_output([sys.executable, "-c", script])) / 1024

@@ -51,7 +51,7 @@ def estimate(
         if rows > columns:
             raise InputError(
                 f"{file} gives {rows} sensors and only {columns} snapshots, so its covariance is "
-                f"singular. If it is the other way round, {'drop' if transpose else 'add'} --transpose"
+                f"singular. To swap the two, {'drop' if transpose else 'add'} --transpose"
             )
         sensors, snapshots = rows, columns
         sources = mdl.estimate_sources_from_data(matrix, criterion=criterion)

@@ -72,7 +72,7 @@ def source_covariance(sources: int, powers: str | None, correlation: float) -> "
         raise InputError(f"--powers has {len(given)} values for the {sources} of --doas")
     amplitudes = np.sqrt(reals(given, "--powers", at_least=0))
     reals(correlation, "--correlation", at_least=-1 / max(sources - 1, 1), at_most=1)
-    return np.outer(amplitudes, amplitudes) * np.where(np.eye(sources), 1, correlation)
+    return np.asarray(np.outer(amplitudes, amplitudes) * np.where(np.eye(sources), 1, correlation))
 
 
 def source_settings(powers: str | None, correlation: float) -> dict[str, Any]:

@@ -1,10 +1,10 @@
 """Predict, simulate and run MDL source enumeration."""
 
-from mdlsym.mdl.array import signal_eigenvalues
 from mdlsym.mdl.estimate import estimate_sources, estimate_sources_from_data
 from mdlsym.mdl.predict import RangeWarning, false_alarm_probability, miss_probability
 from mdlsym.mdl.simulation import Simulation, simulate
 from mdlsym.mdl.snr import required_snr_db
+from mdlsym.mdl.steering import signal_eigenvalues
 from mdlsym.mdl.threshold import threshold
 
 __all__ = [

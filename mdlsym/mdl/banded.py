@@ -34,8 +34,8 @@ def layout(scenario: Scenario) -> Floats:
     width = max(scenario.sources, 1)
     if scenario.sensors > MOST_ROWS or scenario.sensors * width > MOST_ENTRIES:
         raise InputError(
-            f"simulation, which the default prediction uses too, takes at most {MOST_ROWS} sensors, "
-            f"and at most {MOST_ENTRIES:,} for sensors times sources"
+            f"simulation, which the default prediction uses too, takes at most {MOST_ROWS} "
+            f"sensors, and at most {MOST_ENTRIES:,} for sensors times sources"
         )
     return _layout(scenario.sensors, scenario.snapshots, width, scenario.deterministic)
 
@@ -43,7 +43,8 @@ def layout(scenario: Scenario) -> Floats:
 @lru_cache(maxsize=16)
 def _layout(sensors: int, snapshots: int, width: int, deterministic: bool) -> Floats:
     row, offset = np.indices((sensors, width + 1))
-    laws = np.select([offset == 0, offset == width], [snapshots - row, sensors - row], CIRCULAR)
+    shapes = [float(snapshots) - row, float(sensors) - row]
+    laws: Floats = np.select([offset == 0, offset == width], shapes, CIRCULAR)
     laws[offset > row] = UNUSED
     if not deterministic:
         return laws

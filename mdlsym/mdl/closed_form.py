@@ -42,15 +42,16 @@ def _critical_point(scenario: Scenario) -> tuple[float, float]:
     for _ in range(4):
         middle = forms.root_mean(threshold, noise_mean, y, n)
         discriminant = middle**2 - forms.root_product(threshold, noise_mean)
-        g = float(max(middle + np.sqrt(max(discriminant, 0)), 1 + np.sqrt(y)))
-        stronger = forms.stronger_source(scenario.spikes[:-1], g, n)
+        g = float(np.maximum(middle + np.sqrt(np.maximum(discriminant, 0)), 1 + np.sqrt(y)))
+        stronger = forms.stronger_source(scenario.spikes[:-1], np.arange(d - 1, 0, -1), g, n)
         noise_mean = max(1 - float(np.sum(forms.noise_deficit(stronger, n))), 1 / n)
     # Heuristic: near the edge of the noise, the extra variance is held to the block's own.
     own = (
         moments.deterministic_variance if scenario.deterministic else moments.stochastic_variance
     )(g, n)
-    slope = forms.crossing_slope(g, threshold, y, n)
-    extra = min(forms.coupling_variance(g, y, n) / slope**2, g**2 / n) if slope > 0 else g**2 / n
+    slope = float(forms.crossing_slope(g, threshold, y, n))
+    coupling = float(forms.coupling_variance(g, y, n))
+    extra = min(coupling / slope**2, g**2 / n) if slope > 0 else g**2 / n
     return g, max(float(n / (1 + extra / own)), d + 1)
 
 
@@ -97,14 +98,14 @@ def _parted(spikes: Floats, spreads: Floats, freedom: float) -> Floats:
     from scipy.optimize import isotonic_regression  # slow to import
 
     d = len(spikes)
-    shares = np.minimum(1e-12 * freedom * spikes, 1) ** (1 / max(d - 1, 2))
+    shares = np.minimum(1e-11 * freedom * spikes, 1) ** (1 / max(d - 1, 2))
     steps = np.cumsum(2 * shares * np.sqrt(spikes / d) * spreads)
     parted = isotonic_regression(spikes - steps).x + steps
     return np.asarray(parted + max(1 - parted[0], 0))
 
 
 def _joint_loss(scenario: Scenario, critical: float, freedom: float, noise_shape: float) -> float:
-    """P(Λ(k) < Λ(d) for some k <= d - 2, given that the weakest source passes), by Sobol' points."""
+    """P(Λ(k) < Λ(d) for some k <= d - 2 | the weakest source passes), by Sobol' points."""
     n, d, rest = scenario.snapshots, scenario.sources, scenario.sensors - scenario.sources
     penalty = penalties(scenario.sensors, n)
 

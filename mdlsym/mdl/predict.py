@@ -102,7 +102,7 @@ def warn_outside_range(cases: Scenarios, method: str) -> None:
 
 
 def _strains(cases: Scenarios, method: str) -> Iterator[tuple[ArrayLike, str]]:
-    """The limits of a method, found by simulation. Inside them its error is at most about 0.05."""
+    """The ways in which a method fails, as found by simulation."""
     n, sources = cases.snapshots, cases.eigenvalues.shape[-1]
     if method == "closed_form":
         yield n < 30 * sources, "it needs 30 snapshots for each source"

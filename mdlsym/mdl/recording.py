@@ -44,7 +44,7 @@ def _read_arrays(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             if path.suffix.lower() == ".mat":
-                return dict(loadmat(file))
+                return dict(loadmat(file))  # type: ignore[arg-type]  # the stubs omit open files
             content = np.load(file, allow_pickle=False)
             return {path.stem: content} if isinstance(content, np.ndarray) else dict(content)
     except NotImplementedError:

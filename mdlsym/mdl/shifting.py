@@ -44,7 +44,7 @@ class Sample:
         self.centred: Floats = self._coordinates - self.mean
 
     def shifted(self, scenario: Scenario, shift: Floats) -> tuple[Floats, Floats]:
-        """Λ(k) - min Λ(d), ..., Λ(L - 1) for each k < d and moved trial, and each trial's weight."""
+        """Λ(k) - min Λ(d), ..., Λ(L - 1) for each k < d and moved trial, and the weights."""
         d, moved = scenario.sources, self._coordinates + shift
         band = self._band * np.tensordot(np.exp(shift[d:] / 2), self._masks, 1)[..., None]
         band[:d, 0] = np.exp(self._log_eigenvalues(moved).T / 2)

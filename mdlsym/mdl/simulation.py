@@ -115,6 +115,8 @@ def simulate(
     if executor is not None and not hasattr(executor, "submit"):
         raise InputError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
 
+    if executor is None:  # load the loops on this thread, the only one that Ctrl-C can stop
+        _count(_Block(0, Scenario((), 2, 2, model), 1, 0, 0))
     counts = np.zeros((2, cases.sensors.size), np.int64)
     with ExitStack() as stack:
         backlog = 4 * threads if executor is None else max(4 * threads, 1024)
@@ -130,9 +132,7 @@ def simulate(
             if monotonic() > shown_from:
                 stack.enter_context(bar)
                 shown_from = np.inf
-    misses, false_alarms = (
-        row.reshape(cases.shape) if cases.shape else int(row[0]) for row in counts
-    )
+    misses, false_alarms = counts.reshape(2, *cases.shape) if cases.shape else counts[:, 0].tolist()
     return Simulation(trials, misses, false_alarms, int(seed))
 
 

@@ -6,9 +6,9 @@ from scipy.special import ndtri
 
 from mdlsym.arguments import Floats, choice, common_shape, reals
 from mdlsym.errors import InputError
-from mdlsym.mdl.array import signal_eigenvalues
 from mdlsym.mdl.predict import METHODS, predict, warn_outside_range
 from mdlsym.mdl.scenario import scenarios
+from mdlsym.mdl.steering import signal_eigenvalues
 from mdlsym.mdl.threshold import solve_threshold
 
 RAREST = 1e-10

@@ -10,6 +10,7 @@ from functools import cached_property
 from math import comb
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mdlsym.arguments import Floats, reals
 from mdlsym.errors import InputError
@@ -76,24 +77,24 @@ class MarchenkoPastur(Distribution):
             return np.where(x < 0, 1, np.where(high, mass, 1 / max(self.ratio, 1) - mass))
         return np.where(x < 0, 0, np.where(high, 1 - mass, self._atom + mass))
 
-    def _slope(self, angle: Floats, high: Floats) -> Floats:
+    def _slope(self, angle: Floats, high: NDArray[np.bool_]) -> Floats:
         """The density in θ."""
         return np.asarray(
             2 / np.pi * np.sin(angle) ** 2 / np.maximum(self._point(angle, high), 1e-320)
         )
 
-    def _point(self, angle: Floats, high: Floats) -> Floats:
+    def _point(self, angle: Floats, high: NDArray[np.bool_]) -> Floats:
         depth = 4 * np.sqrt(self.ratio) * np.sin(angle / 2) ** 2
-        return np.where(high, self._edges[1][0] - depth, self._edges[0][0] + depth)
+        return np.asarray(np.where(high, self._edges[1][0] - depth, self._edges[0][0] + depth))
 
-    def _mass(self, angle: Floats, high: Floats) -> Floats:
+    def _mass(self, angle: Floats, high: NDArray[np.bool_]) -> Floats:
         """The mass within an angle of at most π / 2 from the high or the low edge."""
         mass = np.zeros_like(angle)
         for abscissa, weight in zip(_ABSCISSAS, _WEIGHTS, strict=True):
             mass += weight * angle / 2 * self._slope(angle * (1 + abscissa) / 2, high)
-        # Quadrature fails where the pole at x = 0 is close, and there the primitive does not cancel.
+        # Near the pole at x = 0 quadrature fails, and the primitive does not cancel.
         root = np.sqrt(min(self.ratio, 1 / self.ratio))
-        close = np.logical_not(high) & (angle > -2 * np.log(root))
+        close = ~high & (angle > -2 * np.log(root))
         angle = angle[close]
         bend = np.arctan2(root * np.sin(angle), 1 - root + 2 * root * np.sin(angle / 2) ** 2)
         primitive = angle + np.sin(angle) / root - (1 - root) * (1 + root) / root**2 * bend
@@ -101,7 +102,7 @@ class MarchenkoPastur(Distribution):
         return mass
 
     def _quantile(self, below: Floats, above: Floats) -> Floats:
-        high = above < self._mass(np.array([np.pi / 2]), np.ones(1))
+        high = above < self._mass(np.array([np.pi / 2]), np.array([True]))
         from_low = 1 / self.ratio - above if self.ratio > 2 else below - self._atom
         wanted = np.where(high, above, from_low)
         # The logarithm of the mass is concave in log θ, so Newton's method cannot stray.

@@ -18,7 +18,7 @@ _CHUNK = 2**13  # points whose temporaries stay in the processor's cache
 
 
 class Distribution(ABC):
-    """A law on the real line. Methods take arrays; NaN, or a probability out of range, gives NaN."""
+    """A law on the real line. Methods take arrays, and give NaN for NaN or a bad probability."""
 
     @abstractmethod
     def support(self) -> tuple[float, float]:

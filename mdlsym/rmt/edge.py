@@ -75,7 +75,7 @@ def _evaluate(table: Floats, x: Floats) -> Floats:
     x = np.clip(x, _LEFT, _RIGHT)
     node = ((x - (_LEFT - _STEP / 2)) * (1 / _STEP)).astype(np.intp)
     offset = x - _NODES.take(node)
-    total = table[-1].take(node)
+    total: Floats = table[-1].take(node)
     for coefficients in table[-2::-1]:
         total *= offset
         total += coefficients.take(node)
@@ -89,12 +89,12 @@ def _tables(beta: int) -> tuple[Floats, Floats]:
     exponent = _integrate(_integrate(square))[: len(q)]
     if beta == 1:
         exponent = (exponent + _integrate(q)[: len(q)]) / 2
-    return exponent[: _DEGREE + 1], -polynomial.polyder(exponent[: _DEGREE + 2])
+    return exponent[: _DEGREE + 1], -np.asarray(polynomial.polyder(exponent[: _DEGREE + 2]), float)
 
 
 def _integrate(series: Floats) -> Floats:
     """The integral from s to infinity of a function given by its series at each node."""
-    primitive = polynomial.polyint(series)
+    primitive = np.asarray(polynomial.polyint(series), float)
     pieces = -polynomial.polyval(-_STEP, primitive[:, 1:])
     primitive[0, :-1] = -np.cumsum(pieces[::-1])[::-1]
     return -primitive

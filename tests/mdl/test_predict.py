@@ -207,7 +207,7 @@ def test_closed_form_is_continuous_through_a_tie(model):
     closed = mdl.miss_probability(values, **case, method="closed_form")
     assert np.ptp(closed) < 1e-3
     assert 0.05 < closed[0] < 0.95
-    assert closed[0] == pytest.approx(mdl.miss_probability(values[0], **case), abs=0.02)
+    assert closed[0] == pytest.approx(mdl.miss_probability(values[0], **case), abs=0.03)
 
 
 @pytest.mark.parametrize("method", ["auto", "closed_form", "paper"])

@@ -154,13 +154,13 @@ def test_a_script_needs_no_guard_and_stops_at_ctrl_c(tmp_path):
         "    threading.Timer(0.2, print, ['running'], {'flush': True}).start()\n"
         "    mdl.simulate([2], sensors=4, snapshots=20, trials=1e13, workers=2)\n"
         "except KeyboardInterrupt:\n"
-        "    print('stopped with', sum('Pool' in t.name for t in threading.enumerate()), 'workers')\n"
+        "    print(sum('Pool' in t.name for t in threading.enumerate()), 'workers left')\n"
     )
     with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE, text=True) as child:
         try:
             assert child.stdout.readline() == "running\n"
             child.send_signal(signal.SIGINT)
-            assert child.communicate(timeout=30)[0] == "stopped with 0 workers\n"
+            assert child.communicate(timeout=30)[0] == "0 workers left\n"
         finally:
             child.kill()
 

@@ -14,7 +14,7 @@ import sympy as sp
 from mdlsym.calculus import Derivation
 from mdlsym.codegen import ClosedForm
 
-g, y, n, T, b, l, s, lam = sp.symbols("g y n T b l s lambda", positive=True)
+g, y, n, T, b, j, l, s, lam = sp.symbols("g y n T b j l s lambda", positive=True)
 
 # The model: for large n the data reduce to a bidiagonal B with the sample's singular values.
 # Its diagonal is √g, 1, 1, ...; below it stands √y, √y, ...; each entry has variance 1 / 4n.
@@ -71,12 +71,12 @@ def critical_quadratic() -> Derivation:
 
 @cache
 def stronger_source() -> Derivation:
-    """Place a stronger source's block eigenvalue when the weakest stands at g."""
-    coupling = 2 * g**2 / n
+    """Place the block eigenvalue of the source j places above the weakest, which stands at g."""
+    coupling = 2 * (j * g) ** 2 / n
     block = sp.Matrix([[lam, sp.sqrt(coupling)], [sp.sqrt(coupling), g]])
     upper = (block.trace() + sp.sqrt(sp.factor(lam - g) ** 2 + 4 * block[0, 1] ** 2)) / 2
     steps = [
-        ("Heuristic: the two repel as in this matrix, so that a tie leaves a gap", block),
+        ("Heuristic: the two repel as in this matrix, so that ties leave even gaps", block),
         ("Its upper eigenvalue is a smooth maximum", upper),
     ]
     return Derivation.from_sympy(upper, steps=steps)
@@ -129,8 +129,8 @@ def closed_forms() -> list[ClosedForm]:
         (
             "stronger_source",
             stronger_source().expr,
-            (r"\lambda >= 1", spike, sizes[1]),
-            "Heuristic: a stronger source's block eigenvalue, when the weakest is g.",
+            (r"\lambda >= 1", "j >= 1", spike, sizes[1]),
+            "Heuristic: the block eigenvalue j places above the weakest, when that is g.",
         ),
         ("coupling_variance", coupling_variance().expr, (spike, *sizes), "Var l, given g."),
         ("crossing_slope", crossing_slope().expr, (spike, level[0], *sizes), "dl / dg at l = T a."),

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-_BLOCK = 8192  # points at a time, so that the intermediates stay in the cache
+_BLOCK = 16000  # points at a time, so that the intermediates stay in the cache
 _real: Any = np.float64
 
 
@@ -34,8 +34,8 @@ def noise_deficit(g: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
     Accuracy: worst relative error 3e-16 on 1131 held-out points, in simulated double
         precision.
     """
-    result: NDArray[np.float64] = _evaluate(_noise_deficit_direct, _noise_deficit_wide, _real,
-        _real(g), _real(n))
+    result: NDArray[np.float64] = _in_doubles(_noise_deficit_direct, _noise_deficit_wide,
+        [_real(g), _real(n)])
     return result
 
 
@@ -60,22 +60,27 @@ def root_product(T: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
     Domain: T \in \mathbb{R}; b \in \mathbb{R}; T > 1; b > 0
     Accuracy: worst relative error 0 on 1172 held-out points, in simulated double precision.
     """
-    result: NDArray[np.float64] = _evaluate(_root_product_direct, None, _real, _real(T), _real(b))
+    result: NDArray[np.float64] = _in_doubles(_root_product_direct, None, [_real(T), _real(b)])
     return result
 
 
-def stronger_source(lambda_: ArrayLike, g: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
-    r"""Heuristic: a stronger source's block eigenvalue, when the weakest is g.
+def stronger_source(
+    lambda_: ArrayLike,
+    j: ArrayLike,
+    g: ArrayLike,
+    n: ArrayLike,
+) -> NDArray[np.float64]:
+    r"""Heuristic: the block eigenvalue j places above the weakest, when that is g.
 
-    Formula: \frac{g}{2} + \frac{\lambda}{2} + \frac{\sqrt{\frac{8 g^{2}}{n} + (-g +
+    Formula: \frac{g}{2} + \frac{\lambda}{2} + \frac{\sqrt{\frac{8 g^{2} j^{2}}{n} + (-g +
         \lambda)^{2}}}{2}
-    Domain: \lambda \in \mathbb{R}; g \in \mathbb{R}; n \in \mathbb{R}; \lambda \geq 1; g >
-        1; n \geq 2
-    Accuracy: worst relative error 3e-16 on 1149 held-out points, in simulated double
+    Domain: \lambda \in \mathbb{R}; j \in \mathbb{R}; g \in \mathbb{R}; n \in \mathbb{R};
+        \lambda \geq 1; j \geq 1; g > 1; n \geq 2
+    Accuracy: worst relative error 3e-16 on 1123 held-out points, in simulated double
         precision.
     """
     result: NDArray[np.float64] = _evaluate(_stronger_source_direct, _stronger_source_wide,
-        _real, _real(lambda_), _real(g), _real(n))
+        _real, _real(lambda_), _real(j), _real(g), _real(n))
     return result
 
 
@@ -103,7 +108,7 @@ def crossing_slope(g: ArrayLike, T: ArrayLike, y: ArrayLike, n: ArrayLike) -> ND
         precision; where the formula is ill-conditioned, 0.2 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_crossing_slope_direct, _crossing_slope_wide,
-        _real, _real(g), _real(T), _real(y), _real(n))
+        _real, _real(g), _real(T), _real(y), _real(n), alike=True)
     return result
 
 
@@ -130,7 +135,7 @@ def _noise_deficit_wide(g: Any, n: Any) -> Any:
 
 
 def _root_mean_direct(T: Any, b: Any, y: Any, n: Any) -> Any:
-    return (-0.5) * (T + n * y - n - T * b * n) / n
+    return -0.5 * (T + n * y - n - T * b * n) / n
 
 
 def _root_mean_wide(T: Any, b: Any, y: Any, n: Any) -> Any:
@@ -146,21 +151,24 @@ def _root_product_direct(T: Any, b: Any) -> Any:
     return T * b
 
 
-def _stronger_source_direct(lambda_: Any, g: Any, n: Any) -> Any:
+def _stronger_source_direct(lambda_: Any, j: Any, g: Any, n: Any) -> Any:
     t1 = lambda_ - g
-    return 0.5 * g + 0.5 * lambda_ + 0.5 * np.sqrt(8.0 * (g * g) / n + t1 * t1)
+    t2 = 0.5 * np.sqrt(8.0 * (g * g) * (j * j) / n + t1 * t1)
+    return 0.5 * g + 0.5 * lambda_ + t2
 
 
-def _stronger_source_wide(lambda_: Any, g: Any, n: Any) -> Any:
+def _stronger_source_wide(lambda_: Any, j: Any, g: Any, n: Any) -> Any:
     t1 = _widen(0.5)
     g_wide = _widen(g)
     lambda__wide = _widen(lambda_)
     t2 = _wide_multiply(t1, lambda__wide)
+    j_wide = _widen(j)
     t3 = _wide_multiply(_widen(8.0), _wide_multiply(g_wide, g_wide))
-    t4 = _wide_subtract(lambda__wide, g_wide)
-    t5 = _wide_add(_wide_divide(t3, _widen(n)), _wide_multiply(t4, t4))
-    t6 = _wide_add(_wide_multiply(t1, g_wide), t2)
-    return _narrow(_wide_add(t6, _wide_multiply(t1, _wide_sqrt(t5))))
+    t4 = _wide_multiply(t3, _wide_multiply(j_wide, j_wide))
+    t5 = _wide_subtract(lambda__wide, g_wide)
+    t6 = _wide_add(_wide_divide(t4, _widen(n)), _wide_multiply(t5, t5))
+    t7 = _wide_add(_wide_multiply(t1, g_wide), t2)
+    return _narrow(_wide_add(t7, _wide_multiply(t1, _wide_sqrt(t6))))
 
 
 def _coupling_variance_direct(g: Any, y: Any, n: Any) -> Any:
@@ -181,10 +189,20 @@ def _coupling_variance_wide(g: Any, y: Any, n: Any) -> Any:
 
 
 def _crossing_slope_direct(g: Any, T: Any, y: Any, n: Any) -> Any:
+    # In place, to allocate less.
     t1 = n * y
     t2 = g - 1.0
-    t3 = t2 * t2
-    return -y * (t1 - (n * t3 - (T - 1.0) - 1.0)) / ((T + t1) * t3)
+    t2 *= t2
+    t3 = n * t2
+    t4 = T - 1.0
+    t3 -= t4
+    t3 -= 1.0
+    t3 -= t1
+    t3 *= y
+    t1 += T
+    t1 *= t2
+    t3 /= t1
+    return t3
 
 
 def _crossing_slope_wide(g: Any, T: Any, y: Any, n: Any) -> Any:
@@ -256,13 +274,18 @@ def _in_doubles(direct: Any, wide: Any, args: Any) -> Any:
         return _quietly(wide, args)
 
 
-def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any) -> Any:
-    """Broadcast the arguments, and work through them in blocks."""
+def _spread(value: Any, shape: tuple[int, ...]) -> Any:
+    return value if value.shape == shape else np.broadcast_to(value, shape)
+
+
+def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any, alike: bool = False) -> Any:
+    """Work through the arguments in blocks. Steps done in place need them ``alike`` in shape."""
     shapes = [arg.shape for arg in args if arg.ndim]
     if not shapes:
         return kind(_in_doubles(direct, wide, args))
     result = np.empty(np.broadcast_shapes(*shapes), kind)
     if result.size:
+        args = tuple(_spread(arg, result.shape) if alike and arg.ndim else arg for arg in args)
         length = max(result.shape)
         axis = result.shape.index(length) - result.ndim
         step = max(1, _BLOCK * length // result.size)

@@ -39,7 +39,7 @@ def noise_densities(figure: Any) -> str:
     figure.axes[0].set_ylabel("density")
     figure.axes[1].legend(frameon=False)
     return (
-        f"Fig. 1. The Marchenko–Pastur density, and the eigenvalues of {trials} samples of noise on "
+        f"Fig. 1. The Marchenko–Pastur density, and the eigenvalues of {trials} noise samples on "
         f"{sensors} sensors. The distribution functions differ by at most {gaps[0]:.4f} at γ = 1 "
         f"and {gaps[1]:.4f} at γ = 4."
     )
@@ -98,8 +98,8 @@ def _signal(setting: Setting, snr: Floats) -> Floats:
 
 
 def _simulate(setting: Setting, snr: Floats, model: str = "stochastic") -> mdl.Simulation:
-    options = {"trials": TRIALS, "model": model, "seed": 0, "progress": False} | _sizes(setting)
-    return mdl.simulate(_signal(setting, snr), **options)
+    signal, sizes = _signal(setting, snr), _sizes(setting)
+    return mdl.simulate(signal, **sizes, trials=TRIALS, model=model, seed=0, progress=False)
 
 
 def _curves(
