@@ -44,6 +44,7 @@ class Averager:
         self.random = {name: v for name, v in algebra.scope.variables.items() if v.law}
         self.diverges = False
         self._margins: list[Ratio] = []
+        self._unconfirmed: list[Ratio] = []
         self._conditions: list[Node] = []
 
     def moment(self, node: Node) -> Form:
@@ -89,7 +90,9 @@ class Averager:
             form = self._integrated(form, others)
         for wishart in wisharts:
             self._explain(self.random[wishart.variable.name])
-            form = wishart.average(form)
+            average = wishart.average(form)
+            self._unconfirmed += wishart.unconfirmed(form, average)
+            form = average
         for variable in gaussians:
             self._explain(variable)
             form = self._gaussian(form, variable)
@@ -168,6 +171,11 @@ class Averager:
             implied = any(sign(algebra, margin - other) for other in kept if other is not margin)
             if implied or sign(algebra, margin) == Sign.POSITIVE:
                 kept.remove(margin)
+        for margin in set(kept) & set(self._unconfirmed):
+            raise OutOfReach(
+                f"the moment exists if {to_latex(self._relation(margin))}, "
+                "and perhaps more widely; declare this condition"
+            )
         return (*map(self._relation, kept), *dict.fromkeys(self._conditions))
 
     def _relation(self, margin: Ratio) -> Node:

@@ -44,12 +44,27 @@ class Wishart:
         """List what must be positive for the expectation of each term to exist."""
         found = []
         for part, tilt, logs in self._by_determinant(form):
-            diagrams, _ = Loops(self.algebra).open(part, self._check(part))
-            count = max(map(self._inverses, diagrams), default=0)
+            count = self._most_inverses(part)
             if count or logs or not sign(self.algebra, tilt):
                 found.append(self.n - self.size + 1 + (tilt - count) * self.alpha)
                 found.append(self.n - self.size + 1)
         return found
+
+    def unconfirmed(self, form: Form, average: Form) -> list[Ratio]:
+        """List the margins of products of inverses at which the form's average has no pole.
+
+        There the divergences of the terms may cancel, as they do in (tr W^-1)^2 - tr W^-2.
+        """
+        parts = [part for part, tilt, _ in self._by_determinant(form) if not tilt]
+        count = max(map(self._most_inverses, parts), default=0)
+        margin = self.n - self.size + 1 - count * self.alpha
+        divisors = (coefficient.denominator for coefficient in average.terms.values())
+        cancels = count > 1 and all(not margin or divisor.modulo(margin) for divisor in divisors)
+        return [margin] if cancels else []
+
+    def _most_inverses(self, form: Form) -> int:
+        diagrams, _ = Loops(self.algebra).open(form, self._check(form))
+        return max(map(self._inverses, diagrams), default=0)
 
     def average(self, form: Form) -> Form:
         terms = []

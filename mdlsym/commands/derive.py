@@ -21,11 +21,11 @@ def derive(
     Example: mdlsym derive 'E[W A W]' --where 'S in C^{L x L} hermitian positive definite'
     --where 'W ~ CW(n, S)' --where 'A in C^{L x L}'
     """
-    from mdlsym import api
+    import mdlsym
     from mdlsym.formula.printing import to_latex
 
-    derivation = api.derive(latex, where or [])
-    result = derivation.latex if emit is None else api.emit(derivation, target=emit).rstrip()
+    derivation = mdlsym.derive(latex, where=where or [])
+    result = derivation.latex if emit is None else mdlsym.emit(derivation, target=emit).rstrip()
     aside = emit is not None  # standard output then holds only the code
     if steps:
         for number, step in enumerate(derivation.steps, 1):

@@ -287,6 +287,13 @@ def test_conditions(latex, bound, conditions):
     assert list(map(to_latex, derived(latex, scope).conditions)) == conditions
 
 
+def test_a_condition_that_may_be_too_strict_is_not_reported():
+    latex = r"E[\tr(W^{-1})^2 - \tr(W^{-2})]"
+    with pytest.raises(OutOfReach, match="declare"):
+        derived(latex, declared("complex", "n >= L + 1", "W ~ CW(n, S)"))
+    assert not derived(latex, declared("complex", "n >= L + 2", "W ~ CW(n, S)")).conditions
+
+
 def test_other_laws_mix_with_gaussian_vectors():
     scope = declared("complex", "k > 0", "g ~ Gamma(k, 1)", "x ~ CN(0, S)")
     result = derived(r"E[x x^H / g]", scope)
