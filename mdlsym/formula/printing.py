@@ -308,6 +308,8 @@ class _Printer:
                 plain = base.op == "symbol" and re.fullmatch(r"\\?[A-Za-z]+", self.text(base))
                 short = all(re.fullmatch("[a-z0-9]", self.text(place)) for place in places)
                 index = index.replace(", ", "") if short and node.op == "entry" else index
+                if node.op == "column" and base.op == "identity" and "e" not in self.names:
+                    return rf"\mathbf{{e}}_{{{self.listed(places)}}}", ATOM
                 if node.op == "column" and plain and base.name.islower():
                     return rf"\boldsymbol{{{self.text(base)}}}_{{{self.listed(places)}}}", ATOM
                 whole = self.text(base) if plain else _fence(self.text(base), "[", "]")

@@ -103,7 +103,7 @@ def _rows(parser: Parser) -> list[list[list[Token]]]:
 def _block(parser: Parser, rows: list[list[list[Token]]], at: int) -> Term:
     if not rows or any(len(row) != len(rows[0]) for row in rows):
         raise Refusal("the rows of this matrix differ in length", at)
-    cells = tuple(parser.read(cell) for row in rows for cell in row)
+    cells = tuple(parser.read(cell) if cell else built(build.ZERO) for row in rows for cell in row)
     return Term("block", cells, len(rows[0]), at) if len(cells) > 1 else cells[0]
 
 

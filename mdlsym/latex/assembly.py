@@ -1,13 +1,14 @@
 """Turn parsed terms into a formula tree, now that every symbol has its shape."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import count
 
 from mdlsym.errors import ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.tree import BINDERS, MOMENTS, Node, free_names, walk
-from mdlsym.latex.cursor import Term
+from mdlsym.latex.cursor import Term, built, texts
 from mdlsym.latex.parser import Notes
 from mdlsym.latex.shapes import REMAINDERS
 from mdlsym.latex.tokens import Refusal
@@ -27,6 +28,8 @@ class Assembler:
     ) -> None:
         self.notes, self.shape, self.fit = notes, shape, fit
         self.weight = 0
+        shapes = (variable.symbol.shape for variable in notes.scope.variables.values())
+        self.dimensions = {name for shape in shapes for size in shape for name in free_names(size)}
         self.moving: set[str] = set()
         self.time = ONE
 
@@ -44,12 +47,18 @@ class Assembler:
             taken = {token.text for token in self.notes.tokens} | self.notes.known.keys()
             free = next(name for k in range(9999) if (name := f"t_{k}" if k else "t") not in taken)
             self.time = build.symbol(free) if alone else self.node(signs[0].args[1])
-            bodies = [part.args[0] for part in signs if part.args[0].op == "unknown" or alone]
+            bodies = [part.args[0] for part in signs if alone or self.is_free(part.args[0])]
             if self.time.op == "symbol" and not self.time.shape:
                 self.moving = {body.symbol for body in bodies} - {"", self.time.name}
         return self.node(root)
 
+    def is_free(self, term: Term) -> bool:
+        variable = self.notes.scope.variables.get(term.symbol)
+        return term.op == "unknown" or bool(variable and variable.origin != "user")
+
     def node(self, term: Term) -> Node:
+        if term.op in BINDERS and term.args[1].symbol in self.dimensions:
+            term = _renamed(term, {*self.notes.known, *texts(self.notes.tokens)})
         try:
             node = self.assemble(term, *map(self.node, term.args))
             if self.moving and term.symbol in self.moving:
@@ -239,6 +248,19 @@ class Assembler:
             self.notes.doubts.append("the derivative is read as a Jacobian; it may be transposed")
         result = make("derivative", body, variable, value=side)
         return make("transpose", result) if transposed and not body.shape else result
+
+
+def _renamed(binder: Term, taken: set[str]) -> Term:
+    """Rename a bound variable that is also a dimension, as n is in the series of an n x n matrix."""
+    old = binder.args[1].symbol
+    new = next(name for k in count(1) if (name := old + "prime" * k) not in taken)
+
+    def moved(term: Term) -> Term:
+        if term.op == "built" and term.symbol == old:
+            return built(build.symbol(new), term.at)
+        return term if term.op == "identity" else replace(term, args=tuple(map(moved, term.args)))
+
+    return replace(binder, args=(*map(moved, binder.args[:2]), *binder.args[2:]))
 
 
 def _p_norm(vector: Node, order: Node) -> Node:

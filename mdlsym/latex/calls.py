@@ -182,7 +182,7 @@ def scripted(parser: Parser, call: Term, upper: list[Token] | None) -> Term:
 def opaque(parser: Parser, name: Name, spelling: str, indices: tuple[Term, ...] = ()) -> Term:
     """Read a function whose meaning is not known."""
     args = indices
-    if parser.text == "(":
+    if parser.text in ("(", "["):
         inside = parser.enclosed()
         args += tuple(map(parser.read, split(inside, ",", ";", "|", r"\mid")))
     what = "sequence" if indices else "function"
@@ -219,7 +219,7 @@ def standard(parser: Parser, name: Name) -> Term | None:
         return moment(parser, "variance", name)
     if stem in ("P", "p", "Pbb") and has(inside, *RELATION_SIGNS):
         return moment(parser, "probability", name)
-    if stem in ("1bb", "Ibb") and has(inside, *RELATION_SIGNS):
+    if stem in ("I", "Ibb") and has(inside, *RELATION_SIGNS):
         return indicator(parser, parser.enclosed())
     if stem in ("O", "Ocal") and not lower and not name.upper:
         return operators.order(parser, parser.read(parser.enclosed()), at)

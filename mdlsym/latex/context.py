@@ -22,12 +22,15 @@ class Context:
         """The user's constraints by each name that they use; limits are under ''."""
         self.recent: set[Statement] = set()
         """What was said since the last formula: such statements add to each other."""
+        self.local: set[Statement] = set()
+        """What was said since the last heading."""
         self.scope: Callable[[tuple[Statement, ...]], Scope] = lru_cache(256)(declare)
 
     def add(self, said: Iterable[Statement]) -> None:
         """Declare symbols anew. A mere bound or property keeps the symbol's set."""
         for statement in said:
             self.recent.add(statement)
+            self.local.add(statement)
             if statement.origin == "user" and statement.kind in ("constraint", "limit"):
                 stems = {name.stem for name in statement.names if name.lower}
                 stems |= {stem.capitalize() for stem in stems}
@@ -65,6 +68,7 @@ class Context:
 
     def forget(self, keep: Callable[[Statement], bool]) -> None:
         """Drop what the text said, at a heading."""
+        self.local.clear()
         self.text = {key: kept for key, old in self.text.items() if (kept := [*filter(keep, old)])}
 
     def definition(self, name: Name) -> Statement | None:

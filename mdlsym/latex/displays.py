@@ -35,7 +35,11 @@ _NUMBER_AFTER = re.compile(r"\s{0,4}\((\w{0,3}\.?\d[\d.]*[a-z]?)\)[ \t]*(?=\n|\Z
 
 @dataclass(frozen=True)
 class Row:
-    """One line of a display. ``tied`` rows belong to the one before, whatever they hold."""
+    """One line of a display.
+
+    ``tied`` rows belong to the one before, whatever they hold. ``bare`` ones stand in no
+    environment, so that an author may have run one formula over several displays.
+    """
 
     latex: str
     number: str
@@ -43,6 +47,7 @@ class Row:
     line: int
     first: bool = False
     tied: bool = False
+    bare: bool = False
 
 
 @dataclass(frozen=True)
@@ -148,7 +153,7 @@ class Scanner:
             for k, (at, row) in enumerate(rows):
                 at = opened - 1 if single and not k else at + len(row) - len(row.lstrip())
                 tied = k > 0 and name.startswith("multline")
-                yield Row(" ".join(row.split()), label, *self.place(at), first, tied)
+                yield Row(" ".join(row.split()), label, *self.place(at), first, tied, not name)
                 first = False
 
 

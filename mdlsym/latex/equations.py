@@ -19,14 +19,6 @@ from mdlsym.latex.vocabulary import RELATION_SIGNS
 
 Statements = tuple[Statement, ...]
 
-# What the text said may be out of date, so a formula that it does not fit is read without it.
-_TRIALS: tuple[Callable[[Statement], bool], ...] = (
-    lambda statement: True,
-    lambda statement: statement.kind == "definition",
-    lambda statement: statement.kind != "definition",
-    lambda statement: False,
-)
-
 
 def read_equation(display: Display, setting: Setting, definitions: Definitions) -> Reading:
     """Read a display and keep what it defines; raise ReadError if no reading fits."""
@@ -34,7 +26,9 @@ def read_equation(display: Display, setting: Setting, definitions: Definitions) 
     for remark in display.remarks:
         try:
             remarked += tuple(statements(remark, "text"))
-        except Refusal:
+        except Refusal as refusal:
+            if display.conditional:
+                raise ReadError(f"its premise cannot be read: {refusal}") from None
             setting = replace(setting, caveat="its side remark could not be read")
     defined = definitions.find(display, setting.lead)
     remarked += _narrowing(display, setting, definitions)
@@ -72,10 +66,18 @@ def _trials(
     written = keys(tokens).union(*(statement.keys for statement in remarked))
     renewed = {s.subjects[0] for s in remarked if s.kind in ("member", "definition")}
     renewed |= {statement.subjects[0] for statement in defined.values()}
-    for accept in _TRIALS:
+    # What the text said may be out of date, so a formula that it does not fit is read with less.
+    filters: tuple[Callable[[Statement], bool], ...] = (
+        lambda statement: True,
+        definitions.context.local.__contains__,
+        lambda statement: statement.kind == "definition",
+        lambda statement: statement.kind != "definition",
+        lambda statement: False,
+    )
+    for accept in filters:
         said = definitions.context.about(spelled, written, accept, renewed)
         yield said, remarked
-        yield said, ()
+        yield said, remarked if display.conditional else ()
 
 
 def _attempt(

@@ -9,6 +9,7 @@ from mdlsym.formula.tree import free_names
 from mdlsym.latex import remarks
 from mdlsym.latex.cursor import Term, has, is_relation, joined, split
 from mdlsym.latex.declarations import declare
+from mdlsym.latex.ellipses import as_sums
 from mdlsym.latex.families import with_families
 from mdlsym.latex.guessing import interpret
 from mdlsym.latex.macros import expand_formula
@@ -64,7 +65,7 @@ def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> Resu
         except Refusal as refusal:
             at = display.claims[-1][-1].at + 1
             raise Refusal(f"the side remark cannot be read: {refusal}", at) from None
-    claims = [variant for claim in display.claims for variant in _signs(claim)]
+    claims = [variant for claim in display.claims for variant in _signs(as_sums(claim))]
     tokens = [token for claim in claims for token in claim]
     notes = Notes(with_families(scope, tokens), tokens, display.limit)
     notes.lenient = origin == "text"

@@ -28,6 +28,7 @@ _LEXEME = re.compile(
 )
 _DECLARATION = re.compile(r"%+\s*where\s*:(.*)", re.IGNORECASE)
 _DEFINERS = ("newcommand", "renewcommand", "providecommand", "DeclareRobustCommand")
+_DEFINER = re.compile(r"\\((re)?new(robustcmd|commandx|commandtwoopt)|DeclarePairedDelimiterX\w*)")
 _STRUCTURE = re.compile(r"\\(begin|end|chapter|(sub)*section|appendix|label|tag|input|\w*def|item)")
 
 
@@ -137,6 +138,8 @@ class Expander:
                 self.commands[piece.text](piece)
             elif piece.text in self.macros:
                 self.call(piece)
+            elif _DEFINER.fullmatch(piece.text):  # whatever it makes, it is not the package's
+                self.macros.pop(_text(self.argument()), None)
             elif piece.text == r"\end{document}" and not self.open:
                 break
             else:

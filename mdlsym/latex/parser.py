@@ -322,6 +322,10 @@ class Parser(Cursor):
                 if mark == r"\over":
                     return self.fraction(parts[0], parts[1], at)
                 return Term("binomial", (self.read(parts[0]), self.read(parts[1])), at=at)
+        head = Cursor(inside[1:])
+        if inside and inside[0].text in operators.BIG and head.scripts() and not head.text:
+            self.tokens[self.k : self.k] = inside
+            return self.primary()
         if self.text in ("(", "[", "_") and len(inside) > 1 and not has(inside, "+", "-"):
             self.tokens[self.k : self.k] = inside  # a function's name, or a subscript's base
             return self.primary()

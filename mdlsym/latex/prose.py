@@ -129,6 +129,8 @@ def _declared(formula: str, before: str, after: str, formulas: list[str]) -> lis
 
 
 def _is_declaration(statement: Statement, before: str) -> bool:
+    if {"i", "j"}.intersection(statement.subjects):  # an index; later, it may be the imaginary unit
+        return False
     match statement.kind:
         case "member":
             return not sets.read_set(statement.rest).members

@@ -25,6 +25,8 @@ class Display:
     remarks: list[str] = field(default_factory=list)
     limit: tuple[list[Token], list[Token]] | None = None
     hypothesis: str = ""
+    conditional: bool = False
+    """Whether a remark is the premise of an implication, and so cannot be left out."""
     universal: bool = False
     """Whether a remark says "for all"."""
 
@@ -37,6 +39,7 @@ def part(tokens: list[Token]) -> Display:
         tokens = tokens[:-1]
     display.universal = any(token.text in (r"\forall", "all", "every") for token in tokens)
     *premises, tokens = split(tokens, r"\implies")
+    display.conditional = any(premises)
     pieces = _pieces(tokens)
     if len(pieces) > 1 and (label := lone_name(pieces[0])) and has(tokens, ":"):
         display.hypothesis = label.whole

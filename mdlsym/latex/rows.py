@@ -62,8 +62,9 @@ def _unboxed(tokens: list[Token]) -> list[Token]:
 def without_alignment(tokens: list[Token]) -> list[Token]:
     """Drop a row's first ampersand; later ones part columns, as a wide space does."""
     first, *cells = _cut(tokens, "&")
-    row = [*first, *(cells[0] if cells else [])]
-    for cell in filter(None, cells[1:]):
+    aligned = bool(cells) and not (has(first, *RELATION_SIGNS) and has(cells[0], *RELATION_SIGNS))
+    row = [*first, *(cells[0] if aligned else [])]
+    for cell in filter(None, cells[aligned:]):
         row += [Token(r"\quad", "mark", cell[0].at), *cell]
     while row and row[0].text == r"\quad":
         del row[0]
@@ -121,7 +122,7 @@ def passages(events: Iterable[Row | Text]) -> Iterator[list[Passage] | Text]:
         row = _tokens(event)
         last = chain[-1] if chain else Passage()
         start = row[0].text if row else ""
-        apart = event.first and bool(waiting or last.number)
+        apart = event.first and bool(waiting or last.number or not event.bare)
         unsure = bool(chain) and not (event.first or event.tied) and _is_unsure(before, row)
         same = bool(event.number) and event.number == last.number and not event.first
         unfinished = event.tied or (
@@ -173,6 +174,10 @@ def _is_whole(before: list[Token], start: str) -> bool:
 
 
 def _is_open(tokens: list[Token]) -> bool:
-    *_, previous, last = "", "", *(token.text for token in tokens if token.text != r"\quad")
+    *_, previous, last = (
+        "",
+        "",
+        *(token.text for token in tokens if token.text != r"\quad" and token.font != "text"),
+    )
     dangling = last in (*_OPERATORS, *RELATION_SIGNS) and previous not in ("^", "_")
     return dangling or sum(map(step, tokens)) > 0

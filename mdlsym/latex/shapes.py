@@ -60,6 +60,7 @@ class Solution:
         return size.op == "symbol" and (size.name[0] == "?" or size.name in self.loose)
 
     def unify(self, left: Node, right: Node) -> None:
+        written = left, right
         left, right = self.resolved(left), self.resolved(right)
         if left == right:
             return
@@ -69,7 +70,7 @@ class Solution:
                 return
         if not (left.args and right.args):
             raise ShapeError("sizes differ")
-        self.later.append((left, right))
+        self.later.append(written)
 
     def same(self, first: Size, *others: Size) -> Size:
         for other in others:
@@ -83,12 +84,11 @@ class Solution:
 
     def settle(self) -> None:
         """Match the sums and products of sizes that were put off, part by part."""
-        for pair in list(self.later):
-            left, right = map(self.resolved, pair)
-            ours = [part for part in left.args if part not in right.args]
-            theirs = [part for part in right.args if part not in left.args]
-            if left.op == right.op and len(ours) == len(theirs):
-                for a, b in zip(ours, theirs, strict=True):
+        for pair in islice(self.later, 1000):
+            left, right = (size if size.args else self.resolved(size) for size in pair)
+            differ = self.resolved(left) != self.resolved(right)
+            if differ and left.op == right.op and len(left.args) == len(right.args):
+                for a, b in zip(left.args, right.args, strict=True):
                     self.unify(a, b)
             if self.resolved(left) != self.resolved(right):
                 raise ShapeError("sizes differ")
@@ -145,11 +145,9 @@ class Solution:
             case "mul":
                 return self.chain(sizes)
             case "kron":
-                return dimension(build.mul(rows, sizes[1][0])), dimension(
-                    build.mul(columns, sizes[1][1])
-                )
+                return _times(rows, sizes[1][0]), _times(columns, sizes[1][1])
             case "vec":
-                return dimension(build.mul(rows, columns)), ONE
+                return _times(columns, rows), ONE
             case "diag":
                 length = columns if rows == ONE else rows
                 return (length, length) if ONE in first else (self.square(first)[0], ONE)
@@ -211,7 +209,7 @@ class Solution:
                     self.unify(line.setdefault(place, size), size)
         counts = len(term.args) // term.value, term.value
         rows, columns = (
-            dimension(build.add(*(line.get(k, ONE) for k in range(total))))
+            build.add(*(line.get(k, ONE) for k in range(total)))
             for line, total in zip(lines, counts, strict=True)
         )
         return rows, columns
@@ -250,6 +248,11 @@ class Solution:
         return SCALAR
 
 
+def _times(outer: Node, inner: Node) -> Node:
+    """Multiply sizes, keeping their order: Kronecker products match factor by factor."""
+    return build.mul(*(size for size in (outer, inner) if size != ONE))
+
+
 def is_zero(term: Term) -> bool:
     """Tell a term that takes any shape."""
     if term.op == "order" or (term.op == "apply" and term.value in REMAINDERS):
@@ -277,9 +280,13 @@ def solve(
 
 
 def _by_likelihood(choices: dict[str, tuple[int, ...]]) -> Iterator[dict[str, int]]:
+    """Try vectors for small letters before scalars for capitals, which would commute."""
     likeliest = {name: kinds[0] for name, kinds in choices.items()}
     free = [name for name, kinds in choices.items() if len(kinds) > 1]
-    yield likeliest
+    small = [name for name in free if choices[name][:2] == (0, 1)][:6]
+    for changes in range(len(small) + 1):
+        for names in combinations(small, changes):
+            yield likeliest | dict.fromkeys(names, 1)
     for changes in range(1, len(free) + 1):
         if changes == 2:
             yield likeliest | {name: 0 for name in free if 0 in choices[name]}
@@ -296,6 +303,7 @@ def _choices(root: Term, unknowns: Mapping[str, Unknown]) -> dict[str, tuple[int
     bold = any(unknowns[name].bold for name in names)
     arrayed = bold or any(node.shape for node in leaves) or any(p.op in _ON_MATRICES for p in parts)
     capitals = sum(unknowns[name].capital for name in names)
+    arrayed |= capitals > 1 and any(part.op == "block" for part in parts)
     laws = [part for part in parts if part.op == "law" and part.value[-1] in "NW"]
     scalars, vectors = set(), set()
     for part in parts:

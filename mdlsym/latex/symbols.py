@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from mdlsym.formula import build
+from mdlsym.formula.build import ONE
 from mdlsym.formula.tree import Node, free_names
 from mdlsym.latex import arrays, calls
 from mdlsym.latex.cursor import Cursor, Term, built, has, split, texts
@@ -131,7 +132,9 @@ def _declared(parser: Parser, name: Name, spelling: str) -> Term:
     if parser.text == "(" and spelling in scope.functions:
         parser.enclosed()
         parser.notes.missing.append(f"the function {spelling} is not defined")
-    elif variable.origin != "user" and _looks_called(parser):
+    elif (
+        variable.origin != "user" or (ONE in variable.symbol.shape and parser.text == "[")
+    ) and _looks_called(parser):
         raise Refusal(f"{spelling} may be a function or a factor here", name.at)
     return parser.raised(built(variable.symbol, name.at), name.upper)
 
@@ -202,7 +205,8 @@ def _indexed(parser: Parser, name: Name) -> Term | None:
         return None
     if not vector:
         single = len(arrays.index_parts(lower)) == 1
-        block = name.bold and all(token.kind == "digit" for token in lower)
+        numbered = name.bold and all(token.kind != "letter" for token in lower)
+        block = numbered and not (variable and variable.origin == "user")
         if stem[0].isupper() if single else block:
             return None
     if definition:
@@ -215,6 +219,10 @@ def _constant(parser: Parser, name: Name) -> Term | None:
     notes = parser.notes
     if name.stem in ("I", "Ibb", "Id") and (term := arrays.identity(parser, name)):
         return parser.raised(term, name.upper)
+    if name.stem == "e" and name.bold and name.lower and is_index(parser, name.lower):
+        notes.doubts.append(f"{name.full} is read as a unit vector, but is not declared")
+        unit = arrays.indexed(parser, Term("identity"), name.lower, vector=False, columns=True)
+        return parser.raised(unit, name.upper)
     constants = {"e": build.E, "pi": build.PI, "gamma_E": build.EULER}
     if name.full in ("i", "j") and name.full not in notes.counters:
         constants[name.full] = build.IMAGINARY
@@ -281,16 +289,20 @@ def _guess(parser: Parser, name: Name) -> Term:
 
 def _looks_called(parser: Parser) -> bool:
     """Tell whether the bracket at the cursor holds a list or one small symbol, as a call does."""
-    if parser.text != "(":
+    if parser.text not in ("(", "["):
         return False
     inside = Cursor(parser.tokens[parser.k :]).enclosed()
+    if parser.text == "[":  # a sample of a signal, such as x[n - 1]
+        counts = all(t.kind == "digit" or t.text in (*"+-", *INDEX_LETTERS) for t in inside)
+        return counts or (has(inside, ",") and parser.peek(len(inside) + 2).text != "^")
     listed = has(inside, ",", ";", r"\mid") or len(split(inside, "|")) == 2
     return listed or bool(lone_name(inside)) or len(inside) == 1
 
 
 def _unknown(parser: Parser, name: Name, spelling: str) -> Term:
     notes = parser.notes
-    if parser.text == "(" and spelling not in notes.plain and not re.match("Delta[a-z]", spelling):
+    bracketed = parser.text == "(" or _looks_called(parser)
+    if bracketed and spelling not in notes.plain and not re.match("Delta[a-z]", spelling):
         inside = Cursor(parser.tokens[parser.k :]).enclosed()
         after = parser.peek(len(inside) + 2).text
         worded = name.font in ("rm", "text", "cal", "bb")
@@ -310,7 +322,7 @@ def _unknown(parser: Parser, name: Name, spelling: str) -> Term:
         if not factor and not name.upper and not name.bold:
             notes.undecided[spelling] = name.at
     else:
-        if name.font == "text" and name.stem.islower() and len(name.stem) > 1:
+        if name.font == "text" and name.stem[1:].islower():
             raise Refusal(f"the word `{name.stem}` cannot be read as mathematics", name.at)
         notes.bare.add(spelling)
     capital = name.stem.removeprefix("Delta")[:1].isupper() or name.stem == "Delta"

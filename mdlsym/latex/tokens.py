@@ -55,7 +55,8 @@ _FONTS = _table(
     cal="mathcal mathscr fancyscript EuScript",
     bb="mathbb mathds mathbbm Bbb",
     frak="mathfrak",
-    same="mathit mathnormal mathop mathrel mathbin mathord ensuremath smash boxed lefteqn mathclap",
+    same="mathit mathnormal mathord smash boxed mathclap",
+    clear="ensuremath mathop mathrel mathbin lefteqn",
 )
 _SWITCHES = _table(bold="bf bfseries", rm="rm sf tt", cal="cal", same="it")
 _SIZES = re.compile(r"\\(?:m?(left)|m?(right)|middle|[bB]igg?(?:(l)|(r)|m)?)")
@@ -220,7 +221,7 @@ class _Scanner:
         if command == r"\textcolor":
             self.silent("hidden", at, depth)
         style = _FONTS.get(command, "same")
-        kept = style == "same" or (font == "bold" and style == "rm")
+        kept = style in ("same", "clear") or (font == "bold" and style == "rm")
         # Braces stay where they delimit a script or hide a sum.
         braced = style == "same" or (bool(self.tokens) and self.tokens[-1].text in ("^", "_"))
         if braced:

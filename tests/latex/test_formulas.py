@@ -66,6 +66,9 @@ def tree(latex, where=REAL):
         ),
         (r"a^2 = x, \qquad b = y", "and(eq(pow(a, 2), x), eq(b, y))"),
         (r"\boxed{a \overset{(i)}{=} \underbrace{b}_{c}}", "eq(a, b)"),
+        (r"1^2 + 2^2 + \cdots + n^2", "sum(pow(k, 2), k, 1, n)"),
+        (r"\cos(n+1)x \sin(y+1) a", "mul(cos(mul(add(n, 1), x)), sin(add(y, 1)), a)"),
+        ("s[n - 1]", "apply[s](add(n, -1))"),
         ("α ≤ π", "le(alpha, pi)"),
     ],
 )
@@ -92,6 +95,7 @@ def test_scalars(latex, expected):
             r"\begin{bmatrix} I & X \\ 0 & A \end{bmatrix}",
             "block[2](identity(m), X, zeros(n, m), A)",
         ),
+        (r"\sum_{n=0}^2 A^n", "sum(pow(A, nprime), nprime, 0, 2)"),
         (r"\nabla_{u^*} u^H v", "derivative[conj](mul(adjoint(u), v), u)"),
         (
             r"\mathbb{E}\{u\} + \mathrm{cov}[u, v] u",
@@ -142,7 +146,8 @@ def test_a_declared_name_beats_a_built_in_one():
         (r"\int x\,dx", r"\int"),
         (r"\int_0^1 x", r"\int"),
         (r"x = \pm 1", r"\pm"),
-        (r"1 + \cdots + n", r"\cdots"),
+        (r"1 + 3 + \cdots + n", r"\cdots"),
+        (r"1 + \frac{1}{2} + \cdots + \frac{1}{2^n}", r"\cdots"),
         ("x = 1 + O(x)", "O(x)"),
         (r"x = y \unknown", r"\unknown"),
         (r"x = y \quad a b", "a b"),
@@ -172,6 +177,7 @@ def test_matrix_refusals(latex):
         ),
         ("x^T A y = y^T A^T x", {"x": "(n, 1)", "A": "(n, m)", "y": "(m, 1)"}),
         (r"\det(cA) = c^n \det A", {"c": "()", "A": "(n, n)"}),
+        (r"[A, B] [x; y] = Ax + By", {"A": "(n, m)", "y": "(p, 1)"}),
         ("N(N + 1) = M", {"N": "()", "M": "()"}),
         (r"\sum_{i=1}^K x_i^2 \ge 0", {"x": "(K, 1)"}),
     ],
@@ -199,6 +205,13 @@ def test_declared_divisors_are_left_alone():
 @pytest.mark.parametrize("latex", ["E[xy] = E[x]E[y]", r"\frac{dy}{dx} = 0", "f(x) = f(x)"])
 def test_what_cannot_be_decided_says_what_is_missing(latex):
     assert read_formula(latex).missing
+
+
+def test_a_member_with_a_running_index_declares_a_vector():
+    reading = read_formula(r"\prod_{i=1}^n x_i > 0", read_scope(["x_i > 0"]))
+    assert repr(reading.scope.variables["x"].symbol.shape) == "(n, 1)"
+    assert r"\operatorname{diag}(x) \succ \mathbf{0}_{n \times n}" in premises(reading.scope)
+    assert not reading.doubt
 
 
 def test_remarks_declare():
