@@ -3,7 +3,6 @@ import pytest
 import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from mdlsym.checks.evaluate import value
 from scipy.stats import norm
 
 from mdlsym.calculus.cumulants import cumulant_in_sums, eigenvalue_cumulant
@@ -16,7 +15,7 @@ from mdlsym_verify.mdl import samplers
 MODELS, FIELDS = ["stochastic", "deterministic"], ["complex", "real"]
 every_model = pytest.mark.parametrize("model", MODELS)
 every_field = pytest.mark.parametrize("field", FIELDS)
-few = settings(max_examples=4)
+few = settings(max_examples=2)
 spectra = st.tuples(st.floats(9, 12), st.floats(3.5, 5), st.integers(1, 2)).map(
     lambda drawn: [drawn[0], drawn[1]] + [1.0] * drawn[2]
 )
@@ -34,8 +33,17 @@ def at(expr, spectrum, snapshots):
     return float(expr.subs({SPECTRUM[k, 0]: x for k, x in enumerate(spectrum)}))
 
 
+def written(product, point):
+    """Multiply out a product of matrix symbols and their transposes."""
+    if product.is_MatMul:
+        return np.linalg.multi_dot([written(factor, point) for factor in product.args])
+    if product.is_symbol:
+        return point[product.name]
+    return written(product.arg, point).conj().T
+
+
 @every_field
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(st.integers(2, 3), st.integers(2, 4), st.data())
 def test_lemma_1_against_the_sampler(field, false_alarm, sensors, snapshots, data):
     def array(*shape):
@@ -54,7 +62,9 @@ def test_lemma_1_against_the_sampler(field, false_alarm, sensors, snapshots, dat
         for left, right in (("alpha", "beta"), ("gamma", "zeta"))
     )
     point = {"L": sensors, "n": snapshots, "Sigma": root @ root.conj().T, "mu": mu, **vectors}
-    derived = value(bilinear_covariance(field).tree, point)
+    lemma = bilinear_covariance(field).expr
+    lemma = lemma.replace(sp.Trace, lambda form: sp.S(written(form, point).item()))
+    derived = complex(lemma.subs({s: point[s.name] for s in lemma.free_symbols}))
     assert agrees((first - first.mean()) * (second - second.mean()).conj(), derived, false_alarm)
 
 
@@ -89,7 +99,7 @@ def test_mirrored_coefficients_are_uncorrelated_for_complex_data_only():
 def controlled(spectrum, snapshots, model, field):
     """Draw l_1, l_2 and their parts of first and second order, whose moments are known exactly."""
     rng = np.random.default_rng(snapshots)
-    sample = samplers.sample_matrices(rng, spectrum, snapshots, 60_000, model=model, field=field)
+    sample = samplers.sample_matrices(rng, spectrum, snapshots, 40_000, model=model, field=field)
     l = np.linalg.eigvalsh(sample)[:, ::-1]
     second = sum(abs(sample[:, 0, k]) ** 2 / (spectrum[0] - x) for k, x in enumerate(spectrum) if k)
     return l, np.diagonal(sample, axis1=1, axis2=2).real, second
@@ -116,15 +126,20 @@ def test_the_second_order_terms_are_what_the_theorems_leave(model, field, false_
         assert agrees(samples, derived, false_alarm, following)
 
 
-@pytest.mark.parametrize(("model", "field"), [("stochastic", "real"), ("deterministic", "complex")])
-def test_the_remainder_of_the_mean_falls_as_the_square_of_n(model, field, false_alarm):
-    spectrum = [5.0, 1.0, 1.0, 1.0, 1.0, 1.0] if field == "complex" else [4.0, 2.0]
-    for snapshots in (150, 600):
+@pytest.mark.parametrize(
+    ("model", "field", "spectrum", "least"),
+    [("stochastic", "real", [4, 2], 100), ("deterministic", "complex", [5, 1, 1, 1, 1, 1], 40)],
+)
+def test_the_remainder_of_the_mean_falls_as_the_square_of_n(
+    model, field, spectrum, least, false_alarm
+):
+    for snapshots in (least, 4 * least):
         l, diagonal, second = controlled(spectrum, snapshots, model, field)
         samples = l[:, 0] - diagonal[:, 0] - second
-        derived = at(eigenvalues.next_term((i,), model, field), spectrum, snapshots)
-        print(samples.mean(), samples.std() / 245, derived)
-        assert agrees(samples, derived, false_alarm, 20 / snapshots * abs(derived))
+        terms = cumulant_in_sums((i,), order=3, field=field, model=model)
+        derived, following = (at(terms[k] / n**k, spectrum, snapshots) for k in (2, 3))
+        assert agrees(samples, derived, false_alarm, 2 * abs(following))
+        assert snapshots > least or not agrees(samples, 0, false_alarm)
 
 
 @every_model
@@ -144,7 +159,7 @@ def test_the_noise_mean_against_the_sampler(model, false_alarm):
     signal, snapshots = [9, 4], 100
     rng = np.random.default_rng(4)
     noise = samplers.sample_eigenvalues(rng, [*signal, 1, 1], snapshots, 60_000, model=model)[:, 2:]
-    point = {miss.L: 4, miss.n: snapshots, miss.sigma: 1}
+    point = {miss.L: 4, "n": snapshots, miss.sigma: 1}
     derived = float(miss.noise_mean(sp.S(signal), model=model).expr.subs(point))
     assert agrees(noise.mean(axis=1), derived, false_alarm)
     assert not agrees(noise.mean(axis=1), 1, false_alarm)

@@ -28,7 +28,7 @@ def test_two_sources_give_the_printed_formulas():
 def test_any_number_of_sources_follows_the_derivation(tenths, model):
     signal = [sp.Rational(k, 10) for k in sorted(tenths, reverse=True)]
     mean, variance, noise = (
-        float(derive(signal, model=model).expr.subs({miss.L: 12, miss.n: 200, miss.sigma: 1}))
+        float(derive(signal, model=model).expr.subs({miss.L: 12, "n": 200, miss.sigma: 1}))
         for derive in (miss.weakest_mean, miss.weakest_variance, miss.noise_mean)
     )
     derived = norm.cdf(threshold(12, 200, len(signal)) * noise, mean, np.sqrt(variance))

@@ -14,7 +14,7 @@ from mdlsym.checks import decide
 from mdlsym.claims import Reading
 from mdlsym.formula import build
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.tree import BINDERS, RELATIONS
+from mdlsym.formula.tree import BINDERS, MOMENTS, RELATIONS, contains, free_names
 from mdlsym.latex import read_formula, read_scope
 
 CLAIMS = [
@@ -23,6 +23,8 @@ CLAIMS = [
     for claim in point.load().claims
 ]
 OPPOSITE = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+# (3.87) has one conjugate. Without it the moment is conjugated, and the moment is real.
+KNOWN_EQUAL = {("3.87", "conjugate")}
 NAMES_ONLY = {"entry", "column", "apply", "delta", "order", "identity", "zeros", "ones"}
 
 
@@ -51,7 +53,7 @@ def changes(node):
         yield "conjugate", node.args[0]
     elif node.op == "pow":
         yield "exponent", with_operand(1, build.add(node.args[1], build.ONE))
-    elif node.op == "sqrt":
+    elif node.op == "sqrt" and node.args[0].op != "variance":  # that is how Std is read
         yield "exponent", node.args[0]
 
 
@@ -74,19 +76,35 @@ def mutants(node):
 
 def formula_mutants(tree):
     """An inequality is only turned round, since a changed side may leave a weaker truth."""
-    if tree.op == "and":
+    if tree.op in OPPOSITE:
+        yield "sign", build.make(OPPOSITE[tree.op], *tree.args), []
+    elif tree.op != "and":
+        yield from mutants(tree)
+    else:
         for k, link in enumerate(tree.args):
             for kind, new, pairs in formula_mutants(link):
-                yield kind, build.make("and", *tree.args[:k], new, *tree.args[k + 1 :]), pairs
-    elif tree.op in OPPOSITE:
-        yield "sign", build.make(OPPOSITE[tree.op], *tree.args), []
-    else:
-        yield from mutants(tree)
+                if not k or tree.args[k - 1].args[1] != link.args[0] or new.args[0] == link.args[0]:
+                    yield kind, with_link(tree, k, new), pairs
+
+
+def with_link(chain, k, new):
+    """The middle of a = b = c is printed once, so it changes in both relations."""
+    links = list(chain.args)
+    for later, link in enumerate(links[k + 1 : k + 2], k + 1):
+        if link.args[0] == links[k].args[1]:
+            links[later] = build.make(link.op, new.args[1], link.args[1])
+    links[k] = new
+    return build.make("and", *links)
 
 
 def is_the_same(pairs, scope):
-    verdicts = (decide(Reading(build.make("eq", old, new), scope)) for old, new in pairs)
-    return any(verdict.status in ("proved", "supported") for verdict in verdicts)
+    """A moment of a quantity with no declared law would count as that of a constant."""
+    random_names = {name for name, variable in scope.variables.items() if variable.law}
+    return any(
+        decide(Reading(build.make("eq", old, new), scope)).status in ("proved", "supported")
+        for old, new in pairs
+        if not contains(old, *MOMENTS) or free_names(old) & random_names
+    )
 
 
 @pytest.mark.parametrize("claim", CLAIMS)
@@ -97,7 +115,11 @@ def test_every_mutant_that_differs_is_refuted(claim):
     assert status not in ("undecided", "unread")
     if status not in ("proved", "supported"):
         return
-    chosen = list(formula_mutants(reading.tree))
+    chosen = [
+        (kind, tree, pairs)
+        for kind, tree, pairs in formula_mutants(reading.tree)
+        if tree != reading.tree and (claim.label, kind) not in KNOWN_EQUAL
+    ]
     assert chosen
     if not os.environ.get("MDLSYM_ALL_MUTANTS"):
         random.Random(claim.label).shuffle(chosen)

@@ -48,7 +48,7 @@ class Estimate:
         return cls(variance.value**0.5, variance.error / (2 * variance.value**0.5))
 
     def __str__(self) -> str:
-        if not self.error:
+        if not 0 < self.error < np.inf:
             return f"{self.value:.4g}"
         places = max(0, -int(np.floor(np.log10(self.error))))
         return f"{self.value:.{places}f} ± {self.error:.{places}f}"

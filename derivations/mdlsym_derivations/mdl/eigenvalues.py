@@ -21,6 +21,8 @@ from mdlsym.calculus.perturbation import (
     j,
     sum_over_others,
 )
+from mdlsym.formula.symbolic import from_sympy
+from mdlsym.formula.tree import Node
 from mdlsym_derivations.mdl.lemma import bilinear_covariance
 
 n = sp.Symbol("n", integer=True, positive=True)
@@ -64,7 +66,7 @@ def mean(model: str, field: str = "complex") -> Derivation:
     return _derived(
         result,
         ("Perturb the eigenvalue to second order", zeroth + first + second),
-        ("Lemma 1", bilinear_covariance(field).expr),
+        ("Lemma 1", bilinear_covariance(field).tree),
         ("With eigenvectors, it gives the mean of Delta_ij Delta_ji", variance),
         ("Take the mean, in which the first order vanishes", result),
         ("The next term, by perturbation to fourth order", next_term((i,), model, field)),
@@ -79,7 +81,7 @@ def covariance(other: Any, model: str, field: str = "complex") -> Derivation:
     return _derived(
         result,
         ("Perturb the eigenvalue to first order", eigenvalue(i) + first),
-        ("Lemma 1", bilinear_covariance(field).expr),
+        ("Lemma 1", bilinear_covariance(field).tree),
         (f"With eigenvectors, it gives Cov(l_i, l_{other})", result),
         ("The next term, by perturbation to third order", next_term((i, other), model, field)),
     )
@@ -104,11 +106,11 @@ def mixing_covariance(places: tuple[Any, ...], field: str = "complex") -> Deriva
     return _derived(
         result,
         ("Perturb the eigenvector to first order", first),
-        ("Lemma 1", bilinear_covariance(field).expr),
+        ("Lemma 1", bilinear_covariance(field).tree),
         ("Apply it to the two numerators", result),
     )
 
 
 def _derived(result: Any, *steps: tuple[str, Any]) -> Derivation:
-    working = [(title, Derivation.from_sympy(sp.S(line)).tree) for title, line in steps]
+    working = [(title, x if isinstance(x, Node) else from_sympy(x)[0]) for title, x in steps]
     return Derivation.from_sympy(result, steps=working)

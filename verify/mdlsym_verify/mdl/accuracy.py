@@ -53,8 +53,9 @@ def false_alarms(reading: Reading) -> Verdict:
     none, clear, faint = (_false_alarms(signal, 3, 30, 0) for signal in ((), (11.0,), (1.5,)))
     return replace(
         verdicts[0],
-        evidence=f"{verdicts[0].evidence} With one source, of eigenvalue 11, the rate is {clear}. "
-        f"A source that is seldom found at all, of eigenvalue 1.5, gives {faint}.",
+        evidence=f"At L = 3, n = 30 the false-alarm rate is {none} with no source, and {clear} "
+        f"with one of eigenvalue 11. {verdicts[0].evidence} A source that is seldom found at all, "
+        f"of eigenvalue 1.5, gives {faint}.",
         correction=rf"p_{{fa}} \approx {none.value:.3f} \text{{ with no source, }} "
         rf"{clear.value:.3f} \text{{ with one}}",
         consequence="Small: false alarms are more common than stated at this size, and still fall "

@@ -165,10 +165,12 @@ def independent(reading: Reading) -> Verdict:
         }
 
     verdict = monte_carlo(reading.tree, reading.scope, simulate, {"L": 10, "n": 100})
+    if verdict.status != "refuted":
+        return verdict
     return replace(
         verdict,
-        evidence="If the eigenvalues l were independent, their sum t would have L times their "
-        f"variance. {verdict.evidence}",
+        evidence="The eigenvalues are not independent: if they were, their sum t would have L "
+        f"times their variance. {verdict.evidence}",
         correction=r"\mathrm{Var}(t) = L/n \approx \mathrm{Var}(l)",
         consequence="None: the eigenvalues repel each other, so their mean varies even less than "
         "the paper assumes when it neglects that variance.",
@@ -184,10 +186,12 @@ def variance_grows(reading: Reading) -> Verdict:
         }
 
     verdict = monte_carlo(reading.tree, reading.scope, simulate, {"L": 10, "n": 900})
+    if verdict.status != "refuted":
+        return verdict
     return replace(
         verdict,
-        evidence="The text says that an eigenvalue's variance grows with its mean, for noise "
-        f"eigenvalues too. But it rises again at the lower edge. {verdict.evidence}",
+        evidence="A noise eigenvalue's variance does not always grow with its mean, as the text "
+        f"says: it rises again at the lower edge. {verdict.evidence}",
         correction=r"\mathrm{Var}(l_{7}) < \mathrm{Var}(l_{10}) < \mathrm{Var}(l_{1})",
         consequence="None: it only motivates neglecting the variance of a_1, which is small.",
     )

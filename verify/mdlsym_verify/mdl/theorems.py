@@ -145,6 +145,7 @@ def _measured(indices: tuple[Any, ...], model: str) -> str:
     series = eigenvalue_cumulant([0] * len(indices), TESTED, order=2, model=model)
     derived = float(series.coeff(sp.Symbol("n"), -2))
     return (
+        "It leaves none larger than the stated remainder. "
         f"For the largest of the eigenvalues {', '.join(f'{x:g}' for x in TESTED)}, n² times the "
         f"simulated remainder is {' and '.join(found)}; its derived limit is {derived:.3g}."
     )
