@@ -19,7 +19,7 @@ NAN = arb.nan()
 PRECISIONS = (160, 640, 2400, 7200)
 LARGEST_ORDER = 2000
 """Functions with a parameter, such as Bessel's, get no reference value for a larger one."""
-MOST_TERMS = 400
+MOST_TERMS = 5000
 
 
 def _with_parameters(function: Callable[..., Ball]) -> Callable[..., Ball]:
@@ -28,7 +28,8 @@ def _with_parameters(function: Callable[..., Ball]) -> Callable[..., Ball]:
     def limited(*args: Ball) -> Ball:
         if not all(abs(parameter) <= LARGEST_ORDER for parameter in args[:-1]):
             return NAN
-        with ctx.workprec(min(ctx.prec, PRECISIONS[2])):
+        is_large = any(abs(parameter) > 100 for parameter in args[:-1])
+        with ctx.workprec(min(ctx.prec, PRECISIONS[1 if is_large else 2])):
             return function(*args)
 
     return limited
@@ -66,9 +67,47 @@ def _bessel(kind: str, scaled: bool = False) -> Callable[..., Ball]:
     return _with_parameters(bessel)
 
 
+def _incomplete_gamma(a: Ball, x: Ball, *, upper: bool) -> Ball:
+    """Compute a regularised incomplete gamma function; arb's own stalls where x is near a."""
+    if not (a > 0 and x >= 0):
+        return NAN
+    if not x < 2 * a + ctx.prec:
+        tail = _upper_gamma_far_out(a, x)
+        return tail if upper else 1 - tail
+    with ctx.workprec(ctx.prec + (2 * int(float(x)) if upper and x > a else 0)):
+        series, term, k = arb(0), arb(1), a + 1
+        least, start = arb(2) ** -ctx.prec, 2 * x
+        while term > least * series or k < start:
+            series, term, k = series + term, term * x / k, k + 1
+        series += 2 * term * arb(0, 1)
+        head = _power(x, a) * (-x).exp() * series * (a + 1).rgamma()
+        return 1 - head if upper else head
+
+
+def _upper_gamma_far_out(a: Ball, x: Ball) -> Ball:
+    """Sum the asymptotic series, whose terms at least halve while they matter."""
+    total, term, k = arb(0), arb(1), 1
+    while abs(term) > arb(2) ** -ctx.prec and abs(a - k) < x / 2:
+        total, term, k = total + term, term * (a - k) / x, k + 1
+    return ((a - 1) * x.log() - x - a.lgamma()).exp() * (total + 3 * term * arb(0, 1))
+
+
+def _zeta(s: Ball) -> Ball:
+    if not (s.real > -LARGEST_ORDER and abs(s.imag) < LARGEST_ORDER):
+        return NAN
+    with ctx.workprec(ctx.prec if s.real > 100 else min(ctx.prec, PRECISIONS[1])):
+        return s.zeta()
+
+
+def _hurwitz(s: Ball, a: Ball) -> Ball:
+    if s > LARGEST_ORDER and 0 < a < 10:  # the first term is all that counts
+        return a**-s * arb(1, 2.0**-200)
+    return _with_parameters(arb.zeta)(s, a)
+
+
 _METHODS = """
     exp expm1 log log1p sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh
-    gamma lgamma digamma erf erfc erfi erfinv erfcinv floor zeta sqrt
+    gamma lgamma digamma erf erfc erfi erfinv erfcinv floor sqrt
 """
 FUNCTIONS: dict[str, Callable[..., Ball]] = {
     name: operator.methodcaller(name) for name in _METHODS.split()
@@ -88,6 +127,10 @@ FUNCTIONS: dict[str, Callable[..., Ball]] = {
     "min": arb.min,
     "max": arb.max,
     "atan2": arb.atan2,
+    "erfcx": lambda x: (
+        (x * x).hypgeom_u(0.5, 0.5) / arb.pi().sqrt() if x > 8 else x.erfc() * (x * x).exp()
+    ),
+    "zeta": _zeta,
     "Ei": lambda x: x.ei(),
     "Si": lambda x: x.si(),
     "Ci": lambda x: x.ci(),
@@ -97,10 +140,10 @@ FUNCTIONS: dict[str, Callable[..., Ball]] = {
     "kve": _bessel("k", scaled=True),
     "lambertw": _through_complex(lambda z, k: z.lambertw(int(k.real.unique_fmpz()))),
     "polygamma": _with_parameters(_through_complex(lambda n, z: z.polygamma(n))),
-    "hurwitz": _with_parameters(lambda s, a: s.zeta(a)),
+    "hurwitz": _hurwitz,
     "expint": _with_parameters(_through_complex(lambda n, z: z.expint(n))),
-    "gammainc": _with_parameters(lambda a, x: x.gamma_lower(a, regularized=1)),
-    "gammaincc": _with_parameters(lambda a, x: x.gamma_upper(a, regularized=1)),
+    "gammainc": _with_parameters(lambda a, x: _incomplete_gamma(a, x, upper=False)),
+    "gammaincc": _with_parameters(lambda a, x: _incomplete_gamma(a, x, upper=True)),
     "hyp0f1": _with_parameters(_through_complex(lambda b, z: z.hypgeom_0f1(b))),
     "hyp1f1": _with_parameters(_through_complex(lambda a, b, z: z.hypgeom_1f1(a, b))),
     "hyp2f1": _with_parameters(_through_complex(lambda a, b, c, z: z.hypgeom_2f1(a, b, c))),
@@ -129,7 +172,8 @@ def nearest(value: Ball) -> Any:
 
 def is_sharp(value: Ball, bits: int = 64) -> bool:
     """Tell whether a ball pins down its value."""
-    return bool(value.is_finite() and value.rel_accuracy_bits() >= bits)
+    has_sign = value.is_zero() or not value.contains(0)
+    return bool(value.is_finite() and has_sign and value.rel_accuracy_bits() >= bits)
 
 
 class Exact:

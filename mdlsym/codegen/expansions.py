@@ -107,6 +107,12 @@ def split(site: Site, atom: Expr) -> Expr | None:
         case "sin" if not u.is_complex and site.ratio(atom) > 0.8:
             sign = site.sign(atom)
             return sign * (1 - f("cos", u) ** 2 / (1 + sign * atom))
+        case "zeta" if not u.is_complex and site.above(u, 2):
+            return 1 + f("hurwitz", u, 2)
+        case "zeta" if site.small(d := site.tidy(u - 1)):
+            return 1 / d + series("zeta", d)
+        case "hyp0f1" | "hyp1f1" | "hyp2f1":
+            return _hypergeometric(site, *atom.args)
         case "acos" if site.small(u):
             return PI / 2 - f("asin", u)
         case "gammainc" | "gammaincc" if site.ratio(atom) > 0.5:
@@ -197,6 +203,8 @@ def _at_infinity(site: Site, atom: Expr) -> Expr | None:
             return sign * (PI / 2 - f("acos", sign * u))
         case "acos" if sign < 0:
             return PI - f("acos", -u)
+        case "erfcx" if site.above(u, 6):
+            return first_term_and_rest(series("erfc", 1 / u)) / (u * PI**HALF)
         case "erfc" | "expint" | "Ei" | "gammaincc":
             rest, exponent = scaled(site, atom)
             return rest * f("exp", exponent)
@@ -228,6 +236,17 @@ def _bessel(site: Site, op: str, order: Expr, x: Expr) -> Expr | None:
     valid = every([node("lt", 32, x), node("lt", order**2, x)])
     return lead * _nested(
         lambda k: sign * (4 * order**2 - (2 * k - 1) ** 2) / (8 * k * x), 16, valid
+    )
+
+
+def _hypergeometric(site: Site, *args: Expr) -> Expr | None:
+    *upper, lower, z = args
+    bound = z * mul(*(1 + f("abs", a) for a in upper)) * (1 + 1 / lower)  # on each ratio of terms
+    valid = every([at_most(bound, _QUARTER), node("lt", 0, lower)])
+    if not site.note(valid):
+        return None
+    return _nested(
+        lambda k: mul(*(a + (k - 1) for a in upper)) * z / ((lower + (k - 1)) * k), 26, valid
     )
 
 

@@ -199,6 +199,10 @@ def mul(*operands: Operand) -> Expr:
             scale *= factor.value
         else:
             collected.setdefault(base_and_degree(factor)[0], []).append(factor)
+    for base in [base for base in collected if base.op == "exp"]:
+        inverse = node("exp", -base.args[0])
+        if base in collected and inverse in collected:
+            collected[base] += [base ** -base_and_degree(f)[1] for f in collected.pop(inverse)]
     kept = []
     for base in sorted(collected, key=lambda base: base.key):
         like = collected[base]

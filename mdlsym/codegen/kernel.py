@@ -2,22 +2,24 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from mdlsym.codegen.exact import nearest
+from mdlsym.codegen.exact import MOST_TERMS, nearest
 from mdlsym.codegen.expr import Expr, Routine, node, transform, walk
 from mdlsym.codegen.lowering import lower
 from mdlsym.codegen.model import Model
 from mdlsym.codegen.reference import FINE, TARGET, Point, Reference, true_values
-from mdlsym.codegen.sampling import Domain, Sampler
+from mdlsym.codegen.sampling import Domain, Sampler, sampled_terms
 from mdlsym.codegen.stabilise import Stabiliser
 from mdlsym.codegen.wide import narrow, widen
-from mdlsym.errors import InputError
+from mdlsym.errors import InputError, OutOfReach
 
 _POINTS = 600
 _ROUNDS = 6
+_CASES = 50
 _MAGNIFYING = ("*", "/", "sqrt", "pow", "log")
 
 
@@ -33,12 +35,17 @@ class Sample:
 
 @dataclass(frozen=True)
 class Accuracy:
-    """What was measured. ``misses`` holds every known miss, the worst first."""
+    """What was measured. ``misses`` holds every known miss, the worst first.
+
+    ``cases`` are a few points for tests, each with the full allowance of its condition number.
+    """
 
     held_out: Sequence[Sample]
     misses: Sequence[Sample]
+    cases: Sequence[Sample]
     searched: int
     undefined: bool
+    terms: int
 
     @property
     def worst(self) -> float:
@@ -68,8 +75,11 @@ def build_kernel(formula: Expr, domain: Domain, missing: Container[str] = ()) ->
     """Stabilise a formula over a domain, using none of the ``missing`` functions."""
     sampler = Sampler(domain)
     loops = [part for part in walk(formula) if part.op in ("sum", "product")]
+    longest, work = max(map(sampled_terms, loops), default=0), _work(formula)
+    if longest > MOST_TERMS or work > 4 * MOST_TERMS:
+        raise OutOfReach(f"sums and products of over {MOST_TERMS} terms in all cannot be measured")
     terms = {loop.value: _term(loop, domain, missing) for loop in loops}
-    count = _POINTS // 4 if loops else _POINTS
+    count = min(_POINTS // 4, 15 + 60_000 // work) if loops else _POINTS
     drawn = sampler.draw(formula, count)
     formula = _without_idle_parts(formula, Model(drawn, len(next(iter(drawn.values()), [0]))))
     points = true_values(formula, drawn)
@@ -80,14 +90,15 @@ def build_kernel(formula: Expr, domain: Domain, missing: Container[str] = ()) ->
         )
     undefined = len(points) < 0.8 * len(set(zip(*drawn.values(), strict=True)))
     stabiliser, reference = Stabiliser(formula, missing), Reference(formula, points)
-    seen = [reference]
+    seen, clean = [reference], 0
     stabiliser.fit(reference)
     for _ in range(_ROUNDS):
         fresh = _draw(sampler, formula, stabiliser.result, count) or reference
         seen.append(fresh)
         errors = fresh.errors(stabiliser.result)
         (rows,) = np.nonzero(errors > fresh.allowed(errors) / 4)
-        if not len(rows) and (len(seen) > 2 or not stabiliser.edits):
+        clean = 0 if len(rows) else clean + 1
+        if clean > bool(stabiliser.edits):
             break
         if len(rows):
             before = stabiliser.result
@@ -103,9 +114,18 @@ def build_kernel(formula: Expr, domain: Domain, missing: Container[str] = ()) ->
     misses = [sample for group in samples for sample in group if sample.error > sample.allowed]
     misses.sort(key=lambda miss: (-min(miss.error, 1), Point(miss.arguments).extremity()))
     normal = [s for s, fits in zip(samples[0], held_out.is_normal(), strict=True) if fits]
-    accuracy = Accuracy(normal, misses, sum(map(len, samples)), undefined)
+    chosen = list(compress(held_out.points, held_out.is_normal()))
+    few = Reference(formula, chosen[:: len(chosen) // _CASES + 1] or held_out.points[:_CASES])
+    cases = _samples(few, stable if is_wide else direct, is_wide, every_condition=True)
+    accuracy = Accuracy(normal, misses, cases, sum(map(len, samples)), undefined, longest)
     wide = narrow(widen(direct)) if is_wide else None
     return Kernel(domain.variables, stable, direct, wide, accuracy, terms)
+
+
+def _work(expr: Expr) -> int:
+    """Estimate how many terms one evaluation takes."""
+    loops = (part for part in walk(expr) if part.op in ("sum", "product"))
+    return 1 + sum(sampled_terms(loop) * _work(loop.value.body) for loop in loops)
 
 
 def _term(loop: Expr, domain: Domain, missing: Container[str]) -> Kernel:
@@ -120,8 +140,15 @@ def _term(loop: Expr, domain: Domain, missing: Container[str]) -> Kernel:
 
 
 def _draw(sampler: Sampler, formula: Expr, stable: Expr, count: int) -> Reference | None:
-    points = true_values(formula, sampler.draw(node("add", formula, stable), count))
-    return Reference(formula, points) if points else None
+    """Draw points, and more of them where few have a value within the range of doubles."""
+    aim = node("add", formula, stable)
+    points = true_values(formula, sampler.draw(aim, count))
+    if not points:
+        return None
+    if 0 < Reference(formula, points).is_normal().mean() < 0.6:
+        extra = true_values(formula, sampler.draw(aim, 2 * count)) or points
+        points += compress(extra, Reference(formula, extra).is_normal())
+    return Reference(formula, points)
 
 
 def _without_idle_parts(formula: Expr, model: Model) -> Expr:
@@ -149,17 +176,23 @@ def _leaves_range(stable: Expr, reference: Reference) -> bool:
         return True
     with np.errstate(all="ignore"):
         for part in walk(direct):
-            if part.op in _MAGNIFYING and all(arg.names for arg in part.args):
-                for arg in part.args:
+            for arg in part.args if part.op in _MAGNIFYING else ():
+                # A sum of large arguments is out of range just beyond where the samples end.
+                is_sum = arg.op in ("+", "-") and all(term.names for term in arg.args)
+                if is_sum or all(operand.names for operand in part.args):
                     k = reference.model(widen(arg))[1].real
-                    if ((np.abs(k) > 1021) & (k > -1e306) & reference.is_normal()).any():
+                    outside = (k > (990 if is_sum else 1021)) | ((k < -1021) & (k > -1e306))
+                    if (outside & reference.is_normal()).any():
                         return True
     return False
 
 
-def _samples(reference: Reference, form: Expr, is_wide: bool) -> list[Sample]:
+def _samples(
+    reference: Reference, form: Expr, is_wide: bool, *, every_condition: bool = False
+) -> list[Sample]:
     errors = reference.errors(form, wide=is_wide)
-    rows = zip(reference.points, errors.tolist(), reference.allowed(errors).tolist(), strict=True)
+    allowed = reference.allowed(errors + every_condition)
+    rows = zip(reference.points, errors.tolist(), allowed.tolist(), strict=True)
     return [
         Sample(point.coordinates, nearest(point.values[reference.formula]), error, allowed)
         for point, error, allowed in rows

@@ -10,12 +10,12 @@ from mdlsym.codegen.expr import (
     base_and_degree,
     coefficient,
     factors,
-    lift,
     mul,
     node,
     power,
 )
 from mdlsym.codegen.series import coefficients
+from mdlsym.errors import OutOfReach
 
 _LONGEST_CHAIN = 8
 """Powers up to this are multiplied out, which is many times faster than ``pow``."""
@@ -33,8 +33,8 @@ def lower(expr: Expr) -> Expr:
         rounded = constant(expr)
         if rounded is not None:
             return literal(rounded)
-        if expr.op == "number":
-            return _beyond_doubles(expr.value)
+        if pieces := _pieces(expr):
+            return _chain(pieces)
     match expr.op:
         case "add":
             return _sum(expr)
@@ -57,9 +57,15 @@ def _call(op: str, first: Expr, *others: Expr, value: object = None) -> Expr:
     return node(op, first, *others, value=value)
 
 
-def _beyond_doubles(number: Fraction) -> Expr:
-    step = Fraction(2) ** (900 if abs(number) > 1 else -900)
-    return node("*", lower(lift(number / step)), literal(float(step)))
+def _pieces(number: Expr) -> list[Expr]:
+    """Write a constant beyond the range of doubles as a product of a few that are within it."""
+    for count in (1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6, 7, -7, 8, -8, 9, -9, 10, -10, 11, -11):
+        rest = constant(number * Fraction(2) ** (-1000 * count))
+        if rest is not None:
+            return [literal(rest), *[literal(2.0 ** (1000 if count > 0 else -1000))] * abs(count)]
+    if number.op == "number":
+        raise OutOfReach("a number lies beyond 1e±3000")
+    return []
 
 
 def _sum(expr: Expr) -> Expr:
@@ -74,6 +80,8 @@ def _sum(expr: Expr) -> Expr:
 def _product(expr: Expr) -> Expr:
     fixed = mul(*(factor for factor in factors(expr) if not factor.names))
     scale = constant(fixed)
+    if scale is None and expr.names and (pieces := _pieces(fixed)):
+        return _chain([lower(expr / fixed), *pieces])  # each step can then signal its overflow
     parts = [factor for factor in factors(expr) if factor.names or scale is None]
     above = [_power(f) for f in parts if base_and_degree(f)[1] > 0]
     below = [_power(f, inverted=True) for f in parts if base_and_degree(f)[1] < 0]

@@ -44,12 +44,13 @@ class MatrixWriter:
         self.structure = Structure(scope)
         self.kernels: list[Kernel] = []
         self.lines: list[str] = []
+        self.stored: dict[str, str] = {}
         self.leaves = scalars(scope)
         printer.owner, printer.locals = name, set()
         self.names = {v.symbol: printer.fresh(n) for n, v in scope.variables.items()}
         self.parameters = self._read_arguments()
 
-    def _read_arguments(self) -> list[str]:
+    def _read_arguments(self) -> dict[str, str]:
         """Convert the arguments. A size that an array shows is not an argument."""
         axes: dict[Node, list[str]] = {}
         for declared in self.scope.variables.values():
@@ -69,15 +70,21 @@ class MatrixWriter:
             else:
                 name = self.names[size]
                 self.lines.append(f'{name} = _size("{name}", {", ".join(found)})')
-        return [self.names[declared.symbol] for declared in given]
+        return {declared.symbol.name: self.names[declared.symbol] for declared in given}
 
-    def result(self, tree: Node) -> str:
+    def body(self, tree: Node) -> tuple[list[str], str]:
+        """Return the function's statements, and the expression for its result."""
         code = self.value(tree)
-        return f"{code}[..., 0]" if tree.shape[1:] == (ONE,) else code
+        lines = ['with np.errstate(all="ignore"):', *indented(self.lines)]
+        return lines, f"{code}[..., 0]" if tree.shape[1:] == (ONE,) else f"{code}[()]"
 
     def _store(self, code: str) -> str:
-        count = sum(name.startswith("t") and name[1:].isdigit() for name in self.printer.locals)
-        name = self.printer.fresh(f"t{count + 1}")
+        if code not in self.stored:
+            self.stored[code] = self._assign(code)
+        return self.stored[code]
+
+    def _assign(self, code: str) -> str:
+        name = self.printer.numbered()
         self.lines.append(f"{name} = {code}")
         return name
 
@@ -104,6 +111,9 @@ class MatrixWriter:
             raise OutOfReach("the size of the identity is not fixed; write it as I_n")
         return self.value(size) if size.op == "number" else f"int({self.value(size)})"
 
+    def _index(self, place: Node) -> str:
+        return str(place.fraction - 1) if place.op == "number" else f"{self._count(place)} - 1"
+
     def _matrix(self, tree: Node) -> str:
         op, args = tree.op, tree.args
         if op in ("identity", "zeros", "ones"):
@@ -128,7 +138,8 @@ class MatrixWriter:
             case "div":
                 return f"{first} / _each({self.value(args[1])})"
             case "pow" if self.structure.is_hermitian(args[0]) and not self._is_whole(args[1]):
-                return f"_spectral(lambda values: values ** _each({self.value(args[1])})[..., 0], {first})"
+                exponent = f"_each({self.value(args[1])})[..., 0]"
+                return f"_spectral(lambda values__: values__ ** {exponent}, {first})"
             case "pow" if self._is_whole(args[1]):
                 return f"np.linalg.matrix_power({first}, {self._count(args[1])})"
             case "exp" | "log" | "sqrt":
@@ -145,7 +156,7 @@ class MatrixWriter:
             case "diag":
                 return f"np.linalg.diagonal({first})[..., None]"
             case "column":
-                return f"{first}[..., {self._count(args[1])} - 1, None]"
+                return f"{first}[..., {self._index(args[1])}, None]"
             case _ if op in _UNARY:
                 return _UNARY[op].format(first)
         raise OutOfReach(f"code cannot be generated for this use of {op} on a matrix")
@@ -200,7 +211,7 @@ class MatrixWriter:
         first = self.value(args[0])
         match op:
             case "entry":
-                return f"{first}[..., {self._count(args[1])} - 1, {self._count(args[2])} - 1]"
+                return f"{first}[..., {self._index(args[1])}, {self._index(args[2])}]"
             case "norm" if ONE in args[0].shape:
                 order = _ORDERS["2" if tree.name in ("fro", "nuc") else tree.name]
                 return f"np.linalg.vector_norm({first}, axis=(-2, -1), ord={order})"
@@ -227,16 +238,20 @@ class MatrixWriter:
         start = "np.eye" if tree.op == "product" and tree.shape else ""
         sizes = ", ".join(map(self._count, tree.shape))
         empty = f"np.zeros(({sizes}))" if tree.shape else f"_real({int(tree.op == 'product')})"
-        total = self._store(f"{start}({sizes})" if start else empty)
-        outer = self.lines, self.names, self.leaves
-        self.lines = []
+        total = self._assign(f"{start}({sizes})" if start else empty)
+        for part in walk(body):  # what does not change goes before the loop
+            fixed = free_names(part) <= free_names(tree) - {index.name}
+            if fixed and part.args and (part.shape or self._is_reduction(part)):
+                self.value(part)
+        outer = self.lines, self.names, self.leaves, self.stored
+        self.lines, self.stored = [], dict(self.stored)
         self.names = {k: v for k, v in self.names.items() if index.name not in free_names(k)}
         self.names[index] = self.printer.fresh(index.name)
         self.leaves = self.leaves | {index: variable(index.name, "integer")}
         sign = "+" if tree.op == "sum" else "@" if tree.shape else "*"
         step = f"{total} = {total} {sign} {self.value(body)}"
         loop = [f"for {self.names[index]} in range({limits}):", *indented([*self.lines, step])]
-        self.lines, self.names, self.leaves = outer
+        self.lines, self.names, self.leaves, self.stored = outer
         self.lines += loop
         return total
 
@@ -278,7 +293,7 @@ class MatrixWriter:
         self.kernels.append(kernel)
         printer, taken = self.printer, self.printer.locals
         if kernel.direct.op == "literal":
-            return printer.number(kernel.direct.value)
+            return f"np.array({printer.number(kernel.direct.value)})"
         title = printer.fresh(f"_{self.name}_scalar", local=False)
         printer.definitions.append(printer.guard(title, kernel))
         printer.owner, printer.locals = self.name, taken

@@ -6,7 +6,7 @@ special function is then moved by the few units in the last place that real libr
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache, reduce
-from math import inf, isfinite, isnan, nan
+from math import inf, isfinite, isnan, log, nan
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ Array = NDArray[Any]
 Points = Mapping[Expr, Array]
 
 LIBRARY_ERROR = (
-    dict.fromkeys(("gamma", "lgamma", "digamma", "erf", "erfc", "erfinv", "erfcinv"), 4)
+    dict.fromkeys(("gamma", "lgamma", "digamma", "erf", "erfc", "erfcx", "erfinv", "erfcinv"), 4)
     | dict.fromkeys(("erfi", "Ei", "Si", "Ci", "zeta", "hurwitz", "polygamma", "lambertw"), 8)
     | dict.fromkeys(("besselj", "bessely", "ive", "kve", "expint"), 16)
     | dict.fromkeys(("gammainc", "gammaincc", "hyp0f1", "hyp1f1", "hyp2f1"), 64)
@@ -30,10 +30,8 @@ LIBRARY_ERROR = (
 
 
 def library_fails(op: str, *args: Any) -> bool:
-    """Tell whether libraries give up: Amos's Bessel routines stop at both ends."""
-    if op not in ("ive", "kve", "besselj", "bessely"):
-        return False
-    return bool(abs(args[1]) > (1e9 if op in ("ive", "kve") else 1e15) or 0 < abs(args[1]) < 1e-290)
+    """Tell whether libraries give up: some do for a large argument."""
+    return op in ("ive", "kve", "hyp2f1") and bool(abs(args[-1]) > 1e9)
 
 
 _AT_INFINITY = {
@@ -41,6 +39,8 @@ _AT_INFINITY = {
     "expm1": (-1, inf),
     "log": (nan, inf),
     "log1p": (nan, inf),
+    "sinh": (-inf, inf),
+    "cosh": (inf, inf),
     "tanh": (-1, 1),
     "erf": (-1, 1),
     "erfc": (2, 0),
@@ -53,12 +53,15 @@ _AT_INFINITY = {
 def _rounded(op: str, *args: Any) -> Any:
     first = args[0]
     if isinstance(first, float) and op in _AT_INFINITY:
-        if abs(first) > (1e4 if op in ("exp", "expm1", "erfc") else 1e308):
+        if abs(first) > (1e4 if op in ("exp", "expm1", "sinh", "cosh", "erfc") else 1e308):
             return _AT_INFINITY[op][first > 0]
         if (op, first) in (("log", 0), ("log1p", -1)):
             return -inf
     if not all(isfinite(arg.real) and isfinite(arg.imag) for arg in args):
         return nan
+    is_real_power = op == "pow" and all(isinstance(arg, float) for arg in args) and first > 0
+    if is_real_power and abs(size := args[1] * log(first)) > 1e4:
+        return inf if size > 0 else 0.0
     if library_fails(op, *args):
         return nan
     value = converged(lambda: FUNCTIONS[op](*map(ball, args)))
@@ -200,7 +203,8 @@ class Model:
 
     def _loop(self, expr: Expr, first: Array, last: Array, *outer: Array) -> Array:
         lengths = np.floor(last - first) + 1
-        within = np.arange(MOST_TERMS) < np.where(lengths <= MOST_TERMS, lengths, 0)[:, None]
+        counts = np.where(lengths <= MOST_TERMS, lengths, 0)
+        within = np.arange(counts.max(initial=1)) < counts[:, None]
         rows, offsets = np.nonzero(within)
         columns = [first[rows] + offsets, *(values[rows] for values in outer)]
         inner = Model(dict(zip(expr.value.parameters, columns, strict=True)), len(rows), lazy=True)

@@ -17,7 +17,7 @@ from mdlsym.formula.tree import BINDERS, MOMENTS, RELATIONS, Node, contains, fre
 MOST_OPERATIONS = 600
 MOST_VARIABLES = 40
 DEEPEST = 60
-_OPTIONAL = ("digamma", "polygamma", "erfinv", "erfcinv", "gammainc", "gammaincc")
+_OPTIONAL = ("digamma", "polygamma", "erfcx", "erfinv", "erfcinv", "gammainc", "gammaincc")
 
 
 def value_and_scope(tree: Node, scope: Scope) -> tuple[Node, Scope]:
@@ -51,8 +51,10 @@ def value_and_scope(tree: Node, scope: Scope) -> tuple[Node, Scope]:
         name: declared
         for name, declared in scope.variables.items()
         if name in free
-        or (not (name in named or declared.law or declared.origin == "guess")
-        and (has_matrices or not declared.symbol.shape))
+        or (
+            not (name in named or declared.law or declared.origin == "guess")
+            and (has_matrices or not declared.symbol.shape)
+        )
     }
     for part in trees.walk(tree):
         if part.op == "symbol" and part.name in free:

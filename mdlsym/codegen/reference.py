@@ -84,6 +84,8 @@ def _take_limit(point: Point, formula: Expr) -> None:
             for bits in (100, 300)
             for sign in (1, -1)
         ]
+        if _evaluate([point.balls()])(formula)[0].is_finite():
+            return  # it only lacked precision
         exact = _evaluate(places)
         sides = [k for k in (0, 1) if exact(formula)[k].is_finite()]
         if not sides:
@@ -93,7 +95,7 @@ def _take_limit(point: Point, formula: Expr) -> None:
             if not point.values[part].is_finite():
                 if abs(far - near) <= abs(near) * 2.0**-60:
                     point.values[part] = near
-                elif abs(near) < abs(far) * 2.0**-30:
+                elif abs(near) < abs(far) * 2.0**-30 < 1:
                     point.values[part] = type(near)(0)
     point.beside, point.precision = places[sides[0]], PRECISIONS[2]
 
@@ -188,19 +190,24 @@ class Reference:
             for name in self.model.points if group else ():
                 if name.field != "integer" and name.value in self.formula.names:
                     turns = (1, -1, 2**-10, 2**-10 * 1j)[: 3 + name.is_complex]
-                    changes = [self._changes(group, name, turn) for turn in turns]
+                    changes = [self._changes(group, name, turn, precision) for turn in turns]
                     for point, *sizes in zip(group, *changes, strict=True):
                         point.sensitivity = (point.sensitivity or 0) + max(sizes)
 
-    def _changes(self, points: list[Point], name: Expr, turn: complex) -> list[float]:
-        with ctx.workprec(points[0].precision):
+    def _changes(self, points: list[Point], name: Expr, turn: complex, bits: int) -> list[float]:
+        with ctx.workprec(bits):
             places = [point.balls() for point in points]
             for place in places:
                 place[name] *= 1 + (100 - arb.pi() / 1000) * EPSILON * ball(turn)
             moved = _evaluate(places)(self.formula)
-            return [
-                _change(p.values[self.formula], new) / abs(turn) for p, new in zip(points, moved, strict=True)
-            ]
+            changes = {
+                point: _change(point.values[self.formula], new) / abs(turn)
+                for point, new in zip(points, moved, strict=True)
+                if is_sharp(new, 56) or bits > 8 * point.extremity() or bits > PRECISIONS[2]
+            }
+        if blurred := [point for point in points if point not in changes]:
+            changes.update(zip(blurred, self._changes(blurred, name, turn, 4 * bits), strict=True))
+        return [changes[point] for point in points]
 
 
 def _change(old: Ball, new: Ball) -> float:

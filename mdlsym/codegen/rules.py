@@ -50,7 +50,12 @@ def rules(site: Site, expr: Expr) -> Iterator[tuple[str, Rule]]:
         if site.vanishes(below) or site.loss(below) > GOOD:
             yield "series", partial(_cancel_zeros, site, expr)
     else:
-        yield "rearranged", partial(_half_turns if expr.op in _CIRCULAR else _complement, site, expr)
+        yield (
+            "rearranged",
+            partial(_half_turns if expr.op in _CIRCULAR else _complement, site, expr),
+        )
+        if expr.op in ("sin", "cos") and expr.args[0].op == "add":
+            yield "rearranged", partial(_add_angles, expr)
         if expr.op in ("log", "log1p"):
             inside = expr.args[0] + 1 if expr.op == "log1p" else expr.args[0]
             yield "logarithmic", partial(logarithm, site, inside, whole=True)
@@ -65,6 +70,8 @@ def _for_sums(site: Site, expr: Expr) -> Iterator[tuple[str, Rule]]:
     rest = [term for term in parts if term not in large]
     yield "rearranged", partial(flatten, expr)
     if not large:
+        angles = [atom for atom in atoms(expr) if atom.op in _CIRCULAR]
+        yield "difference", partial(_differences, site, expr, angles)
         return
     cancelling = add(*large)
     site.small(expr / max(large, key=lambda term: site.ratio(term, expr)), Fraction(1, 8))
@@ -116,7 +123,8 @@ def _differences(site: Site, expr: Expr, functions: list[Expr]) -> Expr | None:
     table: dict[Expr, Expr] = {}
     for other, atom in combinations(sorted(functions, key=lambda a: len(walk(a))), 2):
         alike = atom.op == other.op and atom not in table and other not in table
-        if alike and site.small((atom - other) / other) and (gap := difference(site, atom, other)):
+        close = alike and (site.small((atom - other) / other) or atom.op in _CIRCULAR)
+        if close and (gap := difference(site, atom, other)):
             table[atom] = other + gap
     return _regroup(site, replace_atoms(expr, table)) if table else None
 
@@ -216,6 +224,7 @@ def _complement(site: Site, expr: Expr) -> Expr | None:
         return None
     match expr.op, centre:
         case "log", 1:
+            site.small(expr)  # as a guard this is cheap, since the other branch needs its value
             return f("log1p", d)
         case "log1p", -1:
             return f("log", d)
@@ -239,6 +248,15 @@ def _complement(site: Site, expr: Expr) -> Expr | None:
         case "gamma", -1 | -2 | -3:
             return f("gamma", d) / apply("mul", *(d - k for k in range(1, 1 - centre)))
     return None
+
+
+def _add_angles(expr: Expr) -> Expr:
+    """Avoid rounding a sum of angles."""
+    a, *others = terms(expr.args[0])
+    b = add(*others)
+    if expr.op == "sin":
+        return f("sin", a) * f("cos", b) + f("cos", a) * f("sin", b)
+    return f("cos", a) * f("cos", b) - f("sin", a) * f("sin", b)
 
 
 def _half_turns(site: Site, expr: Expr) -> Expr | None:

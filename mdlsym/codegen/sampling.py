@@ -12,7 +12,7 @@ from random import Random
 
 import numpy as np
 
-from mdlsym.codegen.exact import MOST_TERMS
+from mdlsym.codegen.algebra import flatten
 from mdlsym.codegen.expr import (
     COMPARISONS,
     ONE,
@@ -42,6 +42,14 @@ class Domain:
 
     variables: tuple[Expr, ...]
     conditions: tuple[Expr, ...]
+
+
+def sampled_terms(loop: Expr) -> int:
+    """Return the most terms that a sum or product gets at a sample point."""
+    length = flatten(loop.args[1] - loop.args[0])
+    if length.op == "number":
+        return int(length.value) + 1
+    return 20 if any(part.op in ("sum", "product") for part in walk(loop.value.body)) else 400
 
 
 def solve(expr: Expr, unknown: Expr, value: Expr) -> Expr | None:
@@ -105,7 +113,7 @@ class Sampler:
         """Draw about this many points of the domain, aimed at the weak spots of an expression."""
         variables = self.domain.variables
         limits = [
-            node("lt", part.args[1] - part.args[0], MOST_TERMS)
+            node("lt", part.args[1] - part.args[0], sampled_terms(part))
             for part in walk(expr)
             if part.op in ("sum", "product") and part.args[0].names | part.args[1].names
         ]

@@ -1,6 +1,5 @@
 """Search for a form of an expression that is accurate at one point."""
 
-from collections.abc import Container
 from dataclasses import dataclass
 from itertools import chain
 
@@ -27,8 +26,8 @@ class Form:
 class Search:
     """A best-first search over the rewrites of each node, within a fixed number of steps."""
 
-    def __init__(self, site: Site, missing: Container[str], most_steps: int) -> None:
-        self.site, self.missing, self.most_steps = site, missing, most_steps
+    def __init__(self, site: Site, most_steps: int) -> None:
+        self.site, self.most_steps = site, most_steps
         self.steps = 0
         self._found: dict[Expr, Form] = {}
 
@@ -47,7 +46,7 @@ class Search:
             start = queue.pop(0)
             better = self._with_better_operands(start, depth)
             idle += 1
-            if loss(better.expr) < loss(best.expr) / 3:
+            if loss(better.expr) < loss(best.expr) / 6:
                 best, idle = better, 0 if start.expr is not expr else idle
             if loss(best.expr) <= (GOOD if start.expr is expr else 4 * GOOD):
                 break
@@ -92,7 +91,7 @@ class Search:
 
     def _is_usable(self, expr: Expr) -> bool:
         parts = walk(expr)
-        return len(parts) < _LONGEST and not any(part.op in self.missing for part in parts)
+        return len(parts) < _LONGEST and not any(part.op in self.site.missing for part in parts)
 
     def _agrees(self, new: Expr, old: Expr) -> bool:
         """Refuse a rewrite whose premises, such as a branch of a logarithm, fail here."""

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cache
 from math import comb, factorial, prod
 
-from flint import arb, ctx, fmpq
+from flint import acb, arb, ctx, fmpq
 
 from mdlsym.codegen.expr import Expr, node
 
@@ -42,10 +42,18 @@ def _asin(k: int) -> Fraction:
     return Fraction(comb(2 * k, k), 4**k * (2 * k + 1))
 
 
+def _rational(compute: Callable[[], arb]) -> Fraction:
+    with ctx.workprec(200):
+        return Fraction(int((compute() * 2**120).mid().floor().unique_fmpz()), 2**120)
+
+
 def _log_factorial(k: int) -> Fraction:
-    with ctx.workprec(160):
-        size = arb(k + 1).zeta() / (k + 1) if k else arb.const_euler()
-        return Fraction(int((size * 2**100).floor().unique_fmpz()), 2**100) * (-1) ** (k + 1)
+    size = _rational(lambda: arb(k + 1).zeta() / (k + 1) if k else arb.const_euler())
+    return size if k % 2 else -size
+
+
+def _stieltjes(k: int) -> Fraction:
+    return _rational(lambda: acb.stieltjes(k).real) / (factorial(k) * (-1 if k % 2 else 1))
 
 
 def _bessel(k: int, order: Fraction) -> Fraction:
@@ -74,13 +82,14 @@ _SERIES: dict[str, tuple[int, str, Callable[[int, Fraction], Fraction]]] = {
     "log_factorial": (1, "1/4", lambda k, _: _log_factorial(k)),
     # The rest lack a factor, which the expansions that use them supply.
     "erf": (2, "1", lambda k, _: Fraction((-1) ** k, factorial(k) * (2 * k + 1))),
+    "zeta": (1, "1/2", lambda k, _: _stieltjes(k)),
     "binomial": (1, "1/4", lambda k, y: Fraction(prod((y - j) / (j + 1) for j in range(k)))),
     "besseli": (2, "2", _bessel),
     "besselj": (2, "2", lambda k, order: (-1) ** k * _bessel(k, order)),
     # Asymptotic, in the reciprocal of the argument.
     "lgamma": (2, "1/10", lambda k, _: _bernoulli(2 * k + 2) / ((2 * k + 2) * (2 * k + 1))),
     "digamma": (2, "1/10", lambda k, _: _bernoulli(2 * k + 2) / (2 * k + 2)),
-    "erfc": (2, "1/8", lambda k, _: Fraction(prod(range(1, 2 * k, 2)), (-2) ** k)),
+    "erfc": (2, "1/6", lambda k, _: Fraction(prod(range(1, 2 * k, 2)), (-2) ** k)),
     "expint": (1, "1/64", lambda k, n: Fraction(prod(-n - j for j in range(k)))),
     "hankel": (1, "1/32", _hankel),
 }
@@ -103,6 +112,8 @@ def coefficients(of: Series) -> tuple[Fraction, ...]:
         term = _SERIES[of.name][2](of.start + k, of.parameter)
         if kept and abs(term) * of.radius ** (of.step * k) <= _NEGLIGIBLE * abs(kept[0]):
             break
+        if k > 8 and abs(term) * of.radius**of.step > abs(kept[-1]):
+            break  # an asymptotic series has begun to diverge
         kept.append(term)
     return tuple(kept)
 

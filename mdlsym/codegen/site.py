@@ -1,6 +1,6 @@
 """One troublesome point: what each expression is worth there, and how much accuracy it loses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from fractions import Fraction
 from math import isnan
 
@@ -51,11 +51,15 @@ def _bounded(value: Ball) -> float:
 class Site:
     """Guides rewrites by the numbers at one point, and notes the facts that they lean on.
 
-    ``measured`` gives the loss of those parts of the formula that have a stable form already.
+    ``measured`` gives the loss of those parts of the formula that have a stable form already,
+    and ``missing`` the functions that the target lacks.
     All methods work at the precision that the caller has set.
     """
 
-    def __init__(self, point: Point, measured: Callable[[Expr], float]) -> None:
+    def __init__(
+        self, point: Point, measured: Callable[[Expr], float], missing: Container[str]
+    ) -> None:
+        self.missing = missing
         here = Exact({name: [value] for name, value in point.balls().items()}, 1)
         self._singular = here if point.beside else None
         self._exact = Exact({n: [v] for n, v in point.beside.items()}, 1) if point.beside else here

@@ -114,7 +114,7 @@ class Stabiliser:
         """Charge each point for lost digits, and eight times over as it nears its allowance."""
         errors = self.reference.errors(realise(self.formula, edits))
         allowed = self.reference.allowed(errors)
-        costs: Array = _bits(errors, 2.0**-45) * (allowed < inf) + 8 * _bits(errors, allowed / 8)
+        costs: Array = _bits(errors, 2.0**-43) * (allowed < inf) + 8 * _bits(errors, allowed / 8)
         return costs + 32 * (errors > allowed)
 
     def _repair(self, part: Expr) -> None:
@@ -178,7 +178,7 @@ class Stabiliser:
 
         steps = 50 if required else 12 if any(map(is_function, atoms(part))) else 1
         with ctx.workprec(point.precision + 200):
-            search = Search(Site(point, measured), self.missing, steps)
+            search = Search(Site(point, measured, self.missing), steps)
             form = search.improve(part)
             value = limit(search.site, form.expr)
         self.steps += search.steps + 1
@@ -210,14 +210,19 @@ class Stabiliser:
 
         # log1p magnifies the rounding of an argument near -1, in a region too thin to rely on hits.
         logs = [p.args[0] for p in walk(form.expr) if p.op == "log1p" and p not in walk(part)]
-        floors = [node("lt", Fraction(-3, 4), u) for u in logs if u.args and (-u).args and not u.is_complex]
+        floors = [
+            node("lt", Fraction(-3, 4), u)
+            for u in logs
+            if u.args and (-u).args and not u.is_complex
+        ]
         floors = [floor for floor in floors if not holds([floor]).all()]
         limits = _limits(form.expr) + floors
         before = costs(self.edits)
         gains = before - costs(with_edit(Edit(part, form.expr, tuple(limits), form.label)))
         if gains[row] < (2 if required else 6):
             return
-        noted = sorted(dict.fromkeys(form.facts), key=lambda fact: len(walk(fact)))
+        known = set(walk(part)) if part.op == "log" else set()
+        noted = sorted(dict.fromkeys(form.facts), key=lambda fact: len(set(walk(fact)) - known))
         candidates = dict.fromkeys(noted + self._coarse_facts(part, row))
         facts = spare = [fact for fact in candidates if fact not in limits and holds([fact])[row]]
         for fact in reversed(spare):
@@ -231,12 +236,15 @@ class Stabiliser:
             return
         if not required and not self._is_cheap(part, form.expr, bool(edit.conditions)):
             return
-        shrinks = (16, 4, 2) if len(part.names) == 1 else (4, 2)
-        for shrink in shrinks if any(p.op == "series" for p in walk(form.expr)) else ():
-            short = _narrowed(form.expr, shrink)
-            narrow = self._plain(replace(edit, form=short, conditions=(*_limits(short), *floors, *facts)))
+        for narrow in map(self._plain, _narrower(edit, floors, facts) if edit.conditions else ()):
             if costs(with_edit(narrow)).sum() <= total:
-                edit = narrow
+                implied = [
+                    floor
+                    for floor in floors
+                    if holds([floor])[holds([c for c in narrow.conditions if c is not floor])].all()
+                ]
+                kept = tuple(c for c in narrow.conditions if c not in implied)
+                edit = replace(narrow, conditions=kept or narrow.conditions)
                 break
         yield int(total) + _price(edit), with_edit(edit)
 
@@ -300,6 +308,20 @@ def _limits(expr: Expr) -> list[Expr]:
             radii[part.args[0]] = part.value.radius
             limits.append(at_most(part.args[0], part.value.radius))
     return list(dict.fromkeys(limits))
+
+
+def _narrower(edit: Edit, floors: list[Expr], facts: list[Expr]) -> Iterator[Edit]:
+    """Yield variants that fewer points take, the narrowest first: a rare branch costs little."""
+    has_series = any(part.op == "series" for part in walk(edit.form))
+    bounds = [fact for fact in edit.spare if fact.op == "lt" and fact.args[0].op == "abs"]
+    for shrink in (64, 16, 4, 2) if len(edit.part.names) == 1 or not has_series else (4, 2):
+        if has_series:
+            form = _narrowed(edit.form, shrink)
+            yield replace(edit, form=form, conditions=(*_limits(form), *floors, *facts))
+        elif floors or set(facts).intersection(bounds):
+            for bound in bounds[:3]:
+                closer = node("lt", bound.args[0], bound.args[1] / shrink)
+                yield replace(edit, conditions=(*edit.conditions, closer))
 
 
 def _narrowed(expr: Expr, shrink: int) -> Expr:

@@ -57,6 +57,10 @@ class Structure:
             links = self.chain(tree.args[0].args)
             if len(links) == 2 and all(map(self.is_hermitian, links)):
                 return all(map(self.is_real, self.scalar_factors(tree.args[0].args)))
+        if tree.op == "det" and tree.args[0].op == "mul":
+            parts = self.chain(tree.args[0].args) + self.scalar_factors(tree.args[0].args)
+            if all(map(self.is_hermitian, parts)):
+                return True
         if tree.op in ("trace", "det"):
             return self.is_hermitian(tree.args[0])
         if tree.op == "mul" and self.chain(tree.args):

@@ -80,6 +80,13 @@ def _log(a: Expr) -> Expr:
     return _wide(_if(_abs(_k(a)), 1000, near, node("log", _m(a)) + _LOG_2 * _k(a)))
 
 
+def _short_pow(a: Expr, b: Expr) -> Expr:
+    """Raise the mantissa and the power of two apart, which is exact for a whole exponent."""
+    y = _call("narrow", b)
+    k = node("floor", _k(a) * y)
+    return _wide(_m(a) ** y * node("pow", 2, _k(a) * y - k), k)
+
+
 def _on_mantissa(op: str) -> Callable[[Expr], Expr]:
     return lambda a: _wide(node(op, _m(a)), _k(a))
 
@@ -96,6 +103,7 @@ _ON_PAIRS: dict[str, Callable[..., Expr]] = {
     "sign": lambda a: _wide(node("sign", _m(a))),
     "arg": lambda a: _wide(node("arg", _m(a))),
     "sqrt": _sqrt,
+    "short_pow": _short_pow,
     "exp": _exp,
     "log": _log,
 } | {op: _on_mantissa(op) for op in ("abs", "re", "im", "conj")}
@@ -129,7 +137,8 @@ def _power(a: Expr, b: Expr) -> Expr:
         return node("where", node("eq", a, 0), _plain("pow", a, b), node("exp", b * node("log", a)))
     logarithm = node("log", _abs(a))
     size = node("max", _abs(b * logarithm), _abs(logarithm))
-    far = _plain("pow", node("sign", a), b) * node("exp", b * logarithm)
+    whole = _if(_abs(b), 1020, node("short_pow", _abs(a), b), node("exp", b * logarithm))
+    far = _plain("pow", node("sign", a), b) * whole
     fits = node("or", node("eq", a, 0), node("lt", size, 700))
     return node("where", fits, _plain("pow", a, b), far)
 
@@ -138,7 +147,11 @@ def _gamma(a: Expr) -> Expr:
     if a.is_complex:
         return _if(_abs(a), _TINY, 1 / a, node("exp", _plain("lgamma", a)))
     reflected = PI / node("sin", PI * a) * node("exp", -node("lgamma", 1 - a))
-    far = _if(0, a, node("exp", node("lgamma", a)), reflected)
+    correction = 1 / (12 * a) - 1 / (360 * a**3) + 1 / (1260 * a**5)
+    stirling = (
+        node("short_pow", a, a) * node("exp", -a) * node("exp", correction) * (2 * PI / a) ** HALF
+    )
+    far = _if(0, a, _if(a, 1020, stirling, node("exp", node("lgamma", a))), reflected)
     return _if(_abs(a), _TINY, 1 / a, _if(_abs(a), 170, _plain("gamma", a), far))
 
 
@@ -189,6 +202,7 @@ _EXTENDED: dict[str, Callable[..., Expr]] = {
     "pow": _power,
     "gamma": _gamma,
     "erfc": _erfc,
+    "erfcx": lambda a: _if(_HUGE, a, 1 / (a * PI**HALF), _plain("erfcx", a)),
     "atan2": _angle,
 }
 

@@ -99,8 +99,8 @@ class Printer(ABC):
         """Print the whole file."""
 
     @abstractmethod
-    def tests(self, name: str, stem: str, samples: Sequence[Sample]) -> str:
-        """Print a program that tests the function in the file ``stem`` at these samples."""
+    def tests(self, name: str, file: str, samples: Sequence[Sample]) -> str:
+        """Print a program that tests the function in ``file`` at these samples."""
 
     @abstractmethod
     def number(self, value: float | complex) -> str: ...
@@ -221,7 +221,7 @@ class Printer(ABC):
         def text(expr: Expr) -> Text:
             if expr.op == "literal":
                 code = self.number(expr.value)
-                return code, 4 if code.startswith("-") else _ATOM
+                return code, 5 if code.startswith("-") else _ATOM
             return (names[expr], _ATOM) if expr in names else texts[expr]
 
         def store(expr: Expr) -> None:
@@ -286,6 +286,9 @@ class Printer(ABC):
                 return self.fresh(f"{names[first]}_squared")
             if expr.op.isalnum() and not expr.args[1:]:
                 return self.fresh(f"{expr.op}_{names[first]}")
+        return self.numbered()
+
+    def numbered(self) -> str:
         count = 1
         while f"t{count}" in self.locals | self.globals:
             count += 1

@@ -230,18 +230,18 @@ class CPrinter(Printer):
             self.library.append([head, "{", *indented(body), "}"])
         return f"{name}({', '.join(operands)})"
 
-    def tests(self, name: str, stem: str, samples: Sequence[Sample]) -> str:
+    def tests(self, name: str, file: str, samples: Sequence[Sample]) -> str:
         checks = []
         for sample in samples:
             call = f"{name}({', '.join(map(self.number, sample.arguments.values()))})"
             checks += wrap(f"    CHECK({call}, {self.number(sample.value)}, {sample.allowed:.1e});")
-        return _TESTS.format(name=name, stem=stem, checks="\n".join(checks))
+        return _TESTS.format(name=name, file=file, checks="\n".join(checks))
 
 
 _TESTS = """\
-/* Compare {name} with values from ball arithmetic. Compile this file alone, with -lm, and run it. */
+/* Compare {name} with values from ball arithmetic. Compile just this file, with -lm. */
 
-#include "{stem}.c"
+#include "{file}"
 
 #include <complex.h>
 #include <stdio.h>

@@ -24,7 +24,8 @@ _BOTH = spellings(
     second="{0}(2)",
 )
 _REAL = _BOTH | spellings(
-    "gamma erf erfc erfinv erfcinv floor sign",
+    "gamma erf erfc erfcx erfinv floor sign",
+    erfcinv="erfc_inverse({0})",
     lgamma="gammaln({0})",
     digamma="psi({0})",
     polygamma="psi({0}, {1})",
@@ -44,7 +45,7 @@ _RESERVED = """
     break case catch classdef continue do else elseif end endfor endfunction endif endswitch
     endwhile for function global if otherwise parfor persistent return spmd switch try until
     unwind_protect while value filler limit pi Inf NaN double zeros size arrayfun polyval error
-    log2 nargin nargout varargin varargout widen narrow normalise sum prod all nonzeros assert fprintf
+    log2 nargin nargout varargin varargout widen narrow normalise erfcinv sum prod all nonzeros assert fprintf
 """
 _HELPERS = {
     "moderate": """
@@ -61,6 +62,17 @@ function value = scale(x, k)
     k = max(min(k, 3000), -3000);
     third = floor(k / 3);
     value = x * 2^third * 2^third * 2^(k - 2 * third);
+end
+""",
+    "erfc_inverse": """
+function x = erfc_inverse(p)
+    % Octave's erfcinv loses digits in the tails, which a Newton step restores.
+    x = erfcinv(p);
+    tail = min(p, 2 - p);
+    if tail > 0 && tail < 0.5
+        scaled = erfcx(abs(x));
+        x = x + sign(x) * sqrt(pi) / 2 * scaled * (log(scaled) - x * x - log(tail));
+    end
 end
 """,
     "wide_part": """
@@ -196,7 +208,7 @@ class MatlabPrinter(Printer):
         terms = f"arrayfun(@(k__) {term}({', '.join(['k__', *outer])}), ({first}):({last}))"
         return f"{'sum' if expr.op == 'sum' else 'prod'}({terms})"
 
-    def tests(self, name: str, stem: str, samples: Sequence[Sample]) -> str:
+    def tests(self, name: str, file: str, samples: Sequence[Sample]) -> str:
         lines = [f"% Compare {name} with values from ball arithmetic. Run this as a script.", ""]
         lines.append("% Arguments, true value, and the relative error allowed there.")
         lines.append("test_cases = {")
@@ -208,7 +220,7 @@ class MatlabPrinter(Printer):
             "};",
             "for test_row = 1:size(test_cases, 1)",
             "    [test_arguments, expected, tolerance] = test_cases{test_row, :};",
-            f"    test_error = abs({stem}(test_arguments{{:}}) - expected);",
+            f"    test_error = abs({name}(test_arguments{{:}}) - expected);",
             "    assert(test_error <= tolerance * abs(expected), 'case %d fails', test_row);",
             "end",
             "fprintf('%d passed\\n', size(test_cases, 1));",

@@ -1,7 +1,7 @@
 """The support code that a generated NumPy module may need; it gets only the parts that it uses."""
 
 HELPERS = {
-    "_BLOCK": "_BLOCK = 8192  # points at a time, so that the intermediates stay in the cache",
+    "_BLOCK": "_BLOCK = 16000  # points at a time, so that the intermediates stay in the cache",
     "_real": "_real: Any = np.float64",
     "_complex": "_complex: Any = np.complex128",
     "_quietly": """
@@ -18,14 +18,19 @@ def _in_doubles(direct: Any, wide: Any, args: Any) -> Any:
     except FloatingPointError:
         return _quietly(wide, args)
 ''',
+    "_spread": """
+def _spread(value: Any, shape: tuple[int, ...]) -> Any:
+    return value if value.shape == shape else np.broadcast_to(value, shape)
+""",
     "_evaluate": '''
-def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any) -> Any:
-    """Broadcast the arguments, and work through them in blocks."""
+def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any, alike: bool = False) -> Any:
+    """Work through the arguments in blocks. Steps done in place need them ``alike`` in shape."""
     shapes = [arg.shape for arg in args if arg.ndim]
     if not shapes:
         return kind(_in_doubles(direct, wide, args))
     result = np.empty(np.broadcast_shapes(*shapes), kind)
     if result.size:
+        args = tuple(_spread(arg, result.shape) if alike and arg.ndim else arg for arg in args)
         length = max(result.shape)
         axis = result.shape.index(length) - result.ndim
         step = max(1, _BLOCK * length // result.size)
@@ -38,18 +43,20 @@ def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any) -> Any:
 ''',
     "_branch": '''
 def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
-    """Evaluate each of two forms only at the points that take it."""
+    """Evaluate the form that most points take, and the other where it is needed."""
     taken = np.count_nonzero(condition) if condition.ndim else int(condition)
     if taken in (0, condition.size):
         return then(*args) if taken else otherwise(*args)
+    if 2 * taken > condition.size:
+        condition, then, otherwise = ~condition, otherwise, then
     shape = np.broadcast(condition, *args).shape
-    mask, *flat = (np.broadcast_to(a, shape).ravel() if a.ndim else a for a in (condition, *args))
-    here, there = mask.nonzero()[0], (~mask).nonzero()[0]
-    first = then(*(arg.take(here) if arg.ndim else arg for arg in flat))
-    second = otherwise(*(arg.take(there) if arg.ndim else arg for arg in flat))
-    result = np.empty(mask.size, np.result_type(first, second))
-    result[here], result[there] = first, second
-    return result.reshape(shape)
+    mask, *flat = (_spread(arg, shape).ravel() if arg.ndim else arg for arg in (condition, *args))
+    (rows,) = mask.nonzero()
+    few, most = then(*(arg.take(rows) if arg.ndim else arg for arg in flat)), otherwise(*args)
+    shared = most.shape != shape or not most.flags.owndata or any(most is arg for arg in args)
+    result = _spread(most, shape).astype(np.result_type(few, most), "C", copy=shared)
+    result.reshape(-1)[rows] = few
+    return result
 ''',
     "_polynomial": '''
 def _polynomial(x: Any, *coefficients: float) -> Any:

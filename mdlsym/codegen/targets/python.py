@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import ClassVar
 
-from mdlsym.codegen.expr import Expr
+from mdlsym.codegen.expr import LOGIC, Expr, walk
 from mdlsym.codegen.kernel import Kernel, Sample
 from mdlsym.codegen.targets.base import (
     WIDTH,
@@ -18,6 +18,7 @@ from mdlsym.codegen.targets.base import (
     used,
     wrap,
 )
+from mdlsym.codegen.targets.in_place import ARITHMETIC, in_place
 from mdlsym.codegen.targets.numpy_helpers import HELPERS
 
 _BOTH = (
@@ -46,10 +47,18 @@ _BOTH = (
 _UNSIGNALLED = ("gamma", "erfc", "erfi")
 
 
+def _is_long_arithmetic(direct: Expr) -> bool:
+    steps = [part for part in walk(direct) if part.args]
+    is_plain = all(step.op in (*ARITHMETIC, *LOGIC, "where", "abs") for step in steps)
+    return len(steps) >= 12 and is_plain and not any(part.is_complex for part in walk(direct))
+
+
 def docstring(lines: Sequence[str]) -> list[str]:
     """Quote text so that nothing in it can end the string."""
     safe = [re.sub(r'"(?=")', "'", line) for line in lines]
     prefix = "r" if any("\\" in line for line in safe) else ""
+    if len(safe) == 1 and safe[0].endswith("."):
+        return [f'{prefix}"""{safe[0]}"""']
     return [f'{prefix}"""{safe[0]}', *safe[1:], '"""']
 
 
@@ -65,7 +74,7 @@ class PythonPrinter(Printer):
     real: ClassVar = (
         _BOTH
         | spellings("expm1 log1p floor rint sign", "np.{}")
-        | spellings("erfinv erfcinv", "special.{}")
+        | spellings("erfcx erfinv erfcinv", "special.{}")
         | {op: f"special.{op}({{0}}, {{1}})" for op in ("gammainc", "gammaincc", "polygamma")}
         | {
             "ceiling": "np.ceil({0})",
@@ -98,6 +107,7 @@ class PythonPrinter(Printer):
     def __init__(self) -> None:
         super().__init__()
         self.public: list[list[str]] = []
+        self.reuses = False
 
     def source(self, functions: Sequence[Function], banner: Sequence[str]) -> str:
         for function in functions:
@@ -134,7 +144,12 @@ class PythonPrinter(Printer):
         self.locals = outer
         kinds = [f"{'_complex' if v.is_complex else '_real'}({n})" for v, n in names.items()]
         kind = "_complex" if kernel.direct.is_complex else "_real"
-        call = f"_evaluate({', '.join([direct, str(wide), kind, *kinds])})"
+        options = ["alike=True"] * _is_long_arithmetic(kernel.direct)
+        call = f"_evaluate({', '.join([direct, str(wide), kind, *kinds, *options])})"
+        steps = self.region(kernel.direct, {})
+        is_brief = 0 < len(steps) < 4 and all(step.op in (*ARITHMETIC, "sqrt") for step in steps)
+        if is_brief and len(kernel.direct.names) == len(names):  # blocks would only add a copy
+            call = f"_in_doubles({direct}, {wide}, [{', '.join(kinds)}])"
         if not description:
             return [
                 *signature(name, [f"{n}: Any" for n in names.values()], "Any"),
@@ -158,6 +173,21 @@ class PythonPrinter(Printer):
         head = signature(name, [f"{parameter}: ArrayLike" for parameter in parameters], kind)
         lines = [*docstring(description), *body, f"result: {kind} = {result}", "return result"]
         return [*head, *indented(lines)]
+
+    def function(self, name: str, variables: Sequence[Expr], result: Expr) -> list[str]:
+        outer, self.reuses = self.reuses, self.lazy and _is_long_arithmetic(result)
+        lines = super().function(name, variables, result)
+        self.reuses = outer
+        return lines
+
+    def block(self, root: Expr, outer: dict[Expr, str], target: str | None) -> list[str]:
+        steps = self.region(root, outer)
+        if not self.reuses or len(steps) < 6 or any(step.op not in ARITHMETIC for step in steps):
+            return super().block(root, outer, target)
+        lines, result = in_place(
+            steps, lambda leaf: outer.get(leaf) or self.number(leaf.value), self.numbered
+        )
+        return ["# In place, to allocate less.", *lines, self.finish(target, result)]
 
     def wide_function(self, name: str, variables: Sequence[Expr], result: Expr) -> list[str]:
         self.lazy = False
@@ -224,7 +254,7 @@ class PythonPrinter(Printer):
         operation = "np.add" if expr.op == "sum" else "np.multiply"
         return f"_accumulate({', '.join([operation, term, *operands])})"
 
-    def tests(self, name: str, stem: str, samples: Sequence[Sample]) -> str:
+    def tests(self, name: str, file: str, samples: Sequence[Sample]) -> str:
         cases = [
             piece
             for s in samples
@@ -232,7 +262,7 @@ class PythonPrinter(Printer):
                 f"    ({list(s.arguments.values())!r}, {s.value!r}, {s.allowed:.1e}),"
             )
         ]
-        return _TESTS.format(name=name, file=stem + self.suffix, cases="\n".join(cases))
+        return _TESTS.format(name=name, file=file, cases="\n".join(cases))
 
 
 _TESTS = '''"""Compare {name} with values from ball arithmetic. Run with pytest."""

@@ -1,0 +1,49 @@
+"""Matrix formulas, against plain NumPy and where that fails."""
+
+import numpy as np
+import pytest
+
+import mdlsym
+
+HERMITIAN = "S in C^{L x L} hermitian positive definite"
+inv = np.linalg.inv
+
+
+def load(latex, where):
+    source, namespace = mdlsym.emit(latex, where), {}
+    exec(source, namespace)
+    assert "linalg.inv" not in source
+    assert "linalg.det" not in source
+    assert "under 1e-12" in source
+    return namespace["f"]
+
+
+@pytest.mark.parametrize(
+    ("latex", "plain"),
+    [
+        (r"\frac{S^{-1} a}{a^H S^{-1} a}", lambda a, S: inv(S) @ a / (a.conj() @ inv(S) @ a)),
+        (r"a a^H S^{-2} - 2 S^T", lambda a, S: np.outer(a, a.conj()) @ inv(S @ S) - 2 * S.T),
+        (r"\log\det(S + a a^H)", lambda a, S: np.log(np.linalg.det(S + np.outer(a, a.conj())))),
+        (r"\|S^{-1/2} a\|^2 / L", lambda a, S: a.conj() @ inv(S) @ a / 4),
+        (r"\sum_{i=1}^L |a_i|^2 S_{ii}", lambda a, S: abs(a) ** 2 @ np.diag(S)),
+    ],
+)
+def test_a_stack_of_inputs_equals_plain_numpy(latex, plain):
+    generator = np.random.default_rng(0)
+    a, root = (generator.normal(size=(*shape, 2)) @ [1, 1j] for shape in ((3, 4), (4, 6)))
+    S = root @ root.conj().T
+    function = load(latex, ["a in C^L", HERMITIAN])
+    np.testing.assert_allclose(function(a, S), [plain(row, S) for row in a], rtol=1e-11)
+    with pytest.raises(ValueError, match="size L"):
+        function(a[:, :3], S)
+
+
+def test_determinants_may_lie_beyond_doubles():
+    ratio = load(r"\frac{\det A}{\det B}", ["A in R^{n x n}", "B in R^{n x n}"])
+    large = 1e4 * np.eye(101)
+    assert ratio(-2 * large, large) == pytest.approx(-(2.0**101), rel=1e-11)
+
+
+def test_capacity_keeps_its_digits_at_low_power():
+    capacity = load(r"\log\det(I + \rho H H^H)", ["H in C^{m x n}", "rho > 0"])
+    assert capacity([[1, 2j], [0, 3]], 1e-20) == pytest.approx(14e-20, rel=1e-13, abs=0)
