@@ -129,8 +129,8 @@ def judge_diagonal(reading: Reading) -> Verdict:
     (root,) = sp.solve(by_name(denominator, {"gamma_i": gamma}), gamma)
     per_noise = by_name(mixtures.specialised(phase), {"Rbar_ii": sp.I, "e_i": 0, "gamma_i": 0.01})
     caveat = (
-        f"For the density (3.84) the denominator of Im C_ii vanishes at gamma = {root}, so the"
-        " formula leaves out every circular source, whose phase is free. Near there Im C_ii grows"
+        "It leaves out every circular source, whose phase is free. For the density (3.84) the"
+        f" denominator of Im C_ii vanishes at gamma = {root}. Near there Im C_ii grows"
         f" like 1/gamma: for a Gaussian with gamma = 0.01 it is {float(per_noise):.0f} times the"
         " imaginary part of the noise's pseudo-variance."
     )
@@ -160,8 +160,8 @@ def judge_identifiable(reading: Reading) -> Verdict:
     gaussian = dict.fromkeys(("e_i", "e_j"), mixtures.excess().subs(c, 1))
     (twin,) = sp.solve(by_name(determinant, gaussian | {"gamma_i": gamma}), gamma)
     caveat = (
-        f"The first fails for two Gaussian sources (c = 1) with gamma_i = {twin}. They cannot be"
-        " told apart, so neither a finite bias nor a finite bound exists."
+        "Two Gaussian sources of equal noncircularity cannot be told apart. The first condition"
+        f" fails for c = 1 and gamma_i = {twin}, where neither a finite bias nor a bound exists."
     )
     return replace(
         verdict, caveat=caveat, consequence="The results need sources that ICA can identify."

@@ -130,8 +130,8 @@ def judge_remainder(reading: Reading) -> Verdict:
         slopes = [_remainder_order(*case) for case in ((2,), (0.25, 1e-12), (0.4, 1e-9))]
         error = f"For one source with c = 2 the remainder falls like sigma^{slopes[0]:.2f}."
         caveat = (
-            f"For the density (3.84) a term in sigma^4 exists only if {needed}. With a sharper cusp"
-            f" the remainder is larger: it falls like sigma^{slopes[1]:.2f} at c = 0.25 and like"
+            f"For the density (3.84) the remainder is of order sigma^4 only if {needed}. With a"
+            f" sharper cusp it falls like sigma^{slopes[1]:.2f} at c = 0.25 and like"
             f" sigma^{slopes[2]:.2f} at c = 0.4, as sigma^(2 + 4c) does."
         )
         return error, caveat
@@ -165,8 +165,9 @@ def judge_demixing(reading: Reading) -> Verdict:
     return replace(
         verdict,
         evidence=(
-            "The appendix sets W = inv(A) + sigma^2 B and C = B A, and (3.97), (3.98) are equations"
-            f" for that C. {verdict.evidence} On an example, the printed W leaves {left:.0%} of the"
+            "A factor inv(A) is missing. The appendix sets W = inv(A) + sigma^2 B and C = B A, and"
+            f" (3.97), (3.98) are equations for that C. {verdict.evidence} On an example, the"
+            f" printed W leaves {left:.0%} of the"
             " first-order error in the stationarity condition, and the corrected one a share of"
             f" {example.gap():.0e}."
         ),

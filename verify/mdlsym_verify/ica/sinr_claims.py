@@ -36,7 +36,7 @@ def _measure() -> tuple[str, str]:
         f" {_worst(wide.mmse / wide.ica):.2f} dB."
     )
     caveat = (
-        "The range ends near sources that cannot be identified, where ICA can be worse than inv(A)."
+        "Near sources that cannot be identified, ICA can be worse than inv(A)."
         " For Gaussian sources with gamma = 0.5 and 0.6, the first-order bias loses"
         f" {_worst(near.mmse / near.ica):.2f} dB, and inv(A)"
         f" {_worst(near.mmse / near.inverse):.2f} dB."

@@ -83,7 +83,8 @@ def judge_score(reading: Reading) -> Verdict:
     truth = samplers.conjugate_score(draws, draws.conj(), *POINT.values()).conj()
     wrong = np.mean(~np.isclose(function(draws, *POINT.values(), scale), truth))
     caveat = (
-        "It raises two negative numbers to powers that are not whole, and holds only if both take"
+        "Right on paper, but NaN or wrong when it is coded as printed."
+        " It raises two negative numbers to powers that are not whole, and both must take"
         " the same branch. In real floating point it is NaN. In complex floating point, rounding"
         f" picks the branch: at c = {POINT['c']}, NumPy gives a wrong value on {wrong:.0%} of"
         f" {len(draws)} samples."
