@@ -67,6 +67,16 @@ class Verdict:
     def is_finding(self) -> bool:
         return self.status == "refuted" or bool(self.caveat)
 
+    def __str__(self) -> str:
+        from mdlsym.report.terminal import to_text
+
+        return to_text(self)
+
+    def _repr_html_(self) -> str:
+        from mdlsym.report.page import to_fragment
+
+        return to_fragment(self)
+
 
 @dataclass(frozen=True)
 class Reading:

@@ -28,10 +28,10 @@ class Section:
     name: str = ""
 
     @property
-    def findings(self) -> list[Verdict]:
-        """The refutations, and then what stands with a caveat."""
-        found = (verdict for verdict in self.verdicts if verdict.is_finding)
-        return sorted(found, key=lambda verdict: verdict.status != "refuted")
+    def findings(self) -> dict[int, Verdict]:
+        """The refutations and then what stands with a caveat, each by its position."""
+        found = ((k, verdict) for k, verdict in enumerate(self.verdicts) if verdict.is_finding)
+        return dict(sorted(found, key=lambda item: item[1].status != "refuted"))
 
 
 def counts(verdicts: Iterable[Verdict]) -> dict[Status, int]:
@@ -50,6 +50,19 @@ def title(verdict: Verdict) -> str:
     """Put an equation's number in brackets, as a paper does."""
     numbered = re.fullmatch(r"(?:[A-Z]\.?)?\d[\w.]*", verdict.label)
     return f"({verdict.label})" if numbered else verdict.label
+
+
+def wording(verdict: Verdict) -> str:
+    """Say whether the formula is the author's own, or stands for a statement in the prose."""
+    return "stated" if verdict.paper and title(verdict) == verdict.label else "printed"
+
+
+def statement(verdict: Verdict) -> str:
+    """Return the LaTeX to typeset. A user's source may lean on macros, so its reading stands in."""
+    from mdlsym.report.mathml import typeset
+
+    trusted = verdict.paper and typeset(verdict.latex) is not None
+    return verdict.latex if trusted else verdict.reading
 
 
 def place(verdict: Verdict) -> str:

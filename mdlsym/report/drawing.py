@@ -1,5 +1,6 @@
 """Draw a figure as SVG that can stand inside a page."""
 
+import re
 from collections.abc import Callable
 from io import StringIO
 from typing import Any
@@ -18,4 +19,5 @@ def draw(drawing: Callable[[Any], str], name: str) -> Figure:
         blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(text, format="svg", metadata=blank)
     svg = text.getvalue()
-    return Figure(svg[svg.index("<svg") :], caption)
+    svg = re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])  # the same in every figure
+    return Figure(svg, caption)

@@ -2,7 +2,7 @@
 
 import re
 from html.entities import html5
-from xml.etree.ElementTree import Element, ParseError, fromstring
+from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, tostring
 
 from math_core import LatexError, LatexToMathML
 
@@ -12,34 +12,65 @@ LONGEST = 20_000
 DEEPEST = 100
 
 _TAGS = """math mrow mi mn mo mtext mspace msub msup msubsup munder mover munderover mmultiscripts
-mprescripts none mfrac msqrt mroot mtable mtr mtd mstyle mpadded mphantom"""
+mprescripts none mfrac msqrt mroot mtable mtr mtd mstyle mpadded mphantom span"""
 _ATTRIBUTES = """display displaystyle scriptlevel mathvariant stretchy symmetric largeop form fence
 movablelimits accent accentunder lspace rspace minsize maxsize width height depth voffset
-linethickness columnspan style"""
+linethickness columnspan style class"""
+_BREAKS = frozenset("=≠<>≤≥≈≃≔≜+−")
 _CONVERTER = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True)
 _RESPELLED = (
     (r"(\\[Bb]igg?[lrm]?)\s*\{(\\?[^{}\\]|\\[{}]|\\[a-zA-Z]+)\}", r"\1\2 "),
     (r"\\(?:nonumber|notag)\b|\\(?:label|tag\*?)\{[^{}]*\}", ""),
-    (r"\\[hm]box\b", r"\\text"),
+    (r"\\(?:[hm]box|textrm|textnormal)\b", r"\\text"),
+    (r"\\fancyscript\b", r"\\mathcal"),
     (r"\\substack\{((?:[^{}]|\{[^{}]*\})*)\}", r"\\begin{subarray}{c} \1 \\end{subarray}"),
 )
 
 
-def typeset(latex: str, *, display: bool = True) -> Element | None:
+def respelled(latex: str) -> str:
+    """Drop numbering, and write commands of publishers and of plain TeX in their usual form."""
+    for pattern, replacement in _RESPELLED:
+        latex = re.sub(pattern, replacement, latex)
+    return latex
+
+
+def typeset(latex: str) -> Element | None:
     """Return a ``math`` element that holds nothing but mathematics, or None."""
     if len(latex) > LONGEST or not latex.strip():
         return None
-    for pattern, replacement in _RESPELLED:
-        latex = re.sub(pattern, replacement, latex)
+    latex = respelled(latex)
     # Rows of a display come without their environment.
     for text in (latex, rf"\begin{{aligned}} {latex} \end{{aligned}}"):
         try:
-            markup = _CONVERTER.convert_with_local_state(text, displaystyle=display)
+            markup = _CONVERTER.convert_with_local_state(text, displaystyle=True)
             math = fromstring(re.sub(r"&(\w+;)", _numeric_entity, markup))
         except (LatexError, ParseError, UnicodeError):
             continue
         return math if _is_plain(math, DEEPEST) else None
     return None
+
+
+def breakable(math: Element) -> str:
+    """Write a formula as several, cut before its outermost signs, so that a line can wrap."""
+    pieces: list[Element] = []
+    items = list(math)
+    while len(items) == 1 and items[0].tag == "mrow" and not _has_fence(items[0]):
+        items = list(items[0])
+    last, opened = None, 0
+    for item in items:
+        sign = item.text if item.tag == "mo" else None
+        opened += (sign in ("(", "[", "{")) - (sign in (")", "]", "}"))
+        cut = sign in _BREAKS and not item.get("lspace") and (not opened or len(pieces[-1]) > 20)
+        if not pieces or cut or (last is not None and last.get("width") in ("1em", "2em")):
+            pieces.append(Element("math", displaystyle="true"))
+            if cut and last is not None:
+                SubElement(pieces[-1], "mi")  # so that the sign is spaced as between two terms
+        pieces[-1].append(last := item)
+    return "".join(tostring(piece, "unicode", short_empty_elements=False) for piece in pieces)
+
+
+def _has_fence(row: Element) -> bool:
+    return len(row) > 0 and row[0].tag == "mo"
 
 
 def _numeric_entity(found: re.Match[str]) -> str:

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from mdlsym.report.mathml import typeset
 
-_RAISED = dict(zip("0123456789+−TH′", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵀᴴ′", strict=True))
+_RAISED = dict(zip("0123456789+−()inTH′*", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁱⁿᵀᴴ′*", strict=True))
 _LOWERED = dict(zip("0123456789+−", "₀₁₂₃₄₅₆₇₈₉₊₋", strict=True))
 _ACCENTS = {"ˆ": "\u0302", "^": "\u0302", "˜": "\u0303", "~": "\u0303", "¯": "\u0304"}
 _ACCENTS |= {"ˉ": "\u0304", "˙": "\u0307", "¨": "\u0308", "˚": "\u030a", "ˇ": "\u030c"}
@@ -33,16 +33,17 @@ def plain(latex: str) -> str:
 def _flat(element: Element) -> str:
     if element.tag in ("math", "mrow", "mstyle", "mpadded", "mtd"):
         return _row(element)
+    if element.tag in ("mi", "mn", "mo", "mtext"):
+        text = _INVISIBLE.sub("", "".join(element.itertext()))
+        return text.replace("∗", "*").replace("∕", "/")
     parts = [_flat(child) for child in element]
     match element.tag, *parts:
-        case ["mi" | "mn" | "mo" | "mtext"]:
-            return _INVISIBLE.sub("", element.text or "").replace("∗", "*").replace("∕", "/")
         case ["mspace" | "mphantom", *_]:
             return ""
         case ["mfrac", top, bottom] if element.get("linethickness"):
             return f"{top} choose {bottom}"
         case ["mfrac", top, bottom]:
-            return f"{_grouped(top)}/{_grouped(bottom)}"
+            return f"{_grouped(top)}/{_grouped(bottom, divisor=True)}"
         case ["msqrt", *_]:
             return f"√({_row(element)})"
         case ["mroot", base, degree]:
@@ -70,7 +71,7 @@ def _row(element: Element) -> str:
     texts = ["", *(text for _, text in items), ""]
     line = ""
     for (child, text), before, after in zip(items, texts, texts[2:], strict=False):
-        alone = (before in _SPACED or before in f",;{_OPENING}") and (
+        alone = (before in _SPACED or before[:1] in f",;∑∏{_OPENING}") and (
             after in _SPACED or after[:1] in f",;{_CLOSING}"
         )
         if _is_fraction(child) and not alone:
@@ -98,8 +99,12 @@ def _is_apart(line: str, before: str, text: str) -> bool:
 
 
 def _base(element: Element, text: str) -> str:
-    """Bracket a base that is more than one sign."""
-    return text if len(text) == 1 or element[0].tag in ("msub", "munder") else _grouped(text)
+    """Bracket a base that only its height would set apart."""
+    base = element[0]
+    while base.tag == "mrow" and len(base) == 1:
+        base = base[0]
+    stacked = base.tag in ("msup", "msubsup") or _is_fraction(base)
+    return f"({text})" if stacked else text
 
 
 def _script(text: str, sign: str, small: dict[str, str]) -> str:
@@ -119,9 +124,10 @@ def _accented(base: str, mark: str) -> str:
     return base + combining
 
 
-def _grouped(text: str) -> str:
+def _grouped(text: str, *, divisor: bool = False) -> str:
     """Bracket a text unless it is one word, number or bracket already."""
     outside, count = text, 1
     while count:
         outside, count = re.subn(r"\([^()]*\)|\[[^][]*\]|\|[^| ]*\||‖[^‖]*‖", "", outside)
-    return f"({text})" if re.search(r"[ /^+−]", outside) else text
+    product = divisor and outside != text and outside[:1].isalnum()
+    return f"({text})" if product or re.search(r"[ /^+−]", outside) else text

@@ -1,5 +1,6 @@
 """Verdicts as lines for a terminal. Text is never read as markup."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -7,7 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from mdlsym.claims import STATUSES, Verdict
-from mdlsym.report.contents import Section, place, summary, title, visible, witness_latex
+from mdlsym.report.contents import Section, place, summary, title, visible, witness_latex, wording
 from mdlsym.report.plain import plain
 
 WIDTH = 100
@@ -41,13 +42,17 @@ def sentence(text: str, style: str = "") -> Text:
     return Text(" ".join(visible(text).split()), style)
 
 
+def to_text(verdict: Verdict) -> str:
+    return "\n".join(line.plain for line in details(verdict))
+
+
 def details(verdict: Verdict, width: int = WIDTH, *, steps: bool = False) -> Iterator[Text]:
     """Yield all that is known of one verdict."""
     where = place(verdict) if verdict.label != f"line {verdict.line}" else ""
     heading = sentence(f"{title(verdict) if where else place(verdict) or title(verdict)} {where}")
     yield Text.assemble((verdict.status, _STYLES[verdict.status]), " ", heading)
     if verdict.paper:
-        yield from _field("printed", plain(verdict.latex), width)
+        yield from _field(wording(verdict), plain(verdict.latex), width)
     elif verdict.file or not verdict.reading:
         yield from _field("source", verdict.latex, width)
     yield from _field("read as", plain(verdict.reading), width)
@@ -80,13 +85,18 @@ def document(verdicts: Sequence[Verdict], width: int = WIDTH) -> Iterator[Text]:
 def overview(section: Section, width: int = WIDTH) -> Iterator[Text]:
     """Yield a paper's findings in brief, whatever was left open, and the counts."""
     yield sentence(f"{section.name}: {section.title}", "bold")
-    for verdict in section.findings:
-        refuted = verdict.status == "refuted"
-        word, text = ("refuted", verdict.evidence) if refuted else ("caveat", verdict.caveat)
-        yield from _brief(word, f"{title(verdict)} {text}", width, 1 + refuted)
+    caveats: dict[str, list[str]] = {}
+    for verdict in section.findings.values():
+        if verdict.status == "refuted":
+            yield from _brief("refuted", f"{title(verdict)}: {verdict.evidence}", width, 2)
+        else:
+            gist = re.split(r": |\. (?=[A-Z])", verdict.caveat)[0].rstrip(".")
+            caveats.setdefault(gist, []).append(title(verdict))
+    for gist, titles in caveats.items():
+        yield from _brief("caveat", f"{', '.join(titles)}: {gist}.", width, 1)
     for verdict in section.verdicts:
         if verdict.status in ("undecided", "unread") and not verdict.is_finding:
-            yield from _brief(verdict.status, f"{title(verdict)} {verdict.evidence}", width, 2)
+            yield from _brief(verdict.status, f"{title(verdict)}: {verdict.evidence}", width, 2)
     yield sentence(summary(section.verdicts, "claim"), "bold")
     yield from notes(section, width)
 
