@@ -104,7 +104,8 @@ def test_a_fresh_seed_is_recorded():
 def test_a_local_dask_cluster_gives_the_same_counts(tmp_path):
     from distributed import Client, LocalCluster
 
-    loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    loopback = {"host": "127.0.0.1", "protocol": "tcp"}
+    loopback |= dict.fromkeys(["dashboard_address", "worker_dashboard_address"], "127.0.0.1:0")
     options = {
         "processes": False,
         "n_workers": 2,
