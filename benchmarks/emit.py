@@ -86,7 +86,8 @@ def best_times(functions, arguments, calls):
 def main():
     generator = np.random.default_rng(0)
     print(
-        "| Formula | Emit (s) | 1e6 points (ms) | lambdify (ms) | Speed-up | One point (µs) | Speed-up |"
+        "| Formula | Emit (s) | 1e6 points (ms) | lambdify (ms) | Speed-up "
+        "| One point (µs) | Speed-up |"
     )
     print("|---|---|---|---|---|---|---|")
     for title, latex, ranges in CASES:

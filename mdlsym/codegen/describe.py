@@ -75,8 +75,8 @@ def missed_matrices(samples: Sequence[Sample], scalar_parts: Sequence[Accuracy])
     misses = [sample for sample in samples if sample.error > sample.allowed]
     if misses:
         worst = max(misses, key=lambda sample: sample.error)
-        text = f"TARGET NOT MET: {len(misses)} inputs miss an error of 1e-10; the worst is {_place(worst)}."
-        lines += paragraph(text, "    ")
+        text = f"TARGET NOT MET: {len(misses)} inputs miss an error of 1e-10."
+        lines += paragraph(f"{text} The worst is {_place(worst)}.", "    ")
     return lines
 
 

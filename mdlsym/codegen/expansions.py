@@ -279,9 +279,9 @@ def difference(site: Site, atom: Expr, other: Expr) -> Expr | None:
             logs = [side.args[1] * f("log", side.args[0]) for side in (atom, other)]
             return other * f("expm1", site.tidy(logs[0] - logs[1]))
         case "sin" | "cos" | "sinh" | "cosh":
-            slope = {"sin": "cos", "cos": "sin", "sinh": "cosh", "cosh": "sinh"}[atom.op]
+            partner = {"sin": "cos", "cos": "sin", "sinh": "cosh", "cosh": "sinh"}[atom.op]
             half = f("sinh" if atom.op.endswith("h") else "sin", d / 2)
-            return (-2 if atom.op == "cos" else 2) * f(slope, middle) * half
+            return (-2 if atom.op == "cos" else 2) * f(partner, middle) * half
         case "tan":
             return f("sin", d) / (f("cos", u) * f("cos", v))
         case "tanh":

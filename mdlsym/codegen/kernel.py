@@ -93,7 +93,8 @@ def build_kernel(formula: Expr, domain: Domain, missing: Container[str] = ()) ->
     seen, clean = [reference], 0
     stabiliser.fit(reference)
     for _ in range(_ROUNDS):
-        fresh = _draw(sampler, formula, stabiliser.result, count) or reference
+        is_intricate = sum(bool(edit.conditions) for edit in stabiliser.edits) > 1
+        fresh = _draw(sampler, formula, stabiliser.result, count * (1 + is_intricate)) or reference
         seen.append(fresh)
         errors = fresh.errors(stabiliser.result)
         (rows,) = np.nonzero(errors > fresh.allowed(errors) / 4)

@@ -1,6 +1,7 @@
 """True values and condition numbers at sample points, and errors measured against them."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from math import frexp, inf, nan
 from typing import Any
 
@@ -15,7 +16,7 @@ TARGET = 1e-12
 EPSILON = 2.0**-52
 FINE = TARGET / 16
 """An error this small needs no look at the condition number."""
-_VANISHING, _SMALLEST, _LARGEST = (arb(2) ** k for k in (-1100, -1022, 1024))
+_RESIDUE, _VANISHING, _SMALLEST, _LARGEST = (arb(2) ** k for k in (-20_000, -1100, -1022, 1024))
 
 
 class Point:
@@ -136,6 +137,17 @@ class Reference:
             self._truths[part] = scale(np.array(m), -shift), np.array(k) + shift
         return self._truths[part]
 
+    @cached_property
+    def _zeros(self) -> Array:
+        """Tell where terms cancel exactly, so that a relative error has no meaning."""
+        values = [(point.values[self.formula], point.beside) for point in self.points]
+        return np.array(
+            [
+                not limit and v.contains(0) and (v.is_zero() or abs(v).upper() > _RESIDUE)
+                for v, limit in values
+            ]
+        )
+
     def is_normal(self) -> Array:
         """Tell where the true value is a normal double."""
         k = self.truth(self.formula)[1]
@@ -158,6 +170,7 @@ class Reference:
             overflows = (true_k > 1024) & ~np.isfinite(magnitude(scale(m, k.real)))
             overflows &= ~np.isnan(m) & ((m.real * true_m.real > 0) | self.formula.is_complex)
             underflows = (true_k < -1021) & (magnitude(scale(m, k.real)) < 2.0**-1021)
+            underflows |= self._zeros & np.isfinite(m)
         return np.where(overflows | underflows, 0, self._errors(m, k.real, self.formula, -1021))
 
     def _errors(self, m: Array, k: Array, part: Expr, floor: float) -> Array:
@@ -197,13 +210,18 @@ class Reference:
     def _changes(self, points: list[Point], name: Expr, turn: complex, bits: int) -> list[float]:
         with ctx.workprec(bits):
             places = [point.balls() for point in points]
+            olds = [point.values[self.formula] for point in points]
+            if not all(map(is_sharp, olds)):
+                again = _evaluate(places)(self.formula)
+                olds = [old if is_sharp(old) else new for old, new in zip(olds, again, strict=True)]
             for place in places:
                 place[name] *= 1 + (100 - arb.pi() / 1000) * EPSILON * ball(turn)
-            moved = _evaluate(places)(self.formula)
             changes = {
-                point: _change(point.values[self.formula], new) / abs(turn)
-                for point, new in zip(points, moved, strict=True)
-                if is_sharp(new, 56) or bits > 8 * point.extremity() or bits > PRECISIONS[2]
+                point: _change(old, new) / abs(turn)
+                for point, old, new in zip(
+                    points, olds, _evaluate(places)(self.formula), strict=True
+                )
+                if (is_sharp(new, 56) and is_sharp(old)) or bits > min(8 * point.extremity(), 2400)
             }
         if blurred := [point for point in points if point not in changes]:
             changes.update(zip(blurred, self._changes(blurred, name, turn, 4 * bits), strict=True))
@@ -211,7 +229,7 @@ class Reference:
 
 
 def _change(old: Ball, new: Ball) -> float:
-    """Return a relative change, up to 1. Out of range, only a move as large as the way back counts."""
+    """Measure a relative change, up to 1. Out of range, it must match the way back."""
     if not new.is_finite():
         return 0.0
     if abs(old) > _LARGEST or 0 < abs(old) < _SMALLEST:

@@ -103,8 +103,8 @@ def _for_sums(site: Site, expr: Expr) -> Iterator[tuple[str, Rule]]:
 
 
 def _split(site: Site, expr: Expr, functions: list[Expr]) -> Expr | None:
-    table = {atom: parts for atom in functions if (parts := split(site, atom)) not in (None, atom)}
-    return _regroup(site, replace_atoms(expr, table)) if table else None  # type: ignore[arg-type]
+    table = {atom: parts for atom in functions if (parts := split(site, atom) or atom) is not atom}
+    return _regroup(site, replace_atoms(expr, table)) if table else None
 
 
 def _regroup(site: Site, expr: Expr) -> Expr:

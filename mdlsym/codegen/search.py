@@ -75,7 +75,8 @@ class Search:
         )
 
     def _rewrites(self, start: Form) -> list[Form]:
-        site, options = self.site, {}
+        site = self.site
+        options: dict[Expr, Form] = {}
         site.facts = []
         named = list(rules(site, start.expr))
         shared = [*start.facts, *site.facts]

@@ -8,7 +8,7 @@ from math import comb, factorial, prod
 
 from flint import acb, arb, ctx, fmpq
 
-from mdlsym.codegen.expr import Expr, node
+from mdlsym.codegen.expr import Expr, add, node
 
 _LENGTH = 44
 _NEGLIGIBLE = Fraction(1, 2**55)
@@ -123,4 +123,4 @@ def first_term_and_rest(expr: Expr) -> Expr:
     of, (argument,) = expr.value, expr.args
     head, *tail = coefficients(of)
     rest = node("series", argument, value=replace(of, start=of.start + 1))
-    return head + argument**of.step * rest * bool(tail)
+    return add(head, argument**of.step * rest * bool(tail))

@@ -115,7 +115,8 @@ class Stabiliser:
         errors = self.reference.errors(realise(self.formula, edits))
         allowed = self.reference.allowed(errors)
         costs: Array = _bits(errors, 2.0**-43) * (allowed < inf) + 8 * _bits(errors, allowed / 8)
-        return costs + 32 * (errors > allowed)
+        costs[errors > allowed] += 32
+        return costs
 
     def _repair(self, part: Expr) -> None:
         patience = dict(_PATIENCE)
@@ -202,11 +203,11 @@ class Stabiliser:
 
         def costs(edits: list[Edit]) -> Array:
             local = reference.local_errors(realise(part, edits), part)
-            return self._costs(edits) + _bits(local, 2.0**-46) * suspect
+            return np.where(suspect, _bits(local, 2.0**-46), 0) + self._costs(edits)
 
         def holds(conditions: Sequence[Expr]) -> Array:
             masks = [reference.model.wide(realise(c, below)) for c in conditions]
-            return np.logical_and.reduce([np.ones(len(suspect), bool), *masks])
+            return np.asarray(np.all([np.ones(len(suspect), bool), *masks], axis=0))
 
         # log1p magnifies the rounding of an argument near -1, in a region too thin to rely on hits.
         logs = [p.args[0] for p in walk(form.expr) if p.op == "log1p" and p not in walk(part)]

@@ -106,7 +106,8 @@ _ON_PAIRS: dict[str, Callable[..., Expr]] = {
     "short_pow": _short_pow,
     "exp": _exp,
     "log": _log,
-} | {op: _on_mantissa(op) for op in ("abs", "re", "im", "conj")}
+    **{op: _on_mantissa(op) for op in ("abs", "re", "im", "conj")},
+}
 
 
 def _plain(op: str, *args: Operand) -> Expr:

@@ -17,8 +17,8 @@ _RESERVED = """
     unsigned void volatile while asm typeof bool true false complex imaginary I NAN INFINITY
     HUGE_VAL EOF NULL linux unix main printf errno M_PI M_E
     wide wide_complex widen narrow normalise scale exponent sign polynomial complex_polynomial
-    value direct raised range fabs fmin fmax ldexp frexp pow floor rint ceil atan2 erf erfc expm1 log1p
-    tgamma lgamma cabs carg creal cimag conj cpow complex_expm1 complex_log1p
+    value direct raised range fabs fmin fmax ldexp frexp pow floor rint ceil atan2 erf erfc
+    expm1 log1p tgamma lgamma cabs carg creal cimag conj cpow complex_expm1 complex_log1p
 """
 _DECLARED_BY_HEADERS = """
     cbrt copysign exp2 fdim fma fmod gamma hypot ilogb j0 j1 jn y0 y1 yn log10 log2 logb modf nan

@@ -45,7 +45,8 @@ _RESERVED = """
     break case catch classdef continue do else elseif end endfor endfunction endif endswitch
     endwhile for function global if otherwise parfor persistent return spmd switch try until
     unwind_protect while value filler limit pi Inf NaN double zeros size arrayfun polyval error
-    log2 nargin nargout varargin varargout widen narrow normalise erfcinv sum prod all nonzeros assert fprintf
+    log2 nargin nargout varargin varargout widen narrow normalise
+    erfcinv sum prod all nonzeros assert fprintf
 """
 _HELPERS = {
     "moderate": """

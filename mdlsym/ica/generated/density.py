@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-_BLOCK = 8192  # points at a time, so that the intermediates stay in the cache
+_BLOCK = 16000  # points at a time, so that the intermediates stay in the cache
 _real: Any = np.float64
 
 
@@ -21,8 +21,8 @@ def log_alpha(c: ArrayLike) -> NDArray[np.float64]:
         \ln\left(\frac{\Gamma\left(\frac{2}{c}\right)}{\Gamma\left(\frac{1}{c}\right)}\right
         )
     Domain: c \in \mathbb{R}; c > 0
-    Accuracy: worst relative error 6e-14 on 1112 held-out points, in simulated double
-        precision.
+    Accuracy: worst relative error 7e-14 on 1112 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 4 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_log_alpha_direct, _log_alpha_wide, _real, _real(c))
     return result
@@ -55,7 +55,7 @@ def score_real(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> ND
     Domain: x \in \mathbb{R}; y \in \mathbb{R}; c \in \mathbb{R}; \gamma \in \mathbb{R}; c >
         0; 0 \leq \gamma; \gamma < 1
     Accuracy: worst relative error 5e-13 on 1052 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 2 x condition number x epsilon.
+        precision; where the formula is ill-conditioned, 1 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_score_real_direct, _score_real_wide, _real,
         _real(x), _real(y), _real(c), _real(gamma))
@@ -79,55 +79,52 @@ def score_imag(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> ND
     return result
 
 
-def _log_alpha_logarithmic(c: Any, t1: Any, t2: Any, t3: Any, t4: Any) -> Any:
-    t5 = _polynomial(t4, -0.11133426586956469, 0.12550966952474304, -0.1440498967688461,
-        0.1695571769974082, -0.20738555102867398, 0.27058080842778454, -0.40068563438653143,
-        0.8224670334241132, -0.5772156649015329)
-    t6 = _polynomial(t3, -0.11133426586956469, 0.12550966952474304, -0.1440498967688461,
-        0.1695571769974082, -0.20738555102867398, 0.27058080842778454, -0.40068563438653143,
-        0.8224670334241132, -0.5772156649015329)
+def _log_alpha_series(c: Any, t1: Any, t2: Any, t3: Any) -> Any:
+    t4 = -2.0 * t1 / c
+    t5 = _polynomial(t4, -0.1440498967688461, 0.1695571769974082, -0.20738555102867398,
+        0.27058080842778454, -0.40068563438653143, 0.8224670334241132, -0.5772156649015329)
+    t6 = _polynomial(t3, -0.1440498967688461, 0.1695571769974082, -0.20738555102867398,
+        0.27058080842778454, -0.40068563438653143, 0.8224670334241132, -0.5772156649015329)
     return np.log1p(t4) - 2.0 * t1 * t5 / c + t1 * t6 / c
 
 
-def _log_alpha_otherwise(c: Any, t1: Any, t2: Any, t3: Any, t4: Any) -> Any:
-    t5 = _in_range(special.gamma(2.0 / c)) / _in_range(special.gamma(t2))
-    return np.log(t5)
+def _log_alpha_otherwise(c: Any, t1: Any, t2: Any, t3: Any) -> Any:
+    t4 = _in_range(special.gamma(2.0 / c)) / _in_range(special.gamma(t2))
+    return np.log(t4)
 
 
 def _log_alpha_direct(c: Any) -> Any:
     t1 = c - 1.0
     t2 = 1.0 / c
     t3 = t2 - 1.0
-    t4 = (-2.0) * t1 / c
-    return _branch(((abs(t1) < c / 128.0) & (abs(t3) < 0.015625)) & (t4 > -0.75),
-        _log_alpha_logarithmic, _log_alpha_otherwise, c, t1, t2, t3, t4)
+    return _branch((abs(t1) < c / 512.0) & (abs(t3) < 0.00390625), _log_alpha_series,
+        _log_alpha_otherwise, c, t1, t2, t3)
 
 
 def _log_alpha_wide(c: Any) -> Any:
     c_wide = _widen(c)
     t1 = _widen(1.0)
     t2 = _wide_subtract(c_wide, t1)
-    t3 = _wide_subtract(_wide_abs(t2), _wide_divide(c_wide, _widen(128.0)))
+    t3 = _wide_subtract(_wide_abs(t2), _wide_divide(c_wide, _widen(512.0)))
     t4 = _wide_divide(t1, c_wide)
     t5 = _wide_subtract(t4, t1)
     t6 = _wide_divide(_wide_multiply(_widen(-2.0), t2), c_wide)
-    t7 = _narrow(t6)
-    t8 = _widen(2.0)
-    t9 = _polynomial(t7, -0.11133426586956469, 0.12550966952474304, -0.1440498967688461,
-        0.1695571769974082, -0.20738555102867398, 0.27058080842778454, -0.40068563438653143,
-        0.8224670334241132, -0.5772156649015329)
-    t10 = _wide_multiply(_wide_multiply(t8, t2), _widen(t9))
-    t11 = _polynomial(_narrow(t5), -0.11133426586956469, 0.12550966952474304,
-        -0.1440498967688461, 0.1695571769974082, -0.20738555102867398, 0.27058080842778454,
-        -0.40068563438653143, 0.8224670334241132, -0.5772156649015329)
-    t12 = _wide_subtract(_wide_log1p(t6), _wide_divide(t10, c_wide))
-    t13 = _wide_divide(_wide_multiply(t2, _widen(t11)), c_wide)
-    t14 = _wide_divide(_wide_gamma(_wide_divide(t8, c_wide)), _wide_gamma(t4))
-    t15 = ((t3[0] < 0.0) & (_narrow(_wide_abs(t5)) < 0.015625)) & (t7 > -0.75)
-    return _narrow(_select(t15, _wide_add(t12, t13), _wide_log(t14)))
+    t7 = _widen(2.0)
+    t8 = _polynomial(_narrow(t6), -0.1440498967688461, 0.1695571769974082,
+        -0.20738555102867398, 0.27058080842778454, -0.40068563438653143, 0.8224670334241132,
+        -0.5772156649015329)
+    t9 = _wide_multiply(_wide_multiply(t7, t2), _widen(t8))
+    t10 = _polynomial(_narrow(t5), -0.1440498967688461, 0.1695571769974082,
+        -0.20738555102867398, 0.27058080842778454, -0.40068563438653143, 0.8224670334241132,
+        -0.5772156649015329)
+    t11 = _wide_subtract(_wide_log1p(t6), _wide_divide(t9, c_wide))
+    t12 = _wide_divide(_wide_multiply(t2, _widen(t10)), c_wide)
+    t13 = _wide_divide(_wide_gamma(_wide_divide(t7, c_wide)), _wide_gamma(t4))
+    t14 = (t3[0] < 0.0) & (_narrow(_wide_abs(t5)) < 0.00390625)
+    return _narrow(_select(t14, _wide_add(t11, t12), _wide_log(t13)))
 
 
-def _log_pdf_rearranged(c: Any, t1: Any, t4: Any, t5: Any) -> Any:
+def _log_pdf_series(c: Any, t1: Any, t4: Any, t5: Any) -> Any:
     t2 = 0.5 * c
     c_squared = c * c
     t3 = _polynomial(0.25 * c_squared, 0.0008417508417508417, -0.0005952380952380953,
@@ -152,7 +149,7 @@ def _log_pdf_direct(x: Any, y: Any, c: Any, gamma: Any) -> Any:
     t3 = 1.0 - gamma
     t4 = np.sqrt(t2) * np.sqrt(t3)
     t5 = x * x / t2 + y * y / t3
-    return _branch(c < 0.025, _log_pdf_rearranged, _log_pdf_otherwise, c, t1, t4, t5)
+    return _branch(c < 0.025, _log_pdf_series, _log_pdf_otherwise, c, t1, t4, t5)
 
 
 def _log_pdf_wide(x: Any, y: Any, c: Any, gamma: Any) -> Any:
@@ -293,8 +290,29 @@ def _wide_add(a: Any, b: Any) -> Any:
     return _normalise(_scale(a[0], a[1] - t1) + _scale(b[0], b[1] - t1), t1)
 
 
+def _wide_exp(a: Any) -> Any:
+    t1 = _narrow(a)
+    t2 = abs(t1)
+    t3 = 1.4426950408889634 * np.where(t2 > 1e+305, 1e+305 * np.sign(t1), t1)
+    t4 = np.floor(t3)
+    t5 = _normalise(2.0 ** (t3 - t4), t4)
+    return _select(t2 < 700.0, _widen(np.exp(t1)), t5)
+
+
 def _wide_negate(a: Any) -> Any:
     return (-a[0], a[1])
+
+
+def _wide_sqrt(a: Any) -> Any:
+    t1 = np.floor(0.5 * a[1])
+    return _normalise(np.sqrt(_scale(a[0], a[1] - 2.0 * t1)), t1)
+
+
+def _wide_short_pow(a: Any, b: Any) -> Any:
+    t1 = _narrow(b)
+    t2 = t1 * a[1]
+    t3 = np.floor(t2)
+    return _normalise(2.0 ** (t2 - t3) * a[0] ** t1, t3)
 
 
 def _wide_lgamma(a: Any) -> Any:
@@ -305,15 +323,6 @@ def _wide_lgamma(a: Any) -> Any:
     return _select(t1 < 1e-150, _wide_negate(t2), t4)
 
 
-def _wide_exp(a: Any) -> Any:
-    t1 = _narrow(a)
-    t2 = abs(t1)
-    t3 = 1.4426950408889634 * np.where(t2 > 1e+305, 1e+305 * np.sign(t1), t1)
-    t4 = np.floor(t3)
-    t5 = _normalise(2.0 ** (t3 - t4), t4)
-    return _select(t2 < 700.0, _widen(np.exp(t1)), t5)
-
-
 def _wide_sin(a: Any) -> Any:
     t1 = _narrow(_wide_abs(a)) < 1e-150
     return _select(t1, a, _widen(np.sin(_narrow(a))))
@@ -322,18 +331,26 @@ def _wide_sin(a: Any) -> Any:
 def _wide_gamma(a: Any) -> Any:
     t1 = _narrow(_wide_abs(a))
     t2 = _widen(1.0)
-    t3 = _widen(np.pi)
-    t4 = _wide_exp(_wide_negate(_wide_lgamma(_wide_subtract(t2, a))))
-    t5 = _wide_sin(_wide_multiply(t3, a))
-    t6 = _wide_divide(_wide_multiply(t3, t4), t5)
-    t7 = _select(a[0] > 0.0, _wide_exp(_wide_lgamma(a)), t6)
-    t8 = _select(t1 < 170.0, _widen(special.gamma(_narrow(a))), t7)
-    return _select(t1 < 1e-150, _wide_divide(t2, a), t8)
-
-
-def _wide_sqrt(a: Any) -> Any:
-    t1 = np.floor(0.5 * a[1])
-    return _normalise(np.sqrt(_scale(a[0], a[1] - 2.0 * t1)), t1)
+    t3 = _wide_divide(t2, a)
+    t4 = _narrow(a)
+    t5 = _wide_multiply(a, a)
+    t6 = _wide_multiply(_widen(360.0), _wide_multiply(t5, a))
+    t7 = _wide_divide(t2, _wide_multiply(_widen(12.0), a))
+    t8 = _wide_multiply(_wide_multiply(t5, t5), a)
+    t9 = _wide_divide(_widen(0.0007936507936507937), t8)
+    t10 = _wide_exp(_wide_add(_wide_subtract(t7, _wide_divide(t2, t6)), t9))
+    t11 = _wide_multiply(_widen(2.5066282746310007), t10)
+    t12 = _wide_multiply(t11, _wide_exp(_wide_negate(a)))
+    t13 = _wide_multiply(t12, _wide_sqrt(t3))
+    t14 = _wide_multiply(t13, _wide_short_pow(a, a))
+    t15 = _widen(np.pi)
+    t16 = _wide_exp(_wide_negate(_wide_lgamma(_wide_subtract(t2, a))))
+    t17 = _wide_sin(_wide_multiply(t15, a))
+    t18 = _select(t4 < 1020.0, t14, _wide_exp(_wide_lgamma(a)))
+    t19 = _wide_divide(_wide_multiply(t15, t16), t17)
+    t20 = _select(a[0] > 0.0, t18, t19)
+    t21 = _select(t1 < 170.0, _widen(special.gamma(t4)), t20)
+    return _select(t1 < 1e-150, t3, t21)
 
 
 def _wide_expm1(a: Any) -> Any:
@@ -351,12 +368,15 @@ def _wide_sign(a: Any) -> Any:
 
 
 def _wide_pow(a: Any, b: Any) -> Any:
-    t1 = _wide_log(_wide_abs(a))
-    t2 = _wide_multiply(b, t1)
-    t3 = _narrow(_wide_max(_wide_abs(t2), _wide_abs(t1))) < 700.0
-    t4 = _narrow(b)
-    t5 = _wide_multiply(_wide_exp(t2), _widen(_narrow(_wide_sign(a)) ** t4))
-    return _select((a[0] == 0.0) | t3, _widen(_narrow(a) ** t4), t5)
+    t1 = _wide_abs(a)
+    t2 = _wide_log(t1)
+    t3 = _wide_multiply(b, t2)
+    t4 = _narrow(_wide_max(_wide_abs(t3), _wide_abs(t2))) < 700.0
+    t5 = _narrow(b)
+    t6 = _narrow(_wide_abs(b)) < 1020.0
+    t7 = _select(t6, _wide_short_pow(t1, b), _wide_exp(t3))
+    t8 = _wide_multiply(_widen(_narrow(_wide_sign(a)) ** t5), t7)
+    return _select((a[0] == 0.0) | t4, _widen(_narrow(a) ** t5), t8)
 
 
 @np.errstate(all="ignore")
@@ -373,37 +393,44 @@ def _in_doubles(direct: Any, wide: Any, args: Any) -> Any:
         return _quietly(wide, args)
 
 
-def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any) -> Any:
-    """Broadcast the arguments, and work through them in blocks."""
+def _spread(value: Any, shape: tuple[int, ...]) -> Any:
+    return value if value.shape == shape else np.broadcast_to(value, shape)
+
+
+def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any, alike: bool = False) -> Any:
+    """Work through the arguments in blocks. Steps done in place need them ``alike`` in shape."""
     shapes = [arg.shape for arg in args if arg.ndim]
     if not shapes:
         return kind(_in_doubles(direct, wide, args))
     result = np.empty(np.broadcast_shapes(*shapes), kind)
     if result.size:
+        args = tuple(_spread(arg, result.shape) if alike and arg.ndim else arg for arg in args)
         length = max(result.shape)
         axis = result.shape.index(length) - result.ndim
         step = max(1, _BLOCK * length // result.size)
         varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
         for start in range(0, length, step):
-            part = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
+            part: Any = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
             block = [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
             result[part] = _in_doubles(direct, wide, block)
     return result
 
 
 def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
-    """Evaluate each of two forms only at the points that take it."""
+    """Evaluate the form that most points take, and the other where it is needed."""
     taken = np.count_nonzero(condition) if condition.ndim else int(condition)
     if taken in (0, condition.size):
         return then(*args) if taken else otherwise(*args)
+    if 2 * taken > condition.size:
+        condition, then, otherwise = ~condition, otherwise, then
     shape = np.broadcast(condition, *args).shape
-    mask, *flat = (np.broadcast_to(a, shape).ravel() if a.ndim else a for a in (condition, *args))
-    here, there = mask.nonzero()[0], (~mask).nonzero()[0]
-    first = then(*(arg.take(here) if arg.ndim else arg for arg in flat))
-    second = otherwise(*(arg.take(there) if arg.ndim else arg for arg in flat))
-    result = np.empty(mask.size, np.result_type(first, second))
-    result[here], result[there] = first, second
-    return result.reshape(shape)
+    mask, *flat = (_spread(arg, shape).ravel() if arg.ndim else arg for arg in (condition, *args))
+    (rows,) = mask.nonzero()
+    few, most = then(*(arg.take(rows) if arg.ndim else arg for arg in flat)), otherwise(*args)
+    shared = most.shape != shape or not most.flags.owndata or any(most is arg for arg in args)
+    result = _spread(most, shape).astype(np.result_type(few, most), "C", copy=shared)
+    result.reshape(-1)[rows] = few
+    return result
 
 
 def _polynomial(x: Any, *coefficients: float) -> Any:

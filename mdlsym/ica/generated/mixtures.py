@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-_BLOCK = 8192  # points at a time, so that the intermediates stay in the cache
+_BLOCK = 16000  # points at a time, so that the intermediates stay in the cache
 _real: Any = np.float64
 
 
@@ -20,8 +20,8 @@ def excess(c: ArrayLike) -> NDArray[np.float64]:
     Formula: \frac{c^{2} \Gamma\left(\frac{2}{c}\right)}{\Gamma^{2}\left(\frac{1}{c}\right)}
         - 1
     Domain: c \in \mathbb{R}; c > 0
-    Accuracy: worst relative error 2e-13 on 1010 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 1 x condition number x epsilon.
+    Accuracy: worst relative error 2e-13 on 987 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 2 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_excess_direct, _excess_wide, _real, _real(c))
     return result
@@ -35,7 +35,7 @@ def scale_bound(c_i: ArrayLike, L: ArrayLike) -> NDArray[np.float64]:
     Accuracy: worst relative error 3e-16 on 1166 held-out points, in simulated double
         precision.
     """
-    result: NDArray[np.float64] = _evaluate(_scale_bound_direct, None, _real, _real(c_i), _real(L))
+    result: NDArray[np.float64] = _in_doubles(_scale_bound_direct, None, [_real(c_i), _real(L)])
     return result
 
 
@@ -75,7 +75,7 @@ def leak_bound(
         precision.
     """
     result: NDArray[np.float64] = _evaluate(_leak_bound_direct, _leak_bound_wide, _real,
-        _real(e_i), _real(e_j), _real(gamma_i), _real(gamma_j), _real(L))
+        _real(e_i), _real(e_j), _real(gamma_i), _real(gamma_j), _real(L), alike=True)
     return result
 
 
@@ -143,11 +143,12 @@ def leak_bias_real(
     Domain: e_{i} \in \mathbb{R}; e_{j} \in \mathbb{R}; \gamma_{i} \in \mathbb{R};
         \gamma_{j} \in \mathbb{R}; r \in \mathbb{R}; p \in \mathbb{R}; e_{i} \geq 0; e_{j}
         \geq 0; 0 \leq \gamma_{i}; \gamma_{i} < 1; 0 \leq \gamma_{j}; \gamma_{j} < 1
-    Accuracy: worst relative error 7e-14 on 1142 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 0.5 x condition number x epsilon.
+    Accuracy: worst relative error 7e-14 on 1152 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 0.4 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_leak_bias_real_direct, _leak_bias_real_wide,
-        _real, _real(e_i), _real(e_j), _real(gamma_i), _real(gamma_j), _real(r), _real(p))
+        _real, _real(e_i), _real(e_j), _real(gamma_i), _real(gamma_j), _real(r), _real(p),
+        alike=True)
     return result
 
 
@@ -173,7 +174,8 @@ def leak_bias_imag(
         precision; where the formula is ill-conditioned, 0.4 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_leak_bias_imag_direct, _leak_bias_imag_wide,
-        _real, _real(e_i), _real(e_j), _real(gamma_i), _real(gamma_j), _real(r), _real(p))
+        _real, _real(e_i), _real(e_j), _real(gamma_i), _real(gamma_j), _real(r), _real(p),
+        alike=True)
     return result
 
 
@@ -197,8 +199,8 @@ def sinr_loss(
     return result
 
 
-def _excess_rearranged(c: Any, t1: Any, t2: Any, t3: Any, t4: Any, t5: Any, c_squared: Any) -> Any:
-    t6 = _polynomial((-2.0) * t3 / c, -0.037037037312989324, 0.03846153903467518,
+def _excess_series(c: Any, t1: Any, t2: Any, t3: Any, t4: Any, t5: Any, c_squared: Any) -> Any:
+    t6 = _polynomial(-2.0 * t3 / c, -0.037037037312989324, 0.03846153903467518,
         -0.04000000119214014, 0.04166666915034121, -0.04347826605304026, 0.04545455629320467,
         -0.047619070330142226, 0.05000004769810169, -0.05263167937961666, 0.055555767627403614,
         -0.058823978658684585, 0.06250095514121304, -0.06666870588242046, 0.07143294629536133,
@@ -216,7 +218,7 @@ def _excess_rearranged(c: Any, t1: Any, t2: Any, t3: Any, t4: Any, t5: Any, c_sq
     return np.expm1(t8)
 
 
-def _excess_logarithmic(c: Any, t1: Any, c_squared: Any) -> Any:
+def _excess_series_2(c: Any, t1: Any, c_squared: Any) -> Any:
     t2 = _polynomial(0.25 * c_squared, 0.0008417508417508417, -0.0005952380952380953,
         0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
     t3 = 0.5 * np.log(0.07957747154594767 / c) + 0.5 * c * t2
@@ -231,7 +233,7 @@ def _excess_otherwise_2(c: Any, t1: Any, c_squared: Any) -> Any:
 
 
 def _excess_otherwise(c: Any, t1: Any, t2: Any, t3: Any, t4: Any, t5: Any, c_squared: Any) -> Any:
-    t6 = _branch(c < 0.025, _excess_logarithmic, _excess_otherwise_2, c, t1, c_squared)
+    t6 = _branch(c < 0.025, _excess_series_2, _excess_otherwise_2, c, t1, c_squared)
     return t6 - 1.0
 
 
@@ -242,7 +244,7 @@ def _excess_direct(c: Any) -> Any:
     t4 = t3 * t3
     t5 = -t4
     c_squared = c * c
-    return _branch(((abs(t2) < 0.25) & (abs(t3) < c / 8.0)) & (t5 > -0.75), _excess_rearranged,
+    return _branch(((abs(t2) < 0.25) & (abs(t3) < c / 8.0)) & (t5 > -0.75), _excess_series,
         _excess_otherwise, c, t1, t2, t3, t4, t5, c_squared)
 
 
@@ -301,7 +303,7 @@ def _scale_bound_direct(c_i: Any, L: Any) -> Any:
 
 
 def _phase_bound_direct(c_i: Any, gamma_i: Any, L: Any) -> Any:
-    t1 = (-0.5) * (gamma_i - 1.0) * (gamma_i + 1.0)
+    t1 = -0.5 * (gamma_i - 1.0) * (gamma_i + 1.0)
     return t1 / (L * (gamma_i * gamma_i) * (c_i + 1.0))
 
 
@@ -317,18 +319,46 @@ def _phase_bound_wide(c_i: Any, gamma_i: Any, L: Any) -> Any:
 
 
 def _leak_bound_direct(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, L: Any) -> Any:
-    t1 = gamma_i - 1.0
-    t2 = 0.5 * (e_j + 1.0) * t1 * (gamma_i + 1.0)
+    # In place, to allocate less.
+    t1 = e_j + 1.0
+    t1 *= 0.5
+    t2 = gamma_i - 1.0
+    t1 *= t2
+    t3 = gamma_i + 1.0
+    t1 *= t3
     t3 = gamma_j - 1.0
-    t4 = t1 + t3 + t1 * t3
-    t5 = e_i * e_j
-    t6 = t4 * t4
-    t7 = gamma_i - gamma_j
-    t8 = gamma_i * gamma_j + 1.0
-    t9 = t8 * t8
-    t10 = gamma_i + gamma_j
-    t11 = t2 * t8 / (L * (t5 * t9 + e_i * t9 + e_j * t9 + t10 * t10))
-    return t2 * t4 / (L * (t5 * t6 + e_i * t6 + e_j * t6 + t7 * t7)) - t11
+    t4 = t2 + t3
+    t2 *= t3
+    t4 += t2
+    t2 = t1 * t4
+    t3 = e_i * e_j
+    t4 *= t4
+    t5 = t3 * t4
+    t6 = e_i * t4
+    t5 += t6
+    t4 *= e_j
+    t5 += t4
+    t4 = gamma_i - gamma_j
+    t4 *= t4
+    t5 += t4
+    t5 *= L
+    t2 /= t5
+    t5 = gamma_i * gamma_j
+    t5 += 1.0
+    t1 *= t5
+    t5 *= t5
+    t3 *= t5
+    t4 = e_i * t5
+    t3 += t4
+    t5 *= e_j
+    t3 += t5
+    t5 = gamma_i + gamma_j
+    t5 *= t5
+    t3 += t5
+    t3 *= L
+    t1 /= t3
+    t2 -= t1
+    return t2
 
 
 def _leak_bound_wide(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, L: Any) -> Any:
@@ -373,32 +403,45 @@ def _demixing_share_wide(B: Any, u: Any, v: Any) -> Any:
 
 
 def _scale_bias_direct(e_i: Any, gamma_i: Any, r: Any, p: Any) -> Any:
-    t1 = (-0.5) * (e_i + 1.0) * (gamma_i * p - r)
+    t1 = -0.5 * (e_i + 1.0) * (gamma_i * p - r)
     return t1 / ((gamma_i - 1.0) * (gamma_i + 1.0))
 
 
 def _phase_bias_direct(e_i: Any, gamma_i: Any, p: Any) -> Any:
-    return (-0.5) * p * (e_i + 1.0) / gamma_i
-
-
-def _leak_bias_real_shifted(gamma_i: Any, gamma_j: Any, t3: Any) -> Any:
-    return -t3
-
-
-def _leak_bias_real_otherwise(gamma_i: Any, gamma_j: Any, t3: Any) -> Any:
-    return 1.0 - gamma_i * gamma_j
+    return -0.5 * p * (e_i + 1.0) / gamma_i
 
 
 def _leak_bias_real_direct(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:
-    t1 = gamma_i - 1.0
-    t2 = gamma_j - 1.0
-    t3 = t1 + t2 + t1 * t2
-    t4 = gamma_i - gamma_j
-    t5 = _branch(abs(t1) < 0.5, _leak_bias_real_shifted, _leak_bias_real_otherwise, gamma_i,
-        gamma_j, t3)
-    t6 = p * (e_i * gamma_i * t3 - t4) + r * (e_i * t5 + gamma_i * t4)
-    t7 = t3 * t3
-    return -(e_j + 1.0) * t6 / (e_i * e_j * t7 + e_i * t7 + e_j * t7 + t4 * t4)
+    # In place, to allocate less.
+    t1 = e_j + 1.0
+    t2 = e_i * gamma_i
+    t3 = gamma_i - 1.0
+    t4 = gamma_j - 1.0
+    t5 = t3 + t4
+    t3 *= t4
+    t5 += t3
+    t2 *= t5
+    t3 = gamma_i - gamma_j
+    t2 -= t3
+    t2 *= p
+    t4 = gamma_i * t3
+    t6 = e_i * t5
+    t4 -= t6
+    t4 *= r
+    t2 += t4
+    t1 *= t2
+    t2 = e_i * e_j
+    t5 *= t5
+    t2 *= t5
+    t4 = e_i * t5
+    t2 += t4
+    t5 *= e_j
+    t2 += t5
+    t3 *= t3
+    t2 += t3
+    t1 /= t2
+    t1 *= -1.0
+    return t1
 
 
 def _leak_bias_real_wide(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:
@@ -412,26 +455,46 @@ def _leak_bias_real_wide(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any,
     t4 = _wide_add(_wide_add(t2, t3), _wide_multiply(t2, t3))
     t5 = _wide_subtract(gamma_i_wide, gamma_j_wide)
     t6 = _wide_multiply(_wide_multiply(e_i_wide, gamma_i_wide), t4)
-    t7 = _wide_subtract(t1, _wide_multiply(gamma_i_wide, gamma_j_wide))
-    t8 = _select(_narrow(_wide_abs(t2)) < 0.5, _wide_negate(t4), t7)
-    t9 = _wide_multiply(gamma_i_wide, t5)
-    t10 = _wide_add(_wide_multiply(e_i_wide, t8), t9)
-    t11 = _wide_multiply(_widen(p), _wide_subtract(t6, t5))
-    t12 = _wide_add(t11, _wide_multiply(_widen(r), t10))
-    t13 = _wide_multiply(t4, t4)
-    t14 = _wide_multiply(_wide_multiply(e_i_wide, e_j_wide), t13)
-    t15 = _wide_add(t14, _wide_multiply(e_i_wide, t13))
-    t16 = _wide_add(t15, _wide_multiply(e_j_wide, t13))
-    t17 = _wide_multiply(_wide_negate(_wide_add(e_j_wide, t1)), t12)
-    return _narrow(_wide_divide(t17, _wide_add(t16, _wide_multiply(t5, t5))))
+    t7 = _wide_multiply(gamma_i_wide, t5)
+    t8 = _wide_subtract(t7, _wide_multiply(e_i_wide, t4))
+    t9 = _wide_multiply(_widen(p), _wide_subtract(t6, t5))
+    t10 = _wide_add(t9, _wide_multiply(_widen(r), t8))
+    t11 = _wide_multiply(t4, t4)
+    t12 = _wide_multiply(_wide_multiply(e_i_wide, e_j_wide), t11)
+    t13 = _wide_add(t12, _wide_multiply(e_i_wide, t11))
+    t14 = _wide_add(t13, _wide_multiply(e_j_wide, t11))
+    t15 = _wide_multiply(_wide_negate(_wide_add(e_j_wide, t1)), t10)
+    return _narrow(_wide_divide(t15, _wide_add(t14, _wide_multiply(t5, t5))))
 
 
 def _leak_bias_imag_direct(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:
-    t1 = gamma_i + gamma_j
-    t2 = gamma_i * gamma_j + 1.0
-    t3 = p * (t1 + e_i * gamma_i * t2) + r * (e_i * t2 + gamma_i * t1)
-    t4 = t2 * t2
-    return -(e_j + 1.0) * t3 / (e_i * e_j * t4 + e_i * t4 + e_j * t4 + t1 * t1)
+    # In place, to allocate less.
+    t1 = e_j + 1.0
+    t2 = gamma_i + gamma_j
+    t3 = e_i * gamma_i
+    t4 = gamma_i * gamma_j
+    t4 += 1.0
+    t3 *= t4
+    t3 += t2
+    t3 *= p
+    t5 = e_i * t4
+    t6 = gamma_i * t2
+    t5 += t6
+    t5 *= r
+    t3 += t5
+    t1 *= t3
+    t3 = e_i * e_j
+    t4 *= t4
+    t3 *= t4
+    t5 = e_i * t4
+    t3 += t5
+    t4 *= e_j
+    t3 += t4
+    t2 *= t2
+    t3 += t2
+    t1 /= t3
+    t1 *= -1.0
+    return t1
 
 
 def _leak_bias_imag_wide(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:
@@ -535,6 +598,18 @@ def _wide_expm1(a: Any) -> Any:
     return _select(t1 > 700.0, _wide_exp(a), t2)
 
 
+def _wide_sqrt(a: Any) -> Any:
+    t1 = np.floor(0.5 * a[1])
+    return _normalise(np.sqrt(_scale(a[0], a[1] - 2.0 * t1)), t1)
+
+
+def _wide_short_pow(a: Any, b: Any) -> Any:
+    t1 = _narrow(b)
+    t2 = t1 * a[1]
+    t3 = np.floor(t2)
+    return _normalise(2.0 ** (t2 - t3) * a[0] ** t1, t3)
+
+
 def _wide_lgamma(a: Any) -> Any:
     t1 = _narrow(_wide_abs(a))
     t2 = _wide_log(a)
@@ -551,13 +626,26 @@ def _wide_sin(a: Any) -> Any:
 def _wide_gamma(a: Any) -> Any:
     t1 = _narrow(_wide_abs(a))
     t2 = _widen(1.0)
-    t3 = _widen(np.pi)
-    t4 = _wide_exp(_wide_negate(_wide_lgamma(_wide_subtract(t2, a))))
-    t5 = _wide_sin(_wide_multiply(t3, a))
-    t6 = _wide_divide(_wide_multiply(t3, t4), t5)
-    t7 = _select(a[0] > 0.0, _wide_exp(_wide_lgamma(a)), t6)
-    t8 = _select(t1 < 170.0, _widen(special.gamma(_narrow(a))), t7)
-    return _select(t1 < 1e-150, _wide_divide(t2, a), t8)
+    t3 = _wide_divide(t2, a)
+    t4 = _narrow(a)
+    t5 = _wide_multiply(a, a)
+    t6 = _wide_multiply(_widen(360.0), _wide_multiply(t5, a))
+    t7 = _wide_divide(t2, _wide_multiply(_widen(12.0), a))
+    t8 = _wide_multiply(_wide_multiply(t5, t5), a)
+    t9 = _wide_divide(_widen(0.0007936507936507937), t8)
+    t10 = _wide_exp(_wide_add(_wide_subtract(t7, _wide_divide(t2, t6)), t9))
+    t11 = _wide_multiply(_widen(2.5066282746310007), t10)
+    t12 = _wide_multiply(t11, _wide_exp(_wide_negate(a)))
+    t13 = _wide_multiply(t12, _wide_sqrt(t3))
+    t14 = _wide_multiply(t13, _wide_short_pow(a, a))
+    t15 = _widen(np.pi)
+    t16 = _wide_exp(_wide_negate(_wide_lgamma(_wide_subtract(t2, a))))
+    t17 = _wide_sin(_wide_multiply(t15, a))
+    t18 = _select(t4 < 1020.0, t14, _wide_exp(_wide_lgamma(a)))
+    t19 = _wide_divide(_wide_multiply(t15, t16), t17)
+    t20 = _select(a[0] > 0.0, t18, t19)
+    t21 = _select(t1 < 170.0, _widen(special.gamma(t4)), t20)
+    return _select(t1 < 1e-150, t3, t21)
 
 
 @np.errstate(all="ignore")
@@ -574,37 +662,44 @@ def _in_doubles(direct: Any, wide: Any, args: Any) -> Any:
         return _quietly(wide, args)
 
 
-def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any) -> Any:
-    """Broadcast the arguments, and work through them in blocks."""
+def _spread(value: Any, shape: tuple[int, ...]) -> Any:
+    return value if value.shape == shape else np.broadcast_to(value, shape)
+
+
+def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any, alike: bool = False) -> Any:
+    """Work through the arguments in blocks. Steps done in place need them ``alike`` in shape."""
     shapes = [arg.shape for arg in args if arg.ndim]
     if not shapes:
         return kind(_in_doubles(direct, wide, args))
     result = np.empty(np.broadcast_shapes(*shapes), kind)
     if result.size:
+        args = tuple(_spread(arg, result.shape) if alike and arg.ndim else arg for arg in args)
         length = max(result.shape)
         axis = result.shape.index(length) - result.ndim
         step = max(1, _BLOCK * length // result.size)
         varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
         for start in range(0, length, step):
-            part = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
+            part: Any = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
             block = [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
             result[part] = _in_doubles(direct, wide, block)
     return result
 
 
 def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
-    """Evaluate each of two forms only at the points that take it."""
+    """Evaluate the form that most points take, and the other where it is needed."""
     taken = np.count_nonzero(condition) if condition.ndim else int(condition)
     if taken in (0, condition.size):
         return then(*args) if taken else otherwise(*args)
+    if 2 * taken > condition.size:
+        condition, then, otherwise = ~condition, otherwise, then
     shape = np.broadcast(condition, *args).shape
-    mask, *flat = (np.broadcast_to(a, shape).ravel() if a.ndim else a for a in (condition, *args))
-    here, there = mask.nonzero()[0], (~mask).nonzero()[0]
-    first = then(*(arg.take(here) if arg.ndim else arg for arg in flat))
-    second = otherwise(*(arg.take(there) if arg.ndim else arg for arg in flat))
-    result = np.empty(mask.size, np.result_type(first, second))
-    result[here], result[there] = first, second
-    return result.reshape(shape)
+    mask, *flat = (_spread(arg, shape).ravel() if arg.ndim else arg for arg in (condition, *args))
+    (rows,) = mask.nonzero()
+    few, most = then(*(arg.take(rows) if arg.ndim else arg for arg in flat)), otherwise(*args)
+    shared = most.shape != shape or not most.flags.owndata or any(most is arg for arg in args)
+    result = _spread(most, shape).astype(np.result_type(few, most), "C", copy=shared)
+    result.reshape(-1)[rows] = few
+    return result
 
 
 def _polynomial(x: Any, *coefficients: float) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-_BLOCK = 8192  # points at a time, so that the intermediates stay in the cache
+_BLOCK = 16000  # points at a time, so that the intermediates stay in the cache
 _real: Any = np.float64
 
 
@@ -73,7 +73,8 @@ def rho(c: ArrayLike, gamma: ArrayLike) -> NDArray[np.float64]:
     Accuracy: worst relative error 4e-14 on 1184 held-out points, in simulated double
         precision.
     """
-    result: NDArray[np.float64] = _evaluate(_rho_direct, _rho_wide, _real, _real(c), _real(gamma))
+    result: NDArray[np.float64] = _evaluate(_rho_direct, _rho_wide, _real, _real(c),
+        _real(gamma), alike=True)
     return result
 
 
@@ -131,7 +132,7 @@ def lambda_(c: ArrayLike, gamma: ArrayLike) -> NDArray[np.float64]:
     return result
 
 
-def _kappa_logarithmic(c: Any, c_squared: Any, t1: Any) -> Any:
+def _kappa_series(c: Any, c_squared: Any, t1: Any) -> Any:
     t2 = _polynomial(0.25 * c_squared, 0.0008417508417508417, -0.0005952380952380953,
         0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
     t3 = 0.5 * np.log(0.07957747154594767 / c) + 0.5 * c * t2
@@ -148,7 +149,7 @@ def _kappa_otherwise(c: Any, c_squared: Any, t1: Any) -> Any:
 def _kappa_direct(c: Any, gamma: Any) -> Any:
     c_squared = c * c
     t1 = (gamma + 1.0) * (1.0 - gamma)
-    return _branch(c < 0.025, _kappa_logarithmic, _kappa_otherwise, c, c_squared, t1)
+    return _branch(c < 0.025, _kappa_series, _kappa_otherwise, c, c_squared, t1)
 
 
 def _kappa_wide(c: Any, gamma: Any) -> Any:
@@ -177,7 +178,7 @@ def _kappa_wide(c: Any, gamma: Any) -> Any:
     return _narrow(_select(c < 0.025, _wide_divide(t15, t14), t18))
 
 
-def _xi_logarithmic(c: Any, c_squared: Any, t1: Any, t2: Any) -> Any:
+def _xi_series(c: Any, c_squared: Any, t1: Any, t2: Any) -> Any:
     t3 = _polynomial(0.25 * c_squared, 0.0008417508417508417, -0.0005952380952380953,
         0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
     t4 = 0.5 * np.log(0.07957747154594767 / c) + 0.5 * c * t3
@@ -195,7 +196,7 @@ def _xi_direct(c: Any, gamma: Any) -> Any:
     c_squared = c * c
     t1 = -c_squared * gamma
     t2 = (gamma + 1.0) * (1.0 - gamma)
-    return _branch(c < 0.025, _xi_logarithmic, _xi_otherwise, c, c_squared, t1, t2)
+    return _branch(c < 0.025, _xi_series, _xi_otherwise, c, c_squared, t1, t2)
 
 
 def _xi_wide(c: Any, gamma: Any) -> Any:
@@ -226,19 +227,30 @@ def _xi_wide(c: Any, gamma: Any) -> Any:
 
 
 def _eta_direct(c: Any, gamma: Any) -> Any:
-    t1 = (-0.5) * (c + 1.0) * (gamma * gamma - 2.0)
+    t1 = -0.5 * (c + 1.0) * (gamma * gamma - 2.0)
     return t1 / ((gamma + 1.0) * (1.0 - gamma))
 
 
 def _beta_direct(c: Any, gamma: Any) -> Any:
-    t1 = (-0.5) * (c + 1.0) * (3.0 * (gamma * gamma) - 2.0)
+    t1 = -0.5 * (c + 1.0) * (3.0 * (gamma * gamma) - 2.0)
     return t1 / ((gamma + 1.0) * (1.0 - gamma))
 
 
 def _rho_direct(c: Any, gamma: Any) -> Any:
-    gamma_squared = gamma * gamma
-    t1 = (-0.5) * (3.0 * c * gamma_squared + 2.0 - 2.0 * c - gamma_squared)
-    return t1 / ((gamma + 1.0) * (1.0 - gamma))
+    # In place, to allocate less.
+    t1 = 3.0 * c
+    t2 = gamma * gamma
+    t1 *= t2
+    t1 += 2.0
+    t3 = 2.0 * c
+    t1 -= t3
+    t1 -= t2
+    t1 *= -0.5
+    t2 = gamma + 1.0
+    t3 = 1.0 - gamma
+    t2 *= t3
+    t1 /= t2
+    return t1
 
 
 def _rho_wide(c: Any, gamma: Any) -> Any:
@@ -257,7 +269,7 @@ def _rho_wide(c: Any, gamma: Any) -> Any:
 
 def _delta_direct(c: Any, gamma: Any) -> Any:
     gamma_squared = gamma * gamma
-    t1 = (-0.5) * (c * gamma_squared - 2.0 * c - gamma_squared)
+    t1 = -0.5 * (c * gamma_squared - 2.0 * c - gamma_squared)
     return t1 / ((gamma + 1.0) * (1.0 - gamma))
 
 
@@ -273,7 +285,7 @@ def _delta_wide(c: Any, gamma: Any) -> Any:
     return _narrow(_wide_divide(_wide_multiply(_widen(-0.5), t3), t6))
 
 
-def _omega_logarithmic(c: Any, c_squared: Any, t1: Any, t2: Any) -> Any:
+def _omega_series(c: Any, c_squared: Any, t1: Any, t2: Any) -> Any:
     t3 = _polynomial(0.25 * c_squared, 0.0008417508417508417, -0.0005952380952380953,
         0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
     t4 = 0.5 * np.log(0.07957747154594767 / c) + 0.5 * c * t3
@@ -289,9 +301,9 @@ def _omega_otherwise(c: Any, c_squared: Any, t1: Any, t2: Any) -> Any:
 
 def _omega_direct(c: Any, gamma: Any) -> Any:
     c_squared = c * c
-    t1 = (-1.5) * c_squared * gamma * (c - 1.0)
+    t1 = -1.5 * c_squared * gamma * (c - 1.0)
     t2 = (gamma + 1.0) * (1.0 - gamma)
-    return _branch(c < 0.025, _omega_logarithmic, _omega_otherwise, c, c_squared, t1, t2)
+    return _branch(c < 0.025, _omega_series, _omega_otherwise, c, c_squared, t1, t2)
 
 
 def _omega_wide(c: Any, gamma: Any) -> Any:
@@ -322,7 +334,7 @@ def _omega_wide(c: Any, gamma: Any) -> Any:
     return _narrow(_select(c < 0.025, _wide_divide(t17, t16), t20))
 
 
-def _tau_logarithmic(c: Any, c_squared: Any, t1: Any, t2: Any) -> Any:
+def _tau_series(c: Any, c_squared: Any, t1: Any, t2: Any) -> Any:
     t3 = _polynomial(0.25 * c_squared, 0.0008417508417508417, -0.0005952380952380953,
         0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
     t4 = 0.5 * np.log(0.07957747154594767 / c) + 0.5 * c * t3
@@ -338,9 +350,9 @@ def _tau_otherwise(c: Any, c_squared: Any, t1: Any, t2: Any) -> Any:
 
 def _tau_direct(c: Any, gamma: Any) -> Any:
     c_squared = c * c
-    t1 = (-0.5) * c_squared * gamma * (c - 1.0)
+    t1 = -0.5 * c_squared * gamma * (c - 1.0)
     t2 = (gamma + 1.0) * (1.0 - gamma)
-    return _branch(c < 0.025, _tau_logarithmic, _tau_otherwise, c, c_squared, t1, t2)
+    return _branch(c < 0.025, _tau_series, _tau_otherwise, c, c_squared, t1, t2)
 
 
 def _tau_wide(c: Any, gamma: Any) -> Any:
@@ -371,7 +383,7 @@ def _tau_wide(c: Any, gamma: Any) -> Any:
     return _narrow(_select(c < 0.025, _wide_divide(t17, t16), t20))
 
 
-def _lambda_logarithmic(c: Any, c_squared: Any, t1: Any, t2: Any) -> Any:
+def _lambda_series(c: Any, c_squared: Any, t1: Any, t2: Any) -> Any:
     t3 = _polynomial(0.25 * c_squared, 0.0008417508417508417, -0.0005952380952380953,
         0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
     t4 = 0.5 * np.log(0.07957747154594767 / c) + 0.5 * c * t3
@@ -389,7 +401,7 @@ def _lambda_direct(c: Any, gamma: Any) -> Any:
     c_squared = c * c
     t1 = c_squared * (c - 1.0)
     t2 = (gamma + 1.0) * (1.0 - gamma)
-    return _branch(c < 0.025, _lambda_logarithmic, _lambda_otherwise, c, c_squared, t1, t2)
+    return _branch(c < 0.025, _lambda_series, _lambda_otherwise, c, c_squared, t1, t2)
 
 
 def _lambda_wide(c: Any, gamma: Any) -> Any:
@@ -473,6 +485,18 @@ def _wide_negate(a: Any) -> Any:
     return (-a[0], a[1])
 
 
+def _wide_sqrt(a: Any) -> Any:
+    t1 = np.floor(0.5 * a[1])
+    return _normalise(np.sqrt(_scale(a[0], a[1] - 2.0 * t1)), t1)
+
+
+def _wide_short_pow(a: Any, b: Any) -> Any:
+    t1 = _narrow(b)
+    t2 = t1 * a[1]
+    t3 = np.floor(t2)
+    return _normalise(2.0 ** (t2 - t3) * a[0] ** t1, t3)
+
+
 def _wide_lgamma(a: Any) -> Any:
     t1 = _narrow(_wide_abs(a))
     t2 = _wide_log(a)
@@ -489,13 +513,26 @@ def _wide_sin(a: Any) -> Any:
 def _wide_gamma(a: Any) -> Any:
     t1 = _narrow(_wide_abs(a))
     t2 = _widen(1.0)
-    t3 = _widen(np.pi)
-    t4 = _wide_exp(_wide_negate(_wide_lgamma(_wide_subtract(t2, a))))
-    t5 = _wide_sin(_wide_multiply(t3, a))
-    t6 = _wide_divide(_wide_multiply(t3, t4), t5)
-    t7 = _select(a[0] > 0.0, _wide_exp(_wide_lgamma(a)), t6)
-    t8 = _select(t1 < 170.0, _widen(special.gamma(_narrow(a))), t7)
-    return _select(t1 < 1e-150, _wide_divide(t2, a), t8)
+    t3 = _wide_divide(t2, a)
+    t4 = _narrow(a)
+    t5 = _wide_multiply(a, a)
+    t6 = _wide_multiply(_widen(360.0), _wide_multiply(t5, a))
+    t7 = _wide_divide(t2, _wide_multiply(_widen(12.0), a))
+    t8 = _wide_multiply(_wide_multiply(t5, t5), a)
+    t9 = _wide_divide(_widen(0.0007936507936507937), t8)
+    t10 = _wide_exp(_wide_add(_wide_subtract(t7, _wide_divide(t2, t6)), t9))
+    t11 = _wide_multiply(_widen(2.5066282746310007), t10)
+    t12 = _wide_multiply(t11, _wide_exp(_wide_negate(a)))
+    t13 = _wide_multiply(t12, _wide_sqrt(t3))
+    t14 = _wide_multiply(t13, _wide_short_pow(a, a))
+    t15 = _widen(np.pi)
+    t16 = _wide_exp(_wide_negate(_wide_lgamma(_wide_subtract(t2, a))))
+    t17 = _wide_sin(_wide_multiply(t15, a))
+    t18 = _select(t4 < 1020.0, t14, _wide_exp(_wide_lgamma(a)))
+    t19 = _wide_divide(_wide_multiply(t15, t16), t17)
+    t20 = _select(a[0] > 0.0, t18, t19)
+    t21 = _select(t1 < 170.0, _widen(special.gamma(t4)), t20)
+    return _select(t1 < 1e-150, t3, t21)
 
 
 @np.errstate(all="ignore")
@@ -512,37 +549,44 @@ def _in_doubles(direct: Any, wide: Any, args: Any) -> Any:
         return _quietly(wide, args)
 
 
-def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any) -> Any:
-    """Broadcast the arguments, and work through them in blocks."""
+def _spread(value: Any, shape: tuple[int, ...]) -> Any:
+    return value if value.shape == shape else np.broadcast_to(value, shape)
+
+
+def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any, alike: bool = False) -> Any:
+    """Work through the arguments in blocks. Steps done in place need them ``alike`` in shape."""
     shapes = [arg.shape for arg in args if arg.ndim]
     if not shapes:
         return kind(_in_doubles(direct, wide, args))
     result = np.empty(np.broadcast_shapes(*shapes), kind)
     if result.size:
+        args = tuple(_spread(arg, result.shape) if alike and arg.ndim else arg for arg in args)
         length = max(result.shape)
         axis = result.shape.index(length) - result.ndim
         step = max(1, _BLOCK * length // result.size)
         varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
         for start in range(0, length, step):
-            part = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
+            part: Any = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
             block = [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
             result[part] = _in_doubles(direct, wide, block)
     return result
 
 
 def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
-    """Evaluate each of two forms only at the points that take it."""
+    """Evaluate the form that most points take, and the other where it is needed."""
     taken = np.count_nonzero(condition) if condition.ndim else int(condition)
     if taken in (0, condition.size):
         return then(*args) if taken else otherwise(*args)
+    if 2 * taken > condition.size:
+        condition, then, otherwise = ~condition, otherwise, then
     shape = np.broadcast(condition, *args).shape
-    mask, *flat = (np.broadcast_to(a, shape).ravel() if a.ndim else a for a in (condition, *args))
-    here, there = mask.nonzero()[0], (~mask).nonzero()[0]
-    first = then(*(arg.take(here) if arg.ndim else arg for arg in flat))
-    second = otherwise(*(arg.take(there) if arg.ndim else arg for arg in flat))
-    result = np.empty(mask.size, np.result_type(first, second))
-    result[here], result[there] = first, second
-    return result.reshape(shape)
+    mask, *flat = (_spread(arg, shape).ravel() if arg.ndim else arg for arg in (condition, *args))
+    (rows,) = mask.nonzero()
+    few, most = then(*(arg.take(rows) if arg.ndim else arg for arg in flat)), otherwise(*args)
+    shared = most.shape != shape or not most.flags.owndata or any(most is arg for arg in args)
+    result = _spread(most, shape).astype(np.result_type(few, most), "C", copy=shared)
+    result.reshape(-1)[rows] = few
+    return result
 
 
 def _polynomial(x: Any, *coefficients: float) -> Any:

@@ -291,7 +291,7 @@ def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any, alike: bool = False
         step = max(1, _BLOCK * length // result.size)
         varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
         for start in range(0, length, step):
-            part = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
+            part: Any = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
             block = [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
             result[part] = _in_doubles(direct, wide, block)
     return result

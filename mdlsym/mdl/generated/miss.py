@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-_BLOCK = 8192  # points at a time, so that the intermediates stay in the cache
+_BLOCK = 16000  # points at a time, so that the intermediates stay in the cache
 _real: Any = np.float64
 
 
@@ -36,8 +36,8 @@ def stochastic_variance(x: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
     Accuracy: worst relative error 3e-16 on 1100 held-out points, in simulated double
         precision.
     """
-    result: NDArray[np.float64] = _evaluate(_stochastic_variance_direct,
-        _stochastic_variance_wide, _real, _real(x), _real(n))
+    result: NDArray[np.float64] = _in_doubles(_stochastic_variance_direct,
+        _stochastic_variance_wide, [_real(x), _real(n)])
     return result
 
 
@@ -62,8 +62,8 @@ def deterministic_variance(x: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
     Domain: x \in \mathbb{R}; n \in \mathbb{R}; x \geq 1; n \geq 2
     Accuracy: worst relative error 0 on 1104 held-out points, in simulated double precision.
     """
-    result: NDArray[np.float64] = _evaluate(_deterministic_variance_direct, None, _real,
-        _real(x), _real(n))
+    result: NDArray[np.float64] = _in_doubles(_deterministic_variance_direct, None, [_real(x),
+        _real(n)])
     return result
 
 
@@ -74,8 +74,8 @@ def miss(mu: ArrayLike, v: ArrayLike, a: ArrayLike, T_x: ArrayLike) -> NDArray[n
         \sqrt{v}}\right)}{2}
     Domain: \mu \in \mathbb{R}; v \in \mathbb{R}; a \in \mathbb{R}; T_{x} \in \mathbb{R}; v
         > 0; T_{x} > 1
-    Accuracy: worst relative error 6e-14 on 985 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 0.6 x condition number x epsilon.
+    Accuracy: worst relative error 6e-14 on 986 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 20 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_miss_direct, _miss_wide, _real, _real(mu),
         _real(v), _real(a), _real(T_x))
@@ -118,46 +118,44 @@ def _deterministic_variance_direct(x: Any, n: Any) -> Any:
     return (2.0 * x - 1.0) / n
 
 
-def _miss_shifted(mu: Any, a: Any, T_x: Any, t1: Any, t2: Any, t3: Any, sqrt_v: Any) -> Any:
-    t4 = a + 0.5
-    t5 = (-0.3535533905932738) * (2.0 * t4 + 2.0 * t2 * t4 - t2 - 2.0 * t1)
-    return _in_range(special.erfc(t5 / sqrt_v))
+def _miss_shifted(mu: Any, a: Any, T_x: Any, t1: Any, t2: Any, sqrt_v: Any) -> Any:
+    t3 = a + 0.5
+    t4 = -0.3535533905932738 * (2.0 * t3 + 2.0 * t2 * t3 - t2 - 2.0 * t1)
+    return _in_range(special.erfc(t4 / sqrt_v))
 
 
-def _miss_shifted_2(mu: Any, a: Any, T_x: Any, t2: Any, sqrt_v: Any, t4: Any) -> Any:
+def _miss_shifted_2(mu: Any, a: Any, T_x: Any, t2: Any, sqrt_v: Any, t3: Any) -> Any:
     t1 = a - 2.0
-    return (-0.7071067811865476) * (2.0 * t2 + t1 + t2 * t1 - t4) / sqrt_v
+    return -0.7071067811865476 * (2.0 * t2 + t1 + t2 * t1 - t3) / sqrt_v
 
 
 def _miss_shifted_3(mu: Any, a: Any, T_x: Any, sqrt_v: Any, t1: Any) -> Any:
     t2 = T_x - mu
-    return (-0.7071067811865476) * (t2 + mu * t1 + t2 * t1) / sqrt_v
+    return -0.7071067811865476 * (t2 + mu * t1 + t2 * t1) / sqrt_v
 
 
 def _miss_otherwise_3(mu: Any, a: Any, T_x: Any, sqrt_v: Any, t1: Any) -> Any:
     return 0.7071067811865476 * (mu - T_x * a) / sqrt_v
 
 
-def _miss_otherwise_2(mu: Any, a: Any, T_x: Any, t2: Any, sqrt_v: Any, t4: Any) -> Any:
+def _miss_otherwise_2(mu: Any, a: Any, T_x: Any, t2: Any, sqrt_v: Any, t3: Any) -> Any:
     t1 = a - 1.0
-    return _branch(abs(t1) < 0.5, _miss_shifted_3, _miss_otherwise_3, mu, a, T_x, sqrt_v, t1)
+    return _branch(abs(t1) < 0.0078125, _miss_shifted_3, _miss_otherwise_3, mu, a, T_x, sqrt_v, t1)
 
 
-def _miss_otherwise(mu: Any, a: Any, T_x: Any, t1: Any, t2: Any, t3: Any, sqrt_v: Any) -> Any:
-    t4 = mu - 2.0
-    t5 = _branch((abs(t4) < 1.0) & t3, _miss_shifted_2, _miss_otherwise_2, mu, a, T_x, t2,
-        sqrt_v, t4)
-    return _in_range(special.erfc(t5))
+def _miss_otherwise(mu: Any, a: Any, T_x: Any, t1: Any, t2: Any, sqrt_v: Any) -> Any:
+    t3 = mu - 2.0
+    t4 = _branch(abs(t3) < 0.015625, _miss_shifted_2, _miss_otherwise_2, mu, a, T_x, t2, sqrt_v, t3)
+    return _in_range(special.erfc(t4))
 
 
 def _miss_direct(mu: Any, v: Any, a: Any, T_x: Any) -> Any:
     t1 = mu + 0.5
     t2 = T_x - 1.0
-    t3 = abs(t2) < 0.5
     sqrt_v = np.sqrt(v)
-    t4 = _branch((abs(t1) < 0.25) & t3, _miss_shifted, _miss_otherwise, mu, a, T_x, t1, t2, t3,
-        sqrt_v)
-    return 0.5 * t4
+    t3 = _branch((abs(t1) < 0.015625) & (abs(t2) < 0.5), _miss_shifted, _miss_otherwise, mu, a,
+        T_x, t1, t2, sqrt_v)
+    return 0.5 * t3
 
 
 def _miss_wide(mu: Any, v: Any, a: Any, T_x: Any) -> Any:
@@ -167,30 +165,30 @@ def _miss_wide(mu: Any, v: Any, a: Any, T_x: Any) -> Any:
     T_x_wide = _widen(T_x)
     t3 = _widen(1.0)
     t4 = _wide_subtract(T_x_wide, t3)
-    t5 = _narrow(_wide_abs(t4)) < 0.5
-    t6 = _widen(2.0)
+    t5 = _widen(2.0)
     a_wide = _widen(a)
-    t7 = _wide_add(a_wide, t1)
-    t8 = _wide_multiply(t6, t4)
-    t9 = _wide_add(_wide_multiply(t6, t7), _wide_multiply(t8, t7))
-    t10 = _wide_subtract(_wide_subtract(t9, t4), _wide_multiply(t6, t2))
-    t11 = _wide_sqrt(_widen(v))
-    t12 = _wide_divide(_wide_multiply(_widen(-0.3535533905932738), t10), t11)
-    t13 = _wide_subtract(mu_wide, t6)
-    t14 = _widen(-0.7071067811865476)
-    t15 = _wide_subtract(a_wide, t6)
-    t16 = _wide_add(_wide_add(t8, t15), _wide_multiply(t4, t15))
-    t17 = _wide_subtract(a_wide, t3)
-    t18 = _wide_subtract(T_x_wide, mu_wide)
-    t19 = _wide_add(t18, _wide_multiply(mu_wide, t17))
-    t20 = _wide_multiply(t14, _wide_add(t19, _wide_multiply(t18, t17)))
-    t21 = _wide_subtract(mu_wide, _wide_multiply(T_x_wide, a_wide))
-    t22 = _wide_divide(_wide_multiply(_widen(0.7071067811865476), t21), t11)
-    t23 = _select(_narrow(_wide_abs(t17)) < 0.5, _wide_divide(t20, t11), t22)
-    t24 = _wide_divide(_wide_multiply(t14, _wide_subtract(t16, t13)), t11)
-    t25 = _wide_erfc(_select((_narrow(_wide_abs(t13)) < 1.0) & t5, t24, t23))
-    t26 = _select((_narrow(_wide_abs(t2)) < 0.25) & t5, _wide_erfc(t12), t25)
-    return _narrow(_wide_multiply(t1, t26))
+    t6 = _wide_add(a_wide, t1)
+    t7 = _wide_multiply(t5, t4)
+    t8 = _wide_add(_wide_multiply(t5, t6), _wide_multiply(t7, t6))
+    t9 = _wide_subtract(_wide_subtract(t8, t4), _wide_multiply(t5, t2))
+    t10 = _wide_sqrt(_widen(v))
+    t11 = _wide_divide(_wide_multiply(_widen(-0.3535533905932738), t9), t10)
+    t12 = _wide_subtract(mu_wide, t5)
+    t13 = _widen(-0.7071067811865476)
+    t14 = _wide_subtract(a_wide, t5)
+    t15 = _wide_add(_wide_add(t7, t14), _wide_multiply(t4, t14))
+    t16 = _wide_subtract(a_wide, t3)
+    t17 = _wide_subtract(T_x_wide, mu_wide)
+    t18 = _wide_add(t17, _wide_multiply(mu_wide, t16))
+    t19 = _wide_multiply(t13, _wide_add(t18, _wide_multiply(t17, t16)))
+    t20 = _wide_subtract(mu_wide, _wide_multiply(T_x_wide, a_wide))
+    t21 = _wide_divide(_wide_multiply(_widen(0.7071067811865476), t20), t10)
+    t22 = _narrow(_wide_abs(t16)) < 0.0078125
+    t23 = _wide_divide(_wide_multiply(t13, _wide_subtract(t15, t12)), t10)
+    t24 = _select(t22, _wide_divide(t19, t10), t21)
+    t25 = (_narrow(_wide_abs(t2)) < 0.015625) & (_narrow(_wide_abs(t4)) < 0.5)
+    t26 = _wide_erfc(_select(_narrow(_wide_abs(t12)) < 0.015625, t23, t24))
+    return _narrow(_wide_multiply(t1, _select(t25, _wide_erfc(t11), t26)))
 
 
 def _normalise(x: Any, k: Any) -> Any:
@@ -272,37 +270,44 @@ def _in_doubles(direct: Any, wide: Any, args: Any) -> Any:
         return _quietly(wide, args)
 
 
-def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any) -> Any:
-    """Broadcast the arguments, and work through them in blocks."""
+def _spread(value: Any, shape: tuple[int, ...]) -> Any:
+    return value if value.shape == shape else np.broadcast_to(value, shape)
+
+
+def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any, alike: bool = False) -> Any:
+    """Work through the arguments in blocks. Steps done in place need them ``alike`` in shape."""
     shapes = [arg.shape for arg in args if arg.ndim]
     if not shapes:
         return kind(_in_doubles(direct, wide, args))
     result = np.empty(np.broadcast_shapes(*shapes), kind)
     if result.size:
+        args = tuple(_spread(arg, result.shape) if alike and arg.ndim else arg for arg in args)
         length = max(result.shape)
         axis = result.shape.index(length) - result.ndim
         step = max(1, _BLOCK * length // result.size)
         varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
         for start in range(0, length, step):
-            part = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
+            part: Any = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
             block = [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
             result[part] = _in_doubles(direct, wide, block)
     return result
 
 
 def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
-    """Evaluate each of two forms only at the points that take it."""
+    """Evaluate the form that most points take, and the other where it is needed."""
     taken = np.count_nonzero(condition) if condition.ndim else int(condition)
     if taken in (0, condition.size):
         return then(*args) if taken else otherwise(*args)
+    if 2 * taken > condition.size:
+        condition, then, otherwise = ~condition, otherwise, then
     shape = np.broadcast(condition, *args).shape
-    mask, *flat = (np.broadcast_to(a, shape).ravel() if a.ndim else a for a in (condition, *args))
-    here, there = mask.nonzero()[0], (~mask).nonzero()[0]
-    first = then(*(arg.take(here) if arg.ndim else arg for arg in flat))
-    second = otherwise(*(arg.take(there) if arg.ndim else arg for arg in flat))
-    result = np.empty(mask.size, np.result_type(first, second))
-    result[here], result[there] = first, second
-    return result.reshape(shape)
+    mask, *flat = (_spread(arg, shape).ravel() if arg.ndim else arg for arg in (condition, *args))
+    (rows,) = mask.nonzero()
+    few, most = then(*(arg.take(rows) if arg.ndim else arg for arg in flat)), otherwise(*args)
+    shared = most.shape != shape or not most.flags.owndata or any(most is arg for arg in args)
+    result = _spread(most, shape).astype(np.result_type(few, most), "C", copy=shared)
+    result.reshape(-1)[rows] = few
+    return result
 
 
 def _polynomial(x: Any, *coefficients: float) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-_BLOCK = 8192  # points at a time, so that the intermediates stay in the cache
+_BLOCK = 16000  # points at a time, so that the intermediates stay in the cache
 _real: Any = np.float64
 
 
@@ -22,8 +22,8 @@ def level(L: ArrayLike, n: ArrayLike, d: ArrayLike) -> NDArray[np.float64]:
     Accuracy: worst relative error 7e-16 on 1060 held-out points, in simulated double
         precision.
     """
-    result: NDArray[np.float64] = _evaluate(_level_direct, None, _real, _real(L), _real(n),
-        _real(d))
+    result: NDArray[np.float64] = _evaluate(_level_direct, _level_wide, _real, _real(L),
+        _real(n), _real(d))
     return result
 
 
@@ -32,7 +32,7 @@ def log_q(u: ArrayLike, m: ArrayLike) -> NDArray[np.float64]:
 
     Formula: m \ln\left(1 + \frac{u}{m}\right) - \ln(u + 1)
     Domain: u \in \mathbb{R}; m \in \mathbb{R}; u > 0; m \geq 2
-    Accuracy: worst relative error 9e-15 on 1072 held-out points, in simulated double
+    Accuracy: worst relative error 2e-13 on 1038 held-out points, in simulated double
         precision.
     """
     result: NDArray[np.float64] = _evaluate(_log_q_direct, _log_q_wide, _real, _real(u), _real(m))
@@ -68,22 +68,23 @@ def _level_direct(L: Any, n: Any, d: Any) -> Any:
     return 0.5 * (2.0 * L + 1.0 - 2.0 * d) * np.log(n) / n
 
 
-def _log_q_rearranged(u: Any, m: Any, t1: Any) -> Any:
+def _level_wide(L: Any, n: Any, d: Any) -> Any:
+    t1 = _widen(2.0)
+    t2 = _wide_add(_wide_multiply(t1, _widen(L)), _widen(1.0))
+    t3 = _wide_subtract(t2, _wide_multiply(t1, _widen(d)))
+    n_wide = _widen(n)
+    t4 = _wide_multiply(_wide_multiply(_widen(0.5), t3), _wide_log(n_wide))
+    return _narrow(_wide_divide(t4, n_wide))
+
+
+def _log_q_series(u: Any, m: Any, t1: Any) -> Any:
     u_squared = u * u
-    t2 = _polynomial(t1, 0.037037037037037035, -0.038461538461538464, 0.04,
-        -0.041666666666666664, 0.043478260869565216, -0.045454545454545456,
-        0.047619047619047616, -0.05, 0.05263157894736842, -0.05555555555555555,
-        0.058823529411764705, -0.0625, 0.06666666666666667, -0.07142857142857142,
-        0.07692307692307693, -0.08333333333333333, 0.09090909090909091, -0.1,
-        0.1111111111111111, -0.125, 0.14285714285714285, -0.16666666666666666, 0.2, -0.25,
-        0.3333333333333333, -0.5)
-    poly_u = _polynomial(u, 0.037037037037037035, -0.038461538461538464, 0.04,
-        -0.041666666666666664, 0.043478260869565216, -0.045454545454545456,
-        0.047619047619047616, -0.05, 0.05263157894736842, -0.05555555555555555,
-        0.058823529411764705, -0.0625, 0.06666666666666667, -0.07142857142857142,
-        0.07692307692307693, -0.08333333333333333, 0.09090909090909091, -0.1,
-        0.1111111111111111, -0.125, 0.14285714285714285, -0.16666666666666666, 0.2, -0.25,
-        0.3333333333333333, -0.5)
+    t2 = _polynomial(t1, 0.06666666666666667, -0.07142857142857142, 0.07692307692307693,
+        -0.08333333333333333, 0.09090909090909091, -0.1, 0.1111111111111111, -0.125,
+        0.14285714285714285, -0.16666666666666666, 0.2, -0.25, 0.3333333333333333, -0.5)
+    poly_u = _polynomial(u, 0.06666666666666667, -0.07142857142857142, 0.07692307692307693,
+        -0.08333333333333333, 0.09090909090909091, -0.1, 0.1111111111111111, -0.125,
+        0.14285714285714285, -0.16666666666666666, 0.2, -0.25, 0.3333333333333333, -0.5)
     return u_squared * t2 / m - u_squared * poly_u
 
 
@@ -93,34 +94,27 @@ def _log_q_otherwise(u: Any, m: Any, t1: Any) -> Any:
 
 def _log_q_direct(u: Any, m: Any) -> Any:
     t1 = u / m
-    return _branch((u < 0.25 * m) & (u < 0.25), _log_q_rearranged, _log_q_otherwise, u, m, t1)
+    return _branch((u < m / 16.0) & (u < 0.0625), _log_q_series, _log_q_otherwise, u, m, t1)
 
 
 def _log_q_wide(u: Any, m: Any) -> Any:
     u_wide = _widen(u)
     m_wide = _widen(m)
-    t1 = _wide_subtract(u_wide, _wide_multiply(_widen(0.25), m_wide))[0]
+    t1 = _wide_subtract(u_wide, _wide_divide(m_wide, _widen(16.0)))[0] < 0.0
     t2 = _wide_multiply(u_wide, u_wide)
     t3 = _wide_divide(u_wide, m_wide)
-    t4 = _polynomial(_narrow(t3), 0.037037037037037035, -0.038461538461538464, 0.04,
-        -0.041666666666666664, 0.043478260869565216, -0.045454545454545456,
-        0.047619047619047616, -0.05, 0.05263157894736842, -0.05555555555555555,
-        0.058823529411764705, -0.0625, 0.06666666666666667, -0.07142857142857142,
+    t4 = _polynomial(_narrow(t3), 0.06666666666666667, -0.07142857142857142,
         0.07692307692307693, -0.08333333333333333, 0.09090909090909091, -0.1,
         0.1111111111111111, -0.125, 0.14285714285714285, -0.16666666666666666, 0.2, -0.25,
         0.3333333333333333, -0.5)
-    poly_u = _polynomial(u, 0.037037037037037035, -0.038461538461538464, 0.04,
-        -0.041666666666666664, 0.043478260869565216, -0.045454545454545456,
-        0.047619047619047616, -0.05, 0.05263157894736842, -0.05555555555555555,
-        0.058823529411764705, -0.0625, 0.06666666666666667, -0.07142857142857142,
-        0.07692307692307693, -0.08333333333333333, 0.09090909090909091, -0.1,
-        0.1111111111111111, -0.125, 0.14285714285714285, -0.16666666666666666, 0.2, -0.25,
-        0.3333333333333333, -0.5)
+    poly_u = _polynomial(u, 0.06666666666666667, -0.07142857142857142, 0.07692307692307693,
+        -0.08333333333333333, 0.09090909090909091, -0.1, 0.1111111111111111, -0.125,
+        0.14285714285714285, -0.16666666666666666, 0.2, -0.25, 0.3333333333333333, -0.5)
     t5 = _wide_divide(_wide_multiply(t2, _widen(t4)), m_wide)
     t6 = _wide_log(_wide_add(u_wide, _widen(1.0)))
     t7 = _wide_subtract(_wide_multiply(m_wide, _wide_log1p(t3)), t6)
     t8 = _wide_subtract(t5, _wide_multiply(t2, _widen(poly_u)))
-    return _narrow(_select((t1 < 0.0) & (u < 0.25), t8, t7))
+    return _narrow(_select(t1 & (u < 0.0625), t8, t7))
 
 
 def _log_slope_direct(u: Any, m: Any) -> Any:
@@ -153,21 +147,18 @@ def _wide_multiply(a: Any, b: Any) -> Any:
     return _normalise(a[0] * b[0], a[1] + b[1])
 
 
+def _wide_add(a: Any, b: Any) -> Any:
+    t1 = np.maximum(a[1], b[1])
+    return _normalise(_scale(a[0], a[1] - t1) + _scale(b[0], b[1] - t1), t1)
+
+
 def _wide_subtract(a: Any, b: Any) -> Any:
     t1 = np.maximum(a[1], b[1])
     return _normalise(_scale(a[0], a[1] - t1) - _scale(b[0], b[1] - t1), t1)
 
 
-def _wide_divide(a: Any, b: Any) -> Any:
-    return _normalise(a[0] / b[0], a[1] - b[1])
-
-
 def _narrow(a: Any) -> Any:
     return _scale(a[0], a[1])
-
-
-def _wide_abs(a: Any) -> Any:
-    return _normalise(abs(a[0]), a[1])
 
 
 def _wide_log(a: Any) -> Any:
@@ -175,15 +166,18 @@ def _wide_log(a: Any) -> Any:
     return _widen(np.where(abs(a[1]) < 1000.0, np.log(_narrow(a)), t1))
 
 
+def _wide_divide(a: Any, b: Any) -> Any:
+    return _normalise(a[0] / b[0], a[1] - b[1])
+
+
+def _wide_abs(a: Any) -> Any:
+    return _normalise(abs(a[0]), a[1])
+
+
 def _wide_log1p(a: Any) -> Any:
     t1 = _narrow(_wide_abs(a))
     t2 = _select(t1 < 1e-150, a, _widen(np.log1p(_narrow(a))))
     return _select(t1 > 1e+150, _wide_log(a), t2)
-
-
-def _wide_add(a: Any, b: Any) -> Any:
-    t1 = np.maximum(a[1], b[1])
-    return _normalise(_scale(a[0], a[1] - t1) + _scale(b[0], b[1] - t1), t1)
 
 
 @np.errstate(all="ignore")
@@ -200,37 +194,44 @@ def _in_doubles(direct: Any, wide: Any, args: Any) -> Any:
         return _quietly(wide, args)
 
 
-def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any) -> Any:
-    """Broadcast the arguments, and work through them in blocks."""
+def _spread(value: Any, shape: tuple[int, ...]) -> Any:
+    return value if value.shape == shape else np.broadcast_to(value, shape)
+
+
+def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any, alike: bool = False) -> Any:
+    """Work through the arguments in blocks. Steps done in place need them ``alike`` in shape."""
     shapes = [arg.shape for arg in args if arg.ndim]
     if not shapes:
         return kind(_in_doubles(direct, wide, args))
     result = np.empty(np.broadcast_shapes(*shapes), kind)
     if result.size:
+        args = tuple(_spread(arg, result.shape) if alike and arg.ndim else arg for arg in args)
         length = max(result.shape)
         axis = result.shape.index(length) - result.ndim
         step = max(1, _BLOCK * length // result.size)
         varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
         for start in range(0, length, step):
-            part = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
+            part: Any = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
             block = [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
             result[part] = _in_doubles(direct, wide, block)
     return result
 
 
 def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
-    """Evaluate each of two forms only at the points that take it."""
+    """Evaluate the form that most points take, and the other where it is needed."""
     taken = np.count_nonzero(condition) if condition.ndim else int(condition)
     if taken in (0, condition.size):
         return then(*args) if taken else otherwise(*args)
+    if 2 * taken > condition.size:
+        condition, then, otherwise = ~condition, otherwise, then
     shape = np.broadcast(condition, *args).shape
-    mask, *flat = (np.broadcast_to(a, shape).ravel() if a.ndim else a for a in (condition, *args))
-    here, there = mask.nonzero()[0], (~mask).nonzero()[0]
-    first = then(*(arg.take(here) if arg.ndim else arg for arg in flat))
-    second = otherwise(*(arg.take(there) if arg.ndim else arg for arg in flat))
-    result = np.empty(mask.size, np.result_type(first, second))
-    result[here], result[there] = first, second
-    return result.reshape(shape)
+    mask, *flat = (_spread(arg, shape).ravel() if arg.ndim else arg for arg in (condition, *args))
+    (rows,) = mask.nonzero()
+    few, most = then(*(arg.take(rows) if arg.ndim else arg for arg in flat)), otherwise(*args)
+    shared = most.shape != shape or not most.flags.owndata or any(most is arg for arg in args)
+    result = _spread(most, shape).astype(np.result_type(few, most), "C", copy=shared)
+    result.reshape(-1)[rows] = few
+    return result
 
 
 def _polynomial(x: Any, *coefficients: float) -> Any:

@@ -1,0 +1,70 @@
+"""Run the NumPy generated for textbook formulas on fresh points, against ball arithmetic."""
+
+import time
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import sympy
+
+from mdlsym.codegen import compile_function
+from mdlsym.codegen.exact import nearest
+from mdlsym.codegen.problem import scalars
+from mdlsym.codegen.reference import Reference, true_values
+from mdlsym.codegen.sampling import Domain, Sampler
+from mdlsym.codegen.translate import Translator
+from mdlsym.errors import InputError
+from mdlsym.formula.symbolic import sympy_symbols, to_sympy
+from mdlsym.latex import read_formula, read_scope
+
+POINTS = 2000
+
+
+def fresh_reference(tree, scope):
+    """Draw points with a seed that the generator does not use."""
+    leaves = scalars(scope)
+    translate = Translator(leaves)
+    formula = translate(tree)
+    domain = Domain(tuple(leaves.values()), tuple(map(translate, scope.constraints)))
+    return Reference(formula, true_values(formula, Sampler(domain, seed=1).draw(formula, POINTS)))
+
+
+def misses(function, reference):
+    """Count the points with a normal value at which a function misses the target."""
+    true = np.array([nearest(point.values[reference.formula]) for point in reference.points])
+    with np.errstate(all="ignore"):
+        errors = np.abs(function(*reference.model.points.values()) - true) / np.abs(true)
+    errors = np.where(reference.is_normal(), np.nan_to_num(errors, nan=np.inf), 0)
+    return int((errors > reference.allowed(errors)).sum())
+
+
+def as_written(tree, scope, reference):
+    try:
+        function = sympy.lambdify(list(sympy_symbols(scope).values()), to_sympy(tree, scope))
+        return misses(function, reference)
+    except (InputError, NameError, TypeError, ValueError):
+        return POINTS
+
+
+def main():
+    lines = Path(__file__).with_name("emit_formulas.txt").read_text().splitlines()[1:]
+    seconds, ours, theirs = [], 0, 0
+    print("| Formula that misses | Fresh points missed | Its docstring says so |\n|---|---|---|")
+    for line in lines:
+        latex, where = line.split("@")
+        reading = read_formula(latex, read_scope(where.split(";")))
+        start = time.process_time()
+        function = compile_function(reading.tree, reading.scope)
+        seconds.append(time.process_time() - start)
+        reference = fresh_reference(reading.tree, reading.scope)
+        count, stated = misses(function, reference), "NOT MET" in function.__doc__
+        if count or stated:
+            print(f"| `{latex.strip()}` | {count} | {'yes' if stated else 'no'} |", flush=True)
+        ours += not (count or stated)
+        theirs += not as_written(reading.tree, reading.scope, reference)
+    print(f"\nOf {len(lines)} formulas, {ours} meet the target; with lambdify, {theirs} do.")
+    print(f"Emitting takes {median(seconds):.1f} s at the median and {max(seconds):.1f} s at most.")
+
+
+if __name__ == "__main__":
+    main()
