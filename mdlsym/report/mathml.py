@@ -66,7 +66,22 @@ def breakable(math: Element) -> str:
             if cut and last is not None:
                 SubElement(pieces[-1], "mi")  # so that the sign is spaced as between two terms
         pieces[-1].append(last := item)
+    for piece in pieces:
+        if (width := _width(piece)) > 15:
+            piece.set("style", f"--ems: {width:.0f}")  # a style sheet can then shrink it to fit
     return "".join(tostring(piece, "unicode", short_empty_elements=False) for piece in pieces)
+
+
+def _width(element: Element) -> float:
+    """Estimate the typeset width, in ems, from above."""
+    widths = [_width(child) for child in element]
+    if element.tag in ("mfrac", "mtable", "munder", "mover", "munderover"):
+        return max(widths, default=0) + 0.2
+    if element.tag in ("msub", "msup", "msubsup"):
+        return widths[0] + 0.85 * max(widths[1:])
+    if element.tag == "mspace":
+        return float(element.get("width") in ("1em", "2em")) or 0.1
+    return sum(widths) + (1.3 if element.text in _BREAKS else 0.7 * len(element.text or ""))
 
 
 def _has_fence(row: Element) -> bool:

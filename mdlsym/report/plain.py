@@ -41,7 +41,7 @@ def _flat(element: Element) -> str:
         case ["mspace" | "mphantom", *_]:
             return ""
         case ["mfrac", top, bottom] if element.get("linethickness"):
-            return f"{top} choose {bottom}"
+            return f"{_grouped(top)} choose {_grouped(bottom)}"
         case ["mfrac", top, bottom]:
             return f"{_grouped(top)}/{_grouped(bottom, divisor=True)}"
         case ["msqrt", *_]:
@@ -59,7 +59,8 @@ def _flat(element: Element) -> str:
         case ["mtr", *_]:
             return "\t".join(parts)
         case ["mtable", *_] if element.get("displaystyle") == "true":
-            return " ".join(row if row.strip()[:1] in _SPACED else f"; {row}" for row in parts)[2:]
+            rows = (row if row.strip()[:1] in _SPACED else f"; {row}" for row in parts)
+            return " ".join(rows).removeprefix("; ")
         case ["mtable", *_]:
             return "; ".join(parts).replace("\t", ", ")
     raise _NotFlat
