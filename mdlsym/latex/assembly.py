@@ -13,7 +13,7 @@ from mdlsym.latex.parser import Notes
 from mdlsym.latex.shapes import REMAINDERS
 from mdlsym.latex.tokens import Refusal
 
-MAX_NODES = 20_000
+MAX_NODES = 100_000
 MAX_HEIGHT = 120
 
 
@@ -251,7 +251,7 @@ class Assembler:
 
 
 def _renamed(binder: Term, taken: set[str]) -> Term:
-    """Rename a bound variable that is also a dimension, as n is in the series of an n x n matrix."""
+    """Rename a bound variable that is also a dimension, as n in a series of n x n matrices."""
     old = binder.args[1].symbol
     new = next(name for k in count(1) if (name := old + "prime" * k) not in taken)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from mdlsym.formula import build
 from mdlsym.formula.functions import FUNCTIONS
 from mdlsym.latex import operators
-from mdlsym.latex.cursor import Cursor, Term, built, has, is_relation, multiplied, split, texts
+from mdlsym.latex.cursor import Term, built, has, is_relation, multiplied, split, texts
 from mdlsym.latex.names import Name, lone_name
 from mdlsym.latex.tokens import SPACED, Refusal, Token, spelled
 from mdlsym.latex.vocabulary import FUNCTION_WORDS, INVERSES, LAWS, MOMENT_WORDS, RELATION_SIGNS
@@ -209,7 +209,7 @@ def standard(parser: Parser, name: Name) -> Term | None:
     bare = stem == "Ebb" or (name.full == "E" and random and parser.starts_factor())
     if parser.text not in _OPEN and not bare:
         return None
-    inside = Cursor(parser.tokens[parser.k :]).enclosed() if parser.text in _OPEN else []
+    inside = parser.inside() if parser.text in _OPEN else []
     numbered = bool(lower) and parser.text == "(" and not name.bold and stem == "E"
     if numbered and lower and lower[0].text in parser.notes.scope.variables:
         numbered = parser.notes.scope.variables[lower[0].text].law is None
@@ -328,7 +328,7 @@ def hypergeometric(parser: Parser) -> Term:
     above = spelled(parser.script(r"\prescript") or [])
     parser.take()
     below = spelled(parser.script("_") or [])
-    if parser.text not in _OPEN or not below.isdigit():
+    if parser.text not in _OPEN or not (above.isdecimal() and below.isdecimal()):
         raise parser.refuse("a hypergeometric function needs its arguments")
     parts = split(parser.enclosed(), ",", ";")
     args = tuple(parser.read(part) for part in parts if texts(part) not in ([], ["-"]))

@@ -168,6 +168,10 @@ class Cursor:
         self.k = end + 1
         return self.tokens[start + 1 : end]
 
+    def inside(self) -> list[Token]:
+        """Return what the bracket at the cursor holds, without taking it."""
+        return self.tokens[self.k + 1 : self.closing()]
+
     def argument(self) -> list[Token]:
         """Take a braced group or one token, as TeX does."""
         return self.enclosed() if self.text == "{" else [self.take()]

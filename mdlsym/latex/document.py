@@ -20,7 +20,7 @@ from mdlsym.latex.drafts import read_declarations
 from mdlsym.latex.equations import read_equation
 from mdlsym.latex.macros import MAX_SIZE, RUNAWAY, WHERE, Expander
 from mdlsym.latex.prose import Prose, read_prose, trailing_clause
-from mdlsym.latex.rows import Passage, flattened, passages
+from mdlsym.latex.rows import MAX_DISPLAY, Passage, flattened, passages
 from mdlsym.latex.statements import Statement
 from mdlsym.latex.tokens import Refusal, Token, tokenize
 from mdlsym.latex.vocabulary import RELATION_SIGNS
@@ -112,7 +112,8 @@ class _Reader:
             taken = len(clause)
             yield from self.chain(event, clause)
             self.context.recent.clear()
-            self.lead = replace(self.lead, asserts=False, said=(), near=())
+            if not (self.lead.plain and self.lead.asserts):
+                self.lead = replace(self.lead, asserts=False, near=())
 
     def comments(self, comments: list[Text]) -> None:
         said, comment = [], Text("where", "")
@@ -128,7 +129,7 @@ class _Reader:
             self.definitions.heading(text.kind)
             self.lead = Prose()
         elif text.text.strip():
-            self.lead = read_prose(text.text)
+            self.lead = self.lead.then(read_prose(text.text))
             self.context.add(self.lead.said)
 
     def label(self, passage: Passage) -> str:
@@ -160,6 +161,7 @@ class _Reader:
                 reading = self.reading(display, passage, tail)
                 left = split(display.claims[-1], *RELATION_SIGNS)[-1]
             yield Equation(label, passage.latex.replace(RUNAWAY, ""), reading, row.file, row.line)
+        self.lead = replace(self.lead, plain=self.lead.plain and tail.plain)
 
     def reading(self, display: remarks.Display, passage: Passage, tail: Prose) -> Reading | str:
         caveat = "its rows could be joined in another way" if passage.unsure else ""
@@ -174,6 +176,8 @@ class _Reader:
 def _parted(passage: Passage) -> remarks.Display | str:
     if RUNAWAY in passage.source:
         return f"the macro {passage.source.split(RUNAWAY)[1]} expands without end"
+    if len(passage.source) > MAX_DISPLAY:
+        return f"a display may have at most {MAX_DISPLAY:,} characters"
     if re.fullmatch(r"\$\$|\\\[|\\begin\{[^{}]*\}", passage.source):
         return "this display is never closed"
     try:

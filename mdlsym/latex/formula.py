@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 from mdlsym.claims import Reading
 from mdlsym.errors import InputError
+from mdlsym.formula.build import ONE
 from mdlsym.formula.scope import Origin, Scope
 from mdlsym.formula.tree import free_names
-from mdlsym.latex import remarks
-from mdlsym.latex.cursor import Term, has, is_relation, joined, split
+from mdlsym.latex import operators, remarks
+from mdlsym.latex.cursor import Term, built, has, is_relation, joined, split
 from mdlsym.latex.declarations import declare
 from mdlsym.latex.ellipses import as_sums
 from mdlsym.latex.families import with_families
@@ -76,11 +77,15 @@ def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> Resu
             if len(terms) > 1 and not is_relation(term):
                 raise Refusal("this is neither a relation nor a side remark", claim[0].at)
         term = joined("and", terms)
-        if display.limit and all(part.op not in ("order", "limit") for part in term.parts()):
+        if display.limit is None or any(part.op in ("order", "limit") for part in term.parts()):
+            return term
+        if all(part.op != "approx" for part in term.parts()):
             notes.missing.append("the formula is stated in a limit, but has no O() to say how")
-        return term
+        return Term("and", (term, operators.order(parser, built(ONE), 0)))
 
     tree, scope = interpret(notes, rule)
+    if tree.op == "and" and tree.args[-1].op == "order":
+        tree, scope = tree.args[0], replace(scope, limit=tree.args[1])
     if display.hypothesis:
         notes.doubts.append(f"it is stated under the hypothesis {display.hypothesis}")
     used = scope.around(tree).variables

@@ -35,13 +35,15 @@ def interpret(notes: Notes, rule: Callable[[Parser], Term]) -> tuple[Node, Scope
 
 
 def _self_evident(tree: Node, scope: Scope, notes: Notes) -> Scope:
-    """The variable of an O() and a size written on an identity need no declaration."""
+    """The variable of an O(), the size of an identity and a name being defined need nothing."""
     variables = dict(scope.variables)
     for part in walk(tree) if not notes.lenient else ():
         symbol = part.args[part.op == "order"] if part.op in ("order", "identity", "ones") else ONE
         if symbol.op == "symbol" and symbol.name in notes.unknowns.keys() & variables.keys():
             field = "integer" if symbol.name in _COUNTERS else variables[symbol.name].field
             variables[symbol.name] = replace(variables[symbol.name], origin="user", field=field)
+        if part.op == "define" and part.args[0].op == "symbol" and part.args[0].name in variables:
+            variables[part.args[0].name] = replace(variables[part.args[0].name], origin="user")
     return replace(scope, variables=variables)
 
 

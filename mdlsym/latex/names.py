@@ -57,6 +57,8 @@ def read_name(cursor: Cursor, known: Container[str] = (), depth: int = 0) -> Nam
             cursor.k = start
             return None
         name = replace(below, stem=below.stem + ACCENTS[token.text[1:]], at=token.at)
+        if token.text == r"\vec" and name.stem not in known:  # an arrow is as good as bold
+            name = replace(below, font="bold", at=token.at)
     elif token.text == "{" and depth < MAX_DEPTH:
         inner = Cursor(cursor.enclosed())
         below = read_name(inner, known, depth + 1)
@@ -139,7 +141,8 @@ def keys(tokens: list[Token]) -> set[tuple[str, bool]]:
 
 def counters(tokens: list[Token]) -> set[str]:
     """Return the letters that stand in a subscript, or in the superscript of an iterate."""
-    cursor, found = Cursor(tokens), set()
+    cursor = Cursor(tokens)
+    found: set[str] = set()
     for k, token in enumerate(tokens[:-1]):
         if token.text in ("_", "^"):
             cursor.k = k + 1

@@ -51,15 +51,15 @@ def operator(parser: Parser) -> Term:
 
 def check_reach(terms: list[Term]) -> None:
     """Refuse a sum or limit whose variable turns up again after a plus sign."""
-    for k, term in enumerate(terms):
+    ended: set[str] = set()
+    for term in terms:
+        for name in filter(term.mentions, ended):
+            reason = f"{name} occurs after the sum or limit over it has ended; add brackets"
+            raise Refusal(reason, term.at)
         while term.op in ("neg", "mul") and not term.bracket:
             term = term.args[-1]
         if term.op in ("sum", "product", "limit") and not term.bracket:
-            name = term.args[1].symbol
-            for later in terms[k + 1 :]:
-                if later.mentions(name):
-                    reason = f"{name} occurs after the {term.op} over it has ended; add brackets"
-                    raise Refusal(reason, later.at)
+            ended.add(term.args[1].symbol)
 
 
 def _variable(tokens: list[Token], at: int) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mdlsym.errors import ReadError
 from mdlsym.latex import sets
@@ -24,7 +24,8 @@ _AFTER = re.compile(
 )
 _SIZE = re.compile(r"\s*(\w+)\s*\\times\s*(\w+)\s*")
 _DEFINING = re.compile(
-    r"\b(defin(e[sd]?|ing|ition)|denot\w+|let|put|set|introduc\w+|writ(e|ing)|where|with)\b",
+    r"\b((defin(e[sd]?|ing|ition)|denot\w+|introduc\w+)( \S+){0,7}|let|put|set|write|where|with)"
+    r"[ :,]*$",
     re.IGNORECASE,
 )
 _CONDITIONAL = re.compile(
@@ -37,7 +38,8 @@ _ASSERTING = re.compile(r"\b(then|all|any|every|each|identity|have|holds?)\b", r
 _PLAIN_WORDS = re.compile(
     rf"\b({_ADJECTIVES}|let|be|for|all|any|every|each|and|then|we|one|has|have|it|holds?|that|the"
     r"|following|identity|inequality|is|are|true|an?|recall|note|well|known|numbers?|arbitrary"
-    r"|two|with|where|theorem|lemma|proposition|begin|end|document|maketitle)\b|[^A-Za-z@]",
+    r"|two|with|where"
+    r"|also|moreover|similarly|likewise|furthermore|finally|as|theorem|lemma|proposition|begin|end|document|maketitle)\b|[^\w@]|\d",
     re.IGNORECASE,
 )
 
@@ -54,6 +56,8 @@ class Prose:
         Whether it announces a definition, a condition, or a fact.
     plain
         Whether its last paragraph holds nothing but declarations and words that restrict nothing.
+    connective
+        Whether all of it does.
     """
 
     said: tuple[Statement, ...] = ()
@@ -62,6 +66,13 @@ class Prose:
     conditional: bool = False
     asserts: bool = False
     plain: bool = True
+    connective: bool = True
+
+    def then(self, later: "Prose") -> "Prose":
+        """Carry a plain assertion on over a mere "and" or "also"."""
+        if not (self.plain and self.asserts and later.connective):
+            return later
+        return replace(later, near=self.near + later.near, asserts=True)
 
 
 def trailing_clause(text: str) -> str:
@@ -82,7 +93,7 @@ def read_prose(text: str) -> Prose:
 
     masked = _INLINE.sub(numbered, text[-MAX_LENGTH:].replace("@", " "))
     masked = re.sub(r"\\(?:emph|textit|textbf|term)\{([^{}]*)\}", r"\1", masked)
-    masked = re.sub(r"\\label\{[^{}]*\}", "", masked).rstrip()
+    masked = re.sub(r"\\label\{[^{}]*\}|(?<=\})\[[^\]@]*\]", "", masked).rstrip()
     paragraph = re.split(r"\n\s*\n", masked)[-1]
     masked = " ".join(masked.replace("~", " ").split())
     said: list[Statement] = []
@@ -98,11 +109,11 @@ def read_prose(text: str) -> Prose:
     return Prose(
         tuple(said),
         tuple(near),
-        defines=bool(_DEFINING.search(" ".join(sentence.split()[-8:])))
-        and not _ASSERTING.search(sentence),
+        defines=bool(_DEFINING.search(sentence)) and not _ASSERTING.search(sentence),
         conditional=bool(_CONDITIONAL.search(sentence)),
         asserts=bool(_ASSERTING.search(paragraph)),
         plain=not _PLAIN_WORDS.sub("", paragraph),
+        connective=not _PLAIN_WORDS.sub("", masked),
     )
 
 

@@ -75,7 +75,7 @@ def _pieces(tokens: list[Token]) -> list[list[Token]]:
     outer = {k for k, _ in outermost(tokens)}
     for k, token in enumerate(tokens):
         if token.text == r"\quad":
-            if k in outer and pieces[-1] and not _pads(pieces[-1], tokens[k + 1 :]):
+            if k in outer and pieces[-1] and not _pads(pieces[-1], tokens[k + 1 : k + 200]):
                 pieces.append([])
         elif k in outer and (token.text in _BREAKS or _is_full_stop(tokens[k : k + 2])):
             pieces.append([])
@@ -108,7 +108,7 @@ def _is_comment(piece: list[Token]) -> bool:
 
 
 def _pads(before: list[Token], after: list[Token]) -> bool:
-    after = next((piece for piece in split(after[:200], *_BREAKS) if piece), [])
+    after = next((piece for piece in split(after, *_BREAKS) if piece), [])
     if before[-1].text in (*_JOINS, *_KEYWORDS) or not after:
         return True
     bounded = after[0].text == "-" and has(before, "=") and has(after, "<", r"\leq")

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 
 from mdlsym.latex.cursor import Cursor, has, split, step
 from mdlsym.latex.displays import Row, Text
-from mdlsym.latex.tokens import MAX_LENGTH, Refusal, Token, tokenize
+from mdlsym.latex.tokens import Refusal, Token, tokenize
 from mdlsym.latex.vocabulary import RELATION_SIGNS
+
+MAX_DISPLAY = 20_000
 
 _OPERATORS = ("+", "-", r"\times", r"\cdot", r"\pm", r"\otimes", "/")
 _LAYOUT = ("aligned", "split", "gathered", "equation", "align", "multline", "gather", "multlined")
@@ -103,7 +105,7 @@ def flattened(tokens: list[Token]) -> list[Token]:
 
 def _tokens(row: Row) -> list[Token]:
     try:
-        return without_alignment(tokenize(row.latex))
+        return without_alignment(tokenize(row.latex[:MAX_DISPLAY]))
     except Refusal:
         return [Token(mark, "mark", 0) for mark in ("?", "=", "?")]
 
@@ -117,7 +119,7 @@ def passages(events: Iterable[Row | Text]) -> Iterator[list[Passage] | Text]:
         if isinstance(event, Text):
             waiting += [event] if event.text.strip() or event.kind != "prose" else []
             continue
-        if chain and len(chain[-1].source) > MAX_LENGTH and not event.first:
+        if chain and len(chain[-1].source) > MAX_DISPLAY and not event.first:
             continue  # it will be refused for its length
         row = _tokens(event)
         last = chain[-1] if chain else Passage()
@@ -177,7 +179,7 @@ def _is_open(tokens: list[Token]) -> bool:
     *_, previous, last = (
         "",
         "",
-        *(token.text for token in tokens if token.text != r"\quad" and token.font != "text"),
+        *(t.font or t.text for t in tokens if t.text != r"\quad"),
     )
     dangling = last in (*_OPERATORS, *RELATION_SIGNS) and previous not in ("^", "_")
     return dangling or sum(map(step, tokens)) > 0

@@ -11,7 +11,7 @@ from mdlsym.formula import build
 from mdlsym.formula.build import ONE
 from mdlsym.formula.tree import Node, free_names
 from mdlsym.latex import arrays, calls
-from mdlsym.latex.cursor import Cursor, Term, built, has, split, texts
+from mdlsym.latex.cursor import Term, built, has, split, texts
 from mdlsym.latex.names import Name, lone_name, read_name
 from mdlsym.latex.tokens import Refusal, Token
 
@@ -81,7 +81,7 @@ def _takes_a_list(parser: Parser, name: Name) -> bool:
         or parser.text != "("
     ):
         return False
-    return name.full in variables and has(Cursor(parser.tokens[parser.k :]).enclosed(), ",")
+    return name.full in variables and has(parser.inside(), ",")
 
 
 def _unbarred(name: Name) -> Name:
@@ -217,6 +217,8 @@ def _indexed(parser: Parser, name: Name) -> Term | None:
 
 def _constant(parser: Parser, name: Name) -> Term | None:
     notes = parser.notes
+    if name.full == "I" and _looks_called(parser):
+        return None  # such as Fisher's information
     if name.stem in ("I", "Ibb", "Id") and (term := arrays.identity(parser, name)):
         return parser.raised(term, name.upper)
     if name.stem == "e" and name.bold and name.lower and is_index(parser, name.lower):
@@ -291,7 +293,7 @@ def _looks_called(parser: Parser) -> bool:
     """Tell whether the bracket at the cursor holds a list or one small symbol, as a call does."""
     if parser.text not in ("(", "["):
         return False
-    inside = Cursor(parser.tokens[parser.k :]).enclosed()
+    inside = parser.inside()
     if parser.text == "[":  # a sample of a signal, such as x[n - 1]
         counts = all(t.kind == "digit" or t.text in (*"+-", *INDEX_LETTERS) for t in inside)
         return counts or (has(inside, ",") and parser.peek(len(inside) + 2).text != "^")
@@ -303,7 +305,7 @@ def _unknown(parser: Parser, name: Name, spelling: str) -> Term:
     notes = parser.notes
     bracketed = parser.text == "(" or _looks_called(parser)
     if bracketed and spelling not in notes.plain and not re.match("Delta[a-z]", spelling):
-        inside = Cursor(parser.tokens[parser.k :]).enclosed()
+        inside = parser.inside()
         after = parser.peek(len(inside) + 2).text
         worded = name.font in ("rm", "text", "cal", "bb")
         arrayed = any(t.font == "bold" or t.text in ("T", "H", r"\top") for t in inside)

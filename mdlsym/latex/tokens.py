@@ -9,7 +9,7 @@ from mdlsym.errors import ReadError
 from mdlsym.formula.spelling import GREEK
 from mdlsym.latex.vocabulary import FUNCTION_WORDS, SYNONYMS
 
-MAX_LENGTH = 20_000
+MAX_LENGTH = 200_000
 MAX_DEPTH = 40
 
 Kind = Literal["letter", "digit", "word", "mark"]
@@ -159,7 +159,7 @@ class _Scanner:
     def lexeme(self, text: str, at: int, font: str, depth: int) -> None:
         if depth > MAX_DEPTH:
             raise Refusal(f"a formula may be nested at most {MAX_DEPTH} deep", at)
-        if not text.isascii():
+        if len(text) == 1 and not text.isascii():
             text = _from_unicode(text)
         if text.startswith("\\") and len(text) > 2:
             text = "\\\\" if text.startswith("\\\\") else "".join(text.split()).replace("*", "")

@@ -96,6 +96,9 @@ SQUARE = r"\[ \mathbf{A}^2 = \mathbf{A} \]"
         (f"{SHAPES}. Suppose that {SQUARE}", True),
         (f"{SHAPES}. Then {SQUARE} for a projection.", True),
         (f"{SHAPES}.\n\nAfter some pages.\n\nThen {SQUARE}", True),
+        (f"{SHAPES}. Then {SQUARE} and also {SQUARE}", False),
+        (f"{SHAPES}, {SQUARE} Then {SQUARE}", True),
+        (f"{SHAPES}. Then {SQUARE} Now take a projection. Then {SQUARE}", True),
         (SQUARE, True),
         (r"\[ x^2 = 2, \quad x > 0 \]", True),
         (r"This would give the contradiction \[ 0 = 1 \]", True),
@@ -106,6 +109,15 @@ SQUARE = r"\[ \mathbf{A}^2 = \mathbf{A} \]"
 )
 def test_doubt(read, text, doubtful):
     assert bool(read(text).equations[-1].reading.doubt) == doubtful
+
+
+def test_a_claim_about_a_standard_function_is_no_definition(read):
+    (equation,) = read(r"Let $x > 0$. \[ Q(x) = e^{-x} \]", where=["x > 0"]).equations
+    assert equation.reading.tree.op == "eq"
+
+
+def test_no_break_spaces_are_spaces(read):
+    assert shown(read("We have \\[ 1\xa0 = \xa01 \\]")) == {"line 1": "1 = 1"}
 
 
 def test_the_sentence_narrows_what_the_user_declared(read):

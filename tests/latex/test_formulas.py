@@ -220,6 +220,12 @@ def test_remarks_declare():
     assert not reading.doubt
 
 
+def test_an_approximation_keeps_its_limit():
+    reading = read_formula(r"\sin x \approx x \quad (x \to 0)")
+    assert (reading.tree.op, repr(reading.scope.limit)) == ("approx", "order[](1, x, 0)")
+    assert not reading.missing
+
+
 def test_a_limit_may_come_from_outside():
     given = read_formula("O(1/n)", limit=r"n \to \infty").tree
     assert given == read_formula("O(1/n)", read_scope(["n -> inf"])).tree
@@ -228,7 +234,8 @@ def test_a_limit_may_come_from_outside():
 
 @pytest.mark.parametrize(
     "latex",
-    ["(" * 500 + "x" + ")" * 500, "{" * 500, "x" + "/x" * 500, r"\sin " * 500, "x+" * 50_000],
+    ["(" * 500 + "x" + ")" * 500, "{" * 500, "x" + "/x" * 500, r"\sin " * 500, "x+" * 200_000],
+    ids=range(5),
 )
 def test_limits_of_size_are_stated(latex):
     with pytest.raises(ReadError, match="at most"):
