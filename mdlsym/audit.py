@@ -5,12 +5,14 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib.metadata import entry_points
-from typing import Any, cast
+from typing import Any, TypeVar
 
 from mdlsym import runner
 from mdlsym.claims import Claim, Paper, Verdict
 from mdlsym.errors import InputError, ReadError
 from mdlsym.report.contents import Figure, Section
+
+T = TypeVar("T")
 
 GROUP = "mdlsym.papers"
 TIMEOUT = 600.0
@@ -74,10 +76,11 @@ def outlines(names: Sequence[str]) -> list[Outline]:
     """Load the papers in workers, which then stand ready for their claims."""
     for name in names:
         _require_paper(name)
-    found = _results([partial(_outline, name) for name in names])
-    for name, outline in zip(names, found, strict=True):
+    found = []
+    for name, outline in zip(names, _results([partial(_outline, n) for n in names]), strict=True):
         if isinstance(outline, Verdict):
             raise InputError(f"the paper {name!r} could not be loaded. {outline.evidence}")
+        found.append(outline)
     return found
 
 
@@ -87,7 +90,7 @@ def run(papers: Sequence[Outline], advance: Callable[[], object] = int) -> list[
     claims = [
         partial(judge_by_label, paper.name, label) for paper in papers for label in paper.latex
     ]
-    results = _results([*drawings, *claims], advance)
+    results: list[Any] = _results([*drawings, *claims], advance)
     drawn, judged = iter(results), iter(results[len(drawings) :])
     sections = []
     for paper in papers:
@@ -122,11 +125,11 @@ def _figure(result: Figure | Verdict) -> Figure:
 
 
 def _results(
-    jobs: Sequence[Callable[[], object]], advance: Callable[[], object] = int
-) -> list[Any]:
+    jobs: Sequence[Callable[[], T]], advance: Callable[[], object] = int
+) -> list[T | Verdict]:
     """Return each job's result, or the undecided verdict that says why it has none."""
     results = {}
-    with closing(cast(Any, runner.run(cast(Any, jobs), TIMEOUT))) as ending:
+    with closing(runner.run(jobs, TIMEOUT)) as ending:
         for position, result in ending:
             results[position] = result
             advance()

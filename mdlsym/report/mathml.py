@@ -2,6 +2,7 @@
 
 import re
 from html.entities import html5
+from itertools import accumulate
 from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, tostring
 
 from math_core import LatexError, LatexToMathML
@@ -10,6 +11,7 @@ LONGEST = 20_000
 """Characters. A longer formula is shown as its source."""
 
 DEEPEST = 100
+"""Levels of nesting. The converter recurses, and some thousands would overflow its stack."""
 
 _TAGS = """math mrow mi mn mo mtext mspace msub msup msubsup munder mover munderover mmultiscripts
 mprescripts none mfrac msqrt mroot mtable mtr mtd mstyle mpadded mphantom span"""
@@ -22,6 +24,7 @@ _RESPELLED = (
     (r"(\\[Bb]igg?[lrm]?)\s*\{(\\?[^{}\\]|\\[{}]|\\[a-zA-Z]+)\}", r"\1\2 "),
     (r"\\(?:nonumber|notag)\b|\\(?:label|tag\*?)\{[^{}]*\}", ""),
     (r"\\(?:[hm]box|textrm|textnormal)\b", r"\\text"),
+    (r":=", r"\\coloneqq "),
     (r"\\fancyscript\b", r"\\mathcal"),
     (r"\\substack\{((?:[^{}]|\{[^{}]*\})*)\}", r"\\begin{subarray}{c} \1 \\end{subarray}"),
 )
@@ -36,7 +39,7 @@ def respelled(latex: str) -> str:
 
 def typeset(latex: str) -> Element | None:
     """Return a ``math`` element that holds nothing but mathematics, or None."""
-    if len(latex) > LONGEST or not latex.strip():
+    if len(latex) > LONGEST or not latex.strip() or _nesting(latex) > DEEPEST:
         return None
     latex = respelled(latex)
     # Rows of a display come without their environment.
@@ -86,6 +89,12 @@ def _width(element: Element) -> float:
 
 def _has_fence(row: Element) -> bool:
     return len(row) > 0 and row[0].tag == "mo"
+
+
+def _nesting(latex: str) -> int:
+    """Bound the depth of the groups and brackets that are open at once."""
+    signs = re.findall(r"([{([]|\\left\b|\\begin\b)|[})\]]|\\right\b|\\end\b", latex)
+    return max(accumulate(signs, lambda n, opens: n + 1 if opens else max(n - 1, 0), initial=0))
 
 
 def _numeric_entity(found: re.Match[str]) -> str:

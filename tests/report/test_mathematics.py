@@ -17,6 +17,7 @@ from mdlsym.report.plain import plain
         (r"\frac{1}{n} S", "(1/n) S"),
         (r"\frac{\frac{a}{b}}{c} + \frac{a}{\frac{b}{c}}", "(a/b)/c + a/(b/c)"),
         (r"\frac{a}{b}^{2} - {x^{2}}^{3}", "(a/b)² − (x²)³"),
+        (r"w := v", "w ≔ v"),
         (r"e^{a + b} c", "e^(a+b) c"),
         (r"x_{i + 1}^{(i)}", "x_(i+1)⁽ⁱ⁾"),
         (r"\operatorname{tr}(A^{H} B^{-1})", "tr(Aᴴ B⁻¹)"),
@@ -47,10 +48,12 @@ def test_what_has_no_faithful_line_stays_latex(latex):
         r"\newcommand{\a}{\a\a}\a",
         r"\sqrt{" * 2000 + "x" + "}" * 2000,
         r"\left(" * 1500 + "x" + r"\right)" * 1500,
+        "{" * 9000 + "x" + "}" * 9000,
+        "(" * 19000,
         "x + " * LONGEST,
         "\ud800",
     ],
-    ids=["link", "loop", "roots", "brackets", "long", "surrogate"],
+    ids=["link", "loop", "roots", "brackets", "groups", "unclosed", "long", "surrogate"],
 )
 def test_refuses_to_typeset(latex):
     assert typeset(latex) is None
