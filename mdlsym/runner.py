@@ -12,15 +12,14 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
-from typing import IO, cast
+from typing import IO, TypeVar, cast
 
 from mdlsym.claims import Verdict
 
-Job = Callable[[], Verdict]
-"""A call that can be pickled."""
+T = TypeVar("T")
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; import mdlsym.runner; mdlsym.runner.serve()"
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -42,15 +41,15 @@ class _Worker:
         self.replies = cast(IO[bytes], self.process.stdout)
         self.is_ready = False
 
-    def run(self, job: Job, timeout: float) -> Verdict | None:
-        """Return the verdict, or None if the worker had to be stopped or died."""
+    def run(self, job: Callable[[], T], timeout: float) -> T | Verdict | None:
+        """Return the result, or None if the worker had to be stopped or died."""
         timer = threading.Timer(timeout, self.process.kill)
         try:
             self.is_ready = self.is_ready or pickle.load(self.replies)  # start-up is not timed
             timer.start()
             pickle.dump(job, self.requests)
             self.requests.flush()
-            return cast(Verdict, pickle.load(self.replies))
+            return cast(T, pickle.load(self.replies))
         except (EOFError, OSError, pickle.UnpicklingError):
             return None
         finally:
@@ -64,20 +63,25 @@ class _Worker:
             self.requests.close()
 
 
-def run(jobs: Sequence[Job], timeout: float) -> Iterator[tuple[int, Verdict]]:
-    """Yield each job's position and verdict as it ends, using all cores."""
+def run(
+    jobs: Sequence[Callable[[], T]], timeout: float
+) -> Generator[tuple[int, T | Verdict], None, None]:
+    """Yield each job's position and result as it ends, using all cores.
+
+    A job is a call that can be pickled. One that is stopped or fails gives ``undecided``.
+    """
     busy: set[_Worker] = set()
     stopping = threading.Event()
 
-    def attempt(job: Job) -> Verdict:
+    def attempt(job: Callable[[], T]) -> T | Verdict:
         worker = _available_worker()
         busy.add(worker)
         started = time.monotonic()
-        verdict = None if stopping.is_set() else worker.run(job, timeout)
+        result = None if stopping.is_set() else worker.run(job, timeout)
         busy.discard(worker)
-        if verdict:
+        if result is not None:
             _idle.append(worker)
-            return verdict
+            return result
         worker.close()
         if time.monotonic() - started < timeout:
             return Verdict("undecided", "The checking process ended early, perhaps out of memory.")

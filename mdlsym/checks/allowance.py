@@ -33,6 +33,5 @@ def within(seconds: float, attempt: Callable[[], T]) -> T | None:
         finally:
             with lock:
                 finished.set()
-                interrupt(thread, None)
     except _Spent:
         return None

@@ -8,7 +8,10 @@ from mdlsym.checks.numeric.matrices import adjoint, identity, tabulate
 from mdlsym.checks.numeric.values import Value
 from mdlsym.formula.scope import Variable
 
-_AWKWARD = ("low rank", "graded", "scaled", "identity", "ones", "sparse", "positive", "zero")
+_AWKWARD = (
+    *("low rank", "low rank", "graded", "scaled", "identity", "ones", "sparse", "positive"),
+    *("zero", "nilpotent", "isotropic"),
+)
 
 
 def draw_array(variable: Variable, rows: int, columns: int, level: int, random: Random) -> acb_mat:
@@ -37,6 +40,10 @@ def draw_array(variable: Variable, rows: int, columns: int, level: int, random: 
         a = tabulate(rows, rank, entry) * tabulate(rank, columns, entry)
     else:
         a = tabulate(rows, columns, entry)
+    if style == "nilpotent":
+        a = tabulate(rows, columns, lambda i, j: a[i, j] * (j > i))
+    if style == "isotropic" and is_complex and rows > 1:  # then the plain transpose gives a^T a = 0
+        a = tabulate(rows, columns, lambda i, j: a[0, j] * (1, acb(0, 1), 0)[min(i, 2)])
     if style == "graded":
         a = tabulate(rows, columns, lambda i, j: a[i, j] * 4 ** (2 * j + i))
     if "diagonal" in kinds:

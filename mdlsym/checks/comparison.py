@@ -29,6 +29,11 @@ from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import Node, contains, walk
 
+SLOW_FUNCTIONS = (
+    *("besselj", "bessely", "besseli", "besselk", "hyper", "polylog", "zeta", "hurwitz"),
+    *("uppergamma", "lowergamma", "expint", "polygamma"),
+)
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -41,7 +46,7 @@ class Outcome:
     kind: Literal["holds", "tie", "fails", "singular", "undefined", "unknown"]
     text: str = ""
     margin: float = 1.0
-    digits: int = 9999
+    digits: int | None = None
     sides: tuple[Value, ...] = ()
 
     @property
@@ -61,6 +66,7 @@ class Comparison:
 
     def __init__(self, relation: Node, scope: Scope) -> None:
         self.op, self.depth = relation.op, depth(relation)
+        self.is_slow = contains(relation, *SLOW_FUNCTIONS)
         self.enclosed = not self.depth and not contains(relation, "derivative", "order")
         self.infinite = [binders.infinite_sign(side) for side in relation.args]
         self.tail = next((node for node in walk(relation) if node.op == "order"), None)
@@ -86,7 +92,8 @@ class Comparison:
 
     def _at(self, point: Bindings, bits: int) -> Outcome:
         outcome = Outcome("unknown", "no working precision was enough")
-        for factor in (1,) if self.depth or ESTIMATOR in point else (1, 4, 16):
+        factors = (1, 2) if self.is_slow else (1, 4, 16)
+        for factor in (1,) if self.depth or ESTIMATOR in point else factors:
             with ctx.workprec(bits * factor + 48):
                 try:
                     values = point | {TARGET: bits * factor}
@@ -142,7 +149,7 @@ class Comparison:
             (error / (size if size > 0 else 1)).log_base(10).min(arb(0)).max(arb(-9999))
         )
         # Where both sides are lost in their errors, agreement is absolute and must be finer.
-        wanted = 0.7 if ESTIMATOR in values else 7 if self.depth else 45
+        wanted = 0.7 if ESTIMATOR in values else 7 if self.depth else 36
         if digits < wanted * (1 if size > 0 or self.depth or ESTIMATOR in values else 5):
             return Outcome("unknown", "the error bounds were too wide")
         return Outcome("holds", digits=int(digits))
@@ -171,8 +178,9 @@ class Comparison:
         truth = {"lt": lead < 0, "le": lead <= 0, "gt": lead > 0, "ge": lead >= 0, "ne": lead != 0}
         if truth.get(self.op, lead == 0):
             return Outcome("holds")
-        shown = f"{found * float('inf')}" if found else show(other)
-        return Outcome("fails", f"the side that is set against infinity is {shown}")
+        if found:
+            return Outcome("fails", f"the other side tends to {'+' if found > 0 else '-'}infinity")
+        return Outcome("fails", "the side that is set against infinity is", sides=(other,))
 
     def _remainder(self, values: Bindings) -> Outcome:
         if self.op not in ("eq", "approx"):
@@ -184,12 +192,12 @@ class Comparison:
                 raise Unknown(f"near the limit, {error}") from None
             if not bounded:
                 sizes = ", ".join(size.str(3, radius=False) for _, size in shown[-4:])
-                places = ", ".join(arb(x).str(2, radius=False) for x, _ in shown[-4:])
-                return Outcome(
-                    "fails",
-                    f"the remainder over the gauge of O() grows without bound: it is {sizes} "
-                    f"when the variable has come within 1/x of its limit, or to x, for x = {places}",
-                )
+                first, last = (arb(shown[k][0]).str(1, radius=False) for k in (-4, -1))
+                name = self.tail.args[1].name if self.tail else ""
+                far = self.tail and binders.infinite_sign(self.tail.args[2])
+                span = f"|{name}| grows" if far else f"1 over {name}'s distance to its limit grows"
+                text = f"the remainder is not of this order: over its gauge it is {sizes}"
+                return Outcome("fails", f"{text} as {span} from {first} to {last}")
         return Outcome("holds")
 
 
@@ -215,48 +223,3 @@ def _attempt(side: Callable[[Bindings], Value], values: Bindings) -> Value:
         return side(values)
     except Undefined as error:
         return error
-
-
-def show(value: Value, digits: int = 8) -> str:
-    """Write a value for a person."""
-    if isinstance(value, fmpq) and value.height_bits() < 40:
-        return str(value)
-    value = acb(value)
-    if value.imag.contains(0):
-        return _show_real(value.real, digits)
-    return f"{_show_real(value.real, digits)} + {_show_real(value.imag, digits)}i".replace(
-        "+ -", "- "
-    )
-
-
-def _show_real(value: arb, digits: int) -> str:
-    if value.contains(0) and value.rad() < 1e-12:
-        return "0"
-    if value.rel_accuracy_bits() < 14:
-        return f"{float(value):.4g} ± {float(value.rad()):.2g}"
-    mantissa, _, exponent = value.str(digits, radius=False).partition("e")
-    mantissa = mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa
-    return f"{mantissa}e{exponent}" if exponent else mantissa
-
-
-def describe(outcome: Outcome) -> str:
-    """Say how a point breaks a claim, with enough digits to see the gap."""
-    if not outcome.sides:
-        return outcome.text
-    (left, right), place = outcome.sides, ""
-    with ctx.workprec(1024):
-        if isinstance(left, acb_mat):
-            gaps = [gap.abs_lower() for gap in (left - right).entries()]
-            cell = divmod(gaps.index(max(gaps)), left.ncols())
-            left, right, place = (
-                left[cell],
-                right[cell],
-                f"in entry ({cell[0] + 1}, {cell[1] + 1}) ",
-            )
-        gap, digits = acb(left - right).abs_lower(), 8
-        if gap > 0:
-            digits = max(8, min(int(float((magnitude(left) / gap + 1).log_base(10))) + 3, 60))
-        text = f"{place}the left side is {show(left, digits)} and the right side is {show(right, digits)}"
-        if digits > 8:
-            text += f", a gap of {show(left - right, 3)}"
-    return f"{outcome.text}: {text}" if outcome.text else text

@@ -10,7 +10,7 @@ from flint import acb, acb_mat, arb
 from numpy.typing import NDArray
 from scipy import special
 
-from mdlsym.checks.densities import as_expectation, random_variables
+from mdlsym.checks.densities import random_variables
 from mdlsym.checks.numeric.evaluate import compile_tree
 from mdlsym.checks.numeric.values import TARGET, Bindings, Unknown, Value, ball, integer
 from mdlsym.formula import build
@@ -35,11 +35,13 @@ class Estimator:
         self.scope, self.seed = scope, seed
 
     def __call__(self, node: Node, values: Bindings) -> Value:
-        if node.op != "expectation":
-            return compile_tree(as_expectation(node), self.scope)(values)
+        trials = _Trials(self.scope, values, (self.seed, values[TARGET]))
         with np.errstate(all="ignore"):
             try:
-                draws = _Trials(self.scope, values, (self.seed, values[TARGET])).of(node.args[0])
+                draws, *others = (1.0 * trials.of(arg) for arg in node.args)
+                if node.op in ("variance", "covariance"):
+                    first, second = (a - a.mean(axis=0) for a in (draws, *(others or [draws])))
+                    draws = first @ _adjoint(second)
             except np.linalg.LinAlgError:
                 raise Unknown(HEAVY_TAILS) from None
             mean = _confidence_ball(draws)

@@ -66,7 +66,7 @@ def _edits(relation: Node, outcome: Outcome) -> Iterator[tuple[str, Node]]:
             yield "if it is not strict", make(relation.op[0] + "e", left, right)
         yield "the other way round", make(_TURNED[relation.op], left, right)
         return
-    if outcome.sides:
+    if len(outcome.sides) == 2:
         a, b = max(
             zip(*map(entries, outcome.sides), strict=True), key=lambda pair: pair[1].abs_lower()
         )
@@ -82,8 +82,8 @@ def _edits(relation: Node, outcome: Outcome) -> Iterator[tuple[str, Node]]:
                     and (ratio / unit).overlaps(acb(near := simplest_near(ratio / unit, 64)))
                     and near
                 ):
-                    factor = build.number(Fraction(int(near.p), int(near.q)))
-                    scaled = build.mul(*(f for f in (factor, node) if f != build.ONE), right)
+                    scaled = _times(Fraction(int(near.p), int(near.q)), right)
+                    scaled = scaled if node == build.ONE else build.mul(node, scaled)
                     words = (
                         "with the opposite sign"
                         if near == -1 and not name
@@ -94,6 +94,19 @@ def _edits(relation: Node, outcome: Outcome) -> Iterator[tuple[str, Node]]:
         yield words, make(relation.op, left, side)
     for words, side in _variants(left):
         yield words, make(relation.op, side, right)
+
+
+def _times(factor: Fraction, node: Node) -> Node:
+    """Multiply, folding the factor into a number in front."""
+    first, *rest = node.args if node.op == "mul" else (node,)
+    if first.op == "div" and (top := _times(factor, first.args[0])).op == "number":
+        bottom = _times(Fraction(top.fraction.denominator), first.args[1])
+        return build.mul(build.div(build.number(top.fraction.numerator), bottom), *rest)
+    if first.op == "number":
+        factor, node = factor * first.fraction, build.mul(*rest)
+    if node == build.ONE:
+        return build.number(factor)
+    return node if factor == 1 else build.mul(build.number(factor), node)
 
 
 def _variants(node: Node) -> Iterator[tuple[str, Node]]:
@@ -116,14 +129,13 @@ def _variants(node: Node) -> Iterator[tuple[str, Node]]:
     elif node.op == "symbol" and node.shape and node.shape[0] == node.shape[1]:
         yield f"with {node.name} transposed", make("transpose", node)
     for k, term in enumerate(node.args if node.op == "add" else ()):
-        negative = term.op == "mul" and term.args[0] == build.MINUS_ONE
         for words, new in (
             (
                 "with the sign of a term changed",
-                build.mul(*term.args[1:]) if negative else build.neg(term),
+                _times(Fraction(-1), term),
             ),
-            ("with a factor 2 on a term", build.mul(build.TWO, term)),
-            ("with a term halved", build.div(term, build.TWO)),
+            ("with a factor 2 on a term", _times(Fraction(2), term)),
+            ("with a term halved", _times(Fraction(1, 2), term)),
         ):
             yield from ((words, tree) for tree in with_operand(k, new))
     if node.op not in ("order", "identity", "zeros", "ones"):

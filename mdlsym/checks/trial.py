@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from random import Random
 
-from mdlsym.checks.comparison import Comparison, Outcome, depth
+from mdlsym.checks.comparison import SLOW_FUNCTIONS, Comparison, Outcome, depth
 from mdlsym.checks.densities import as_integrals
 from mdlsym.checks.domain import Domain, Reach
 from mdlsym.checks.numeric.evaluate import ESTIMATOR
@@ -54,7 +54,8 @@ def free_scope(relation: Node, scope: Scope) -> Scope:
     moving = {node.args[1].name for node in walk(relation) if node.op == "order"}
     outside = free_names(build.substitute(relation, _blank_moments(relation)))
     averaged = {name for name, v in scope.variables.items() if v.law and name not in outside}
-    gone = moving | averaged
+    bound = {node.args[1].name for node in walk(relation) if node.op == "limit"}
+    gone = moving | averaged | (bound - free_names(relation))
     return replace(
         scope,
         variables={name: v for name, v in scope.variables.items() if name not in gone},
@@ -79,10 +80,15 @@ def _prepare(relation: Node, scope: Scope) -> tuple[Node, str, Test]:
             def test(point: Bindings) -> Outcome:
                 return compare(point | {ESTIMATOR: estimator})
 
-            method = f"Monte Carlo ({TRIALS:,} trials, false-alarm rate {FALSE_ALARM:g} a number)"
+            method = f"Monte Carlo with {TRIALS:,} trials at a false-alarm rate of {FALSE_ALARM:g}"
+            method += ", where a failure must recur on a fresh seed"
             return relation, method, test
     compare = Comparison(relation, scope)
-    return relation, "ball arithmetic" if compare.enclosed else "high-precision evaluation", compare
+    return (
+        relation,
+        "ball arithmetic" if compare.enclosed else "evaluation at two precisions",
+        compare,
+    )
 
 
 def _budget(relation: Node, scope: Scope) -> tuple[int, Reach]:
@@ -100,8 +106,7 @@ def _budget(relation: Node, scope: Scope) -> tuple[int, Reach]:
         return 80, Reach(decades=3, size=6, count=10)
     if has_arrays:
         return 150, Reach(decades=6, size=14, count=20)
-    slow = ("besselj", "bessely", "besseli", "besselk", "hyper", "polylog", "zeta", "hurwitz")
-    if contains(relation, *slow, "uppergamma", "lowergamma", "expint", "polygamma"):
+    if contains(relation, *SLOW_FUNCTIONS):
         return 120, Reach(decades=3, size=4, count=60)
     return 300, Reach(decades=30, size=4, count=150)
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from mdlsym.formula.tree import Node, free_names
+from mdlsym.formula.tree import Node, free_names, walk
 
 Field = Literal["integer", "real", "complex"]
 Origin = Literal["user", "text", "guess"]
@@ -70,6 +70,8 @@ class Scope:
     def around(self, *nodes: Node) -> Scope:
         """Keep the variables that these formulas use, and all that their domain depends on."""
         names: set[str] = set().union(*map(free_names, nodes))
+        limits = (part for node in nodes for part in walk(node) if part.op == "limit")
+        names |= {limit.args[1].name for limit in limits}  # a limit is taken within the domain
         size = -1
         while size != len(names):
             size = len(names)

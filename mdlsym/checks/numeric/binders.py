@@ -25,7 +25,7 @@ from mdlsym.checks.numeric.values import (
 )
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import BINDERS, Node, contains
+from mdlsym.formula.tree import BINDERS, Node, contains, free_names
 
 Compile = Callable[[Node], Evaluator]
 MOST_TERMS = 40_000
@@ -36,6 +36,11 @@ def infinite_sign(node: Node) -> int:
     if node.op == "mul" and node.args[0] == build.MINUS_ONE and len(node.args) == 2:
         return -infinite_sign(node.args[1])
     return int(node == build.INFINITY)
+
+
+def _finer(values: Bindings) -> Bindings:
+    """Ask more of an inner integral or sum than the outer one must deliver."""
+    return values | {TARGET: values[TARGET] + 14}
 
 
 class _Body:
@@ -141,7 +146,7 @@ def _series(node: Node, compile_: Compile) -> Evaluator:
         smooth = analytic and body.phase(values, direction) is None
         features = body.features(values, direction, grid) if smooth else []
         beyond = int(max([fmpq(0), *map(rational, features)]).ceil())
-        term = along(body.value, body.name, values, direction)
+        term = along(body.value, body.name, _finer(values), direction)
         return tails.infinite_sum(term, start, values[TARGET], smooth=smooth, beyond=beyond)
 
     return lambda values: _total(
@@ -167,7 +172,7 @@ def integral(node: Node, compile_: Compile) -> Evaluator:
             for point in body.features(values, direction, grid):
                 if real(point - points[-1]) > 0 and (high is None or real(high - point) > 0):
                     points.append(point)
-        function = along(body.value, body.name, values, direction)
+        function = along(body.value, body.name, _finer(values), direction)
         if phase:
             return tails.oscillating_integral(function, phase, points, bits)
         return quadrature.integrate(function, [*points, high], bits)
@@ -210,9 +215,16 @@ def approaches(
     if declared and declared.field == "complex":
         sides = [*sides, acb(0, 1), acb(-1, -1)]
 
+    bounds = [(free_names(c), compile_(c)) for c in scope.constraints if name in free_names(c)]
+
+    def is_declared(values: Bindings, side: Value) -> bool:
+        near = values | {name: centre(values) + side * fmpq(1, 2**60)}
+        return all(holds(near) for names, holds in bounds if names <= near.keys())
+
     def paths(values: Bindings) -> list[Function]:
         at = along(function, name, values)
-        return [lambda x, side=side: at(centre(values) + side / x) for side in sides]  # type: ignore[misc]
+        inside = [side for side in sides if is_declared(values, side)] or sides
+        return [lambda x, side=side: at(centre(values) + side / x) for side in inside]  # type: ignore[misc]
 
     return paths, False
 
@@ -222,7 +234,7 @@ def limit(node: Node, compile_: Compile, scope: Scope) -> Evaluator:
 
     def value(values: Bindings) -> Value:
         results: list[Value] = []
-        for path in paths(values):
+        for path in paths(_finer(values)):
             try:
                 results.append(limits.limit(path, min(values[TARGET], 160), whole=whole))
             except Divergent as error:

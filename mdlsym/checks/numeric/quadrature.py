@@ -15,6 +15,7 @@ from mdlsym.checks.numeric.values import (
     Value,
     accurately,
     magnitude,
+    radius,
     sign_of,
     widen,
 )
@@ -89,7 +90,7 @@ def _piece(function: Function, low: Value, high: Value | None, bits: int) -> Val
             total, scale = total + value, scale + magnitude(value)
         previous, estimate = estimate, total / 2**level
         change, size = magnitude((estimate - previous).mid()), scale / 2**level
-        if level > 2 and change <= size * tolerance * SAFETY:
+        if level > 2 and change <= max(size * tolerance * SAFETY, radius(estimate)):
             return widen(estimate, change + size * tolerance * 16)
     if change <= size * arb(2) ** -LEAST_BITS:
         return widen(estimate, change * SAFETY)

@@ -114,8 +114,8 @@ def oscillating_integral(
         return max(map(magnitude, sizes)) / rate
 
     _refuse_lasting_swings([swing(fmpq(2**e)) for e in _LADDER], "integral")
-    order = bits // 4 + 4
-    for cells in (bits * 3 // 4, 3 * bits, 12 * bits):
+    order = bits // 6 + 3
+    for cells in (bits * 3 // 4, 3 * bits):
         width = fmpq(1, 2**30)
         for factor in (2, fmpq(9, 8)):  # about 8 radians to a cell
             while magnitude(phase(start + width * factor * cells) - phase(start)) < 8 * cells:
@@ -159,6 +159,6 @@ def _tapered(values: list[Value], cells: int, order: int, bits: int) -> Value | 
     sums = (_tapers(cells, order, bits) * acb_mat(len(values), 1, values)).entries()
     value, change = extrapolate([1 / reach for reach in _REACHES], sums)
     scale = sum(map(magnitude, values))
-    if change <= scale * arb(2) ** -(LEAST_BITS + 12):
+    if change <= scale * arb(2) ** -(LEAST_BITS + 5):
         return widen(value, change * SAFETY + scale * max(arb(2) ** -bits, arb(1e-38)))
     return None

@@ -19,6 +19,10 @@ class Unknown(Exception):
     """The value could not be computed here, which says nothing about the claim."""
 
 
+class Imprecise(Unknown):
+    """A value that more bits may settle."""
+
+
 class Undefined(Exception):
     """The expression certainly has no value here."""
 
@@ -119,8 +123,4 @@ def accurately(compute: Callable[[], Value], bits: int, floor: arb | None = None
                 if error <= magnitude(value) * arb(2) ** -bits or (floor and error <= floor):
                     return value
         precision *= 3
-    raise Unknown("no working precision was enough")
-
-
-class Imprecise(Unknown):
-    """A comparison or a pivot that more bits may settle."""
+    raise Imprecise("no working precision was enough")

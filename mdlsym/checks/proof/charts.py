@@ -30,9 +30,9 @@ def ends(symbol: Any, scope: Scope, known: set[Any]) -> tuple[End | None, End | 
             continue
         gap = to_sympy(build.sub(*(bound.args if bound.op[0] == "g" else bound.args[::-1])), scope)
         closed = bound.op[1] == "e"
-        for side in (gap.subs(abs(symbol), s * symbol) for s in (1, -1)):
-            if gap.has(abs(symbol)) and abs(symbol) != symbol and gap.coeff(abs(symbol)) != -1:
-                continue
+        modulus = sp.Abs(symbol, evaluate=False)
+        is_band = gap.coeff(modulus) == -1  # |x| < a gives a bound on each side
+        for side in [gap.xreplace({modulus: s * symbol}) for s in (1, -1)] if is_band else [gap]:
             slope = side.diff(symbol) if symbol.is_real else sp.S.Zero
             if not (slope.is_Rational and slope and side.free_symbols <= known | {symbol}):
                 continue

@@ -16,7 +16,7 @@ from mdlsym.formula.symbolic import from_sympy, to_sympy
 from mdlsym.formula.tree import BINDERS, Node, free_names, walk
 
 _SMOOTH = frozenset(
-    "add mul exp sin cos sinh cosh tanh atan asinh erf erfc Q number symbol".split()
+    ["add", "mul", "exp", "sin", "cos", "sinh", "cosh", "tanh", "atan", "asinh", "erf", "erfc", "Q", "number", "symbol"]
 )
 
 

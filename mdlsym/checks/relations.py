@@ -1,0 +1,153 @@
+"""Judge one exact relation: derive what can be derived, search, then try to prove."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from mdlsym.calculus import Derivation, resolve
+from mdlsym.checks.allowance import within
+from mdlsym.checks.evidence import describe, effort, place, witness_of
+from mdlsym.checks.proof import prove
+from mdlsym.checks.repair import repair
+from mdlsym.checks.script import reproduction
+from mdlsym.checks.search import complexity
+from mdlsym.checks.trial import Trial, try_to_break
+from mdlsym.claims import Verdict
+from mdlsym.errors import InputError, OutOfReach
+from mdlsym.formula import build
+from mdlsym.formula.build import make
+from mdlsym.formula.printing import to_latex
+from mdlsym.formula.scope import Scope
+from mdlsym.formula.symbolic import from_sympy
+from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
+
+_SECONDS_TO_DERIVE, _SECONDS_TO_PROVE, _SECONDS_TO_REPAIR = 10, 3, 3
+
+
+def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
+    """Return the verdict on a relation, taking every variable's domain as meant."""
+    # An author who declares nothing takes it for granted that the formula has a value.
+    guessed = any(variable.origin == "guess" for variable in scope.variables.values())
+    derivation = _derived(relation, scope)
+    witnessed = None
+    if derivation and contains(relation, *MOMENTS):
+        if guessed:
+            scope = replace(scope, constraints=scope.constraints + derivation.conditions)
+        elif divergence := _divergent_moment(derivation, scope):
+            return divergence
+        trial = _search_derived(relation, derivation, scope, singular=not guessed)
+        if not trial.found.witness:
+            witnessed = _cross_check(relation, scope)
+            if witnessed.found.witness:
+                return Verdict("undecided", "The calculus and a numeric evaluation disagree.")
+    else:  # derivatives are searched numerically, so no refutation rests on our rules for them
+        trial = try_to_break(relation, scope, singular=not guessed)
+    if trial.found.witness:
+        return _refutation(relation, trial, scope, derivation, explain)
+    if tie := _exact_tie(trial, scope):
+        return tie
+    obstacles = trial.found.obstacles
+    commonest = max(obstacles, key=obstacles.__getitem__, default="")
+    if not trial.passed:
+        reason = commonest or "no point of the domain was found where it has a value"
+        return Verdict("undecided", f"Out of reach: {reason}.")
+
+    checked = effort(trial)
+    if witnessed and witnessed.passed:
+        checked += f" The moments were also checked by {witnessed.method}."
+    if derivation and (not witnessed or witnessed.passed):
+        conditions = () if guessed else derivation.conditions
+        if how := within(_SECONDS_TO_PROVE, lambda: prove(derivation.tree, scope, conditions)):
+            where = ", wherever both sides are defined" if trial.found.undefined else ""
+            steps = derivation.steps if derivation.working else ()
+            return Verdict("proved", f"{how}{where}. {checked}", steps=steps)
+    if doubt := next((reason for reason in obstacles if "may not" in reason), ""):
+        return Verdict("undecided", f"No counterexample was found, but at some points {doubt}.")
+    if trial.passed < min(3, obstacles.total() + 1) or 3 * trial.passed < obstacles.total():
+        return Verdict("undecided", f"Out of reach at most points: {commonest}.")
+    return Verdict("supported", f"No counterexample was found. {checked}")
+
+
+def _derived(relation: Node, scope: Scope) -> Derivation | None:
+    symmetric = not contains(relation, *MOMENTS)  # then the result serves only to prove
+    with suppress(OutOfReach):
+        return within(_SECONDS_TO_DERIVE, lambda: resolve(relation, scope, symmetric=symmetric))
+    return None
+
+
+def _divergent_moment(derivation: Derivation, scope: Scope) -> Verdict | None:
+    for condition in derivation.conditions:
+        is_met = make("ge", make("cases", build.ONE, condition, build.ZERO), build.ONE)
+        if witness := try_to_break(is_met, scope).found.witness:
+            needs = f": it needs {to_latex(condition, scope)}" if free_names(condition) else ""
+            evidence = f"{place(witness[0])} a moment diverges{needs}."
+            return Verdict("refuted", evidence, witness=witness_of(witness[0]))
+    return None
+
+
+def _search_derived(relation: Node, derivation: Derivation, scope: Scope, singular: bool) -> Trial:
+    """Search the closed form. Its own singularities may be removable, and do not count."""
+    trial = try_to_break(derivation.tree, scope, singular=singular)
+    if (witness := trial.found.witness) and witness[1].kind == "singular":
+        side = relation.args["left" not in witness[1].text]
+        if contains(side, *MOMENTS):
+            return try_to_break(derivation.tree, scope, singular=False)
+    return trial
+
+
+def _cross_check(relation: Node, scope: Scope) -> Trial:
+    """Evaluate the moments without the calculus, at a few points."""
+    trial = try_to_break(relation, scope, effort=0.1, singular=False)
+    if trial.passed or trial.found.witness:
+        return trial
+    return try_to_break(relation, scope, singular=False)
+
+
+def _refutation(
+    relation: Node, trial: Trial, scope: Scope, derivation: Derivation | None, explain: bool
+) -> Verdict:
+    assert trial.found.witness
+    point, outcome = trial.found.witness
+    evidence = f"{place(point)} {describe(outcome)} (by {trial.method})."
+    verdict = Verdict("refuted", evidence, witness=witness_of(point))
+    if _holds_by_another_convention(relation, scope):
+        evidence += " It holds under another convention for the gradient by a symmetric matrix."
+        return replace(verdict, status="undecided", evidence=evidence)
+    if derivation and trial.relation == derivation.tree != relation:
+        verdict = replace(verdict, steps=derivation.steps)
+    if not explain:
+        return verdict
+    verdict = replace(verdict, script=reproduction(trial.relation, scope, witness_of(point)))
+    mended = within(_SECONDS_TO_REPAIR, lambda: repair(relation, derivation, scope, point, outcome))
+    if mended:
+        return replace(verdict, evidence=f"{evidence} It {mended[0]}.", correction=mended[1])
+    return verdict
+
+
+def _holds_by_another_convention(relation: Node, scope: Scope) -> bool:
+    """Try the two other ways in which books differentiate by a symmetric matrix."""
+    tied = {"symmetric", "hermitian", "diagonal"}
+    symbols = {v.symbol for v in scope.variables.values() if v.properties & tied}
+    gradients = [n for n in walk(relation) if n.op == "derivative" and n.args[1] in symbols]
+    both = {g: build.add(g, make("transpose", g)) for g in gradients if g.shape}
+    halved = {g: build.div(total, build.TWO) for g, total in both.items()}
+    paired = {g: build.sub(total, make("diag", make("diag", g))) for g, total in both.items()}
+    variants = (build.substitute(relation, table) for table in (halved, paired) if table)
+    return any(not try_to_break(variant, scope, effort=0.3).found.witness for variant in variants)
+
+
+def _exact_tie(trial: Trial, scope: Scope) -> Verdict | None:
+    """Refute a strict inequality whose sides are provably equal at a simple point."""
+    if trial.relation.op not in ("lt", "gt", "succ", "ne") or not trial.found.ties:
+        return None
+    point = min(trial.found.ties, key=complexity)
+    witness = witness_of(point)
+    table = {scope.variables[name].symbol: from_sympy(v)[0] for name, v in witness.items()}
+    with suppress(InputError):
+        equality = build.substitute(make("eq", *trial.relation.args), table)
+        if complexity(point) < 200 and within(1, lambda: prove(equality, Scope())):
+            return Verdict("refuted", f"{place(point)} the two sides are equal.", witness=witness)
+    # Far out, a true gap can lie below any precision. At a simple point it should not.
+    if complexity(point) <= 5 * len(point) + 3 or len(trial.found.ties) > len(trial.found.held):
+        evidence = f"{place(point)} the two sides cannot be told apart."
+        return Verdict("undecided", evidence, witness=witness)
+    return None
