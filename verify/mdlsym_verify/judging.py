@@ -90,7 +90,8 @@ def equals(derived: Node, printed: Node, scope: Scope, steps: Iterable[Step] = (
     """Decide whether a printed expression is the derived one, which is the correction if not."""
     verdict = against(Reading(build.make("eq", derived, printed), scope), {}, steps)
     if verdict.status == "refuted":
-        evidence = f"Derived on the left, printed on the right. {verdict.evidence}"
+        evidence = verdict.evidence.replace("the left side", "the derived form")
+        evidence = evidence.replace("the right side", "the printed one")
         return replace(verdict, evidence=evidence, correction=to_latex(derived))
     return replace(verdict, evidence=f"It is the derived form. {verdict.evidence}")
 

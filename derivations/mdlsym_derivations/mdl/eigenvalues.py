@@ -67,7 +67,7 @@ def mean(model: str, field: str = "complex") -> Derivation:
         result,
         ("Perturb the eigenvalue to second order", zeroth + first + second),
         ("Lemma 1", bilinear_covariance(field).tree),
-        ("With eigenvectors, it gives the mean of Delta_ij Delta_ji", variance),
+        ("With eigenvectors, it gives the mean of Δ_ij Δ_ji", variance),
         ("Take the mean, in which the first order vanishes", result),
         ("The next term, by perturbation to fourth order", next_term((i,), model, field)),
     )

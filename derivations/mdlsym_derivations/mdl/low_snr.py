@@ -30,7 +30,7 @@ def bias_near_noise(model: str) -> Derivation:
     leading = top.subs(lambda_d, sigma**2) / bottom
     steps = [
         ("One term of the bias", bias),
-        ("Put the noise power for lambda_d in the numerator, and keep the gap", leading),
+        ("Put the noise power for λ_d in the numerator, and keep the gap", leading),
     ]
     return Derivation.from_sympy(leading, steps=steps)
 
@@ -52,7 +52,7 @@ def variance_at_edge(model: str) -> Derivation:
     result = linear.subs(small, sp.sqrt(L / n))
     steps = [
         *variance(model).working,
-        ("Put lambda_d at the edge", at_edge),
+        ("Put λ_d at the edge", at_edge),
         ("Keep the first order in the square root of L/n", result),
     ]
     return Derivation.from_sympy(result, steps=steps)

@@ -15,7 +15,7 @@ from mdlsym_verify.mdl.samplers import Floats
 
 Predictor = Callable[[Floats, int, int], Floats]
 
-_ENTRIES = 3_000_000  # matrix entries in one run, which takes about half a second
+_ENTRIES = 2_000_000  # matrix entries in one run, which takes about a third of a second
 _MOST_TRIALS = 100_000
 
 

@@ -10,12 +10,14 @@ import sympy as sp
 from mdlsym.calculus import Derivation
 from mdlsym.calculus.cumulants import n
 from mdlsym.claims import Claim, Reading, Verdict
+from mdlsym.formula import build
 from mdlsym.formula.tree import Node
 from mdlsym_derivations.mdl import miss
 from mdlsym_verify.judging import (
     Estimate,
     Judge,
     approximation,
+    compiled,
     definition,
     equals,
     in_notation,
@@ -166,7 +168,9 @@ def _critical(seed: int) -> tuple[Floats, Floats]:
 
 
 def noise_bias(reading: Reading) -> Verdict:
-    bias = Estimate.mean(1 - _critical(0)[1])
+    sigma, mean = 2.0, {read("E(a_1)", reading.scope): read("a_1", reading.scope)}
+    printed = compiled(build.substitute(reading.tree.args[0], mean), reading.scope)
+    bias = Estimate.mean(printed(a_1=sigma**2 * _critical(0)[1], sigma=sigma))
     verdict = quoted(reading.tree.args[1], bias.value, 5 * bias.error)
     note = "Simulated at L = 10, n = 100, where half of the trials miss."
     return replace(verdict, evidence=f"{note} {verdict.evidence}")

@@ -73,8 +73,8 @@ def bulk_density(reading: Reading) -> Verdict:
     return replace(
         verdict,
         evidence=f"Its mass and first four moments are those of spectra simulated at L = "
-        f"{BULK_SENSORS}, for gamma = 1 and 4, at a false-alarm rate of {FALSE_ALARM:g}, allowing "
-        "a relative error of 1/L². For gamma < 1 there is also a mass of 1 - gamma at zero.",
+        f"{BULK_SENSORS}, for γ = 1 and 4, at a false-alarm rate of {FALSE_ALARM:g}, allowing "
+        "a relative error of 1/L². For γ < 1 there is also a mass of 1 - γ at zero.",
     )
 
 

@@ -43,12 +43,12 @@ def mean_near_noise(reading: Reading) -> Verdict:
     if not expr.subs({s: point[s.name] for s in expr.free_symbols}).has(sp.zoo, sp.nan):
         mean = build.add(build.symbol("lambda_d"), derived.tree)
         verdict = equals(mean, printed, derived.scope, derived.steps)
-        return approximation(verdict, lambda: ("They lead as lambda_d nears sigma².", ""))
+        return approximation(verdict, lambda: ("They lead as λ_d nears σ².", ""))
     same = sp.cancel(derived.expr - low_snr.bias_near_noise("stochastic").expr) == 0
     return Verdict(
         "refuted",
         "It divides by zero. The sum runs over the noise eigenvalues, of which there is always "
-        "one, and each has lambda_i = sigma², where the printed term is infinite.",
+        "one, and each has λ_i = σ², where the printed term is infinite.",
         witness=point,
         correction=rf"E(l_d) \approx \lambda_d + \sum_{{i \neq d}} {to_latex(derived.tree)}",
         consequence="The conclusion stands: (10) has the same leading term."
@@ -67,8 +67,8 @@ def edge(reading: Reading) -> Verdict:
     return replace(
         verdict,
         evidence=f"It is the upper edge of the noise eigenvalues. {verdict.evidence}",
-        caveat="The edge holds up the sample eigenvalue l_d, not lambda_d, which falls to sigma². "
-        f"In Fig. 2 half of the trials miss at lambda_d = {critical:.2f}, and the edge is at "
+        caveat="The edge holds up the sample eigenvalue l_d, not λ_d, which falls to σ². "
+        f"In Fig. 2 half of the trials miss at λ_d = {critical:.2f}, and the edge is at "
         f"{float(at_edge):.2f}.",
     )
 
