@@ -175,16 +175,23 @@ def _leaves_range(stable: Expr, reference: Reference) -> bool:
     errors = reference.errors(direct, wide=False)
     if (errors > np.maximum(4 * reference.errors(stable), FINE)).any():
         return True
-    with np.errstate(all="ignore"):
-        for part in walk(direct):
-            for arg in part.args if part.op in _MAGNIFYING else ():
-                # A sum of large arguments is out of range just beyond where the samples end.
-                is_sum = arg.op in ("+", "-") and all(term.names for term in arg.args)
-                if is_sum or all(operand.names for operand in part.args):
-                    k = reference.model(widen(arg))[1].real
-                    outside = (k > (990 if is_sum else 1021)) | ((k < -1021) & (k > -1e306))
-                    if (outside & reference.is_normal()).any():
-                        return True
+    # The points where it is scaled back may be too few to sample, so the chance is enough.
+    for part in (part for part in walk(direct) if part.op in _MAGNIFYING):
+        factor = next((abs(arg.value) for arg in part.args if arg.op == "literal"), None)
+        for arg in (arg for arg in part.args if arg.args):
+            with np.errstate(all="ignore"):
+                k = reference.model(widen(arg))[1].real
+            # A sum of large arguments overflows just beyond where the samples end.
+            is_sum = arg.op in ("+", "-") and all(term.names for term in arg.args)
+            over, under = (k > (700 if is_sum else 1024)).any(), ((k < -1021) & (k > -1e306)).any()
+            if factor is None or part.op == "pow":
+                is_risky = over or under
+            elif part.op == "/":
+                is_risky = (over and (factor > 1)) or (under and arg is part.args[1])
+            else:
+                is_risky = (over and arg.op != "*") if factor < 1 else under
+            if is_risky:
+                return True
     return False
 
 

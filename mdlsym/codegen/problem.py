@@ -61,7 +61,10 @@ def value_and_scope(tree: Node, scope: Scope) -> tuple[Node, Scope]:
             variables.setdefault(part.name, Variable(part))
     if len(variables) > MOST_VARIABLES:
         raise OutOfReach(f"a formula may have at most {MOST_VARIABLES} variables")
-    return tree, replace(scope, variables=variables)
+    # The reader keeps undeclared symbols off singularities, but a removable one gets its limit.
+    guessed = {name for name, declared in variables.items() if declared.origin == "guess"}
+    bounds = (b for b in scope.constraints if b.op != "ne" or not free_names(b) & guessed)
+    return tree, replace(scope, variables=variables, constraints=tuple(bounds))
 
 
 def _check_size(tree: Node) -> None:

@@ -127,7 +127,10 @@ class Sampler:
             batches.append(self._batch(order, conditions, landmarks, count // 3 + 1))
         points = {v: np.concatenate([batch[v] for batch in batches]) for v in variables}
         if any(not len(column) for column in points.values()):
-            raise InputError("no point that meets all the declarations was found")
+            raise InputError(
+                "found no point that meets all the declarations; numbers were tried up to 1e300, "
+                "and integers up to 2^53"
+            )
         return points
 
     def _batch(

@@ -106,8 +106,8 @@ def scale_bias(
     Accuracy: worst relative error 6e-14 on 1150 held-out points, in simulated double
         precision; where the formula is ill-conditioned, 0.2 x condition number x epsilon.
     """
-    result: NDArray[np.float64] = _evaluate(_scale_bias_direct, None, _real, _real(e_i),
-        _real(gamma_i), _real(r), _real(p))
+    result: NDArray[np.float64] = _evaluate(_scale_bias_direct, _scale_bias_wide, _real,
+        _real(e_i), _real(gamma_i), _real(r), _real(p))
     return result
 
 
@@ -120,8 +120,8 @@ def phase_bias(e_i: ArrayLike, gamma_i: ArrayLike, p: ArrayLike) -> NDArray[np.f
     Accuracy: worst relative error 3e-16 on 1168 held-out points, in simulated double
         precision.
     """
-    result: NDArray[np.float64] = _evaluate(_phase_bias_direct, None, _real, _real(e_i),
-        _real(gamma_i), _real(p))
+    result: NDArray[np.float64] = _evaluate(_phase_bias_direct, _phase_bias_wide, _real,
+        _real(e_i), _real(gamma_i), _real(p))
     return result
 
 
@@ -407,8 +407,24 @@ def _scale_bias_direct(e_i: Any, gamma_i: Any, r: Any, p: Any) -> Any:
     return t1 / ((gamma_i - 1.0) * (gamma_i + 1.0))
 
 
+def _scale_bias_wide(e_i: Any, gamma_i: Any, r: Any, p: Any) -> Any:
+    t1 = _widen(1.0)
+    gamma_i_wide = _widen(gamma_i)
+    t2 = _wide_subtract(_wide_multiply(gamma_i_wide, _widen(p)), _widen(r))
+    t3 = _wide_multiply(_widen(-0.5), _wide_add(_widen(e_i), t1))
+    t4 = _wide_subtract(gamma_i_wide, t1)
+    t5 = _wide_multiply(t4, _wide_add(gamma_i_wide, t1))
+    return _narrow(_wide_divide(_wide_multiply(t3, t2), t5))
+
+
 def _phase_bias_direct(e_i: Any, gamma_i: Any, p: Any) -> Any:
     return -0.5 * p * (e_i + 1.0) / gamma_i
+
+
+def _phase_bias_wide(e_i: Any, gamma_i: Any, p: Any) -> Any:
+    t1 = _wide_multiply(_widen(-0.5), _widen(p))
+    t2 = _wide_multiply(t1, _wide_add(_widen(e_i), _widen(1.0)))
+    return _narrow(_wide_divide(t2, _widen(gamma_i)))
 
 
 def _leak_bias_real_direct(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:

@@ -61,7 +61,7 @@ def beta(c: ArrayLike, gamma: ArrayLike) -> NDArray[np.float64]:
     Accuracy: worst relative error 4e-14 on 1176 held-out points, in simulated double
         precision; where the formula is ill-conditioned, 0.4 x condition number x epsilon.
     """
-    result: NDArray[np.float64] = _evaluate(_beta_direct, None, _real, _real(c), _real(gamma))
+    result: NDArray[np.float64] = _evaluate(_beta_direct, _beta_wide, _real, _real(c), _real(gamma))
     return result
 
 
@@ -234,6 +234,17 @@ def _eta_direct(c: Any, gamma: Any) -> Any:
 def _beta_direct(c: Any, gamma: Any) -> Any:
     t1 = -0.5 * (c + 1.0) * (3.0 * (gamma * gamma) - 2.0)
     return t1 / ((gamma + 1.0) * (1.0 - gamma))
+
+
+def _beta_wide(c: Any, gamma: Any) -> Any:
+    t1 = _widen(1.0)
+    gamma_wide = _widen(gamma)
+    t2 = _wide_multiply(_widen(3.0), _wide_multiply(gamma_wide, gamma_wide))
+    t3 = _wide_multiply(_widen(-0.5), _wide_add(_widen(c), t1))
+    t4 = _wide_subtract(t1, gamma_wide)
+    t5 = _wide_multiply(t3, _wide_subtract(t2, _widen(2.0)))
+    t6 = _wide_divide(t5, _wide_multiply(_wide_add(gamma_wide, t1), t4))
+    return _narrow(t6)
 
 
 def _rho_direct(c: Any, gamma: Any) -> Any:
