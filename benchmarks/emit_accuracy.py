@@ -1,6 +1,5 @@
 """Run the NumPy generated for textbook formulas on fresh points, against ball arithmetic."""
 
-import sys
 import time
 from pathlib import Path
 from statistics import median
@@ -56,7 +55,6 @@ def main():
     for line in lines:
         latex, where = line.split("@")
         reading = read_formula(latex, read_scope(where.split(";")))
-        print(latex, file=sys.stderr)
         start = time.process_time()
         function = compile_function(reading.tree, reading.scope)
         seconds.append(time.process_time() - start)

@@ -96,7 +96,9 @@ def _landmarks(roots: Sequence[Expr]) -> Iterator[tuple[Expr, str]]:
         elif expr.op == "pow" and expr.args[1].names:
             yield expr.args[0], "one"
             yield expr.args[1] * apply("log", expr.args[0]), "exponent"
-        elif expr.op in ("exp", "sinh", "cosh", "erfc", "gamma", "ive", "kve"):
+        elif expr.op == "gamma":
+            yield expr.args[0], "gamma"
+        elif expr.op in ("exp", "sinh", "cosh", "erfc", "ive", "kve"):
             yield expr.args[-1], "exponent"
         elif expr.args and expr.op not in ("mul", "pow", "where", "and", "or", "not", "within"):
             yield expr.args[-1], "one"
@@ -142,6 +144,7 @@ class Sampler:
     ) -> Points:
         points: dict[Expr, Array] = {}
         spreads = np.array([self._pick(_SPREADS) for _ in range(count)])
+        has_gamma = any(kind == "gamma" for _, kind in landmarks)
         for unknown in order:
             known = {unknown.value, *(other.value for other in points)}
             due = [c for c in conditions if unknown.value in c.names and c.names <= known]
@@ -152,6 +155,10 @@ class Sampler:
                 if (solution := solve(quantity, unknown, _TARGET)) is not None
             ]
             aims += [(other, "zero") for other in points if unknown.is_complex >= other.is_complex]
+            if has_gamma and len(points) == 2:  # where a density with large parameters peaks
+                a, b = points
+                peaks = (a * b, a / b, b / a, a / (a + b), b / (a + b))
+                aims += [(peak, "zero") for peak in peaks if not peak.is_complex]
             values, missing = np.zeros(len(spreads), complex), np.arange(len(spreads))
             for _ in range(_TRIES):
                 rest = {other: column[missing] for other, column in points.items()}
@@ -246,6 +253,8 @@ class Sampler:
                 return (700 + 50 * self.random()) * self._pick((1, -1))
             case "exponent":
                 return self._signed(self._pick((-30, -2, 2)), 10)
+            case "gamma":
+                return abs(self._signed(self._pick((-8, 3, 6)), 15))
             case "count":
                 return abs(self._signed(-1, 6)) // 1
         return 0.0

@@ -21,7 +21,7 @@ def log_alpha(c: ArrayLike) -> NDArray[np.float64]:
         \ln\left(\frac{\Gamma\left(\frac{2}{c}\right)}{\Gamma\left(\frac{1}{c}\right)}\right
         )
     Domain: c \in \mathbb{R}; c > 0
-    Accuracy: worst relative error 7e-14 on 1112 held-out points, in simulated double
+    Accuracy: worst relative error 7e-14 on 1109 held-out points, in simulated double
         precision; where the formula is ill-conditioned, 4 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_log_alpha_direct, _log_alpha_wide, _real, _real(c))
@@ -37,8 +37,8 @@ def log_pdf(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> NDArr
         \gamma} \Gamma^{2}\left(\frac{1}{c}\right)}\right)
     Domain: x \in \mathbb{R}; y \in \mathbb{R}; c \in \mathbb{R}; \gamma \in \mathbb{R}; c >
         0; 0 \leq \gamma; \gamma < 1
-    Accuracy: worst relative error 6e-14 on 1067 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 7 x condition number x epsilon.
+    Accuracy: worst relative error 6e-14 on 1107 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 2 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_log_pdf_direct, _log_pdf_wide, _real, _real(x),
         _real(y), _real(c), _real(gamma))
@@ -54,8 +54,8 @@ def score_real(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> ND
         + 1) \left(\frac{x^{2}}{\gamma + 1} + \frac{y^{2}}{1 - \gamma}\right)}
     Domain: x \in \mathbb{R}; y \in \mathbb{R}; c \in \mathbb{R}; \gamma \in \mathbb{R}; c >
         0; 0 \leq \gamma; \gamma < 1
-    Accuracy: worst relative error 5e-13 on 1052 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 1 x condition number x epsilon.
+    Accuracy: worst relative error 5e-13 on 1056 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 2 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_score_real_direct, _score_real_wide, _real,
         _real(x), _real(y), _real(c), _real(gamma))
@@ -71,8 +71,8 @@ def score_imag(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> ND
         \gamma) \left(\frac{x^{2}}{\gamma + 1} + \frac{y^{2}}{1 - \gamma}\right)}
     Domain: x \in \mathbb{R}; y \in \mathbb{R}; c \in \mathbb{R}; \gamma \in \mathbb{R}; c >
         0; 0 \leq \gamma; \gamma < 1
-    Accuracy: worst relative error 4e-13 on 1017 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 2 x condition number x epsilon.
+    Accuracy: worst relative error 4e-13 on 1080 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 0.9 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_score_imag_direct, _score_imag_wide, _real,
         _real(x), _real(y), _real(c), _real(gamma))

@@ -20,8 +20,8 @@ def kappa(c: ArrayLike, gamma: ArrayLike) -> NDArray[np.float64]:
     Formula: \frac{c^{2} \Gamma\left(\frac{2}{c}\right)}{(\gamma + 1) (1 - \gamma)
         \Gamma^{2}\left(\frac{1}{c}\right)}
     Domain: c \in \mathbb{R}; \gamma \in \mathbb{R}; c > 0; 0 \leq \gamma; \gamma < 1
-    Accuracy: worst relative error 7e-14 on 1076 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 2 x condition number x epsilon.
+    Accuracy: worst relative error 6e-14 on 975 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 0.9 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_kappa_direct, _kappa_wide, _real, _real(c),
         _real(gamma))
@@ -34,8 +34,8 @@ def xi(c: ArrayLike, gamma: ArrayLike) -> NDArray[np.float64]:
     Formula: -\frac{\gamma c^{2} \Gamma\left(\frac{2}{c}\right)}{(\gamma + 1) (1 - \gamma)
         \Gamma^{2}\left(\frac{1}{c}\right)}
     Domain: c \in \mathbb{R}; \gamma \in \mathbb{R}; c > 0; 0 \leq \gamma; \gamma < 1
-    Accuracy: worst relative error 7e-14 on 1039 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 2 x condition number x epsilon.
+    Accuracy: worst relative error 6e-14 on 942 held-out points, in simulated double
+        precision; where the formula is ill-conditioned, 0.9 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_xi_direct, _xi_wide, _real, _real(c), _real(gamma))
     return result
@@ -97,7 +97,7 @@ def omega(c: ArrayLike, gamma: ArrayLike) -> NDArray[np.float64]:
     Formula: -\frac{3 \gamma c^{2} (c - 1) \Gamma\left(\frac{2}{c}\right)}{2 (\gamma + 1) (1
         - \gamma) \Gamma^{2}\left(\frac{1}{c}\right)}
     Domain: c \in \mathbb{R}; \gamma \in \mathbb{R}; c > 0; 0 \leq \gamma; \gamma < 1
-    Accuracy: worst relative error 7e-14 on 978 held-out points, in simulated double
+    Accuracy: worst relative error 7e-14 on 902 held-out points, in simulated double
         precision; where the formula is ill-conditioned, 2 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_omega_direct, _omega_wide, _real, _real(c),
@@ -111,7 +111,7 @@ def tau(c: ArrayLike, gamma: ArrayLike) -> NDArray[np.float64]:
     Formula: -\frac{\gamma c^{2} (c - 1) \Gamma\left(\frac{2}{c}\right)}{2 (\gamma + 1) (1 -
         \gamma) \Gamma^{2}\left(\frac{1}{c}\right)}
     Domain: c \in \mathbb{R}; \gamma \in \mathbb{R}; c > 0; 0 \leq \gamma; \gamma < 1
-    Accuracy: worst relative error 6e-14 on 978 held-out points, in simulated double
+    Accuracy: worst relative error 7e-14 on 902 held-out points, in simulated double
         precision; where the formula is ill-conditioned, 2 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_tau_direct, _tau_wide, _real, _real(c), _real(gamma))
@@ -124,7 +124,7 @@ def lambda_(c: ArrayLike, gamma: ArrayLike) -> NDArray[np.float64]:
     Formula: \frac{c^{2} (c - 1) \Gamma\left(\frac{2}{c}\right)}{(\gamma + 1) (1 - \gamma)
         \Gamma^{2}\left(\frac{1}{c}\right)}
     Domain: c \in \mathbb{R}; \gamma \in \mathbb{R}; c > 0; 0 \leq \gamma; \gamma < 1
-    Accuracy: worst relative error 7e-14 on 1018 held-out points, in simulated double
+    Accuracy: worst relative error 7e-14 on 937 held-out points, in simulated double
         precision; where the formula is ill-conditioned, 2 x condition number x epsilon.
     """
     result: NDArray[np.float64] = _evaluate(_lambda_direct, _lambda_wide, _real, _real(c),
