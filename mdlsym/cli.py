@@ -47,5 +47,7 @@ def main() -> None:
     try:
         app()
     except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
+        from mdlsym.report.contents import visible
+
+        print(f"error: {visible(str(error))}", file=sys.stderr)
         sys.exit(2)

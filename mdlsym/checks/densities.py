@@ -15,9 +15,10 @@ _MEANS = {
     "U": r"\int_a^b \frac{f(x)}{b - a} dx",
     "t": _LINE + r"f(x) \frac{\Gamma(\frac{a+1}{2})}{\sqrt{a\pi} \Gamma(\frac{a}{2})}"
     r"(1 + \frac{x^2}{a})^{-\frac{a+1}{2}} dx",
-    "GGD": _LINE
-    + r"f(x \sqrt{\frac{\Gamma(1/a)}{\Gamma(3/a)}}) \frac{a e^{-|x|^a}}{2\Gamma(1/a)} dx",
-    "CN": r"\int_0^\infty \int_0^{2\pi} f(a + \sqrt{b x} e^{\mathrm{i} y}) \frac{e^{-x}}{2\pi} dy dx",
+    "GGD": _LINE + r"f(x \sqrt{\frac{\Gamma(1/a)}{\Gamma(3/a)}})"
+    r"\frac{a e^{-|x|^a}}{2\Gamma(1/a)} dx",
+    "CN": r"\int_0^\infty \int_0^{2\pi} f(a + \sqrt{b x} e^{\mathrm{i} y})"
+    r"\frac{e^{-x}}{2\pi} dy dx",
 }
 
 

@@ -144,7 +144,7 @@ def _exact_tie(trial: Trial, scope: Scope) -> Verdict | None:
     table = {scope.variables[name].symbol: from_sympy(v)[0] for name, v in witness.items()}
     with suppress(InputError):
         equality = build.substitute(make("eq", *trial.relation.args), table)
-        if complexity(point) < 200 and within(1, lambda: prove(equality, Scope())):
+        if complexity(point) < 200 and within(1, lambda: bool(prove(equality, Scope()))):
             return Verdict("refuted", f"{place(point)} the two sides are equal.", witness=witness)
     # Far out, a true gap can lie below any precision. At a simple point it should not.
     if complexity(point) <= 5 * len(point) + 3 or len(trial.found.ties) > len(trial.found.held):

@@ -64,10 +64,13 @@ _HELPERS = {
     "rank": "A: sum(s > mp.sqrt(mp.eps) * singular(A)[-1] for s in singular(A))",
     "pinv": "A: A.H * (A * A.H + mp.cbrt(mp.eps) * mp.eye(A.rows)) ** -1",
     "vec": "A: mp.matrix(list(A.T))",
-    "diag": "A: mp.diag(list(A)) if 1 in (A.rows, A.cols) else table(A.rows, 1, lambda i, _: A[i, i])",
-    "kron": "A, B: table(A.rows * B.rows, A.cols * B.cols, lambda i, j: A[i // B.rows, j // B.cols] * B[i % B.rows, j % B.cols])",
+    "diag": "A: mp.diag(list(A)) if 1 in (A.rows, A.cols)"
+    " else table(A.rows, 1, lambda i, _: A[i, i])",
+    "kron": "A, B: table(A.rows * B.rows, A.cols * B.cols,"
+    " lambda i, j: A[i // B.rows, j // B.cols] * B[i % B.rows, j % B.cols])",
     "hadamard": "A, B: table(A.rows, A.cols, lambda i, j: A[i, j] * B[i, j])",
-    "block": "bands: mp.matrix([sum(row, []) for band in bands for row in zip(*(b.tolist() for b in band))])",
+    "block": "bands: mp.matrix([sum(row, []) for band in bands"
+    " for row in zip(*(b.tolist() for b in band))])",
     "slope": "f, h=mp.sqrt(mp.eps): (f(h) - f(-h)) / (2 * h)",
     "unit": "A, i, j: table(A.rows, A.cols, lambda k, l: int((i, j) == (k, l)))",
     "integral": "f, a, b, n=16: mp.quad(f, mp.linspace(a, b, n + 1), maxdegree=5)",

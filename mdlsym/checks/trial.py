@@ -86,7 +86,7 @@ def _prepare(relation: Node, scope: Scope) -> tuple[Node, str, Test]:
     compare = Comparison(relation, scope)
     return (
         relation,
-        "ball arithmetic" if compare.enclosed else "evaluation at two precisions",
+        "ball arithmetic" if compare.enclosed else "two-precision evaluation",
         compare,
     )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import reduce
+from functools import partial, reduce
 from operator import add, mul
 
 from flint import acb, acb_mat, arb, ctx, fmpq
@@ -28,6 +28,8 @@ from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import BINDERS, Node, contains, free_names
 
 Compile = Callable[[Node], Evaluator]
+Ray = tuple[Evaluator, int]
+"""A start and a direction. Going down, the variable is reflected, and the start with it."""
 MOST_TERMS = 40_000
 
 
@@ -114,10 +116,8 @@ def _infinite_product(node: Node, compile_: Compile) -> Evaluator:
     return product
 
 
-def _half_lines(
-    node: Node, compile_: Compile, origins: tuple[int, int]
-) -> list[tuple[Evaluator, int]]:
-    """Split an endless range into rays, each as its start and direction."""
+def _half_lines(node: Node, compile_: Compile, origins: tuple[int, int]) -> list[Ray]:
+    """Split an endless range into rays."""
     low, high = node.args[2:]
     match infinite_sign(low), infinite_sign(high):
         case 0, 1:
@@ -129,11 +129,14 @@ def _half_lines(
     raise Unknown("the range runs backwards from infinity")
 
 
-def _total(parts: list[Callable[[], Value]]) -> Value:
-    try:
-        return reduce(add, (part() for part in parts))
-    except Divergent as error:  # the other ray may go to the other infinity
-        raise Divergent(str(error), error.sign if len(parts) == 1 else 0) from None
+def _over_rays(rays: list[Ray], ray: Callable[[Bindings, Evaluator, int], Value]) -> Evaluator:
+    def total(values: Bindings) -> Value:
+        try:
+            return reduce(add, (ray(values, start, direction) for start, direction in rays))
+        except Divergent as error:  # the other ray may go to the other infinity
+            raise Divergent(str(error), error.sign if len(rays) == 1 else 0) from None
+
+    return total
 
 
 def _series(node: Node, compile_: Compile) -> Evaluator:
@@ -141,7 +144,8 @@ def _series(node: Node, compile_: Compile) -> Evaluator:
     stepwise = ("floor", "ceiling", "cases", "delta", "entry", "factorial2", "tan", "cot", *BINDERS)
     analytic = not contains(node.args[0], *stepwise) and not node.shape
 
-    def ray(values: Bindings, start: int, direction: int) -> Value:
+    def ray(values: Bindings, first: Evaluator, direction: int) -> Value:
+        start = integer(first(values))
         grid = [start + fmpq(2**k) for k in range(12)]
         smooth = analytic and body.phase(values, direction) is None
         features = body.features(values, direction, grid) if smooth else []
@@ -149,12 +153,7 @@ def _series(node: Node, compile_: Compile) -> Evaluator:
         term = along(body.value, body.name, _finer(values), direction)
         return tails.infinite_sum(term, start, values[TARGET], smooth=smooth, beyond=beyond)
 
-    return lambda values: _total(
-        [
-            lambda s=start, d=direction: ray(values, integer(s(values)), d)
-            for start, direction in rays
-        ]  # type: ignore[misc]
-    )
+    return _over_rays(rays, ray)
 
 
 def integral(node: Node, compile_: Compile) -> Evaluator:
@@ -185,9 +184,7 @@ def integral(node: Node, compile_: Compile) -> Evaluator:
 
     if any(map(infinite_sign, node.args[2:])):
         rays = _half_lines(node, compile_, (0, 0))
-        return lambda values: _total(
-            [lambda s=s, d=d: through(values, d, precisely(s, values), None) for s, d in rays]  # type: ignore[misc]
-        )
+        return _over_rays(rays, lambda v, start, way: through(v, way, precisely(start, v), None))
     ends = list(map(compile_, node.args[2:]))
 
     def finite(values: Bindings) -> Value:
@@ -224,7 +221,7 @@ def approaches(
     def paths(values: Bindings) -> list[Function]:
         at = along(function, name, values)
         inside = [side for side in sides if is_declared(values, side)] or sides
-        return [lambda x, side=side: at(centre(values) + side / x) for side in inside]  # type: ignore[misc]
+        return [partial(lambda way, x: at(centre(values) + way / x), side) for side in inside]
 
     return paths, False
 

@@ -82,9 +82,9 @@ def linear_root(function: Function) -> tuple[Value, int] | None:
     with suppress(Unknown, Undefined):
         at_zero = function(fmpq(0))
         slope = function(fmpq(1)) - at_zero
-        probes = (fmpq(-(10**9) - 7, 3), fmpq(5, 11), fmpq(10**9 + 9, 7))
-        straight = all(acb(function(x) - at_zero - slope * x).contains(0) for x in probes)
-        if straight and sign_of(slope) and acb(at_zero).imag.contains(0):
+        probes = (fmpq(5, 11), fmpq(-(10**9) - 7, 3), fmpq(10**9 + 9, 7))
+        misses = (not acb(function(x) - at_zero - slope * x).contains(0) for x in probes)
+        if sign_of(slope) and acb(at_zero).imag.contains(0) and not any(misses):
             return -at_zero / slope, sign_of(slope)
     return None
 

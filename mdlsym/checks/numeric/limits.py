@@ -36,10 +36,7 @@ def limit(function: Function, bits: int, *, whole: bool) -> Value:
     try:
         floor = arb(2) ** (-2 * bits)
         ladders = [
-            [
-                accurately(lambda x=rung(e, variant, whole=whole): function(x), bits, floor)  # type: ignore[misc]
-                for e in LADDERS[0]
-            ]
+            [accurately(function, rung(e, variant, whole=whole), bits, floor) for e in LADDERS[0]]
             for variant in range(4)
         ]
     except Unknown:
@@ -70,7 +67,7 @@ def _is_rising(changes: list[Value]) -> bool:
 def _limit_from_nearby(function: Function, bits: int) -> Value:
     """Extrapolate in 1/n, for a partial sum or an integral that cannot be had far out."""
     sizes = [fmpq(24 * k + k % 2 * 12) for k in range(2, 16)]
-    values = [accurately(lambda n=n: function(n), bits, arb(2) ** -bits) for n in sizes]  # type: ignore[misc]
+    values = [accurately(function, n, bits, arb(2) ** -bits) for n in sizes]
     value, change = extrapolate([1 / n for n in sizes], values)
     odd, _ = extrapolate([1 / n - 1 / (sizes[-1] + 1) for n in sizes], values)
     change += magnitude(odd - function(sizes[-1] + 1))
@@ -83,25 +80,19 @@ def is_bounded(
     ratio: Function, *, whole: bool, costly: bool
 ) -> tuple[bool, list[tuple[fmpq, arb]]]:
     """Tell whether a function stays bounded towards infinity, with the values that show it."""
+
+    def size(x: fmpq) -> arb:
+        return magnitude(accurately(ratio, x, 40, arb(1e-40)))
+
     for ladder in LADDERS[costly:]:
         try:
-            sizes = [
-                max(
-                    magnitude(
-                        accurately(lambda x=rung(e, v, whole=whole): ratio(x), 40, arb(1e-40))
-                    )  # type: ignore[misc]
-                    for v in range(4)
-                )
-                for e in ladder
-            ]
+            sizes = [max(size(rung(e, v, whole=whole)) for v in range(4)) for e in ladder]
             break
         except Unknown:
             continue
     else:
-        ladder = (4, 6, 8, 10, 12)
-        sizes = [
-            magnitude(accurately(lambda e=e: ratio(fmpq(2**e)), 40, arb(1e-40))) for e in ladder
-        ]  # type: ignore[misc]
+        ladder = (4, 6, 8, 10, 12)  # for a long sum; this near, only a power of x is clear
+        sizes = [size(fmpq(2**e)) for e in ladder]
         if all(later > 1.9 * earlier > 1e-30 for earlier, later in pairwise(sizes)):
             return False, list(zip((fmpq(2**e) for e in ladder), sizes, strict=True))
     shown = list(zip((fmpq(2**e) for e in ladder), sizes, strict=True))

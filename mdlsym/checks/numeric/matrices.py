@@ -1,6 +1,7 @@
 """Matrix functions of balls."""
 
 from collections.abc import Callable
+from functools import reduce
 from itertools import product
 
 from flint import acb, acb_mat, arb, ctx, fmpq
@@ -132,16 +133,14 @@ def singular_values(a: acb_mat) -> list[acb]:
 def norm(a: acb_mat, kind: str) -> Value:
     is_vector = 1 in (a.nrows(), a.ncols())
     if kind == "fro" or (kind in ("2", "nuc") and is_vector):
-        return acb(sum(abs(x) * abs(x) for x in a.entries()).nonnegative_part().sqrt())
+        return acb(arb(sum(abs(x) * abs(x) for x in a.entries())).nonnegative_part().sqrt())
     if kind in ("2", "nuc"):
         return singular_values(a)[-1] if kind == "2" else sum(singular_values(a))
     if kind not in ("1", "inf"):
         p = acb(fmpq(kind))
         return sum(acb(abs(x)) ** p for x in a.entries()) ** (1 / p)
-    first, *others = (sum(map(abs, row)) for row in (a.transpose() if kind == "1" else a).tolist())
-    for other in others:
-        first = first.max(other)
-    return acb(first)
+    lines = (a.transpose() if kind == "1" else a).tolist()
+    return acb(reduce(arb.max, (sum(map(abs, line)) for line in lines)))
 
 
 def block(blocks: list[acb_mat], width: int) -> acb_mat:

@@ -1,7 +1,6 @@
 """Integrate over a real interval by double-exponential rules, noticing divergence."""
 
-from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 
 from flint import acb, arb, ctx, fmpq
@@ -26,8 +25,6 @@ LEAST_BITS = 30
 _FINEST_LEVEL = 8
 _UNIT = 2**_FINEST_LEVEL  # nodes sit at t = k / _UNIT
 
-Term = Callable[[int, arb], Value]
-
 
 def integrate(function: Function, points: list[Value | None], bits: int) -> Value:
     """Integrate through ascending points, the last of which may be None for infinity."""
@@ -37,7 +34,7 @@ def integrate(function: Function, points: list[Value | None], bits: int) -> Valu
 
 @cache
 def _node(k: int, infinite: bool, bits: int) -> tuple[acb, acb]:
-    """Return the distance from the nearer end (from the finite one, if infinite), and the weight."""
+    """Return the distance from the nearer finite end, and the weight."""
     with ctx.workprec(bits + 64 + 2 * abs(k) // _UNIT):
         t = arb(k) / _UNIT
         if infinite:
@@ -50,7 +47,7 @@ def _node(k: int, infinite: bool, bits: int) -> tuple[acb, acb]:
 
 
 def _piece(function: Function, low: Value, high: Value | None, bits: int) -> Value:
-    def at(distance: Value, side: int) -> Value:
+    def at(side: int, distance: Value) -> Value:
         if high is None:
             return function(low + distance)
         span = high - low
@@ -59,7 +56,7 @@ def _piece(function: Function, low: Value, high: Value | None, bits: int) -> Val
     def term(k: int, floor: arb) -> Value:
         distance, weight = _node(k, high is None, bits)
         try:
-            return accurately(lambda: at(distance, k) * weight, bits, floor)
+            return accurately(lambda d: at(k, d) * weight, distance, bits, floor)
         except Divergent:
             raise
         except Undefined:  # a single point does not matter to an integral, but stops this rule
@@ -74,7 +71,7 @@ def _piece(function: Function, low: Value, high: Value | None, bits: int) -> Val
             k += side * _UNIT // 2
             if abs(k) == 5 * _UNIT and not negligible:
                 outward = 1 if high is None and side > 0 else -1
-                _refuse_divergence(lambda distance, side=side: at(distance, side), outward)  # type: ignore[misc]
+                _refuse_divergence(partial(at, side), outward)
             if abs(k) > 120 * _UNIT:
                 raise Unknown("the integrand decays too slowly")
             value = term(k, scale * tolerance or tolerance**4)
@@ -103,7 +100,7 @@ def _refuse_divergence(function: Function, outward: int) -> None:
     for exponent in (32, 64, 128, 256):
         distance = fmpq(2) ** (outward * exponent)
         try:
-            values.append(accurately(lambda d=distance: function(d) * d, 48) * exponent)  # type: ignore[misc]
+            values.append(accurately(lambda d: function(d) * d, distance, 48) * exponent)
         except (Unknown, Undefined):
             return
     signs = set(map(sign_of, values))

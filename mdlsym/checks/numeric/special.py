@@ -12,7 +12,6 @@ from mdlsym.checks.numeric.values import (
     Unknown,
     Value,
     integer,
-    is_zero,
     real,
 )
 
@@ -103,7 +102,7 @@ def _floor(x: Value) -> Value:
 
 def _except_at(method: str, *poles: complex) -> Callable[[Value], Value]:
     def function(x: Value) -> Value:
-        if any(acb(x) == acb(pole) for pole in poles):
+        if poles and any(acb(x) == acb(pole) for pole in poles):
             raise Undefined(f"{method} is singular")
         return getattr(acb(x), method)()
 
@@ -136,21 +135,20 @@ def _exact_or(exact: Callable[..., Value], other: Callable[..., Value]) -> Calla
     return lambda x: exact(x) if isinstance(x, fmpq) else other(x)
 
 
-_ENTIRE = "exp sin cos tan sec sinh cosh tanh asin acos asinh acosh erf erfc erfi Si"
+_NO_EXACT_POLE = "exp sin cos tan sec sech sinh cosh tanh asin acos asinh acosh erf erfc erfi Si"
 _POLES = {"atan": (1j, -1j), "atanh": (1, -1), "zeta": (1,), "li": (1,)} | dict.fromkeys(
     ("cot", "csc", "coth", "csch", "Ei", "Ci"), (0,)
 )
 _RECIPROCALS = {"acot": "atan", "asec": "acos", "acsc": "asin", "acoth": "atanh"}
 
 SCALAR: dict[str, Callable[..., Value]] = {
-    **{name: lambda x, f=getattr(acb, name.lower()): f(acb(x)) for name in _ENTIRE.split()},
+    **{name: _except_at(name.lower()) for name in _NO_EXACT_POLE.split()},
     **{name: _except_at(name.lower(), *poles) for name, poles in _POLES.items()},
     **{name: _of_reciprocal(method) for name, method in _RECIPROCALS.items()},
     "div": divide,
     "pow": power,
     "sqrt": _sqrt,
     "log": _log,
-    "sech": lambda x: acb(x).sech(),
     "abs": _exact_or(abs, lambda x: acb(abs(x))),
     "re": _exact_or(lambda x: x, lambda x: acb(x.real)),
     "im": _exact_or(lambda x: fmpq(0), lambda x: acb(x.imag)),
@@ -162,7 +160,7 @@ SCALAR: dict[str, Callable[..., Value]] = {
     "min": lambda a, b: acb(arb(real(a)).min(arb(real(b)))) if _balls(a, b) else min(a, b),
     "max": lambda a, b: acb(arb(real(a)).max(arb(real(b)))) if _balls(a, b) else max(a, b),
     "atan2": lambda y, x: acb(_log(acb(real(x), real(y))).imag),
-    "delta": lambda i, j: fmpq(int(is_zero(i - j) or order(i, j) == 0)),
+    "delta": lambda i, j: fmpq(int(order(i, j) == 0)),
     "gamma": _gamma,
     "factorial": lambda n: _gamma(n + 1),
     "factorial2": _double_factorial,

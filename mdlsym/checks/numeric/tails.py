@@ -23,6 +23,7 @@ from mdlsym.checks.numeric.values import (
 )
 
 _LADDER = (16, 32, 64, 128)
+_TINY = arb(2) ** -900
 _REACHES = [fmpq(k, 16) for k in range(9, 17)]
 
 
@@ -34,11 +35,11 @@ def _taper(position: Value) -> acb:
 def infinite_sum(term: Function, start: int, bits: int, *, smooth: bool, beyond: int) -> Value:
     """Sum from ``start`` on. ``smooth`` terms have a meaning, and no feature, past ``beyond``."""
     tolerance = arb(2) ** -bits
-    total = accurately(lambda: term(fmpq(start)), bits, tolerance**4)
+    total = accurately(term, fmpq(start), bits, tolerance**4)
     scale = magnitude(total)
 
     def at(k: int) -> Value:
-        return accurately(lambda: term(fmpq(k)), bits, scale * tolerance or tolerance**4)
+        return accurately(term, fmpq(k), bits, scale * tolerance or tolerance**4)
 
     def is_negligible(k: int) -> bool:
         return all(magnitude(at(k + j)) * k <= scale * tolerance for j in range(4))
@@ -76,10 +77,7 @@ def infinite_sum(term: Function, start: int, bits: int, *, smooth: bool, beyond:
 
 
 def _refuse_divergent_sum(term: Function) -> None:
-    runs = [
-        [accurately(lambda k=2**e + j: term(fmpq(k)), 48, arb(2) ** -900) for j in range(6)]  # type: ignore[misc]
-        for e in _LADDER
-    ]
+    runs = [[accurately(term, fmpq(2**e + j), 48, _TINY) for j in range(6)] for e in _LADDER]
     signs = {sign_of(value) for run in runs[1:] for value in run}
     if signs in ({1}, {-1}):
         weighted = [run[0] * 2**e * e for run, e in zip(runs, _LADDER, strict=True)]
@@ -107,10 +105,9 @@ def oscillating_integral(
 
     def swing(x: fmpq) -> arb:
         """The area of half a period near x."""
-        rate = magnitude(accurately(lambda: phase(x + 1) - phase(x), 48))
+        rate = magnitude(accurately(lambda y: phase(y + 1) - phase(y), x, 48))
         steps = (acb((fmpq(2 * j + 1, 5) / rate).mid()) for j in range(12))
-        floor = arb(2) ** -900
-        sizes = (accurately(lambda s=s: function(x + s), 48, floor) for s in steps)  # type: ignore[misc]
+        sizes = (accurately(lambda s: function(x + s), step, 48, _TINY) for step in steps)
         return max(map(magnitude, sizes)) / rate
 
     _refuse_lasting_swings([swing(fmpq(2**e)) for e in _LADDER], "integral")
@@ -123,7 +120,7 @@ def oscillating_integral(
         head = integrate(function, [*points, start + width, start + 4 * width], bits)
         floor = magnitude(head) * arb(2) ** -bits / width
         values = [
-            accurately(lambda x=4 + cell + node: function(start + width * x), bits, floor)  # type: ignore[misc]
+            accurately(function, (start + width * (4 + cell + node)).mid(), bits, floor)
             * (weight * width)
             for cell in range(cells)
             for node, weight in _gauss(order, bits)

@@ -109,13 +109,15 @@ def sign_of(value: Value) -> int:
     return int(acb(value).real > 0) - int(acb(value).real < 0)
 
 
-def accurately(compute: Callable[[], Value], bits: int, floor: arb | None = None) -> Value:
+def accurately(
+    function: Callable[[Any], Value], x: Any, bits: int, floor: arb | None = None
+) -> Value:
     """Raise the precision until a value has ``bits`` good bits or an error below ``floor``."""
     precision = bits + 32
     while precision <= MOST_BITS:
         with ctx.workprec(precision):
             try:
-                value = ball(compute())
+                value = ball(function(x))
             except Imprecise:
                 value = acb("nan")
             if is_finite(value):

@@ -1,7 +1,6 @@
 """Prove relations from the sign of the gap between the sides, or of its slope."""
 
 from dataclasses import replace
-from typing import Any
 
 import sympy as sp
 
@@ -15,9 +14,7 @@ from mdlsym.formula.scope import Scope
 from mdlsym.formula.symbolic import from_sympy, to_sympy
 from mdlsym.formula.tree import BINDERS, Node, free_names, walk
 
-_SMOOTH = frozenset(
-    ["add", "mul", "exp", "sin", "cos", "sinh", "cosh", "tanh", "atan", "asinh", "erf", "erfc", "Q", "number", "symbol"]
-)
+_SMOOTH = "number symbol add mul exp sin cos sinh cosh tanh atan asinh erf erfc Q"
 
 
 def _gap(relation: Node) -> Node:
@@ -58,7 +55,7 @@ def is_smooth(node: Node, variable: Node, scope: Scope) -> bool:
             case "asin" | "acos" | "atanh":
                 inside = is_positive(build.sub(build.ONE, build.power(part.args[0], 2)))
             case op:
-                inside = op in _SMOOTH
+                inside = op in _SMOOTH.split()
         return inside and all(map(is_regular, part.args))
 
     return is_regular(node)
@@ -113,7 +110,7 @@ def _side_holds(
     )
     strict = op in ("lt", "gt")
     for order in range(4):
-        start: Any = build.substitute(gap, {variable: anchor})
+        start = build.substitute(gap, {variable: anchor})
         gap = build.mul(build.number(direction), differentiate(gap, variable, scope))
         if op == "eq":
             return is_zero(start, scope) and is_zero(gap, scope)

@@ -1,0 +1,31 @@
+"""Verdicts on true and false claims of every kind."""
+
+from pathlib import Path
+
+import pytest
+
+from mdlsym.checks import decide
+from mdlsym.checks.allowance import within
+from mdlsym.checks.proof import prove
+from mdlsym.latex import read_formula, read_scope
+
+ALLOWED = {"P": {"proved"}, "T": {"proved", "supported"}, "F": {"refuted"}}
+
+
+def load():
+    for line in Path(__file__).with_name("claims.txt").read_text().splitlines()[1:]:
+        truth, rest = line.split(" | ", 1)
+        latex, where = f"{rest} ".rsplit(" | ", 1)
+        yield pytest.param(truth, latex, [d for d in where.split(" ; ") if d.strip()], id=latex)
+
+
+@pytest.mark.parametrize(("truth", "latex", "where"), list(load()))
+def test_verdict(truth, latex, where):
+    reading = read_formula(latex, read_scope(where))
+    verdict = decide(reading)
+    assert verdict.status in ALLOWED[truth], verdict.evidence
+    if truth == "F":
+        assert verdict.witness is not None
+        # The prover must refuse on its own. Only singularities are left to the search.
+        if "has no value" not in verdict.evidence and reading.tree.op != "and":
+            assert not within(0.5, lambda: prove(reading.tree, reading.scope))
