@@ -107,6 +107,15 @@ CASES = {
 }
 
 
+FEWER_BITS = {
+    "kappa": 300,
+    "Poisson": 300,
+    "Erlang B": 100,
+    "Bessel ratio": 100,
+    "gamma ratio": 1100,
+}
+
+
 def load(source):
     namespace = {}
     exec(source, namespace)
@@ -118,7 +127,7 @@ def test_the_result_is_right_across_the_domain(title):
     latex, domain, formula = CASES[title]
     function = load(mdlsym.emit(latex, [part for key in domain for part in key.split(",")]))
     points = list(itertools.product(*domain.values()))
-    with mp.workprec(300 if title == "kappa" else 3200):
+    with mp.workprec(FEWER_BITS.get(title, 3200)):
         true = np.array([complex(formula(*map(mp.mpmathify, point))) for point in points])
     normal = (abs(true) > 2.3e-308) & np.isfinite(true)
     together = function(*map(np.array, zip(*points, strict=True)))

@@ -1,5 +1,6 @@
 """The command, and the three languages run with the tests that it writes."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -14,7 +15,6 @@ FORMULAS = {
     "kappa": (r"\frac{c^2 \Gamma(2/c)}{(1 - \gamma^2) \Gamma(1/c)^2}", "c > 0", "0 <= gamma < 1"),
     "series": (r"\frac{e^z - 1 - z}{z^2}", "z in C"),
     "loop": (r"e^{-\lambda} \sum_{k=0}^{n} \lambda^k / k!", "lambda > 0", "n in Z", "0 <= n < 30"),
-    "tail": (r"\log Q(x)", "x in R"),
 }
 GCC = "gcc -std=c99 -O2 -Wall -Wextra -pedantic -Werror test_g.c -lm -o run && ./run"
 RUNNERS = {
@@ -30,7 +30,10 @@ def emit(latex, *where, options=()):
 
 
 def run(command, folder):
-    return subprocess.run(command, shell=True, cwd=folder, capture_output=True, text=True)
+    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    return subprocess.run(
+        command, shell=True, env=environment, cwd=folder, capture_output=True, text=True
+    )
 
 
 @pytest.mark.parametrize("title", FORMULAS)

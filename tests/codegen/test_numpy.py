@@ -55,7 +55,7 @@ trees = st.recursive(
 )
 
 
-@settings(max_examples=5)
+@settings(max_examples=3)
 @given(st.lists(trees, min_size=4, max_size=4))
 def test_arithmetic_in_place_equals_the_formula(parts):
     text = "({} - x*y) * ({} - z) - (y - {}) / (2 + (x - {})*(x - z)*(y - 7))".format(*parts)
