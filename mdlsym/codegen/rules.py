@@ -100,6 +100,7 @@ def _for_sums(site: Site, expr: Expr) -> Iterator[tuple[str, Rule]]:
         for op in dict.fromkeys(atom.op for atom in functions):
             yield "series", on_large(_split, [atom for atom in functions if atom.op == op])
         yield "rearranged", on_large(_pythagoras, functions)
+        yield "difference", partial(_subtract_angles, site, expr)
 
 
 def _split(site: Site, expr: Expr, functions: list[Expr]) -> Expr | None:
@@ -144,6 +145,19 @@ def _pythagoras(site: Site, expr: Expr, functions: list[Expr]) -> Expr | None:
         for degree in (2, -2, 4)
     }
     return _regroup(site, replace_atoms(expr, table)) if table else None
+
+
+def _subtract_angles(site: Site, expr: Expr) -> Expr | None:
+    """Use sin a sin b = cos(a - b) - cos a cos b, and split the cosines that are then near 1."""
+    for term in terms(flatten(expr)):
+        sines = [part for part in factors(term) if part.op == "sin"]
+        if len(sines) == 2:
+            a, b = (sine.args[0] for sine in sines)
+            product = f("cos", a - b) - f("cos", a) * f("cos", b)
+            opened = flatten(expr - term) + term / mul(*sines) * product
+            cosines = [atom for atom in atoms(opened) if atom.op == "cos"]
+            return _split(site, opened, [atom for atom in cosines if atom.args[0] not in (a, b)])
+    return None
 
 
 def _sides(site: Site, expr: Expr) -> tuple[Expr, Expr]:

@@ -28,7 +28,7 @@ class Search:
 
     def __init__(self, site: Site, most_steps: int) -> None:
         self.site, self.most_steps = site, most_steps
-        self.steps = 0
+        self.steps = self.work = 0
         self._found: dict[Expr, Form] = {}
 
     def improve(self, expr: Expr, depth: int = _DEPTH) -> Form:
@@ -52,6 +52,7 @@ class Search:
                 break
             if depth and self.steps < self.most_steps and better.rewrites < _LONGEST_CHAIN:
                 self.steps += 1
+                self.work += len(walk(better.expr))
                 for form in chain(*map(self._rewrites, dict.fromkeys((better, start)))):
                     if form.expr not in seen:
                         seen.add(form.expr)

@@ -22,7 +22,7 @@ from mdlsym.codegen.search import Form, Search
 from mdlsym.codegen.site import Site, at_most
 
 _STEPS = 1500
-"""The work allowed for one formula, in steps of the search, so that no clock decides anything."""
+"""The work allowed for one formula, counted in steps and sizes, so that no clock decides it."""
 _PATIENCE = {"missed": 4, "singular": 2, "optional": 2}
 """How often the search may fail at each kind of point, for one part."""
 _MOST_BRANCHES = 10
@@ -182,7 +182,7 @@ class Stabiliser:
             search = Search(Site(point, measured, self.missing), steps)
             form = search.improve(part)
             value = limit(search.site, form.expr)
-        self.steps += search.steps + 1
+        self.steps += search.steps + search.work // 12 + 1
         if any(piece.op == "series" for piece in walk(form.expr)):
             form = replace(form, label="series")
         forms = [form] if form.expr is not part else []
@@ -218,6 +218,7 @@ class Stabiliser:
         ]
         floors = [floor for floor in floors if not holds([floor]).all()]
         limits = _limits(form.expr) + floors
+        self.steps += len(walk(form.expr)) * len(suspect) // 6000
         before = costs(self.edits)
         gains = before - costs(with_edit(Edit(part, form.expr, tuple(limits), form.label)))
         if gains[row] < (2 if required else 6):
