@@ -24,6 +24,7 @@ STEP = sp.Dummy("h", positive=True)
 
 NEAR, NEARER = sp.Rational(1, 10**8), sp.Rational(1, 10**32)
 _SAMPLES, _TRIES = 6, 2000
+_OBLIQUE = 2 + sp.I  # no power of it is real
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def approaches(node: Node, scope: Scope, unknown: Any = None) -> list[Approach]:
     symbols = sympy_symbols(scope)
     variable = symbols[node.args[1].name]
     point = to_sympy(node.args[2], scope)
-    every: list[Any] = [1, -1] if variable.is_real else [1, -1, sp.I]
+    every: list[Any] = [1, -1] if variable.is_real else [1, -1, sp.I, _OBLIQUE]
     sides = {"+": every[:1], "-": every[1:2]}.get(str(node.value), every)
     if point.is_infinite:
         sides = [int(sp.sign(point))]
@@ -115,7 +116,9 @@ def holds(relation: Any, point: Point) -> bool:
 
 def numeric(expr: Any, point: Point, *arguments: Any) -> Callable[..., Any]:
     """Compile an expression for mpmath, at the precision that holds when it is called."""
-    function: Callable[..., Any] = sp.lambdify(arguments, expr.xreplace(point), "mpmath")
+    function: Callable[..., Any] = sp.lambdify(
+        arguments, expr.xreplace(point), "mpmath", dummify=True
+    )
     return function
 
 

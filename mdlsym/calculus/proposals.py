@@ -12,6 +12,7 @@ from mdlsym.calculus.approach import STEP
 FAILURES = (
     ArithmeticError,
     AttributeError,
+    KeyError,
     NameError,
     NotImplementedError,
     RecursionError,

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import sympy as sp
 
 from mdlsym.calculus.approach import STEP, Approach, Point, approaches, growth, numeric
+from mdlsym.calculus.degeneracy import exceptions, may_vanish, shifts
 from mdlsym.calculus.derivation import Derivation
 from mdlsym.calculus.proposals import FAILURES, proposals
 from mdlsym.calculus.roots import find_branch
@@ -47,7 +49,7 @@ def _series(body: Node, tail: Node, scope: Scope) -> Derivation:
     equation, unknown = _implicit(f, tail.args[1], scope)
     bounds = [to_sympy(bound, scope) for bound in scope.constraints if bound.op != "eq"]
     steps: list[tuple[str, Any]] = []
-    sides = []
+    sides, nonzero = [], set[Any]()
     for approach in approaches(tail, scope, unknown):
         along, scale = (part.subs(approach.variable, approach.path) for part in (f, gauge))
         depth = _depth(scale)
@@ -63,7 +65,11 @@ def _series(body: Node, tail: Node, scope: Scope) -> Derivation:
                 for terms in proposals(along.subs(unknown, branch.series(extra)), scale)
             )
             value = _at_root(along, unknown, branch.solved)
-        terms = _confirmed(guesses, value, scale, approach, digits=200 + 100 * depth)
+        terms = _confirmed(guesses, value, scale, approach)
+        if unknown is None:
+            nonzero |= exceptions(
+                along, approach, bounds, partial(_is_bounded, value, terms, scale)
+            )
         sides.append([_in_variable(term, approach, bounds) for term in terms])
     terms = sides[0]
     if any(sp.simplify(sp.Add(*terms) - sp.Add(*other)) != 0 for other in sides[1:]):
@@ -71,14 +77,7 @@ def _series(body: Node, tail: Node, scope: Scope) -> Derivation:
 
     tree = build.add(*(from_sympy(term, scope)[0] for term in terms), tail)
     steps += [("Expand; the remainder, computed at two distances, falls as stated", tree)]
-    divisors = {
-        power.base
-        for term in terms
-        for power in sp.Mul.make_args(term)
-        if power.is_Pow and power.exp.is_negative and not power.has(approach.variable)
-    }
-    doubtful = [x for x in sorted(divisors, key=str) if not x.subs(_shifts(bounds)).is_nonzero]
-    kept = tuple(from_sympy(sp.Ne(divisor, 0), scope)[0] for divisor in doubtful)
+    kept = _conditions(terms, approach.variable, nonzero, bounds, scope)
     return Derivation(tree, scope, tuple(steps), kept)
 
 
@@ -124,43 +123,50 @@ def _at_root(
     return value
 
 
+def _is_bounded(
+    value: Callable[[Point], Callable[[Any], Any]], terms: list[Any], scale: Any, sample: Point
+) -> bool:
+    """Tell whether the remainder, divided by the gauge, does not grow."""
+    exact, digits = value(sample), 200 + 100 * _depth(scale)
+    series, gauge = (numeric(part, sample, STEP) for part in (sp.Add(*terms), scale))
+    return bool(growth(lambda step: (exact(step) - series(step)) / gauge(step), digits) < 2)
+
+
 def _confirmed(
     guesses: Iterator[list[Any]],
     value: Callable[[Point], Callable[[Any], Any]],
     scale: Any,
     approach: Approach,
-    digits: int,
 ) -> list[Any]:
-    """Return the first proposal whose remainder, divided by the gauge, does not grow."""
-
-    def bounded(terms: list[Any], sample: Point) -> bool:
-        exact = value(sample)
-        series, gauge = (numeric(part, sample, STEP) for part in (sp.Add(*terms), scale))
-        return bool(growth(lambda step: (exact(step) - series(step)) / gauge(step), digits) < 2)
-
+    """Return the first proposal whose remainder is bounded at every sample."""
     for terms in guesses:
         with suppress(*FAILURES):
-            if all(bounded(terms, sample) for sample in approach.samples):
+            if all(_is_bounded(value, terms, scale, sample) for sample in approach.samples):
                 return terms
     raise OutOfReach("no expansion was found that passes the numerical check of its remainder")
 
 
-def _shifts(bounds: list[Any]) -> dict[Any, Any]:
-    """Write each symbol that is above a positive number as that number and a positive rest."""
-    return {
-        bound.gts: bound.lts
-        + sp.Dummy(**{"nonnegative" if "=" in bound.rel_op else "positive": True})
-        for bound in bounds
-        if hasattr(bound, "gts") and bound.gts.is_Symbol and bound.lts.is_Number and bound.lts > 0
+def _conditions(
+    result: list[Any], variable: Any, nonzero: set[Any], bounds: list[Any], scope: Scope
+) -> tuple[Node, ...]:
+    """Ask that the result's constant divisors are not zero, nor what is in ``nonzero``."""
+    divisors = {
+        power.base
+        for term in result
+        for power in sp.Mul.make_args(term)
+        if power.is_Pow and power.exp.is_negative and not power.has(variable)
     }
+    doubtful = nonzero | {divisor for divisor in divisors if may_vanish(divisor, bounds)}
+    distinct = {-x if x.could_extract_minus_sign() else x for x in doubtful}
+    return tuple(from_sympy(sp.Ne(x, 0), scope)[0] for x in sorted(distinct, key=str))
 
 
 def _in_variable(term: Any, approach: Approach, bounds: list[Any]) -> Any:
     """Write a term in the user's variable, keeping x - a whole."""
     coefficient, varying = term.as_independent(STEP, as_Add=False)
-    shifts = _shifts(bounds)
-    back = {shifted.args[1]: symbol - shifted.args[0] for symbol, shifted in shifts.items()}
-    coefficient = sp.factor(sp.powdenest(coefficient.subs(shifts)).subs(back))
+    moved = shifts(bounds)
+    back = {shifted.args[1]: symbol - shifted.args[0] for symbol, shifted in moved.items()}
+    coefficient = sp.factor(sp.powdenest(coefficient.subs(moved)).subs(back))
     if varying == STEP and approach.distance.is_Add and coefficient != approach.side:
         offset = approach.side * approach.distance
         return sp.Mul(*sp.Mul.make_args(coefficient * approach.side), offset, evaluate=False)
@@ -170,25 +176,32 @@ def _in_variable(term: Any, approach: Approach, bounds: list[Any]) -> Any:
 def _limit(tree: Node, scope: Scope) -> Derivation:
     inner = _with_variable(scope, tree.args[1]).around(*tree.args)
     f = to_sympy(tree.args[0], inner)
-    found = {_one_sided(f.subs(a.variable, a.path), a) for a in approaches(tree, inner)}
+    bounds = [to_sympy(bound, inner) for bound in inner.constraints]
+    found, nonzero = set(), set[Any]()
+    for approach in approaches(tree, inner):
+        along = f.subs(approach.variable, approach.path)
+        found.add(limit := _one_sided(along, approach))
+        nonzero |= exceptions(along, approach, bounds, partial(_tends_to, along, limit))
     if len(found) > 1:
         raise OutOfReach(f"the sides have different limits: {' and '.join(map(str, found))}")
-    (limit,) = found
     title = "Take the limit; the values, computed at two distances, approach it"
-    return Derivation.from_sympy(limit, scope, steps=[(title, limit)])
+    conditions = _conditions([limit], approach.variable, nonzero, bounds, inner)
+    return Derivation.from_sympy(limit, scope, steps=[(title, limit)], conditions=conditions)
 
 
 def _one_sided(f: Any, approach: Approach) -> Any:
     with suppress(*FAILURES):
         limit = sp.limit(f, STEP, 0)
-        if limit in (sp.oo, -sp.oo):
-            error, sign = 1 / f, sp.sign(limit)
-            agrees = all(
-                (sign * f.xreplace(s)).evalf(subs={STEP: 1e-9}) > 0 for s in approach.samples
-            )
-        else:
-            error = f - limit
-            agrees = not limit.has(sp.Limit, sp.AccumBounds, sp.nan, sp.zoo, sp.oo, -sp.oo)
-        if agrees and all(growth(numeric(error, s, STEP), 300) < 0.5 for s in approach.samples):
+        if all(_tends_to(f, limit, sample) for sample in approach.samples):
             return limit
     raise OutOfReach("no limit was found that passes the numerical check")
+
+
+def _tends_to(f: Any, limit: Any, sample: Point) -> bool:
+    if limit in (sp.oo, -sp.oo):
+        error = 1 / f
+        agrees = (sp.sign(limit) * f.xreplace(sample)).evalf(subs={STEP: 1e-9}) > 0
+    else:
+        error = f - limit
+        agrees = not limit.has(sp.Limit, sp.AccumBounds, sp.nan, sp.zoo, sp.oo, -sp.oo)
+    return bool(agrees and growth(numeric(error, sample, STEP), 300) < 0.5)

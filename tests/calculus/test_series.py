@@ -144,3 +144,43 @@ def test_a_wrong_series_from_sympy_is_not_passed_on(monkeypatch, wrong):
     monkeypatch.setattr(sp, "series", lambda f, h, *_: wrong(h))
     with pytest.raises(OutOfReach, match="numerical check"):
         expand(r"\sin x + O(x^4) \quad (x \to 0)")
+
+
+@pytest.mark.parametrize(
+    ("question", "where", "nonzero"),
+    [
+        (r"\lim_{x \to \infty} \frac{a x + 1}{a x + 2}", ["a >= 0"], ["a"]),
+        (r"\lim_{x \to \infty} \frac{a x + 1}{a x + 2}", ["a > 0"], []),
+        (r"\lim_{x \to \infty} \frac{a x + 1}{b x + 2}", ["a in R", "b in R"], ["b"]),
+        (r"\lim_{x \to \infty} \frac{(a^2 - 2) x + 1}{(a^2 - 2) x + 2}", ["a > 0"], ["a**2 - 2"]),
+        (r"\lim_{x \to \infty} \frac{(a - b) x}{(a - b) x + 2}", ["a > 0", "b > 0"], ["a - b"]),
+        (r"\lim_{x \to \infty} \frac{(a - b) x}{(a - b) x + 2}", ["b > 0", "a > b"], []),
+        (r"\lim_{x \to 0} \frac{a}{a + x}", ["a in R"], ["a"]),
+        (r"\lim_{x \to 0} \frac{a}{a + x}", ["a in R", r"a \neq 0"], []),
+        (r"\lim_{x \to 0} \sin(a x)/x", ["a in R"], []),
+        (r"\lim_{x \to \infty} \sin(a x)/x", ["a > 0"], []),
+        (r"\lim_{x \to \infty} \frac{x + \sin x}{x + \cos x}", [], []),
+        (r"\lim_{n \to \infty} (1 + a/n)^n", ["a in R"], []),
+        (r"\frac{a x + 1}{a x + 2} + O(1/x) \quad (x \to \infty)", ["a >= 0", "x > 0"], ["a"]),
+        (r"(1 + x)^a e^{b x} + O(x^2) \quad (x \to 0)", ["a in R", "b in R"], []),
+    ],
+)
+def test_values_at_which_the_result_changes_become_conditions(question, where, nonzero):
+    derivation = expand(question, *where)
+    conditions = [to_sympy(condition, derivation.scope) for condition in derivation.conditions]
+    assert [str(condition.lhs) for condition in conditions] == nonzero
+
+
+@pytest.mark.parametrize(
+    ("question", "where"),
+    [
+        (r"\lim_{x \to \infty} \frac{1}{1 + x (\sin x)^2}", []),
+        (r"\lim_{x \to \infty} \frac{\tan x}{x}", []),
+        (r"\lim_{x \to \infty} \frac{\ln(1 + \sin x)}{x}", []),
+        (r"\lim_{z \to 0} \frac{\bar{z}^2}{z^2}", ["z in C"]),
+        (r"\lim_{z \to 0} e^{-1/z^4}", ["z in C"]),
+    ],
+)
+def test_a_limit_that_fails_only_along_some_paths_is_refused(question, where):
+    with pytest.raises(OutOfReach):
+        expand(question, *where)
