@@ -1,12 +1,13 @@
 """Read one formula under its declarations."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from mdlsym.claims import Reading
 from mdlsym.errors import InputError
 from mdlsym.formula.build import ONE
 from mdlsym.formula.scope import Origin, Scope
-from mdlsym.formula.tree import free_names
+from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
 from mdlsym.latex import operators, remarks
 from mdlsym.latex.cursor import Term, built, has, is_relation, joined, split
 from mdlsym.latex.declarations import declare
@@ -19,6 +20,8 @@ from mdlsym.latex.rows import flattened
 from mdlsym.latex.statements import statements
 from mdlsym.latex.tokens import MAX_LENGTH, Refusal, Token, tokenize
 from mdlsym.latex.vocabulary import RELATION_SIGNS
+
+_UNBOUNDED_LAWS = ("N", "CN", "t", "GGD", "CGGD")
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,8 @@ def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> Resu
         tree, scope = tree.args[0], replace(scope, limit=tree.args[1])
     if display.hypothesis:
         notes.doubts.append(f"it is stated under the hypothesis {display.hypothesis}")
+    _refuse_truncated_laws(tree, scope, tokens[0].at)
+    notes.doubts += _dependences(tree, scope)
     used = scope.around(tree).variables
     if guessed := [name for name, variable in used.items() if variable.origin == "guess"]:
         written = [name for name in guessed if name in notes.unknowns or name in free_names(tree)]
@@ -98,6 +103,30 @@ def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> Resu
         )
     reading = Reading(tree, scope, doubt=(*notes.doubts, "")[0])
     return Result(replace(reading, missing=(*notes.missing, "")[0]), notes.borrowed)
+
+
+def _refuse_truncated_laws(tree: Node, scope: Scope, at: int) -> None:
+    """Refuse a bound on an averaged variable whose law allows every value."""
+    averaged = set[str]().union(*(free_names(part) for part in walk(tree) if part.op in MOMENTS))
+    for bound in scope.constraints:
+        if bound.op in ("lt", "le", "gt", "ge") and not contains(bound, *MOMENTS):
+            for name in sorted(free_names(bound) & averaged):
+                if (law := scope.variables[name].law) and law.name in _UNBOUNDED_LAWS:
+                    raise Refusal(
+                        f"{name} has a law and a bound, and truncated laws are not read", at
+                    )
+
+
+def _dependences(tree: Node, scope: Scope) -> Iterator[str]:
+    """Find a symbol that a derivative holds fixed, though an equation gives it in the variable."""
+    equations = [bound.args for bound in scope.constraints if bound.op == "eq"]
+    for body, variable in (part.args for part in walk(tree) if part.op == "derivative"):
+        for symbol, value in (*equations, *(sides[::-1] for sides in equations)):
+            is_held = (
+                symbol.op == "symbol" and symbol != variable and symbol.name in free_names(body)
+            )
+            if is_held and free_names(variable) & free_names(value):
+                yield f"the derivative holds {symbol.name} fixed; to let it vary, define it with :="
 
 
 def _signs(claim: list[Token]) -> list[list[Token]]:

@@ -130,7 +130,6 @@ FUNCTION_WORDS = (
 """Names of functions, as commands or in upright letters."""
 
 MOMENT_WORDS = frozenset({"expectation", "variance", "covariance", "deviation", "probability"})
-BRACKETS = {"(": ")", "[": "]", r"\{": r"\}", "{": "}"}
 
 LAWS = _spellings(
     {

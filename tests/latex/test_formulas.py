@@ -249,3 +249,16 @@ def test_a_tower_is_read_without_being_computed():
 def test_reading_loads_no_sympy():
     code = "import sys, mdlsym.latex as m; m.read_formula('x=x'); sys.exit('sympy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_bound_on_a_random_variable_is_not_dropped_in_silence():
+    with pytest.raises(ReadError, match="truncated"):
+        tree("E[|x|]", ["x ~ N(0, 1)", "x > 0"])
+    assert tree("E[x]", ["x ~ N(m, 1)", "m > 0"]) == "expectation(x)"
+    assert tree("E[s]", ["s ~ Gamma(2, 1)", "s > 0"]) == "expectation(s)"
+
+
+def test_a_symbol_that_an_equation_ties_to_the_variable_puts_a_derivative_in_doubt():
+    claim = r"\frac{d}{dx} y = 2 x"
+    assert "holds y fixed" in read_formula(claim, read_scope(["x, y in R", "y = x^2"])).doubt
+    assert not read_formula(claim, read_scope(["x in R", "y := x^2"])).doubt
