@@ -10,7 +10,7 @@ import numpy as np
 import sympy as sp
 
 from mdlsym.checks import decide
-from mdlsym.claims import Reading, Step, Verdict
+from mdlsym.claims import STATUSES, Reading, Step, Verdict
 from mdlsym.formula import build
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
@@ -22,7 +22,6 @@ FALSE_ALARM = 1e-6
 """The rate of one Monte Carlo test. A refutation must fail two, on different seeds."""
 
 _ERRORS = NormalDist().inv_cdf(1 - FALSE_ALARM / 2)
-_WEAKEST_FIRST = ("refuted", "undecided", "unread", "supported", "proved", "definition")
 
 Judge = Callable[[Reading], Verdict]
 
@@ -103,7 +102,7 @@ def weakest(verdicts: Iterable[Verdict]) -> Verdict:
         if verdict.status == "refuted":
             return verdict
         seen.append(verdict)
-    return min(seen, key=lambda verdict: _WEAKEST_FIRST.index(verdict.status))
+    return min(seen, key=lambda verdict: STATUSES.index(verdict.status))
 
 
 def approximation(verdict: Verdict, measure: Callable[[], tuple[str, str]]) -> Verdict:
