@@ -177,13 +177,15 @@ def _limit(tree: Node, scope: Scope) -> Derivation:
     inner = _with_variable(scope, tree.args[1]).around(*tree.args)
     f = to_sympy(tree.args[0], inner)
     bounds = [to_sympy(bound, inner) for bound in inner.constraints]
-    found, nonzero = set(), set[Any]()
+    found, nonzero = [], set[Any]()
     for approach in approaches(tree, inner):
         along = f.subs(approach.variable, approach.path)
-        found.add(limit := _one_sided(along, approach))
+        found.append(limit := _one_sided(along, approach))
         nonzero |= exceptions(along, approach, bounds, partial(_tends_to, along, limit))
-    if len(found) > 1:
-        raise OutOfReach(f"the sides have different limits: {' and '.join(map(str, found))}")
+    limit = found[0]
+    for other in found[1:]:
+        if other != limit and sp.simplify(other - limit) != 0:
+            raise OutOfReach(f"the sides have different limits: {limit} and {other}")
     title = "Take the limit; the values, computed at two distances, approach it"
     conditions = _conditions([limit], approach.variable, nonzero, bounds, inner)
     return Derivation.from_sympy(limit, scope, steps=[(title, limit)], conditions=conditions)

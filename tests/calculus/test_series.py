@@ -113,6 +113,7 @@ def test_a_divisor_becomes_a_condition():
         (r"\lim_{x \to 0} \sin(a x)/x", ["a in R"], "a"),
         (r"\lim_{L \to \infty} (1 + u/L)^L", ["u > 0"], "exp(u)"),
         (r"\lim_{x \to 0^+} \log x", [], "-oo"),
+        (r"\lim_{z \to 0} (1 - \cos z)/z^2", ["z in C"], "1/2"),
     ],
 )
 def test_limits(question, where, answer):
