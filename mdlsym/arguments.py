@@ -25,6 +25,12 @@ def numbers(value: ArrayLike, name: str) -> NDArray[Any]:
     return array
 
 
+def precision(value: ArrayLike) -> float:
+    """Return the relative rounding of numbers as they were given, which `numbers` forgets."""
+    is_single = np.asarray(value).dtype in (np.float16, np.float32, np.complex64)
+    return float(np.finfo(np.float32 if is_single else np.float64).eps)
+
+
 def reals(
     value: ArrayLike,
     name: str,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mdlsym.arguments import Floats, common_shape, numbers
+from mdlsym.arguments import Floats, common_shape, numbers, precision
 from mdlsym.errors import InputError
 from mdlsym.ica import mixture
 from mdlsym.ica.generated import density
@@ -62,7 +62,7 @@ def estimate_demixing(
     else:
         largest = np.abs(x).max(axis=-1, keepdims=True)
         front = np.eye(sensors) / np.where(largest > 0, largest, 1)
-    white = _whitener(front @ x, count) @ front
+    white = _whitener(front @ x, count, precision(data)) @ front
     z = np.broadcast_to(white @ x, (*batch, count, x.shape[-1])).astype(np.complex128)
     c, gamma = (np.broadcast_to(value, (*batch, count))[..., None] for value in (c, gamma))
     W = np.empty((*batch, count, count), np.complex128)
@@ -72,10 +72,11 @@ def estimate_demixing(
     return demixing
 
 
-def _whitener(x: Matrices, count: int) -> Matrices:
+def _whitener(x: Matrices, count: int, rounding: float) -> Matrices:
     """Project on the strongest ``count`` directions, at unit power."""
     U, values, _ = np.linalg.svd(x, full_matrices=False)
-    if np.any(values[..., count - 1] <= values[..., 0] * x.shape[-1] * np.finfo(float).eps):
+    floor = max(x.shape[-2] * rounding, x.shape[-1] * np.finfo(float).eps)
+    if np.any(values[..., count - 1] <= values[..., 0] * floor):
         raise InputError(f"data is singular: it spans fewer dimensions than the {count} sources")
     white: Matrices = adjoint(U[..., :count]) / values[..., :count, None] * np.sqrt(x.shape[-1])
     return white

@@ -12,6 +12,7 @@ from mdlsym.arguments import (
     common_shape,
     integers,
     numbers,
+    precision,
     require,
 )
 from mdlsym.errors import InputError
@@ -61,8 +62,7 @@ def estimate_sources(
     require(count >= sensors, count, rule)
 
     scaled = _unit_scale(values, axes=(-1,))
-    kind = np.result_type(np.asarray(sample_eigenvalues), np.float32)
-    rounding = max(sensors, 8) * float(np.finfo(kind).eps)
+    rounding = max(sensors, 8) * precision(sample_eigenvalues)
     require(np.abs(scaled.imag) <= 10 * rounding, values, "sample_eigenvalues must be real")
     require(scaled.real >= -10 * rounding, values, "sample_eigenvalues cannot be negative")
     if np.any(scaled.real <= rounding):
@@ -95,7 +95,7 @@ def estimate_sources_from_data(data: ArrayLike, *, criterion: str = "mdl") -> In
         )
     # Singular values resolve twice the range, in dB, that the covariance's eigenvalues would.
     amplitudes = np.linalg.svd(_unit_scale(matrix, axes=(-2, -1)).mT, compute_uv=False)
-    rounding = 4 * np.sqrt(sensors * np.log1p(snapshots)) * np.finfo(float).eps
+    rounding = 4 * np.sqrt(sensors * np.log1p(snapshots)) * precision(data)
     rank = np.sum(amplitudes > rounding * amplitudes[..., :1], axis=-1).min(initial=sensors)
     if rank < sensors:
         raise InputError(

@@ -74,6 +74,7 @@ DATA = np.random.default_rng(3).standard_normal((2, 200)).view(complex)
         (DATA.T, 2, "sensors by samples"),
         (DATA[[0, 0]], 2, "singular"),
         (DATA * [[1], [0]], 2, "singular"),
+        ((DATA[[0, 0]] * [[1], [0.3]]).astype(np.complex64), 2, "singular"),
         (DATA.real, 2, "real-valued"),
         (DATA * np.nan, 2, "finite"),
         (DATA, [2, 3, 4], "fewer sensors"),

@@ -78,3 +78,10 @@ def test_singular_data_are_refused_with_the_cause(cause):
 def test_bad_eigenvalues_are_refused(values, cause):
     with pytest.raises(InputError, match=cause):
         mdl.estimate_sources(values, snapshots=10)
+
+
+def test_data_that_are_singular_in_single_precision_are_refused():
+    assert mdl.estimate_sources_from_data(DATA.astype(np.complex64)) == 2
+    centred = (DATA - DATA.mean(axis=0)).astype(np.complex64)
+    with pytest.raises(InputError, match="8 sensors give rank 7"):
+        mdl.estimate_sources_from_data(centred)
