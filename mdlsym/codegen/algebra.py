@@ -137,9 +137,10 @@ def distribute(expr: Expr, over: Sequence[Expr]) -> list[Expr]:
         return [expr]
     products = [mul()]
     for part in expr.args if expr.op == "mul" else [base] * int(degree):
-        products = [a * b for a in products for b in distribute(part, over)]
-        if len(products) > _MOST_MONOMIALS:
+        pieces = distribute(part, over)
+        if len(products) * len(pieces) > _MOST_MONOMIALS:
             return [expr]
+        products = [a * b for a in products for b in pieces]
     return products
 
 
