@@ -9,12 +9,12 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-class _Spent(BaseException):
-    """Not an Exception, so that no library swallows it."""
-
-
 def within(seconds: float, attempt: Callable[[], T]) -> T | None:
     """Return the result, or None if the attempt takes too long. Signals are left alone."""
+
+    class Spent(BaseException):
+        """No library swallows it, and nor does an allowance inside this one."""
+
     deadline, finished, lock = time.process_time() + seconds, threading.Event(), threading.Lock()
     thread = ctypes.c_ulong(threading.get_ident())
     interrupt = ctypes.pythonapi.PyThreadState_SetAsyncExc
@@ -23,7 +23,7 @@ def within(seconds: float, attempt: Callable[[], T]) -> T | None:
         while not finished.wait(0.05):
             with lock:
                 if time.process_time() > deadline and not finished.is_set():
-                    interrupt(thread, ctypes.py_object(_Spent))
+                    interrupt(thread, ctypes.py_object(Spent))
                     return
 
     threading.Thread(target=watch, daemon=True).start()
@@ -33,5 +33,5 @@ def within(seconds: float, attempt: Callable[[], T]) -> T | None:
         finally:
             with lock:
                 finished.set()
-    except _Spent:
+    except Spent:
         return None

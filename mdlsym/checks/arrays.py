@@ -14,15 +14,17 @@ _AWKWARD = (
 )
 
 
-def draw_array(variable: Variable, rows: int, columns: int, level: int, random: Random) -> acb_mat:
+def draw_array(
+    variable: Variable, rows: int, columns: int, level: int, random: Random, style: str = "plain"
+) -> acb_mat:
     """Draw at a level: 0 is simple, 1 generic and well conditioned, 2 awkward."""
     kinds, is_complex = variable.properties, variable.field == "complex"
-    style = random.choice(_AWKWARD) if level == 2 else "plain"
+    style = random.choice(_AWKWARD) if level == 2 else style
     whole = level == 0 or variable.field == "integer"
     imaginary = is_complex and (level == 1 or random.random() < 0.7)
 
     def entry(*_: int) -> Value:
-        if style == "sparse" and random.random() < 0.6:
+        if (style == "sparse" or level == 0) and random.random() < (0.6 if level else 0.3):
             return acb(0)
         top = 2 if level == 0 else 15
         low = 1 if style == "positive" else -top
@@ -56,7 +58,7 @@ def draw_array(variable: Variable, rows: int, columns: int, level: int, random: 
         a += adjoint(a)
     if "symmetric" in kinds and a != a.transpose():
         a = (a + a.transpose()) / 2
-    if style in ("scaled", "identity") and not whole:
+    if style in ("scaled", "identity") and level == 2 and not whole:
         a *= acb(fmpq(2) ** random.choice([-20, -8, -5, -3, -1, 0, 1, 3, 10]))
     return a
 

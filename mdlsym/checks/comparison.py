@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from flint import acb, acb_mat, arb, ctx, fmpq
@@ -46,7 +47,7 @@ class Outcome:
     kind: Literal["holds", "tie", "fails", "singular", "undefined", "unknown"]
     text: str = ""
     margin: float = 1.0
-    digits: int | None = None
+    digits: float | None = None
     sides: tuple[Value, ...] = ()
 
     @property
@@ -73,14 +74,15 @@ class Comparison:
         if self.tail is None:
             self.sides = [compile_tree(side, scope) for side in relation.args]
         else:
-            ratio = compile_tree(remainder_ratio(relation), scope)
-            self.paths, self.whole = binders.approaches(
-                self.tail, ratio, lambda node: compile_tree(node, scope), scope
-            )
+            ratio, compile_ = remainder_ratio(relation), partial(compile_tree, scope=scope)
+            self.ratio, self.remainder = compile_(ratio), compile_(ratio.args[0])
+            self.approach = binders.Approach(self.tail, ratio, compile_, scope)
 
-    def __call__(self, point: Bindings) -> Outcome:
+    def __call__(self, point: Bindings, *, closely: bool = False) -> Outcome:
         """Compare. A failure that rests on an estimated error must recur at another precision."""
         first, second = {0: (256, 320), 1: (128, 168), 2: (44, 56)}.get(self.depth, (36, 42))
+        if closely:
+            first, second = (32_768, 33_000) if self.enclosed else (400, 440)
         outcome = self._at(point, first)
         if not outcome.breaks or (self.enclosed and ESTIMATOR not in point):
             return outcome
@@ -93,7 +95,7 @@ class Comparison:
     def _at(self, point: Bindings, bits: int) -> Outcome:
         outcome = Outcome("unknown", "no working precision was enough")
         factors = (1, 2) if self.is_slow else (1, 4, 16)
-        for factor in (1,) if self.depth or ESTIMATOR in point else factors:
+        for factor in (1,) if self.depth or ESTIMATOR in point or bits > 1000 else factors:
             with ctx.workprec(bits * factor + 48):
                 try:
                     values = point | {TARGET: bits * factor}
@@ -126,6 +128,8 @@ class Comparison:
                 return Outcome("unknown", "only Hermitian matrices are ordered")
             if not is_zero(gap):
                 gap = eigenvalues(gap)[-1 if self.op in ("lt", "le") else 0]
+            text = "the left side less the right has the eigenvalue"
+            fails = Outcome("fails", text, sides=(entries(gap)[0],))
         elif not all(acb(side).imag.contains(0) for side in (left, right)):
             return Outcome("singular", "a side is not real", sides=(left, right))
         slack = entries(gap)[0].real * (-1 if self.op in ("lt", "le") else 1)
@@ -152,7 +156,7 @@ class Comparison:
         wanted = 0.7 if ESTIMATOR in values else 7 if self.depth else 36
         if digits < wanted * (1 if size > 0 or self.depth or ESTIMATOR in values else 5):
             return Outcome("unknown", "the error bounds were too wide")
-        return Outcome("holds", digits=int(digits))
+        return Outcome("holds", digits=digits)
 
     def _without_value(self, left: Value, right: Value) -> Outcome:
         sides = list(zip(("left", "right"), (left, right), self.infinite, strict=True))
@@ -185,19 +189,29 @@ class Comparison:
     def _remainder(self, values: Bindings) -> Outcome:
         if self.op not in ("eq", "approx"):
             raise Unknown("O() is judged in equations only")
-        for path in self.paths(values):
+        approach, failure = self.approach, "the remainder is not of this order"
+        if approach.meets_poles(self.ratio, values):
+            return Outcome("fails", f"{failure}: over its gauge it has poles all the way")
+        paths = (approach.paths(function, values) for function in (self.ratio, self.remainder))
+        for ratio, remainder in zip(*paths, strict=True):
             try:
-                bounded, shown = limits.is_bounded(path, whole=self.whole, costly=bool(self.depth))
+                bounded, shown = limits.is_bounded(
+                    ratio, whole=approach.whole, costly=self.depth > 0
+                )
             except Undefined as error:
-                raise Unknown(f"near the limit, {error}") from None
+                rest = _attempt(remainder, fmpq(2**60 + 1))
+                if isinstance(rest, Undefined) or acb(rest).contains(0):
+                    raise Unknown(f"near the limit, {error}") from None
+                return Outcome("fails", f"{failure}: the gauge is zero, and the remainder is not")
             if not bounded:
-                sizes = ", ".join(size.str(3, radius=False) for _, size in shown[-4:])
-                first, last = (arb(shown[k][0]).str(1, radius=False) for k in (-4, -1))
-                name = self.tail.args[1].name if self.tail else ""
-                far = self.tail and binders.infinite_sign(self.tail.args[2])
-                span = f"|{name}| grows" if far else f"1 over {name}'s distance to its limit grows"
-                text = f"the remainder is not of this order: over its gauge it is {sizes}"
-                return Outcome("fails", f"{text} as {span} from {first} to {last}")
+                name = approach.name
+                nearness = f"|{name}|" if approach.direction else f"1/|{name} - its limit|"
+                steps = (
+                    f"{_roughly(size)} at {nearness} = 2^{_roughly(e)}" for e, size in shown[-3:]
+                )
+                return Outcome(
+                    "fails", f"{failure}: over its gauge it grows, being {', '.join(steps)}"
+                )
         return Outcome("holds")
 
 
@@ -218,7 +232,11 @@ def remainder_ratio(relation: Node) -> Node:
     return build.div(build.make("norm", remainder, value="fro"), build.add(*effects))
 
 
-def _attempt(side: Callable[[Bindings], Value], values: Bindings) -> Value:
+def _roughly(size: arb) -> str:
+    return f"{float(size):.3g}" if size < 1e300 else f"10^{float(size.log_base(10)):.3g}"
+
+
+def _attempt(side: Callable[[Value], Value], values: Value) -> Value:
     try:
         return side(values)
     except Undefined as error:

@@ -1,8 +1,10 @@
 """Draw exact points of a declared domain: its boundaries, far tails and critical values too."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from random import Random
 
 from flint import acb, acb_mat, ctx, fmpq
@@ -24,6 +26,9 @@ from mdlsym.checks.numeric.values import (
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, free_names, walk
+
+Wish = Callable[[Variable, Bindings], Value]
+"""A value to try first for a variable, given those before it, or None."""
 
 EXACT_BITS = 2048
 _SIMPLE = [fmpq(*pair) for pair in ((1, 1), (2, 1), (1, 2), (3, 1), (0, 1), (1, 4), (5, 1), (3, 2))]
@@ -110,15 +115,52 @@ class Domain:
         except (Unknown, Undefined):
             return False
 
-    def draw(self, level: int) -> Bindings | None:
-        """Return a point, or None if this try met no luck."""
+    def edges(self) -> Iterator[Bindings | None]:
+        """Put each real variable in turn on its bounds, and just inside them."""
+
+        def on_edge(name: str, end: int, inset: fmpq, variable: Variable, point: Bindings) -> Value:
+            edge = self._interval(name, point)[end] if variable.symbol.name == name else None
+            return None if edge is None else edge + (1 - 2 * end) * inset
+
+        insets = (fmpq(0), fmpq(1, 100 * 10**self.reach.decades))
+        reals = [v.symbol.name for v in self.variables if v.field == "real" and not v.symbol.shape]
+        for name, end, inset in product(reals[:6], (0, 1), insets):
+            if self.bounds[name]:
+                yield self.draw(1, partial(on_edge, name, end, inset))
+
+    def outposts(self) -> Iterator[Bindings | None]:
+        """Go far beyond the usual reach, where a bound that holds for small sizes gives way."""
+        has_matrix = any(v.symbol.shape[1:] not in ((), (build.ONE,)) for v in self.variables)
+        sizes, counts = (24, 48, 100) if has_matrix else (30, 100, 1000), (300, 3000, 30_000)
+
+        def far(step: int, style: str, variable: Variable, point: Bindings) -> Value:
+            name = variable.symbol.name
+            if variable.symbol.shape:
+                rows, columns = (integer(size(point)) for size in self.shapes[name])
+                return draw_array(variable, rows, columns, 1, self.random, style)
+            if name in self.sizes | self.counts:
+                return fmpq((sizes if name in self.sizes else counts)[step])
+            if self.reach.decades < 30 or self.random.random() < 0.2:
+                return None
+            exponent = (7, 12, 30) if variable.field == "integer" else (100, 300, 3000)
+            sign = 1 if variable.field == "integer" else self.random.choice((1, 1, -1))
+            return fmpq(10) ** (sign * exponent[step])
+
+        for step, style in product(range(3), ("identity", "ones", "plain")):
+            if not (has_matrix and step and style == "plain"):
+                yield self.draw(1, partial(far, step, style))
+
+    def draw(self, level: int, wish: Wish = lambda *_: None) -> Bindings | None:
+        """Return a point, or None if this try met no luck. A wish is granted if it is allowed."""
         point: Bindings = {}
         with ctx.workprec(EXACT_BITS):
             for variable in self.variables:
                 for attempt in range(24):
                     own = self.random.choice((0, 1, 2, 2)) if level == 2 or attempt > 8 else level
                     with suppress(Unknown, Undefined):
-                        point[variable.symbol.name] = self._value(variable, point, own)
+                        value = None if attempt else wish(variable, point)
+                        value = self._value(variable, point, own) if value is None else value
+                        point[variable.symbol.name] = value
                         if self._admits(variable, point):
                             break
                 else:
@@ -134,22 +176,21 @@ class Domain:
             ]
             if level == 2 and twins and random.random() < 0.1:
                 return point[random.choice(twins).symbol.name]
+            if level == 2 and random.random() < 0.08:  # where a shifted matrix is singular
+                unit = draw_array(variable, rows, columns, 1, random, "identity")
+                multiple = unit * acb(random.choice(self.numbers) * random.choice((1, -1)))
+                return (
+                    multiple
+                    if has_properties(variable, multiple) and variable.field != "integer"
+                    else unit
+                )
             return draw_array(variable, rows, columns, level, random)
         if variable.field == "complex" and (level == 1 or random.random() < 0.7):
             x, y = (self._real(None, None, level) for _ in range(2))
             return acb(x, y) / random.choice((1, 1, 1, 4))
-        low, high, marks = None, None, list[fmpq]()
-        for op, root, slope in self._roots(self.bounds[name], name, point):
-            side = _SLOPES[op] * slope
-            if op == "eq":
-                return root
-            edge = root if isinstance(root, fmpq) else landmarks.simplest_near(root, 10**15)
-            if side > 0:
-                low = edge if low is None else max(low, edge)
-            else:
-                high = edge if high is None else min(high, edge)
-        if low is not None and high is not None and low > high:  # alternatives, as in an "or"
-            low, high = random.choice([(low, None), (None, high)])
+        (low, high), marks = self._interval(name, point), list[fmpq]()
+        if low is not None and low == high:
+            return low
         if level != 1:
             marks = [rational(root) for _, root, _ in self._roots(self.guards[name], name, point)]
         if variable.field == "integer":
@@ -158,6 +199,20 @@ class Domain:
             near = fmpq(random.choice((-1, 1)), 10 ** random.randint(1, self.reach.decades))
             return random.choice(marks) + (near if level == 2 and random.random() < 0.5 else 0)
         return self._real(low, high, level)
+
+    def _interval(self, name: str, point: Bindings) -> tuple[fmpq | None, fmpq | None]:
+        """Return the bounds that are linear in a variable. Other ones are met by trial."""
+        lows, highs = [], []
+        for op, root, slope in self._roots(self.bounds[name], name, point):
+            edge = root if isinstance(root, fmpq) else landmarks.simplest_near(root, 10**15)
+            if _SLOPES[op] * slope >= 0:
+                lows.append(edge)
+            if _SLOPES[op] * slope <= 0:
+                highs.append(edge)
+        low, high = max(lows, default=None), min(highs, default=None)
+        if low is not None and high is not None and low > high:  # alternatives, as in an "or"
+            return self.random.choice([(low, None), (None, high), (low, low), (high, high)])
+        return low, high
 
     def _roots(
         self, formulas: list[tuple[str, Evaluator]], name: str, point: Bindings

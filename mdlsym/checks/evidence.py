@@ -37,9 +37,9 @@ def witness_of(point: Bindings) -> dict[str, Any]:
     return {name: exact(value) for name, value in point.items()}
 
 
-def place(point: Bindings) -> str:
+def place(witness: dict[str, Any]) -> str:
     """Begin a sentence with a point. Long matrices are left to the witness."""
-    values = {n: str(v.tolist() if v.is_Matrix else v) for n, v in witness_of(point).items()}
+    values = {n: str(v.tolist() if v.is_Matrix else v) for n, v in witness.items()}
     shown = [
         f"{n} = {re.sub(r'[*]?I', 'i', v)}" for n, v in values.items() if len(v) < _LONGEST_POINT
     ]
@@ -78,9 +78,8 @@ def effort(trial: Trial) -> str:
         text += f" at {trial.passed} points" if trial.passed > 1 else " at one point"
     if trial.passed > 12:
         text += " that include boundaries and extreme values"
-    digits = sorted(outcome.digits for _, outcome in held if outcome.digits is not None)
-    if digits:
-        text += f"; the sides agree to {max(digits[len(digits) // 2], 1)} digits or so"
+    if trial.digits is not None:
+        text += f"; the sides agree to {max(int(trial.digits), 1)} digits or so"
     if skipped := trial.found.obstacles.total():
         text += f"; {skipped} more could not be evaluated"
     return text + "."

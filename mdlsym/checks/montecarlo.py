@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
+from math import prod
 from statistics import NormalDist
 from typing import Any
 
@@ -15,11 +16,11 @@ from mdlsym.checks.numeric.evaluate import compile_tree
 from mdlsym.checks.numeric.values import TARGET, Bindings, Unknown, Value, ball, integer
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import MOMENTS, Node
+from mdlsym.formula.tree import MOMENTS, Node, walk
 
 FALSE_ALARM = 1e-9
 """The chance that one real number's bound fails, by the normal approximation."""
-TRIALS = 30_000
+LEAST_TRIALS, MOST_NUMBERS = 30_000, 3_000_000
 HEAVY_TAILS = "the simulated values have tails too heavy to average, so a moment may not exist"
 
 Batch = NDArray[Any]
@@ -31,11 +32,14 @@ _ERRORS = NormalDist().inv_cdf(1 - FALSE_ALARM / 2)
 class Estimator:
     """The moments at one point. Each working precision has its own seed."""
 
-    def __init__(self, scope: Scope, seed: int) -> None:
-        self.scope, self.seed = scope, seed
+    def __init__(self, scope: Scope, seed: int, effort: float) -> None:
+        self.scope, self.seed, self.effort = scope, seed, effort
 
     def __call__(self, node: Node, values: Bindings) -> Value:
-        trials = _Trials(self.scope, values, (self.seed, values[TARGET]))
+        shapes = {part.shape for part in walk(node)} - {()}
+        sizes = (prod(integer(compile_tree(n, self.scope)(values)) for n in s) for s in shapes)
+        count = max(LEAST_TRIALS, int(self.effort * MOST_NUMBERS / max([8, *sizes])))
+        trials = _Trials(self.scope, values, (self.seed, values[TARGET]), count)
         with np.errstate(all="ignore"):
             try:
                 draws, *others = (1.0 * trials.of(arg) for arg in node.args)
@@ -129,8 +133,8 @@ _ON_MATRICES: dict[str, Callable[..., Batch]] = {
 class _Trials:
     """Evaluates a tree on many draws of its random variables at once."""
 
-    def __init__(self, scope: Scope, values: Bindings, seed: tuple[int, int]) -> None:
-        self.scope, self.values, self.seed = scope, dict(values), seed
+    def __init__(self, scope: Scope, values: Bindings, seed: tuple[int, int], count: int) -> None:
+        self.scope, self.values, self.seed, self.count = scope, values, seed, count
         self.draws: dict[str, Batch] = {}
 
     def _constant(self, node: Node) -> Batch:
@@ -200,12 +204,12 @@ class _Trials:
         first, *others = map(self.of, law.args)
 
         def white(*shape: int) -> Batch:
-            if TRIALS * np.prod(shape) > 3e6 or min(shape) < 1:
+            if self.count * prod(shape) > 4 * MOST_NUMBERS or min(shape) < 1:
                 raise Unknown("the matrices are too large to simulate")
-            parts = rng.standard_normal((1 + law.name.startswith("C"), TRIALS, *shape))
+            parts = rng.standard_normal((1 + law.name.startswith("C"), self.count, *shape))
             return np.asarray(parts[0] if len(parts) == 1 else (parts[0] + 1j * parts[1]) / 2**0.5)
 
-        size = (TRIALS, 1, 1)
+        size = (self.count, 1, 1)
         match law.name, others:
             case "N" | "CN", [covariance]:
                 return np.asarray(first + _root(covariance) @ white(rows, columns))

@@ -4,23 +4,24 @@ from contextlib import suppress
 from dataclasses import replace
 
 from mdlsym.calculus import Derivation, resolve
+from mdlsym.checks import special_points
 from mdlsym.checks.allowance import within
 from mdlsym.checks.evidence import describe, effort, place, witness_of
 from mdlsym.checks.proof import prove
 from mdlsym.checks.repair import repair
 from mdlsym.checks.script import reproduction
 from mdlsym.checks.search import complexity
-from mdlsym.checks.trial import Trial, try_to_break
+from mdlsym.checks.trial import Trial, look_closely, try_to_break
 from mdlsym.claims import Verdict
-from mdlsym.errors import InputError, OutOfReach
+from mdlsym.errors import OutOfReach
 from mdlsym.formula import build
 from mdlsym.formula.build import make
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.symbolic import from_sympy
 from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
 
 _SECONDS_TO_DERIVE, _SECONDS_TO_PROVE, _SECONDS_TO_REPAIR = 10, 3, 3
+_LEAST_DIGITS = 1.5
 
 
 def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
@@ -43,13 +44,16 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
         trial = try_to_break(relation, scope, singular=not guessed)
     if trial.found.witness:
         return _refutation(relation, trial, scope, derivation, explain)
-    if tie := _exact_tie(trial, scope):
-        return tie
-    obstacles = trial.found.obstacles
-    commonest = max(obstacles, key=obstacles.__getitem__, default="")
     if not trial.passed:
-        reason = commonest or "no point of the domain was found where it has a value"
+        unreached = trial.found.obstacles.most_common(1)
+        reason = unreached[0][0] if unreached else "no point was found where it has a value"
         return Verdict("undecided", f"Out of reach: {reason}.")
+    if (
+        not guessed
+        and trial.relation == relation
+        and (pole := within(2, lambda: special_points.pole(trial, scope)))
+    ):
+        return _with_script(pole, trial, scope, explain)
 
     checked = effort(trial)
     if witnessed and witnessed.passed:
@@ -57,14 +61,16 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
     if derivation and (not witnessed or witnessed.passed):
         conditions = () if guessed else derivation.conditions
         if how := within(_SECONDS_TO_PROVE, lambda: prove(derivation.tree, scope, conditions)):
-            where = ", wherever both sides are defined" if trial.found.undefined else ""
+            has_gaps = trial.found.undefined or _may_have_kinks(relation)
+            where = ", wherever both sides are defined" if has_gaps else ""
             steps = derivation.steps if derivation.working else ()
             return Verdict("proved", f"{how}{where}. {checked}", steps=steps)
-    if doubt := next((reason for reason in obstacles if "may not" in reason), ""):
-        return Verdict("undecided", f"No counterexample was found, but at some points {doubt}.")
-    if trial.passed < min(3, obstacles.total() + 1) or 3 * trial.passed < obstacles.total():
-        return Verdict("undecided", f"Out of reach at most points: {commonest}.")
-    return Verdict("supported", f"No counterexample was found. {checked}")
+    return _unproved(relation, trial, scope, explain, checked)
+
+
+def _may_have_kinks(relation: Node) -> bool:
+    bodies = (node.args[0] for node in walk(relation) if node.op == "derivative")
+    return any(contains(body, "abs", "sign", "sqrt", "arg", "min", "max") for body in bodies)
 
 
 def _derived(relation: Node, scope: Scope) -> Derivation | None:
@@ -79,7 +85,7 @@ def _divergent_moment(derivation: Derivation, scope: Scope) -> Verdict | None:
         is_met = make("ge", make("cases", build.ONE, condition, build.ZERO), build.ONE)
         if witness := try_to_break(is_met, scope).found.witness:
             needs = f": it needs {to_latex(condition, scope)}" if free_names(condition) else ""
-            evidence = f"{place(witness[0])} a moment diverges{needs}."
+            evidence = f"{place(witness_of(witness[0]))} a moment diverges{needs}."
             return Verdict("refuted", evidence, witness=witness_of(witness[0]))
     return None
 
@@ -107,7 +113,7 @@ def _refutation(
 ) -> Verdict:
     assert trial.found.witness
     point, outcome = trial.found.witness
-    evidence = f"{place(point)} {describe(outcome)} (by {trial.method})."
+    evidence = f"{place(witness_of(point))} {describe(outcome)} (by {trial.method})."
     verdict = Verdict("refuted", evidence, witness=witness_of(point))
     if _holds_by_another_convention(relation, scope):
         evidence += " It holds under another convention for the gradient by a symmetric matrix."
@@ -116,7 +122,7 @@ def _refutation(
         verdict = replace(verdict, steps=derivation.steps)
     if not explain:
         return verdict
-    verdict = replace(verdict, script=reproduction(trial.relation, scope, witness_of(point)))
+    verdict = _with_script(verdict, trial, scope, explain)
     mended = within(_SECONDS_TO_REPAIR, lambda: repair(relation, derivation, scope, point, outcome))
     if mended:
         return replace(verdict, evidence=f"{evidence} It {mended[0]}.", correction=mended[1])
@@ -135,19 +141,39 @@ def _holds_by_another_convention(relation: Node, scope: Scope) -> bool:
     return any(not try_to_break(variant, scope, effort=0.3).found.witness for variant in variants)
 
 
-def _exact_tie(trial: Trial, scope: Scope) -> Verdict | None:
-    """Refute a strict inequality whose sides are provably equal at a simple point."""
-    if trial.relation.op not in ("lt", "gt", "succ", "ne") or not trial.found.ties:
-        return None
-    point = min(trial.found.ties, key=complexity)
-    witness = witness_of(point)
-    table = {scope.variables[name].symbol: from_sympy(v)[0] for name, v in witness.items()}
-    with suppress(InputError):
-        equality = build.substitute(make("eq", *trial.relation.args), table)
-        if complexity(point) < 200 and within(1, lambda: bool(prove(equality, Scope()))):
-            return Verdict("refuted", f"{place(point)} the two sides are equal.", witness=witness)
+def _unproved(relation: Node, trial: Trial, scope: Scope, explain: bool, checked: str) -> Verdict:
+    """Support a relation only if the search could really have broken it."""
+    if (
+        closer := within(_SECONDS_TO_PROVE, lambda: look_closely(trial, scope))
+    ) and closer.found.witness:
+        return _refutation(relation, closer, scope, None, explain)
+    if tie := within(_SECONDS_TO_PROVE, lambda: special_points.tie(trial, scope)):
+        return _with_script(tie, trial, scope, explain)
+    found, obstacles = trial.found, trial.found.obstacles
     # Far out, a true gap can lie below any precision. At a simple point it should not.
-    if complexity(point) <= 5 * len(point) + 3 or len(trial.found.ties) > len(trial.found.held):
-        evidence = f"{place(point)} the two sides cannot be told apart."
-        return Verdict("undecided", evidence, witness=witness)
-    return None
+    if relation.op in special_points.STRICT and found.ties:
+        point = min(found.ties, key=complexity)
+        if complexity(point) <= 5 * len(point) + 3 or len(found.ties) > len(found.held):
+            witness = witness_of(point)
+            evidence = f"{place(witness)} the two sides cannot be told apart."
+            return Verdict("undecided", evidence, witness=witness)
+    if doubt := next((reason for reason in obstacles if "may not" in reason), ""):
+        reason = f"at some points {doubt}"
+    elif trial.passed < max(obstacles.total(), min(3, obstacles.total() + 1)):
+        reason = f"at most points {obstacles.most_common(1)[0][0]}"
+    elif relation.op == "ne" and free_names(relation):
+        reason = "a search cannot show that two sides never meet"
+    elif trial.digits is not None and trial.digits < _LEAST_DIGITS:
+        reason = "the simulation cannot tell the sides apart to 3%"
+    else:
+        return Verdict("supported", f"No counterexample was found. {checked}")
+    return Verdict("undecided", f"No counterexample was found, but {reason}.")
+
+
+def _with_script(verdict: Verdict, trial: Trial, scope: Scope, explain: bool) -> Verdict:
+    assert verdict.witness is not None
+    return (
+        replace(verdict, script=reproduction(trial.relation, scope, verdict.witness))
+        if explain
+        else verdict
+    )

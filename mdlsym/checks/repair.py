@@ -8,6 +8,7 @@ from fractions import Fraction
 from flint import acb, ctx, fmpq
 
 from mdlsym.calculus import Derivation, derive
+from mdlsym.checks import special_points
 from mdlsym.checks.comparison import Comparison, Outcome
 from mdlsym.checks.numeric.landmarks import simplest_near
 from mdlsym.checks.numeric.values import Bindings, Unknown, entries
@@ -38,9 +39,10 @@ def repair(
                     continue
                 shown = make(changed.op, *(w if old == new else new for w, old, new in pairs))
             with suppress(Unknown):
-                if Comparison(changed, scope)(point).kind == "holds" and _stands(changed, scope):
+                holds = Comparison(changed, scope)(point).kind == "holds"
+                if holds and changed.args[0] != changed.args[1] and _stands(changed, scope):
                     return f"holds {words}", to_latex(shown, scope)
-    for side in relation.args if relation.op == "eq" else ():
+    for side in relation.args if relation.op == "eq" and outcome.kind == "fails" else ():
         if side.op in (*MOMENTS, "derivative"):
             with suppress(InputError):
                 result = derive(side, scope)
@@ -56,7 +58,9 @@ def repair(
 
 def _stands(relation: Node, scope: Scope) -> bool:
     trial = try_to_break(relation, scope)
-    return not trial.found.witness and trial.passed > trial.found.obstacles.total()
+    if trial.found.witness or trial.passed <= trial.found.obstacles.total():
+        return False
+    return not (special_points.pole(trial, scope) or special_points.tie(trial, scope))
 
 
 def _edits(relation: Node, outcome: Outcome) -> Iterator[tuple[str, Node]]:
@@ -90,10 +94,13 @@ def _edits(relation: Node, outcome: Outcome) -> Iterator[tuple[str, Node]]:
                         else f"with a factor {near}{name} on the right"
                     )
                     yield words, make(relation.op, left, scaled)
+    if right.shape and right.shape[0] == right.shape[1]:
+        yield "with the right side transposed", make(relation.op, left, make("transpose", right))
     for words, side in _variants(right):
         yield words, make(relation.op, left, side)
-    for words, side in _variants(left):
-        yield words, make(relation.op, side, right)
+    if not contains(left, *BINDERS, "derivative"):  # that would change the question
+        for words, side in _variants(left):
+            yield words, make(relation.op, side, right)
 
 
 def _times(factor: Fraction, node: Node) -> Node:
@@ -125,9 +132,9 @@ def _variants(node: Node) -> Iterator[tuple[str, Node]]:
         for value in dict.fromkeys(
             (node.fraction + 1, node.fraction - 1, node.fraction * 2, node.fraction / 2)
         ):
-            yield f"with {value} for {node.fraction}", build.number(value)
-    elif node.op == "symbol" and node.shape and node.shape[0] == node.shape[1]:
-        yield f"with {node.name} transposed", make("transpose", node)
+            if value:
+                yield f"with {value} for {node.fraction}", build.number(value)
+
     for k, term in enumerate(node.args if node.op == "add" else ()):
         for words, new in (
             (

@@ -8,6 +8,7 @@ from mdlsym.checks.numeric.binders import infinite_sign
 from mdlsym.formula import build
 from mdlsym.formula.functions import FUNCTIONS
 from mdlsym.formula.scope import Scope
+from mdlsym.formula.symbolic import from_sympy
 from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, walk
 
 _CONSTANTS = {"pi": "mp.pi", "e": "mp.e", "i": "mp.j", "euler": "mp.euler", "infinity": "mp.inf"}
@@ -100,6 +101,9 @@ def reproduction(relation: Node, scope: Scope, witness: Mapping[str, Any]) -> st
         sides = {"remainder / gauge": limit}
     else:
         sides = dict(zip(("left", "right"), relation.args, strict=True))
+    if relation.op.startswith("succ"):
+        least = build.make("eigenvalue", build.sub(*relation.args), value="min")
+        sides["least eigenvalue of left - right"] = least
     code = "".join(f"    {name!r}: lambda: {writer(side, {})},\n" for name, side in sides.items())
     helpers = ""
     for name, body in reversed(_HELPERS.items()):
@@ -108,7 +112,7 @@ def reproduction(relation: Node, scope: Scope, witness: Mapping[str, Any]) -> st
     point = "".join(f"    {name!r}: {_literal(value)},\n" for name, value in witness.items())
     endless = "reach" in code
     footer = _FOOTER.format(
-        loop="reach in (10, 100, 1000)" if endless else "_ in [None]",
+        loop="reach in (10, 101, 1000, 1001)" if endless else "_ in [None]",
         prefix='f"going as far as {reach}:", ' if endless else "",
     )
     return (
@@ -123,6 +127,8 @@ def _literal(value: Any) -> str:
         rows = (f"[{', '.join(map(_literal, row))}]" for row in value.tolist())
         return f"mp.matrix([{', '.join(rows)}])"
     real, imaginary = value.as_real_imag()
+    if not (real.is_Rational and imaginary.is_Rational):
+        return _Writer(Scope())(from_sympy(value)[0], {})
     if imaginary:
         return f"mp.mpc({_literal(real)}, {_literal(imaginary)})"
     return f"mp.mpf({real.p})" if real.q == 1 else f"(mp.mpf({real.p}) / {real.q})"
@@ -198,12 +204,18 @@ class _Writer:
         body = self(node.args[0], {**bound, node.args[1].name: local, local: local})
         far = "reach**3" if node.op == "limit" and not contains(node, "sum", "product") else "reach"
         ends = [
-            f"mp.mpf({sign} * {far})" if (sign := infinite_sign(end)) else self(end, bound)
+            f"mp.mpf({sign if sign > 0 else -2} * {far})"
+            if (sign := infinite_sign(end))
+            else self(end, bound)
             for end in node.args[2:]
         ]
         function = f"lambda {local}: {body}"
         if node.op == "limit":
-            step = "" if infinite_sign(node.args[2]) else f" {node.value or '+'} mp.mpf(1) / {far}"
+            step = (
+                ""
+                if infinite_sign(node.args[2])
+                else f" {node.value or '+ (-1) ** reach *'} mp.mpf(1) / {far}"
+            )
             return f"({function})({ends[0]}{step})"
         if node.op == "integral":
             return f"integral({function}, {ends[0]}, {ends[1]})"

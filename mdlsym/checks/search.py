@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from typing import Any
 
 import sympy as sp
@@ -30,7 +30,14 @@ class Findings:
 
 
 def search(
-    test: Test, domain: Domain, points: int, seconds: float, *, climb: bool, singular: bool = True
+    test: Test,
+    domain: Domain,
+    points: int,
+    seconds: float,
+    *,
+    climb: bool,
+    outposts: bool,
+    singular: bool = True,
 ) -> Findings:
     """Test up to ``points`` points, then go downhill from those where an inequality is tightest.
 
@@ -53,15 +60,22 @@ def search(
             found.undefined += 1
         return outcome
 
-    for level in islice(cycle((1, 0, 2, 0, 2, 2)), 2 * points):
-        if (point := domain.draw(level)) is None or (key := _key(point)) in seen:
+    drawn = map(domain.draw, islice(cycle((1, 0, 2, 0, 2, 2)), 2 * points))
+    for point in chain(islice(drawn, 2), domain.edges() if points > 8 else (), drawn):
+        if point is None or (key := _key(point)) in seen:
             continue
         seen.add(key)
         fails = visit(point).kind == "fails"
         hopeless = len(seen) > 12 and not found.held and not found.ties
         if fails or hopeless or len(seen) >= points or time.process_time() > deadline:
             break
-    tightest = sorted(found.held, key=lambda pair: pair[1].margin)
+    for point in filter(None, domain.outposts() if outposts and not found.witness else ()):
+        started = time.process_time()
+        if started > deadline or (_key(point) not in seen and visit(point).breaks):
+            break
+        if time.process_time() - started > seconds / 20:  # the next size would cost ten times that
+            break
+    tightest = sorted(found.held[:points], key=lambda pair: pair[1].margin)
     # The very tightest points often lie in a tail where the sides merge, so start from others too.
     starts = tightest[:2] + tightest[2 :: max(1, len(tightest) // 8)]
     for point, best in starts if climb else []:
@@ -97,7 +111,7 @@ def _shrink(
         def candidates() -> Iterator[Bindings]:
             simple = filter(None, (domain.draw(0) for _ in range(min(tries, 40))))
             yield from sorted(simple, key=complexity)
-            for name in list(point) * 2:
+            for name in list(point) * 3:
                 for value in _simpler(point[name]):
                     yield domain.cropped(point | {name: value})
 
@@ -116,6 +130,8 @@ def _simpler(value: Value) -> Iterator[Value]:
     if isinstance(value, fmpq):
         yield from map(fmpq, (1, 2, -1, 3))
         yield from (fmpq((value * 10**k).round(), 10**k) for k in (0, 1, 2, 3, 4, 6))
+        if value > 10**9:
+            yield from (fmpq(10) ** (value.p.bit_length() * k // 27) for k in range(1, 8))
         if value > 12:
             yield from (fmpq(value.floor() * k // 8) for k in range(1, 8))
         yield from map(fmpq, range(4, min(int(value.floor()), 20)))

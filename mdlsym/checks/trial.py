@@ -2,17 +2,26 @@
 
 from dataclasses import dataclass, replace
 from random import Random
+from statistics import median
 
+from mdlsym.checks.allowance import within
 from mdlsym.checks.comparison import SLOW_FUNCTIONS, Comparison, Outcome, depth
 from mdlsym.checks.densities import as_integrals
 from mdlsym.checks.domain import Domain, Reach
 from mdlsym.checks.numeric.evaluate import ESTIMATOR
 from mdlsym.checks.numeric.values import Bindings, Unknown
-from mdlsym.checks.search import Findings, Test, search
+from mdlsym.checks.search import Findings, Test, complexity, search
 from mdlsym.claims import SEED
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
+
+_SECONDS = 6
+_COSTLY_IN_DIGITS = (
+    *SLOW_FUNCTIONS,
+    *MOMENTS,
+    *("order", "limit", "derivative", "pinv", "eigenvalue", "singular", "norm"),
+)
 
 
 @dataclass(frozen=True)
@@ -27,13 +36,19 @@ class Trial:
     def passed(self) -> int:
         return len(self.found.held) + len(self.found.ties)
 
+    @property
+    def digits(self) -> float | None:
+        """The median agreement of an equation's sides, where it was not exact."""
+        known = [outcome.digits for _, outcome in self.found.held if outcome.digits is not None]
+        return median(known) if known else None
+
 
 def try_to_break(
     relation: Node, scope: Scope, *, effort: float = 1, singular: bool = True
 ) -> Trial:
     """Run the search. ``effort`` scales the number of points and the time."""
     try:
-        relation, method, test = _prepare(relation, scope)
+        relation, method, test = _prepare(relation, scope, effort)
         scope = free_scope(relation, scope)
         points, reach = _budget(relation, scope)
         domain = Domain(scope, relation, reach, Random(SEED))
@@ -42,10 +57,26 @@ def try_to_break(
         found.obstacles[str(error)] += 1
         return Trial(relation, "", found)
     climb = relation.op not in ("eq", "approx", "ne") and not contains(relation, *MOMENTS)
+    is_cheap = not depth(relation) and _nested_sums(relation) < 2
+    outposts = climb and is_cheap and not contains(relation, "kron", "derivative")
     points = max(3, round(points * effort))
-    return Trial(
-        relation, method, search(test, domain, points, 6 * effort, climb=climb, singular=singular)
+    found = search(
+        test, domain, points, _SECONDS * effort, climb=climb, outposts=outposts, singular=singular
     )
+    return Trial(relation, method, found)
+
+
+def look_closely(trial: Trial, scope: Scope) -> Trial:
+    """Compare an equation at its simplest points to far more digits, for a minute gap."""
+    relation = trial.relation
+    if relation.op != "eq" or depth(relation) > 1 or contains(relation, *_COSTLY_IN_DIGITS):
+        return trial
+    compare = Comparison(_unrolled(relation), scope)
+    inexact = [point for point, outcome in trial.found.held if outcome.digits is not None]
+    for point in sorted(inexact, key=complexity)[:2]:
+        if (outcome := compare(point, closely=True)).kind == "fails":
+            return replace(trial, found=Findings((point, outcome)))
+    return trial
 
 
 def free_scope(relation: Node, scope: Scope) -> Scope:
@@ -68,27 +99,42 @@ def _blank_moments(relation: Node) -> dict[Node, Node]:
     return {node: build.make("ones", *node.shape) if node.shape else build.ONE for node in moments}
 
 
-def _prepare(relation: Node, scope: Scope) -> tuple[Node, str, Test]:
+def _prepare(relation: Node, scope: Scope, effort: float) -> tuple[Node, str, Test]:
     if contains(relation, *MOMENTS):
         try:
             relation = as_integrals(relation, scope)
         except Unknown:
-            from mdlsym.checks.montecarlo import FALSE_ALARM, TRIALS, Estimator
+            from mdlsym.checks.montecarlo import FALSE_ALARM, Estimator
 
-            compare, estimator = Comparison(relation, scope), Estimator(scope, SEED)
+            compare, estimator = Comparison(relation, scope), Estimator(scope, SEED, effort)
 
             def test(point: Bindings) -> Outcome:
                 return compare(point | {ESTIMATOR: estimator})
 
-            method = f"Monte Carlo with {TRIALS:,} trials at a false-alarm rate of {FALSE_ALARM:g}"
+            method = f"Monte Carlo at a false-alarm rate of {FALSE_ALARM:g}"
             method += ", where a failure must recur on a fresh seed"
             return relation, method, test
-    compare = Comparison(relation, scope)
-    return (
-        relation,
-        "ball arithmetic" if compare.enclosed else "two-precision evaluation",
-        compare,
-    )
+    compare = Comparison(_unrolled(relation), scope)
+
+    def briefly(point: Bindings) -> Outcome:
+        outcome = within(_SECONDS * compare.depth, lambda: compare(point))
+        return outcome or Outcome("unknown", "the evaluation took too long")
+
+    method = "ball arithmetic" if compare.enclosed else "two-precision evaluation"
+    return relation, method, briefly if compare.depth else compare
+
+
+def _unrolled(node: Node) -> Node:
+    """Write out short sums and products, so that an integral sees how their terms oscillate."""
+    node = build.rebuild(node, _unrolled)
+    if node.op not in ("sum", "product") or any(end.op != "number" for end in node.args[2:]):
+        return node
+    body, index, low, high = node.args
+    counts = range(int(low.fraction), int(high.fraction) + 1)
+    if not 0 < len(counts[:31]) <= 30 or contains(body, "sum", "product"):
+        return node
+    terms = (build.substitute(body, {index: build.number(k)}) for k in counts)
+    return (build.add if node.op == "sum" else build.mul)(*terms)
 
 
 def _budget(relation: Node, scope: Scope) -> tuple[int, Reach]:

@@ -11,19 +11,6 @@ from mdlsym.formula.tree import Node, free_names, walk
 Field = Literal["integer", "real", "complex"]
 Origin = Literal["user", "text", "guess"]
 
-FAMILIES = {
-    "N": "mean, covariance; of a matrix: mean, covariance of each independent column",
-    "CN": "mean, covariance, and the pseudo-covariance if it is not circular; matrices as for N",
-    "W": "degrees of freedom, scale, and M M^T if the columns have means M",
-    "CW": "degrees of freedom, scale, and M M^H if the columns have means M",
-    "Gamma": "shape, scale",
-    "GGD": "exponent a of a real density proportional to exp(-|x/b|^a), with unit variance",
-    "CGGD": "shape c and noncircularity of a complex generalised Gaussian with unit variance",
-    "t": "degrees of freedom",
-    "U": "lower and upper end",
-}
-"""The laws that a random variable may have, with their parameters."""
-
 PROPERTIES = (
     "symmetric",
     "hermitian",
@@ -42,6 +29,14 @@ class Variable:
 
     ``properties`` holds all that follow: a real positive definite matrix is also symmetric,
     hermitian, positive semidefinite and invertible. Distinct random variables are independent.
+
+    ``law`` names a family, with these parameters:
+
+    - ``N``, ``CN``: mean, covariance and, for a noncircular ``CN``, pseudo-covariance. A matrix has
+      independent columns of that covariance.
+    - ``W``, ``CW``: degrees of freedom, scale and, if the columns have means M, M M^H.
+    - ``Gamma``: shape, scale. ``t``: degrees of freedom. ``U``: lower and upper end.
+    - ``GGD``: exponent. ``CGGD``: shape, noncircularity. Both have unit variance.
     """
 
     symbol: Node

@@ -33,7 +33,7 @@ eq ne lt le gt ge approx           left, right
 succ, succeq                       left, right                 (the Loewner order)
 define                             symbol or apply, body
 follows                            quantity, law
-law                                parameters                  a family in ``scope.FAMILIES``
+law                                parameters                  a family; see ``scope.Variable``
 and, or                            relations                   (a chain is the "and" of its steps)
 =================================  ==========================  ===================================
 """

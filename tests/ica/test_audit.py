@@ -3,8 +3,8 @@ from functools import cache
 
 import pytest
 from matplotlib.figure import Figure
-from mdlsym.audit import judge
 
+from mdlsym.audit import judge
 from mdlsym_verify.ica import PAPER, example, figures
 
 CLAIMS = {claim.label: claim for claim in PAPER.claims}

@@ -2,8 +2,8 @@ from dataclasses import replace
 from functools import cache
 
 import pytest
-from mdlsym.audit import judge
 
+from mdlsym.audit import judge
 from mdlsym_verify.mdl import PAPER
 
 CLAIMS = {claim.label: claim for claim in PAPER.claims}

@@ -198,42 +198,51 @@ def integral(node: Node, compile_: Compile) -> Evaluator:
     return finite
 
 
-def approaches(
-    node: Node, function: Evaluator, compile_: Compile, scope: Scope
-) -> tuple[Callable[[Bindings], list[Function]], bool]:
-    """Return each way to a limit's point as a function of x -> infinity, and if x is whole."""
-    variable, point = node.args[1:]
-    name, declared = variable.name, scope.variables.get(variable.name)
-    if direction := infinite_sign(point):
-        whole = declared.field == "integer" if declared else name in ("n", "m", "k", "N", "M", "K")
-        return lambda values: [along(function, name, values, direction)], whole
-    centre = compile_(point)
-    sides: list[Value] = {"+": [1], "-": [-1]}.get(str(node.value), [1, -1])
-    if declared and declared.field == "complex":
-        sides = [*sides, acb(0, 1), acb(-1, -1)]
+class Approach:
+    """The ways to the point of a limit or an O(), each as a function of x -> infinity."""
 
-    bounds = [(free_names(c), compile_(c)) for c in scope.constraints if name in free_names(c)]
+    def __init__(self, node: Node, body: Node, compile_: Compile, scope: Scope) -> None:
+        variable, point = node.args[1:]
+        self.name, declared = variable.name, scope.variables.get(variable.name)
+        self.direction = infinite_sign(point)
+        counts = declared.field == "integer" if declared else self.name in tuple("nmkNMK")
+        self.whole = bool(self.direction) and counts
+        self.centre = compile_(point)
+        self.sides: list[Value] = {"+": [1], "-": [-1]}.get(str(node.value), [1, -1])
+        if declared and declared.field == "complex":
+            self.sides += [acb(0, 1), acb(-1, -1)]
+        bounds = (c for c in scope.constraints if self.name in free_names(c))
+        self.bounds = [(free_names(bound), compile_(bound)) for bound in bounds]
+        self.swings = [] if self.whole or body.shape else [*map(compile_, landmarks.swings(body))]
 
-    def is_declared(values: Bindings, side: Value) -> bool:
-        near = values | {name: centre(values) + side * fmpq(1, 2**60)}
-        return all(holds(near) for names, holds in bounds if names <= near.keys())
+    def paths(self, function: Evaluator, values: Bindings) -> list[Function]:
+        """Keep to the declared side of the point, if only one is declared."""
+        if self.direction:
+            return [along(function, self.name, values, self.direction)]
 
-    def paths(values: Bindings) -> list[Function]:
-        at = along(function, name, values)
-        inside = [side for side in sides if is_declared(values, side)] or sides
-        return [partial(lambda way, x: at(centre(values) + way / x), side) for side in inside]
+        def is_declared(side: Value) -> bool:
+            near = values | {self.name: self.centre(values) + side * fmpq(1, 2**60)}
+            return all(holds(near) for names, holds in self.bounds if names <= near.keys())
 
-    return paths, False
+        at = along(function, self.name, values)
+        inside = [side for side in self.sides if is_declared(side)] or self.sides
+        return [partial(lambda way, x: at(self.centre(values) + way / x), side) for side in inside]
+
+    def meets_poles(self, function: Evaluator, values: Bindings) -> bool:
+        paths = zip(*(self.paths(f, values) for f in (function, *self.swings)), strict=True)
+        return any(limits.has_recurring_poles(path, swings) for path, *swings in paths)
 
 
 def limit(node: Node, compile_: Compile, scope: Scope) -> Evaluator:
-    paths, whole = approaches(node, compile_(node.args[0]), compile_, scope)
+    body, approach = compile_(node.args[0]), Approach(node, node.args[0], compile_, scope)
 
     def value(values: Bindings) -> Value:
+        if approach.meets_poles(body, values):
+            raise Divergent("the limit does not exist: there are poles all the way to it")
         results: list[Value] = []
-        for path in paths(_finer(values)):
+        for path in approach.paths(body, _finer(values)):
             try:
-                results.append(limits.limit(path, min(values[TARGET], 160), whole=whole))
+                results.append(limits.limit(path, min(values[TARGET], 160), whole=approach.whole))
             except Divergent as error:
                 results.append(error)
             except Undefined:

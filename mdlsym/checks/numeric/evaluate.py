@@ -2,14 +2,18 @@
 
 import operator
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
+from functools import cache, lru_cache, partial
 
-from flint import acb, acb_mat, arb, fmpq
+from flint import acb, acb_mat, arb, ctx, fmpq
 
+from mdlsym.calculus.matrices.reading import Reader
+from mdlsym.calculus.matrices.scalars import is_real
 from mdlsym.checks.numeric import binders, matrices
 from mdlsym.checks.numeric.matrices import MATRIX, as_matrix
 from mdlsym.checks.numeric.special import SCALAR, hyper, order
 from mdlsym.checks.numeric.values import (
+    TARGET,
     Bindings,
     Divergent,
     Evaluator,
@@ -20,9 +24,10 @@ from mdlsym.checks.numeric.values import (
     integer,
     is_zero,
 )
+from mdlsym.errors import InputError
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import MOMENTS, Node
+from mdlsym.formula.tree import MOMENTS, Node, contains
 
 COMPARISONS = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 ESTIMATOR = "#moments"
@@ -42,6 +47,14 @@ def compile_tree(node: Node, scope: Scope) -> Evaluator:
     The function works at the precision of flint's context. It raises Undefined where the formula
     has no value, and Unknown where none could be computed. Compiling raises Unknown too.
     """
+    function = _compile(node, scope)
+    if not node.args or contains(node, "symbol", *MOMENTS):
+        return function
+    constant = lru_cache(8)(lambda _, bits: function({TARGET: bits}))  # once for each precision
+    return lambda values: constant(ctx.prec, values.get(TARGET, ctx.prec))
+
+
+def _compile(node: Node, scope: Scope) -> Evaluator:
     compile_ = partial(compile_tree, scope=scope)
     match node.op:
         case "number":
@@ -68,6 +81,8 @@ def compile_tree(node: Node, scope: Scope) -> Evaluator:
         case "apply":
             raise Unknown(f"{node.name} is not defined; declare it, as in {node.name}(x) := ...")
     args = list(map(compile_, node.args))
+    if node.op in ("pow", "sqrt", "log", "arg") and _may_be_real(node.args[0]):
+        args[0] = _kept_on_the_cut(args[0], node.args[0], scope)
     match node.op:
         case "mul":
             function = _product(args, any(arg.shape for arg in node.args))
@@ -80,6 +95,27 @@ def compile_tree(node: Node, scope: Scope) -> Evaluator:
     if not node.shape and (node.op == "mul" or node.op not in SCALAR) and _gives_matrix(node):
         return lambda values: as_matrix(function(values))[0, 0]
     return function
+
+
+def _may_be_real(node: Node) -> bool:
+    return not node.shape and contains(node, "conj", "adjoint")
+
+
+def _kept_on_the_cut(function: Evaluator, node: Node, scope: Scope) -> Evaluator:
+    """Keep a value such as -z z* exactly real, or its ball would straddle the branch cut."""
+
+    @cache
+    def is_always_real() -> bool:
+        with suppress(InputError):
+            return is_real(Reader(scope).size(node))
+        return False
+
+    def value(values: Bindings) -> Value:
+        z = function(values)
+        straddles = isinstance(z, acb) and z.real < 0 and z.imag.contains(0)
+        return acb(z.real) if straddles and is_always_real() else z
+
+    return value
 
 
 def _gives_matrix(node: Node) -> bool:

@@ -1,13 +1,50 @@
 """Judge how a quantity behaves along a ladder of points whose logarithms double."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import pairwise
 
-from flint import acb, arb
+from flint import acb, arb, ctx, fmpq
 
-from mdlsym.checks.numeric.values import Value, magnitude
+from mdlsym.checks.numeric.values import (
+    MOST_BITS,
+    Undefined,
+    Unknown,
+    Value,
+    accurately,
+    magnitude,
+    radius,
+    sign_of,
+)
 
+TINY = arb(2) ** -900
+SHIFTS = [fmpq(k) for k in (*range(6), *(5**e for e in range(2, 12)))]
+"""Whole offsets, near and far, at which a swing of any period shows both its signs."""
 _SLACK = 1e-9
+_FAR_TOPS = (2**256, 2**40, 2**20, 2**14, 2**11)
+
+
+def climb(
+    function: Callable[[Value], Value], shifts: Sequence[fmpq], bits: int, floor: arb, *tops: int
+) -> tuple[list[int], list[list[Value]]]:
+    """Evaluate at ``2**e + shift`` as far out as is possible, for five doublings of e.
+
+    Balls reach ``2**2**256``, past the turning point of any formula that a person writes. Where
+    terms cancel out there, the ladder ends at one of ``tops``, with as many bits as it takes.
+    Returns the exponents, and for each the values at all the shifts.
+    """
+
+    def value(exponent: int, shift: fmpq, far: bool) -> Value:
+        base = acb(arb((1, exponent))) if far else fmpq(2**exponent)
+        most = 3 * bits + 600 if far else MOST_BITS
+        return accurately(lambda s: function(base + s), shift, bits, floor, most)
+
+    for top in (*_FAR_TOPS, *tops):
+        exponents = [top >> k for k in range(5)]
+        with suppress(Unknown):
+            rungs = [[value(e, s, top in _FAR_TOPS) for s in shifts] for e in exponents]
+            return exponents[::-1], rungs[::-1]
+    raise Unknown("the formula cannot be evaluated far enough out")
 
 
 def grows(values: Sequence[Value], *, least_rate: float = 0.15) -> bool:
@@ -17,7 +54,10 @@ def grows(values: Sequence[Value], *, least_rate: float = 0.15) -> bool:
     that is still falling faster and faster, as that of ``log(x)**20 / x**0.01``, is no evidence.
     """
     sizes = [magnitude(value) for value in values[-4:]]
-    if len(sizes) < 4 or not all(size > 0 for size in sizes):
+    clear = all(
+        size > 0 and radius(v) < size / 2**20 for v, size in zip(values[-4:], sizes, strict=True)
+    )
+    if not clear:
         return False
     first, second, last = ((later / earlier).log().mid() for earlier, later in pairwise(sizes))
     if min(second, last) < least_rate - _SLACK:
@@ -38,3 +78,24 @@ def extrapolate(steps: Sequence[Value], values: Sequence[Value]) -> tuple[Value,
         ]
         if len(table) == 1:
             return table[0], max(magnitude(table[0] - other) for other in previous)
+
+
+def outgrows_harmonic(function: Callable[[Value], Value]) -> int | None:
+    """Return the sign if a function keeps one, and falls no faster than 1/(x log x)."""
+
+    def sign(shifts: Sequence[fmpq]) -> int | None:
+        exponents, rungs = climb(lambda x: function(x) * x, shifts, 48, TINY, 256)
+        signs = {sign_of(value) for rung in rungs[1:] for value in rung}
+        weighted = [rung[0] * e for e, rung in zip(exponents, rungs, strict=True)]
+        return signs.pop() if len(signs) == 1 and grows(weighted, least_rate=0) else None
+
+    with suppress(Unknown):
+        return None if sign(SHIFTS[:1]) is None else sign(SHIFTS)
+    return None
+
+
+def fades(function: Callable[[Value], Value], size: arb) -> bool:
+    """Tell whether a function, however it swings, ends up far below a size."""
+    with suppress(Unknown, Undefined), ctx.workprec(400):
+        return bool(magnitude(function(acb(arb((1, _FAR_TOPS[0]))))) < size * 1e-30)
+    return False

@@ -57,6 +57,29 @@ def _factors(node: Node) -> list[Node]:
     return _factors(node.args[0]) if node.op in ("div", "pow", "sqrt", "abs") else [node]
 
 
+def divisors(node: Node) -> list[Node]:
+    """Return the factors that an expression divides by."""
+    found: list[Node] = []
+    for part in walk(node):
+        exponent = part.args[1] if part.op == "pow" else build.ONE
+        if part.op in ("div", "tan", "sec", "cot", "csc") or (
+            exponent.op == "number" and exponent.fraction < 0
+        ):
+            found += (factor for guard in _guards(part) for factor in _factors(guard))
+    return [divisor for divisor in dict.fromkeys(found) if free_names(divisor)]
+
+
+def swings(node: Node) -> list[Node]:
+    """Return the parts that may pass through zero again and again."""
+    waves = [part for part in walk(node) if part.op in ("sin", "cos", "besselj", "bessely", "tan")]
+    poles = [divisor for divisor in divisors(node) if contains(divisor, "sin", "cos")]
+    return [
+        part
+        for part in dict.fromkeys(waves + poles)
+        if free_names(part) <= free_names(node) and not contains(part, "order", *BINDERS)
+    ]
+
+
 def depends_only_outside(node: Node, variable: Node, body: Node) -> bool:
     """Tell whether a part of ``body`` varies with ``variable`` and needs no inner binder."""
     names = free_names(node)

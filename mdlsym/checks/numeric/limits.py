@@ -1,12 +1,13 @@
 """Limits, growth rates and derivatives, from values at very high precision."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import pairwise
 
 from flint import acb, arb, ctx, fmpq
 
-from mdlsym.checks.numeric.growth import extrapolate, grows
-from mdlsym.checks.numeric.landmarks import Function
+from mdlsym.checks.numeric.growth import climb, extrapolate, grows
+from mdlsym.checks.numeric.landmarks import Function, roots
 from mdlsym.checks.numeric.quadrature import LEAST_BITS, SAFETY
 from mdlsym.checks.numeric.values import (
     Divergent,
@@ -18,50 +19,40 @@ from mdlsym.checks.numeric.values import (
     is_finite,
     magnitude,
     radius,
+    rational,
     sign_of,
     widen,
 )
 
-LADDERS = ((12, 24, 48, 96, 192, 384), (4, 8, 16, 32, 64))
-"""Exponents of 2 to try, the second where far points cannot be computed."""
 
-
-def rung(exponent: int, variant: int, *, whole: bool) -> fmpq:
-    """Return a number near ``2**exponent``. The variants avoid any one period or parity."""
-    return fmpq(2**exponent + variant) + (0 if whole else fmpq(variant + 1, 7))
+def _shifts(whole: bool) -> list[fmpq]:
+    """Return offsets that avoid any one period or parity."""
+    return [fmpq(k) if whole else k + fmpq(k + 1, 7) for k in range(4)]
 
 
 def limit(function: Function, bits: int, *, whole: bool) -> Value:
     """Return the limit as the argument goes to infinity, through integers if ``whole``."""
+    floor = arb(2) ** (-2 * bits)
     try:
-        floor = arb(2) ** (-2 * bits)
-        ladders = [
-            [accurately(function, rung(e, variant, whole=whole), bits, floor) for e in LADDERS[0]]
-            for variant in range(4)
-        ]
+        exponents, rungs = climb(function, _shifts(whole), bits, floor, 384)
     except Unknown:
         return _limit_from_nearby(function, bits)
-    values = ladders[0]
+    values = [rung[0] for rung in rungs]
     changes = [later - earlier for earlier, later in pairwise(values)]
-    spreads = [max(magnitude(v - row[0]) for v in row) for row in zip(*ladders, strict=True)]
+    spreads = [max(magnitude(v - row[0]) for v in row) for row in rungs]
     scale = max(magnitude(values[0]), magnitude(values[-1]), arb(2) ** -bits)
-    error = magnitude(changes[-1]) + spreads[-1]
-    if error <= scale * arb(2) ** -LEAST_BITS and not _is_rising(changes):
+    error, rising = magnitude(changes[-1]) + spreads[-1], grows(changes, least_rate=0)
+    if error <= scale * arb(2) ** -LEAST_BITS and not rising:
         return widen(values[-1], error * 4 + floor)
-    if _is_rising(changes):
-        signs = {sign_of(ladder[-1]) for ladder in ladders}
+    if rising:
+        signs = set(map(sign_of, rungs[-1]))
         raise Divergent("the limit is not finite", signs.pop() if len(signs) == 1 else 0)
     if min(spreads[-3:]) > max(spreads[:2]) / 8 and spreads[-1] > scale / 1000:
         raise Divergent("the limit does not exist")
-    value, change = extrapolate([fmpq(1, e) for e in LADDERS[0][2:]], values[2:])
+    value, change = extrapolate([fmpq(1, e) for e in exponents[1:]], values[1:])
     if change + spreads[-1] <= scale * arb(2) ** -12:  # it creeps like a power of 1 / log x
         return widen(value, (change + spreads[-1]) * SAFETY + floor)
     raise Unknown("the limit is approached too slowly")
-
-
-def _is_rising(changes: list[Value]) -> bool:
-    clear = all(radius(change) < magnitude(change) / 2**20 for change in changes[-4:])
-    return clear and grows(changes, least_rate=0)
 
 
 def _limit_from_nearby(function: Function, bits: int) -> Value:
@@ -76,32 +67,38 @@ def _limit_from_nearby(function: Function, bits: int) -> Value:
     raise Unknown("the limit did not settle")
 
 
-def is_bounded(
-    ratio: Function, *, whole: bool, costly: bool
-) -> tuple[bool, list[tuple[fmpq, arb]]]:
+def is_bounded(ratio: Function, *, whole: bool, costly: bool) -> tuple[bool, list[tuple[arb, arb]]]:
     """Tell whether a function stays bounded towards infinity, with the values that show it."""
-
-    def size(x: fmpq) -> arb:
-        return magnitude(accurately(ratio, x, 40, arb(1e-40)))
-
-    for ladder in LADDERS[costly:]:
-        try:
-            sizes = [max(size(rung(e, v, whole=whole)) for v in range(4)) for e in ladder]
-            break
-        except Unknown:
-            continue
-    else:
-        ladder = (4, 6, 8, 10, 12)  # for a long sum; this near, only a power of x is clear
-        sizes = [size(fmpq(2**e)) for e in ladder]
-        if all(later > 1.9 * earlier > 1e-30 for earlier, later in pairwise(sizes)):
-            return False, list(zip((fmpq(2**e) for e in ladder), sizes, strict=True))
-    shown = list(zip((fmpq(2**e) for e in ladder), sizes, strict=True))
-    if sizes[-1] > 1e-30 and grows(sizes):
+    floor = arb(1e-40)
+    try:
+        exponents, rungs = climb(ratio, _shifts(whole), 40, floor, *(384, 64)[costly:])
+        sizes = [max(map(magnitude, rung)) for rung in rungs]
+        rising = grows(sizes)
+    except Unknown:  # a long sum; this near, only a power of x is clear
+        exponents = [4, 6, 8, 10, 12]
+        sizes = [magnitude(accurately(ratio, fmpq(2**e), 40, floor)) for e in exponents]
+        rising = all(later > 1.9 * earlier for earlier, later in pairwise(sizes))
+    shown = [(arb(e), size) for e, size in zip(exponents, sizes, strict=True)]
+    if rising and sizes[-2] > 1e-30:
         return False, shown
     last, before = sizes[-1] - sizes[-2], sizes[-2] - sizes[-3]
     if sizes[-1] <= max(*sizes[:-1], arb(1e-30)) * (1 + 1e-9) or 0 < last < before * 0.7:
         return True, shown
     raise Unknown("the remainder neither settles nor clearly grows")
+
+
+def has_recurring_poles(function: Function, swings: list[Function]) -> bool:
+    """Tell whether a function blows up where something in it that swings for ever is zero."""
+
+    def blows_up(swing: Function, start: int) -> bool:
+        with suppress(Unknown, Undefined), ctx.workprec(900):
+            for root in roots(swing, [start + fmpq(k, 4) for k in range(1, 33)], 250)[:2]:
+                near, nearer = (function(rational(root) + fmpq(1, 2**k)) for k in (100, 200))
+                if acb(nearer).abs_lower() > magnitude(near) * 2**20:
+                    return True
+        return False
+
+    return any(all(blows_up(swing, 2**e) for e in (20, 60)) for swing in swings)
 
 
 def slope(displaced: Callable[[Value], Value], size: arb, bits: int) -> Value:
@@ -122,4 +119,6 @@ def slope(displaced: Callable[[Value], Value], size: arb, bits: int) -> Value:
             return first * acb("nan")
         if magnitude(bends[0] - bends[1]) * 2**20 < magnitude(bends[0]) > radius(bends[0]) * 2**20:
             raise Undefined("the function has a kink")
+        if magnitude(first - 2 * second) * 2**20 < magnitude(first) > radius(first) * 2**20:
+            raise Undefined("the function jumps")
         return widen(first, magnitude(first - second) * SAFETY)

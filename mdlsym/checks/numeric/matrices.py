@@ -104,6 +104,8 @@ def is_hermitian(a: acb_mat) -> bool:
 def _decompose(a: acb_mat) -> tuple[list[acb], acb_mat]:
     """Diagonalise a Hermitian matrix. By Weyl's inequality, the nudge that splits ties is small."""
     size = a.nrows()
+    if is_hermitian(a) and a == diagonal_matrix(diagonal := MATRIX["diag"](a)):
+        return diagonal.entries(), identity(size)
     if not is_hermitian(a) or size > 20:
         raise Unknown("only Hermitian matrices of moderate size are diagonalised")
     nudge = (magnitude(a) + arb(2) ** -ctx.prec) * arb(2) ** -(ctx.prec // 2)
@@ -113,13 +115,21 @@ def _decompose(a: acb_mat) -> tuple[list[acb], acb_mat]:
     return [widen(acb(value.real.mid()), error) for value in values], vectors.mid()
 
 
+def _decompose_general(a: acb_mat) -> tuple[list[acb], acb_mat]:
+    try:
+        values, vectors = a.eig(right=True)
+    except ValueError:
+        raise Unknown("a matrix has eigenvalues that cannot be told apart") from None
+    return values, vectors
+
+
 def eigenvalues(a: acb_mat) -> list[acb]:
     """Return those of a Hermitian matrix, in ascending order."""
     return sorted(_decompose(a)[0], key=lambda value: value.real.mid())
 
 
 def _spectral(a: acb_mat, function: Callable[[Value], Value]) -> acb_mat:
-    values, vectors = _decompose(a)
+    values, vectors = _decompose(a) if is_hermitian(a) else _decompose_general(a)
     images, size = list(map(function, values)), a.nrows()
     diagonal = tabulate(size, size, lambda i, j: images[i] * (i == j))
     return widen(vectors * diagonal * inverse(vectors), size * max(map(radius, images)))

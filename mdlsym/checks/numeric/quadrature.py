@@ -3,9 +3,9 @@
 from functools import cache, partial
 from itertools import pairwise
 
-from flint import acb, arb, ctx, fmpq
+from flint import acb, arb, ctx
 
-from mdlsym.checks.numeric.growth import grows
+from mdlsym.checks.numeric.growth import outgrows_harmonic
 from mdlsym.checks.numeric.landmarks import Function
 from mdlsym.checks.numeric.values import (
     Divergent,
@@ -15,7 +15,7 @@ from mdlsym.checks.numeric.values import (
     accurately,
     magnitude,
     radius,
-    sign_of,
+    rational,
     widen,
 )
 
@@ -46,7 +46,7 @@ def _node(k: int, infinite: bool, bits: int) -> tuple[acb, acb]:
         return acb(distance.mid()), acb(weight.mid())
 
 
-def _piece(function: Function, low: Value, high: Value | None, bits: int) -> Value:
+def _piece(function: Function, low: Value, high: Value | None, bits: int, splits: int = 1) -> Value:
     def at(side: int, distance: Value) -> Value:
         if high is None:
             return function(low + distance)
@@ -70,8 +70,7 @@ def _piece(function: Function, low: Value, high: Value | None, bits: int) -> Val
         while negligible < 2 or abs(k) < 3.5 * _UNIT:
             k += side * _UNIT // 2
             if abs(k) == 5 * _UNIT and not negligible:
-                outward = 1 if high is None and side > 0 else -1
-                _refuse_divergence(partial(at, side), outward)
+                _refuse_divergence(partial(at, side), at_infinity=high is None and side > 0)
             if abs(k) > 120 * _UNIT:
                 raise Unknown("the integrand decays too slowly")
             value = term(k, scale * tolerance or tolerance**4)
@@ -79,30 +78,35 @@ def _piece(function: Function, low: Value, high: Value | None, bits: int) -> Val
             negligible = negligible + 1 if magnitude(value) <= scale * tolerance else 0
         reach[side] = k - side * _UNIT // 2 * (negligible - 1) if scale > 0 else k
 
-    estimate = total / 2
+    estimate, peak = total / 2, (arb(0), 0)
+
     for level in range(2, _FINEST_LEVEL + 1):
         step = _UNIT >> level
         for k in range(reach[-1] + step, reach[1], 2 * step):
             value = term(k, scale * tolerance or tolerance**4)
             total, scale = total + value, scale + magnitude(value)
+            peak = max(peak, (magnitude(value), k))
         previous, estimate = estimate, total / 2**level
         change, size = magnitude((estimate - previous).mid()), scale / 2**level
         if level > 2 and change <= max(size * tolerance * SAFETY, radius(estimate)):
             return widen(estimate, change + size * tolerance * 16)
+    if splits and abs(peak[1]) < 3.5 * _UNIT:  # nodes crowd at the ends, so put an end at the peak
+        distance = _node(peak[1], high is None, bits)[0]
+        if high is not None:
+            distance = (high - low) * (distance if peak[1] < 0 else 1 - distance)
+        middle = rational(low + distance)
+        return _piece(function, low, middle, bits, 0) + _piece(function, middle, high, bits, 0)
     if change <= size * arb(2) ** -LEAST_BITS:
         return widen(estimate, change * SAFETY)
     raise Unknown("the quadrature did not settle")
 
 
-def _refuse_divergence(function: Function, outward: int) -> None:
-    """Compare with 1/(x log x), the slowest common divergence, on the way to an end."""
-    values = []
-    for exponent in (32, 64, 128, 256):
-        distance = fmpq(2) ** (outward * exponent)
-        try:
-            values.append(accurately(lambda d: function(d) * d, distance, 48) * exponent)
-        except (Unknown, Undefined):
-            return
-    signs = set(map(sign_of, values))
-    if len(signs) == 1 and grows(values, least_rate=0):
-        raise Divergent("the integral diverges", signs.pop())
+def _refuse_divergence(function: Function, *, at_infinity: bool) -> None:
+    """``function`` takes the distance from the finite end."""
+    outward = function if at_infinity else lambda x: function(1 / x) / (x * x)
+    try:
+        sign = outgrows_harmonic(outward)
+    except Undefined:
+        return
+    if sign is not None:
+        raise Divergent("the integral diverges", sign)

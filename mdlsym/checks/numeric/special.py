@@ -94,6 +94,8 @@ def _double_factorial(n: Value) -> Value:
 
 
 def _floor(x: Value) -> Value:
+    if not isinstance(x, fmpq) and not x.abs_upper() < 1e300:
+        raise Unknown("a value is too large to round")
     whole = real(x).floor()
     if isinstance(whole, arb) and (whole := whole.unique_fmpz()) is None:
         raise Imprecise("a value is too near an integer")

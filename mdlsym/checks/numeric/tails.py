@@ -5,11 +5,20 @@ a sum equals its integral. A taper would give divergent series a value too, so t
 first.
 """
 
+from contextlib import suppress
 from functools import cache
 
 from flint import acb, acb_mat, arb, ctx, fmpq
 
-from mdlsym.checks.numeric.growth import extrapolate, grows
+from mdlsym.checks.numeric.growth import (
+    SHIFTS,
+    TINY,
+    climb,
+    extrapolate,
+    fades,
+    grows,
+    outgrows_harmonic,
+)
 from mdlsym.checks.numeric.landmarks import Function
 from mdlsym.checks.numeric.quadrature import LEAST_BITS, SAFETY, integrate
 from mdlsym.checks.numeric.values import (
@@ -23,7 +32,7 @@ from mdlsym.checks.numeric.values import (
 )
 
 _LADDER = (16, 32, 64, 128)
-_TINY = arb(2) ** -900
+
 _REACHES = [fmpq(k, 16) for k in range(9, 17)]
 
 
@@ -51,6 +60,9 @@ def infinite_sum(term: Function, start: int, bits: int, *, smooth: bool, beyond:
             value = at(k)
             total, scale = total + value, scale + magnitude(value)
         if k > max(beyond, 0) and all(is_negligible(k * factor) for factor in (1, 2, 8)):
+            if _returns(term):
+                _refuse_divergent_sum(term)
+                raise Unknown("the sum may not converge")
             return widen(total, scale * tolerance * 16)
         if count >= 256 and k > 2 * beyond and not is_negligible(start + 4096):
             break
@@ -77,18 +89,24 @@ def infinite_sum(term: Function, start: int, bits: int, *, smooth: bool, beyond:
 
 
 def _refuse_divergent_sum(term: Function) -> None:
-    runs = [[accurately(term, fmpq(2**e + j), 48, _TINY) for j in range(6)] for e in _LADDER]
-    signs = {sign_of(value) for run in runs[1:] for value in run}
-    if signs in ({1}, {-1}):
-        weighted = [run[0] * 2**e * e for run, e in zip(runs, _LADDER, strict=True)]
-        if grows(weighted, least_rate=0):
-            raise Divergent("the sum diverges", signs.pop())
-    else:
-        _refuse_lasting_swings([max(map(magnitude, run)) for run in runs], "sum")
+    if sign := outgrows_harmonic(term):
+        raise Divergent("the sum diverges", sign)
+    _, rungs = climb(term, SHIFTS, 48, TINY, 256, 64)
+    if {sign_of(value) for rung in rungs[1:] for value in rung} not in ({1}, {-1}):
+        _refuse_lasting_swings([max(map(magnitude, rung)) for rung in rungs], term, "sum")
 
 
-def _refuse_lasting_swings(amplitudes: list[arb], kind: str) -> None:
+def _returns(term: Function) -> bool:
+    """Tell whether terms that have become tiny are large again far out, as asymptotic ones are."""
+    with suppress(Unknown):
+        return bool(magnitude(accurately(term, fmpq(2**60), 10, TINY, most=200)) > 1)
+    return False
+
+
+def _refuse_lasting_swings(amplitudes: list[arb], swing: Function, kind: str) -> None:
     if amplitudes[-1] <= amplitudes[-3] / 2 or amplitudes[-1] < 1e-250:
+        return
+    if fades(swing, amplitudes[-1]):
         return
     if grows(amplitudes, least_rate=0) or max(amplitudes[-2:]) >= min(amplitudes[:2]) > (
         max(amplitudes) / 4
@@ -107,10 +125,11 @@ def oscillating_integral(
         """The area of half a period near x."""
         rate = magnitude(accurately(lambda y: phase(y + 1) - phase(y), x, 48))
         steps = (acb((fmpq(2 * j + 1, 5) / rate).mid()) for j in range(12))
-        sizes = (accurately(lambda s: function(x + s), step, 48, _TINY) for step in steps)
+        sizes = (accurately(lambda s: function(x + s), step, 48, TINY) for step in steps)
         return max(map(magnitude, sizes)) / rate
 
-    _refuse_lasting_swings([swing(fmpq(2**e)) for e in _LADDER], "integral")
+    amplitudes = [swing(fmpq(2**e)) for e in _LADDER]
+    _refuse_lasting_swings(amplitudes, lambda x: function(x) * x / phase(x), "integral")
     order = bits // 6 + 3
     for cells in (bits * 3 // 4, 3 * bits):
         width = fmpq(1, 2**30)

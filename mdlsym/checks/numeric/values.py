@@ -87,7 +87,8 @@ def real(value: Value) -> Value:
 def integer(value: Value) -> int:
     if isinstance(value, fmpq) and value.q == 1:
         return int(value.p)
-    if isinstance(value, acb) and value.is_exact() and (whole := value.unique_fmpz()) is not None:
+    is_exact = isinstance(value, acb) and value.is_exact() and magnitude(value) < 1e300
+    if is_exact and (whole := value.unique_fmpz()) is not None:
         return int(whole)
     raise Unknown("an index or size is not an integer")
 
@@ -110,11 +111,15 @@ def sign_of(value: Value) -> int:
 
 
 def accurately(
-    function: Callable[[Any], Value], x: Any, bits: int, floor: arb | None = None
+    function: Callable[[Any], Value],
+    x: Any,
+    bits: int,
+    floor: arb | None = None,
+    most: int = MOST_BITS,
 ) -> Value:
     """Raise the precision until a value has ``bits`` good bits or an error below ``floor``."""
     precision = bits + 32
-    while precision <= MOST_BITS:
+    while precision <= most:
         with ctx.workprec(precision):
             try:
                 value = ball(function(x))

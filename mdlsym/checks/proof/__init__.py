@@ -10,7 +10,7 @@ from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import Node, contains
 
 # SymPy raises all of these on input that it cannot handle; here they only mean "no proof".
-_FAILURES = (
+FAILURES = (
     InputError,
     ArithmeticError,
     NotImplementedError,
@@ -28,7 +28,7 @@ def prove(relation: Node, scope: Scope, conditions: tuple[Node, ...] = ()) -> st
         proofs = [prove(part, scope) for part in relation.args]
         return (min if relation.op == "and" else max)(proofs)
     for how, method in _methods(relation):
-        with suppress(*_FAILURES):
+        with suppress(*FAILURES):
             if method(relation, scope):
                 return how
     return ""
