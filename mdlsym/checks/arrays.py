@@ -15,11 +15,11 @@ _AWKWARD = (
 
 
 def draw_array(
-    variable: Variable, rows: int, columns: int, level: int, random: Random, style: str = "plain"
+    variable: Variable, rows: int, columns: int, level: int, random: Random, style: str = ""
 ) -> acb_mat:
     """Draw at a level: 0 is simple, 1 generic and well conditioned, 2 awkward."""
     kinds, is_complex = variable.properties, variable.field == "complex"
-    style = random.choice(_AWKWARD) if level == 2 else style
+    style = style or (random.choice(_AWKWARD) if level == 2 else "plain")
     whole = level == 0 or variable.field == "integer"
     imaginary = is_complex and (level == 1 or random.random() < 0.7)
 

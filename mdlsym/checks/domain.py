@@ -57,6 +57,7 @@ class Domain:
             scope.variables.values(),
             key=lambda v: (bool(v.symbol.shape), v.symbol.name not in self.sizes),
         )
+        self.has_matrix = any(v.symbol.shape[1:] not in ((), (build.ONE,)) for v in self.variables)
         self.shapes = {v.symbol.name: [*map(self._compile, v.symbol.shape)] for v in self.variables}
         self.tests = self._by_last_name([(c, c) for c in scope.constraints])
         steps = (step for c in scope.constraints for step in walk(c) if step.op in _SLOPES)
@@ -128,10 +129,23 @@ class Domain:
             if self.bounds[name]:
                 yield self.draw(1, partial(on_edge, name, end, inset))
 
+    def corners(self, count: int) -> Iterator[Bindings | None]:
+        """Make all matrices small and nearly singular at once, where a cone has its edges."""
+
+        def extreme(size: int, variable: Variable, point: Bindings) -> Value:
+            name = variable.symbol.name
+            if not variable.symbol.shape:
+                return fmpq(size) if name in self.sizes else None
+            rows, columns = (integer(size(point)) for size in self.shapes[name])
+            return draw_array(variable, rows, columns, 2, self.random, "low rank")
+
+        for k in range(count if self.has_matrix else 0):
+            yield self.draw(1, partial(extreme, 2 + (k % 4 == 3)))
+
     def outposts(self) -> Iterator[Bindings | None]:
         """Go far beyond the usual reach, where a bound that holds for small sizes gives way."""
-        has_matrix = any(v.symbol.shape[1:] not in ((), (build.ONE,)) for v in self.variables)
-        sizes, counts = (24, 48, 100) if has_matrix else (30, 100, 1000), (300, 3000, 30_000)
+        sizes = (24, 48, 100) if self.has_matrix else (30, 100, 1000)
+        counts = (300, 3000, 30_000)
 
         def far(step: int, style: str, variable: Variable, point: Bindings) -> Value:
             name = variable.symbol.name
@@ -147,7 +161,7 @@ class Domain:
             return fmpq(10) ** (sign * exponent[step])
 
         for step, style in product(range(3), ("identity", "ones", "plain")):
-            if not (has_matrix and step and style == "plain"):
+            if not (self.has_matrix and step and style == "plain"):
                 yield self.draw(1, partial(far, step, style))
 
     def draw(self, level: int, wish: Wish = lambda *_: None) -> Bindings | None:

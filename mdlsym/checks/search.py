@@ -69,7 +69,8 @@ def search(
         hopeless = len(seen) > 12 and not found.held and not found.ties
         if fails or hopeless or len(seen) >= points or time.process_time() > deadline:
             break
-    for point in filter(None, domain.outposts() if outposts and not found.witness else ()):
+    further = chain(domain.corners(points), domain.outposts())
+    for point in filter(None, further if outposts and not found.witness else ()):
         started = time.process_time()
         if started > deadline or (_key(point) not in seen and visit(point).breaks):
             break
