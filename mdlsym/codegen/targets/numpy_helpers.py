@@ -1,7 +1,7 @@
 """The support code that a generated NumPy module may need; it gets only the parts that it uses."""
 
 HELPERS = {
-    "_BLOCK": "_BLOCK = 16000  # points at a time, so that the intermediates stay in the cache",
+    "_BLOCK": "_BLOCK = 48000  # points at a time, so that the intermediates stay in the cache",
     "_real": "_real: Any = np.float64",
     "_complex": "_complex: Any = np.complex128",
     "_quietly": """

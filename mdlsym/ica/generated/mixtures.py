@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-_BLOCK = 16000  # points at a time, so that the intermediates stay in the cache
+_BLOCK = 48000  # points at a time, so that the intermediates stay in the cache
 _real: Any = np.float64
 
 

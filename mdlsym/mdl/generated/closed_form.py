@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-_BLOCK = 16000  # points at a time, so that the intermediates stay in the cache
+_BLOCK = 48000  # points at a time, so that the intermediates stay in the cache
 _real: Any = np.float64
 
 
