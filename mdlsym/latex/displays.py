@@ -9,6 +9,8 @@ from itertools import accumulate
 from mdlsym.latex import numbering
 from mdlsym.latex.macros import WHERE, Piece, written
 
+MAX_DISPLAY = 20_000
+
 _SINGLE = "equation|multline|displaymath|dmath"
 _ENVIRONMENTS = f"{_SINGLE}|align|alignat|flalign|gather|eqnarray|IEEEeqnarray"
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
@@ -19,6 +21,8 @@ _EVENT = re.compile(
     r"|\\[\\$]|\$(?:[^$\\\n]|\\.|\n(?!\s*\n)){1,500}\$",
     re.DOTALL,
 )
+_OPENING = re.compile(rf"\\begin\{{(?:{_ENVIRONMENTS})\*?\}}|(?<!\\)\\\[")
+_RELATION = re.compile(r"[=<>]|\\(?:[lg]eq?|approx|sim)\b")
 _LAYOUT = re.compile(
     rf"\s*\\begin\{{(?P<name>(?:aligned|alignedat|split|gathered|array|{_ENVIRONMENTS})\*?)\}}"
     r"(?:\[[tbc]\])?(?P<body>.*)\\end\{(?P=name)\}(?P<tail>[^&]*)",
@@ -114,16 +118,28 @@ class Scanner:
             else:
                 name = found["environment"] or ""
                 closing = rf"\end{{{name}}}" if name else found[0].replace("[", "]")
-                end = -1 if closing in self.unclosed else self.text.find(closing, position)
+                end = self.end(found[0], closing, position)
                 if end < 0:
-                    self.unclosed.add(closing)
-                    yield Row(found[0], "", *self.place(found.start()), first=True)
+                    number = self.numbering.next() if _is_numbered(name) else ""
+                    yield Row(found[0], number, *self.place(found.start()), first=True)
                 else:
                     after = _NUMBER_AFTER.match(self.text, end + len(closing))
                     yield from self.display(name, position, end, after[1] if after else "")
                     position = after.end() if after else end + len(closing)
             done = position
         yield Text("prose", self.text[done:])
+
+    def end(self, opening: str, closing: str, start: int) -> int:
+        """Find where a display ends; return -1 if it never does, or another begins first."""
+        body = self.text[start : start + MAX_DISPLAY].partition(closing)[0]
+        if inner := _OPENING.search(body):  # Markdown nests them, but not after a whole relation
+            before = _blanked(body[: inner.start()]).rstrip()
+            if inner[0] == opening or (_RELATION.search(before) and before[-1] not in "={(["):
+                return -1
+        end = -1 if closing in self.unclosed else self.text.find(closing, start)
+        if end < 0:
+            self.unclosed.add(closing)
+        return end
 
     def display(self, name: str, start: int, end: int, number: str) -> Iterator[Row | Text]:
         """Yield a display's rows, with the numbers that they are given."""
@@ -134,7 +150,6 @@ class Scanner:
         if name.startswith(("alignat", "IEEE")):
             start += len(re.split(r"(?<=\})", self.text[start:end], maxsplit=1)[0])
         single = not name or re.fullmatch(rf"({_SINGLE})\*?", name)
-        counted = bool(name) and not name.endswith("*") and name != "displaymath"
         lines = (
             [(start, self.text[start:end])] if single else list(_cut(self.text[start:end], start))
         )
@@ -146,7 +161,7 @@ class Scanner:
             label = ""
             if tag := _TAG.search(_ASIDE.sub("", latex)):
                 label = re.sub(r"\\[a-z]+|[{}$()]", "", tag[1] or tag[2]).strip()
-            elif _NUMBERED.search(latex) or (counted and not _UNNUMBERED.search(latex)):
+            elif _NUMBERED.search(latex) or (_is_numbered(name) and not _UNNUMBERED.search(latex)):
                 label = self.numbering.next()
             label = label or (number if offset == lines[-1][0] else "")
             rows = [row for row in _unwrapped(_blanked(latex), offset) if row[1].strip()]
@@ -155,6 +170,10 @@ class Scanner:
                 tied = k > 0 and name.startswith("multline")
                 yield Row(" ".join(row.split()), label, *self.place(at), first, tied, not name)
                 first = False
+
+
+def _is_numbered(environment: str) -> bool:
+    return bool(environment) and not environment.endswith("*") and environment != "displaymath"
 
 
 def _blanked(latex: str) -> str:

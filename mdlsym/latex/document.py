@@ -14,13 +14,13 @@ from mdlsym.latex.context import Context
 from mdlsym.latex.cursor import split
 from mdlsym.latex.declarations import read_statements
 from mdlsym.latex.definitions import Definitions
-from mdlsym.latex.displays import Row, Scanner, Text, from_markdown
+from mdlsym.latex.displays import MAX_DISPLAY, Row, Scanner, Text, from_markdown
 from mdlsym.latex.doubts import Setting
 from mdlsym.latex.drafts import read_declarations
 from mdlsym.latex.equations import read_equation
 from mdlsym.latex.macros import MAX_SIZE, RUNAWAY, WHERE, Expander
 from mdlsym.latex.prose import Prose, read_prose, trailing_clause
-from mdlsym.latex.rows import MAX_DISPLAY, Passage, flattened, passages
+from mdlsym.latex.rows import Passage, flattened, passages
 from mdlsym.latex.statements import Statement
 from mdlsym.latex.tokens import Refusal, Token, tokenize
 from mdlsym.latex.vocabulary import RELATION_SIGNS
@@ -169,8 +169,12 @@ class _Reader:
         setting = Setting(self.lead, tail, display.universal, annotated, self.binary, caveat)
         try:
             return read_equation(display, setting, self.definitions)
+        except Refusal as refusal:
+            if passage.continues and not refusal.at:
+                return f"{refusal} (in its left side, which ends the step before)"
+            return str(refusal.placed(passage.source))
         except ReadError as error:
-            return str(error.placed(passage.source) if isinstance(error, Refusal) else error)
+            return str(error)
 
 
 def _parted(passage: Passage) -> remarks.Display | str:

@@ -29,7 +29,10 @@ _LEXEME = re.compile(
 _DECLARATION = re.compile(r"%+\s*where\s*:(.*)", re.IGNORECASE)
 _DEFINERS = ("newcommand", "renewcommand", "providecommand", "DeclareRobustCommand")
 _DEFINER = re.compile(r"\\((re)?new(robustcmd|commandx|commandtwoopt)|DeclarePairedDelimiterX\w*)")
-_STRUCTURE = re.compile(r"\\(begin|end|chapter|(sub)*section|appendix|label|tag|input|\w*def|item)")
+_STRUCTURE = re.compile(
+    r"\\(begin|end|chapter|(sub)*section|appendix|label|tag|input|\w*def|item"
+    r"|tiny|small|(script|footnote|normal)size|[lL]arge)"
+)
 
 
 class Piece(NamedTuple):

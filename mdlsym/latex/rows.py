@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from mdlsym.latex.cursor import Cursor, has, split, step
-from mdlsym.latex.displays import Row, Text
+from mdlsym.latex.displays import MAX_DISPLAY, Row, Text
 from mdlsym.latex.tokens import Refusal, Token, tokenize
 from mdlsym.latex.vocabulary import RELATION_SIGNS
-
-MAX_DISPLAY = 20_000
 
 _OPERATORS = ("+", "-", r"\times", r"\cdot", r"\pm", r"\otimes", "/")
 _LAYOUT = ("aligned", "split", "gathered", "equation", "align", "multline", "gather", "multlined")
@@ -78,7 +77,7 @@ def runs_on(before: list[Token], row: list[Token]) -> bool:
     marks = [token.text for token in before if token.text not in (r"\quad", r"\ldots")]
     if not marks or not row:
         return True
-    if _is_open(before):
+    if _is_open(before, row):
         return True
     if row[0].text in RELATION_SIGNS:
         return not has(before, *RELATION_SIGNS)
@@ -128,7 +127,7 @@ def passages(events: Iterable[Row | Text]) -> Iterator[list[Passage] | Text]:
         unsure = bool(chain) and not (event.first or event.tied) and _is_unsure(before, row)
         same = bool(event.number) and event.number == last.number and not event.first
         unfinished = event.tied or (
-            runs_on(before, row) and not (event.first and _is_whole(before, start))
+            runs_on(before, row) and not (event.first and _is_whole(before, row))
         )
         stepping = start in RELATION_SIGNS and not (event.first and waiting)
         if unsure and last.number and not same and start != "-":
@@ -163,23 +162,27 @@ def _closed(chain: list[Passage]) -> Iterator[list[Passage]]:
 
 def _is_unsure(before: list[Token], row: list[Token]) -> bool:
     """Tell a row that may finish the last side, or may begin a formula of its own."""
-    if not row or not has(before, *RELATION_SIGNS) or _is_open(before) or before[-1].text in ",.;":
+    if not row or not has(before, *RELATION_SIGNS) or before[-1].text in ",.;":
+        return False
+    if _is_open(before, row):
         return False
     if row[0].text == "-":
         return not runs_on(before, row)
     return runs_on(before, row) and row[0].text not in (*_OPERATORS, *RELATION_SIGNS)
 
 
-def _is_whole(before: list[Token], start: str) -> bool:
+def _is_whole(before: list[Token], row: list[Token]) -> bool:
     """A display goes on into the next only if an operator or an open bracket says so."""
-    return not (_is_open(before) or start in (*_OPERATORS, *RELATION_SIGNS))
+    return not (_is_open(before, row) or Cursor(row).text in (*_OPERATORS, *RELATION_SIGNS))
 
 
-def _is_open(tokens: list[Token]) -> bool:
+def _is_open(tokens: list[Token], row: list[Token]) -> bool:
+    """Tell an operator or a bracket that waits for this row. No bracket holds a whole equation."""
     *_, previous, last = (
         "",
         "",
         *(t.font or t.text for t in tokens if t.text != r"\quad"),
     )
     dangling = last in (*_OPERATORS, *RELATION_SIGNS) and previous not in ("^", "_")
-    return dangling or sum(map(step, tokens)) > 0
+    equation = has(row, "=") and min(accumulate(map(step, row))) == 0
+    return dangling or (sum(map(step, tokens)) > 0 and not equation)

@@ -62,7 +62,8 @@ _SWITCHES = _table(bold="bf bfseries", rm="rm sf tt", cal="cal", same="it")
 _SIZES = re.compile(r"\\(?:m?(left)|m?(right)|middle|[bB]igg?(?:(l)|(r)|m)?)")
 _SILENT = _table(
     silent="displaystyle textstyle scriptstyle scriptscriptstyle limits nolimits nonumber notag "
-    "allowbreak relax protect mathstrut strut ! / hfill small normalsize footnotesize qedhere",
+    "allowbreak relax protect mathstrut strut ! / hfill qedhere "
+    "tiny scriptsize footnotesize small normalsize large Large",
     space=", ; : > thinspace medspace thickspace enspace space negthinspace",
     hidden="label phantom vphantom hphantom color vspace noalign",
 ) | {"\\ ": "space", "\\\n": "space", "~": "space"}

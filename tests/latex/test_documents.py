@@ -205,3 +205,50 @@ def test_a_draft_reads_back_as_the_user_s_declarations(read, tmp_path):
         assert old.reading.doubt
         assert not new.reading.doubt
         assert set(premises(new.reading.scope)) == set(premises(old.reading.scope))
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        r"\[ x = 1",
+        "$$ x = 1",
+        r"\begin{equation*} x = 1",
+        r"\[ x = (1 \]",
+        r"\[ x = 1 + \]",
+        r"\[ x = \unknown \]",
+    ],
+)
+def test_a_broken_display_costs_only_itself(read, broken):
+    later = r"\begin{equation} 2 = 2 \end{equation} \[ 3 = 3 \] $$ 4 = 4 $$"
+    first, *others = read(
+        rf"{broken} {later} \begin{{equation*}} 5 = 5 \end{{equation*}}"
+    ).equations
+    assert isinstance(first.reading, str)
+    assert [to_latex(e.reading.tree) for e in others] == ["2 = 2", "3 = 3", "4 = 4", "5 = 5"]
+
+
+def test_an_unclosed_equation_keeps_its_number(read):
+    document = read(r"\begin{equation} x = 1 \begin{equation} 2 = 2 \end{equation}")
+    assert shown(document) == {"1": "this display is never closed", "2": "2 = 2"}
+
+
+def test_markdown_may_nest_displays(read):
+    text = r"$$ \begin{equation} 1 = 1 \end{equation} $$"
+    assert shown(read(text, "notes.md")) == {"1": "1 = 1"}
+
+
+def test_an_open_bracket_takes_no_whole_equation(read):
+    rows = shown(
+        read(r"\begin{align} 1 &= (1 \\ 2 &= 2 \\ 6 &= 2(1 \nonumber \\ &+ 2) = 6 \end{align}")
+    )
+    assert "never closed" in rows.pop("1")
+    assert rows == {"2": "2 = 2", "3": "6 = 2 (1 + 2) = 6"}
+
+
+def test_a_step_says_when_the_fault_is_in_the_one_before(read):
+    assert "the step before" in shown(read(r"\begin{align} 1 &= \odd \\ &= 1 \end{align}"))["2"]
+
+
+def test_a_style_file_s_font_sizes_are_ignored(read):
+    text = r"\def\tiny{\@setsize\tiny{7pt}} \[ 1 \overset{\mbox{\tiny (a)}}{=} 1 \]"
+    assert shown(read(text)) == {"line 1": "1 = 1"}
