@@ -241,6 +241,25 @@ def subscripted(parser: Parser, base: Term, lower: list[Token], at: int) -> Term
 
 def marked(parser: Parser, base: Term, upper: list[Token]) -> Term | None:
     """Read a superscript that is a mark: T, H, a star, a plus, a dagger or a prime."""
+    if upper and base.op == "index" and len(base.args) == 3 and not base.bracket:
+        return _marked_entry(parser, base, upper)
+    return _marked(parser, base, upper)
+
+
+def _marked_entry(parser: Parser, entry: Term, upper: list[Token]) -> Term | None:
+    """A^T_{ij} is an entry of the transpose, while A^{-1}_{ij} has two meanings."""
+    if texts(upper) == ["-", "1"]:
+        reason = "this may be an entry of the inverse; write [A^{-1}]_{ij} or 1/A_{ij}"
+        raise Refusal(reason, upper[0].at)
+    letter = upper[-1]
+    power = not letter.font and letter.text in (*parser.notes.known, *parser.notes.bare)
+    flips = letter.text in ("T", "H", r"\top", r"\dagger", "+") and not power
+    if flips and (matrix := _marked(parser, entry.args[0], upper)):
+        return replace(entry, args=(matrix, *entry.args[1:]))
+    return _marked(parser, entry, upper)
+
+
+def _marked(parser: Parser, base: Term, upper: list[Token]) -> Term | None:
     marks, at = texts(upper), upper[0].at if upper else 0
     if marks in (["+"], [r"\dagger"], ["'"]):
         op = {"+": "pinv", "'": "primed"}.get(marks[0], "dagger")

@@ -204,6 +204,12 @@ class Assembler:
         head, body = self.fit(definition.args[0]), self.fit(definition.args[1])
         if [p.shape for p in head.args] != [arg.shape for arg in args]:
             raise ShapeError(f"{head.name} is defined for arguments of other shapes")
+        stems = {
+            part.name.partition("_")[0] for part in walk(body) if part.op in ("symbol", "apply")
+        }
+        for parameter, arg in zip(head.args, args, strict=True):
+            if arg != parameter and parameter.name in stems - free_names(body):
+                raise ShapeError(f"{head.name} uses entries of {parameter}; declare it as a vector")
         result = build.substitute(body, dict(zip(head.args, args, strict=True)))
         if any(p.op in ("derivative", "order") and p.args[1].op != "symbol" for p in walk(result)):
             raise ShapeError(f"{head.name} holds a derivative, so its argument must be a symbol")

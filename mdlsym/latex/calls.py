@@ -159,7 +159,11 @@ def _is_plain_letter(parser: Parser) -> bool:
 def _ends_operand(parser: Parser) -> bool:
     token = parser.peek()
     called = token.text in ("Gamma", "Q", "E") and parser.peek(1).text in _OPEN
-    return token.kind == "word" or token.text in operators.BIG or called
+    return token.kind == "word" or token.text in operators.BIG or called or _is_moment(token)
+
+
+def _is_moment(token: Token) -> bool:
+    return (token.text, token.font) == ("E", "bb") or FUNCTION_WORDS.get(token.text) in MOMENT_WORDS
 
 
 def scripted(parser: Parser, call: Term, upper: list[Token] | None) -> Term:
@@ -179,10 +183,17 @@ def scripted(parser: Parser, call: Term, upper: list[Token] | None) -> Term:
     return Term("prime", (call,), order, call.at)
 
 
-def opaque(parser: Parser, name: Name, spelling: str, indices: tuple[Term, ...] = ()) -> Term:
+def opaque(
+    parser: Parser,
+    name: Name,
+    spelling: str,
+    indices: tuple[Term, ...] = (),
+    *,
+    called: bool = True,
+) -> Term:
     """Read a function whose meaning is not known."""
     args = indices
-    if parser.text in ("(", "["):
+    if called and parser.text in ("(", "["):
         inside = parser.enclosed()
         args += tuple(map(parser.read, split(inside, ",", ";", "|", r"\mid")))
     what = "sequence" if indices else "function"
@@ -286,7 +297,7 @@ def moment(parser: Parser, op: str, name: Name) -> Term:
         else:
             parser.notes.missing.append(f"it is not known what the subscript {label} averages over")
     if parser.text not in _OPEN:
-        args = _operand(parser, op, name.stem, scripted=False)
+        args = _unbracketed(parser, op, name.stem.removesuffix("bb"))
         return parser.raised(Term(op, args, label, at), name.upper)
     rounded, inside = parser.text == "(", parser.enclosed()
     given = [k for k, token in enumerate(inside) if token.text in ("|", r"\mid") and not token.side]
@@ -299,14 +310,40 @@ def moment(parser: Parser, op: str, name: Name) -> Term:
     if condition:
         raise Refusal("a conditional moment cannot be read", condition[0].at)
     args = tuple(map(parser.read, split(inside, ",")))
-    if rounded and op == "expectation" and args[0].op == "add" and parser.text in ("^", "("):
-        raise parser.refuse("it is not clear where the expectation ends; write E[...]")
+    if op == "expectation":
+        _check_end(parser, args[0], rounded=rounded)
     if op == "covariance" and len(args) == 1:
         op = "variance"
     if len(args) != 1 + (op == "covariance"):
         raise Refusal(f"{name.stem} has the wrong number of arguments", at)
     term = Term("variance" if op == "deviation" else op, args, label, at)
     return parser.raised(Term("sqrt", (term,)) if op == "deviation" else term, name.upper)
+
+
+def _unbracketed(parser: Parser, op: str, word: str) -> tuple[Term, ...]:
+    """An expectation with no brackets takes the whole product, up to the next moment."""
+    factors = list(_operand(parser, op, word, scripted=False))
+    count = len(factors)
+    while (dotted := parser.text == r"\cdot") or parser.starts_factor():
+        if parser.peek(dotted).text == "E" or _is_moment(parser.peek(dotted)):
+            break
+        if dotted or op != "expectation" or count > 1:
+            raise parser.refuse(f"it is not clear where the argument of {word} ends; add brackets")
+        factors.append(parser.factor())
+    if len(factors) == count:
+        return tuple(factors)
+    if parser.text == "/":
+        raise parser.refuse(f"it is not clear where the argument of {word} ends; add brackets")
+    return (multiplied(factors, factors[0].at),)
+
+
+def _check_end(parser: Parser, body: Term, *, rounded: bool) -> None:
+    """In E(x - m)^2 the bracket belongs to the power, and some authors write E[x - m]^2 too."""
+    summed = body.op in ("add", "sum", "integral")
+    if rounded and summed and parser.text in ("^", "("):
+        raise parser.refuse("it is not clear where the expectation ends; write E[...]")
+    if parser.text == "^" and (summed or (rounded and body.op in ("mul", "div"))):
+        parser.notes.doubts.append("a power is read as outside an expectation, but may be inside")
 
 
 def _probability(parser: Parser, inside: list[Token], condition: list[Token], at: int) -> Term:

@@ -313,8 +313,22 @@ def derivative(parser: Parser, top: list[Token], bottom: list[Token], at: int) -
         variables += [variable.args[0] if counted else variable] * count
     if len(variables) != order:
         raise Refusal("the orders above and below this derivative differ", at)
-    body = parser.read(above.rest()) if above.text else _reach(parser, variables)
+    if not above.text:
+        return _differentiated(_reach(parser, variables), variables, at)
+    body = parser.read(operand := above.rest())
+    if parser.text == "(" and lone_name(operand):
+        _skip_point(parser, body, variables)
     return _differentiated(body, variables, at)
+
+
+def _skip_point(parser: Parser, function: Term, variables: list[Term]) -> None:
+    """The bracket of df/dx (x) names the variable again; that of df/dx (0) is no factor."""
+    inside = parser.inside()
+    point = [name.whole if (name := lone_name(part)) else "?" for part in split(inside, ",")]
+    if point == [term.symbol for term in (function.args if function.op == "call" else variables)]:
+        parser.enclosed()
+    elif function.op == "call" or not has(inside[1:], "+", "-"):
+        raise parser.refuse("this may be a point or a factor; write |_{x=a} or \\cdot")
 
 
 def differential(parser: Parser, sign: Token, upper: list[Token] | None) -> Term:
@@ -332,6 +346,8 @@ def differential(parser: Parser, sign: Token, upper: list[Token] | None) -> Term
 
 def _reach(parser: Parser, variables: list[Term]) -> Term:
     """Read what a derivative's sign applies to: the rest of the term."""
+    if parser.text in ("+", "-"):
+        raise parser.refuse("a derivative must stand before what it applies to")
     parser.operands += 1
     body = parser.signed()
     parser.operands -= 1

@@ -123,7 +123,8 @@ def _declared(formula: str, before: str, after: str, formulas: list[str]) -> lis
     heads = [formula]
     if re.search(r"\\in\b|\\sim\b|[<>=]|\\[lg]eq?\b|\\succ|\\triangleq|\\coloneq", formula):
         with suppress(ReadError):
-            found = [s for s in statements(formula, "text") if _is_declaration(s, before)]
+            said = statements(formula, "text", plain=False)
+            found = [statement for statement in said if _is_declaration(statement, before)]
         heads = re.split(r"\\in\b", formula)[:-1]
     for described in filter(None, (_BEFORE.search(before), _AFTER.match(after))):
         words = re.sub(r"\band\b|,", " ", described[2])

@@ -139,6 +139,7 @@ def _written(tokens: list[Token]) -> str:
             text = rf"\{'mathbf' if token.font == 'bold' else 'math' + token.font}{{{text}}}"
         elif token.kind == "word" and token.font != "text":
             text = rf"\operatorname{{{text}}}"
-        tight = token.kind == "digit" or text in (".", "^", "_") or step(token)
+        number = token.kind == "digit" and not (words and words[-1][-1].isalpha())
+        tight = number or text in (".", "^", "_") or step(token)
         words.append(text if tight or (words and words[-1] in "^_-") or text == "-" else " " + text)
     return "".join(words).strip()

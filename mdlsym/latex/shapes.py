@@ -326,7 +326,7 @@ def _choices(root: Term, unknowns: Mapping[str, Unknown]) -> dict[str, tuple[int
         elif name in scalars or not (arrayed or laws or (unknown.capital and capitals > 1)):
             choices[name] = (0,)
         elif unknown.capital:
-            choices[name] = (0, 2) if bold else (2, 0, 1)
+            choices[name] = (0, 2) if bold and name not in vectors else (2, 0, 1)
         else:
             choices[name] = (1, 0) if name in vectors and not bold else (0, 1)
         if laws and not unknown.bold and not unknown.capital and name not in scalars:

@@ -50,6 +50,7 @@ _PHRASE = "|".join(f"(?P<p{k}>{pattern})" for k, pattern in enumerate(PHRASES))
 _PLAIN = re.compile(
     rf"(?<![\\A-Za-z_])(?i:{_PHRASE})(?![A-Za-z_])"
     r"|(?P<kept>\\(?:math(?:rm|cal|bb)|operatorname)\s*\{[A-Za-z]*\}|[_^]\s*\\text\w*\s*\{[^{}]*\})"
+    r"|(?P<phase>[ij]\d+(?=\s*\\pi))"
     r"|(?P<lower>_\{(?:[^{}]|\{[^{}]*\})*\})"
     r"|(?P<text>\\(?:text\w*|mbox)\s*\{(?:[^{}]|\{[^{}]*\})*\})"
     r"|(?P<command>\\[A-Za-z]+|\\.)"
@@ -90,9 +91,12 @@ class Statement:
         return keys(self.tokens)
 
 
-def statements(text: str, origin: Origin = "user") -> list[Statement]:
-    """Read one declaration, which may say several things; raise Refusal if it cannot be read."""
-    tokens = tokenize(_to_latex(text))
+def statements(text: str, origin: Origin = "user", *, plain: bool = True) -> list[Statement]:
+    """Read one declaration, which may say several things; raise Refusal if it cannot be read.
+
+    Unless ``plain``, it is LaTeX alone, in which ``ab`` is a product and ``x2`` no name.
+    """
+    tokens = tokenize(_to_latex(text) if plain else _with_words(text))
     tokens = [t for t in tokens if t.text != r"\forall" and (t.text != "." or t is not tokens[-1])]
     parts = [part for part in split(tokens, ",", ";", r"\quad") if part]
     found: list[Statement] = []
@@ -239,10 +243,21 @@ def _to_latex(text: str) -> str:
     return _PLAIN.sub(_respelled, text)
 
 
+def _with_words(latex: str) -> str:
+    """Respell only the words that describe a symbol."""
+
+    def respelled(found: re.Match[str]) -> str:
+        if found.lastgroup in ("word", "power", "number") or found[0] == "~":
+            return found[0]
+        return _respelled(found)
+
+    return _PLAIN.sub(respelled, latex)
+
+
 def _respelled(found: re.Match[str]) -> str:
     kind, text = found.lastgroup or "", found[0]
     match kind:
-        case "kept" | "command":
+        case "kept" | "command" | "phase":
             return text
         case "lower":
             return re.sub(rf"(?<![\\A-Za-z])({'|'.join(GREEK)})\b", r"\\\1", text)

@@ -12,7 +12,7 @@ from mdlsym.formula.build import ONE
 from mdlsym.formula.tree import Node, free_names
 from mdlsym.latex import arrays, calls
 from mdlsym.latex.cursor import Term, built, has, split, texts
-from mdlsym.latex.names import Name, lone_name, read_name
+from mdlsym.latex.names import Name, lone_name, read_name, spellings
 from mdlsym.latex.tokens import Refusal, Token
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 INDEX_LETTERS = frozenset([*"ijklmnpqrd", "ell"])
 _COEFFICIENTS = frozenset([*"abcdkmnKLMN", "alpha", "beta", "lambda"])
-_FUNCTION_LETTERS = frozenset([*"fghpFG", "phi", "varphi"])
+_FUNCTION_LETTERS = frozenset([*"fghpFG", "phi", "varphi", "sigma"])
 
 
 @dataclass
@@ -56,6 +56,8 @@ def _meaning(parser: Parser, name: Name) -> Term:
             name = twin
     if name.font == "rm" and name.full in ("e", "i", "j"):
         return parser.raised(built(build.E if name.stem == "e" else build.IMAGINARY), name.upper)
+    if term := _iterate(parser, name):
+        return term
     for spelling, upper in ((name.decorated, None), (name.full, name.upper)):
         if spelling == name.full and name.decorated and _is_renamed(parser, name):
             return _unknown(parser, replace(name, upper=None), name.decorated)
@@ -70,6 +72,17 @@ def _meaning(parser: Parser, name: Name) -> Term:
     if name.stem.endswith("bar") and _is_conjugated(parser, below := _unbarred(name)):
         return parser.raised(Term("conj", (_meaning(parser, below),), at=name.at), name.upper)
     return calls.standard(parser, name) or _constant(parser, name) or _guess(parser, name)
+
+
+def _iterate(parser: Parser, name: Name) -> Term | None:
+    """Read x^{(i)} where i is bound, so that it is no single symbol."""
+    spelling, indices = name.decorated, _bound_in(parser, name.upper)
+    if not (spelling and indices and (spelling in parser.notes.known or _is_renamed(parser, name))):
+        return None
+    definition = parser.notes.scope.definitions.get(spelling)
+    if definition and set(indices) <= free_names(definition.args[1]):
+        return None
+    return _sequence(parser, replace(name, upper=None), spelling, _counters(indices))
 
 
 def _takes_a_list(parser: Parser, name: Name) -> bool:
@@ -160,7 +173,31 @@ def _defined(parser: Parser, name: Name, definition: Node) -> Term:
 
 
 def _bound_indices(parser: Parser, name: Name) -> list[str]:
-    return [token.text for token in name.lower or [] if token.text in parser.bound]
+    return _bound_in(parser, name.lower)
+
+
+def _bound_in(parser: Parser, script: list[Token] | None) -> list[str]:
+    return sorted(spellings(script) & parser.bound.keys()) if script and parser.bound else []
+
+
+def _counters(indices: list[str]) -> tuple[Term, ...]:
+    return tuple(built(build.symbol(index)) for index in indices)
+
+
+def _sequence(parser: Parser, name: Name, spelling: str, indices: tuple[Term, ...]) -> Term:
+    """Read a symbol that varies with these indices, and that no vector or matrix holds."""
+    if name.bold:
+        raise Refusal(f"{name.stem} is one of a family that cannot be declared", name.at)
+    return calls.opaque(parser, name, spelling, indices, called=not _scales(parser, name))
+
+
+def _scales(parser: Parser, name: Name) -> bool:
+    """Tell a coefficient before a bracket, as in a_k (x - 1)^k."""
+    if parser.text != "(" or name.stem in _FUNCTION_LETTERS or _looks_called(parser):
+        return False
+    inside = parser.inside()
+    summed = name.stem in _COEFFICIENTS and has(inside[1:], "+", "-")
+    return summed or parser.peek(len(inside) + 2).text == "^"
 
 
 def is_index(parser: Parser, tokens: list[Token]) -> bool:
@@ -192,7 +229,7 @@ def _indexed(parser: Parser, name: Name) -> Term | None:
         return calls.opaque(parser, name, name.full)
     stem = name.stem
     small = stem not in ("delta", *parser.notes.known) and not name.bold
-    if small and len(arrays.index_parts(lower)) == 2:
+    if small and len(arrays.index_parts(lower)) == 2 and not _looks_called(parser):
         stem = stem.capitalize()
     variable, definition = scope.variables.get(stem), scope.definitions.get(stem)
     array = variable.symbol if variable else definition.args[1] if definition else build.ONE
@@ -253,15 +290,20 @@ def _guess(parser: Parser, name: Name) -> Term:
     if _bound_indices(parser, name):
         ranges = [parser.bound[index] for index in _bound_indices(parser, name)]
         simple = all(len(part) == 1 for part in arrays.index_parts(lower))
-        fits = simple and all(map(arrays.is_array_range, ranges)) and parser.text != "("
+        called = parser.text == "(" and not _scales(parser, name)
+        fits = simple and all(map(arrays.is_array_range, ranges)) and not called
         notes.sequences[name.stem] = notes.sequences.get(name.stem, True) and fits
     if not lower or not is_index(parser, lower):
-        if _bound_indices(parser, name):
-            raise Refusal(f"{name.full} varies with its index, but is not declared", name.at)
+        if bound := _bound_indices(parser, name):
+            return _sequence(parser, name, name.full, _counters(bound))
         return _unknown(parser, name, name.full)
     count = len(arrays.index_parts(lower))
     holder = notes.unknowns.get(name.stem) if name.stem in notes.bare else None
-    capital = notes.unknowns.get(name.stem.capitalize()) if count == 2 else None
+    capital = (
+        notes.unknowns.get(name.stem.capitalize())
+        if count == 2 and not _looks_called(parser)
+        else None
+    )
     lettered = count == 2 and all(token.kind != "digit" for token in lower)
     entry = lettered and name.stem[0].isupper() and (name.bold or holder is not None)
     light = not name.bold or name.stem in notes.sequences
@@ -278,10 +320,8 @@ def _guess(parser: Parser, name: Name) -> Term:
         or not notes.sequences.get(name.stem, True)
         or (columns and name.stem[0].isupper())
     ):
-        if name.bold:
-            raise Refusal(f"{name.full} is one of a family that cannot be declared", name.at)
         indices = tuple(map(parser.read, arrays.index_parts(lower)))
-        return calls.opaque(parser, name, name.stem, indices)
+        return _sequence(parser, name, name.stem, indices)
     unknown = notes.unknowns.setdefault(name.stem, Unknown(name.bold, count == 2))
     unknown.indices = 2 if columns else count
     base = Term("unknown", value=name.stem, at=name.at)

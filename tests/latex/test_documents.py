@@ -252,3 +252,10 @@ def test_a_step_says_when_the_fault_is_in_the_one_before(read):
 def test_a_style_file_s_font_sizes_are_ignored(read):
     text = r"\def\tiny{\@setsize\tiny{7pt}} \[ 1 \overset{\mbox{\tiny (a)}}{=} 1 \]"
     assert shown(read(text)) == {"line 1": "1 = 1"}
+
+
+def test_inline_formulas_are_latex_and_not_plain_text(read):
+    text = r"Let $s = abc2$ and let $G = \mathbf{A}^TB$. \[ 2s = 1 \] \[ 2G = 0 \]"
+    first, second = read(text).equations
+    assert to_latex(first.reading.tree) == r"2 a b c \cdot 2 = 1"
+    assert to_latex(second.reading.tree).startswith("2 A^{T} B = ")

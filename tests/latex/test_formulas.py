@@ -262,3 +262,58 @@ def test_a_symbol_that_an_equation_ties_to_the_variable_puts_a_derivative_in_dou
     claim = r"\frac{d}{dx} y = 2 x"
     assert "holds y fixed" in read_formula(claim, read_scope(["x, y in R", "y = x^2"])).doubt
     assert not read_formula(claim, read_scope(["x in R", "y := x^2"])).doubt
+
+
+LAWS = ["x ~ N(0, 1)", "y ~ N(0, 1)"]
+SQUARE = ["f(x) := x^2", "x, a in R"]
+
+
+@pytest.mark.parametrize(
+    ("latex", "where", "expected"),
+    [
+        (r"A^T_{ij}", ARRAYS, "entry(transpose(A), i, j)"),
+        (r"(AB)_{ij}^{\mathsf H}", ARRAYS, "entry(adjoint(mul(A, B)), i, j)"),
+        (r"A_{ij}^T", [*ARRAYS, "T in N"], "pow(entry(A, i, j), T)"),
+        (r"(A_{ij})^{-1}", ARRAYS, "pow(entry(A, i, j), -1)"),
+        (r"a_{ij}(t)", ARRAYS, "apply[a_ij](t)"),
+        (r"\mathbb{E} x \cos y", LAWS, "expectation(mul(x, cos(y)))"),
+        (r"\mathbb{E} x \mathbb{E} y", LAWS, "mul(expectation(x), expectation(y))"),
+        (r"\frac{df}{dx}(x)", SQUARE, "derivative(pow(x, 2), x)"),
+        (r"\sum_{i=1}^2 x^{(i)}", [], "sum(apply[x^(i)](i), i, 1, 2)"),
+        (r"\sum_{k'=0}^2 x_{k'}", [], "sum(apply[x_k'](kprime), kprime, 0, 2)"),
+        (r"\sum_{k=1}^2 w_k (x + 1)^k", [], "sum(mul(entry(w, k, 1), pow(add(x, 1), k)), k, 1, 2)"),
+        (r"\sigma(a + b)", [], "apply[sigma](add(a, b))"),
+        ("w", [r"w := e^{j2\pi}"], "exp(mul(i, 2, pi))"),
+        (r"w \quad \text{where } w = x2", [], "mul(x, 2)"),
+    ],
+)
+def test_forms_that_look_like_others(latex, where, expected):
+    assert tree(latex, where) == expected
+
+
+@pytest.mark.parametrize(
+    ("latex", "where", "reason"),
+    [
+        (r"A^{-1}_{ij}", ARRAYS, "entry of the inverse"),
+        (r"\left[\frac{d}{dx} + a\right] x", REAL, "must stand before"),
+        (r"\frac{df}{dx}(0)", SQUARE, "a point or a factor"),
+        (r"\operatorname{Var} x \cos y", LAWS, "not clear where"),
+        (r"\mathbb{E} x \cdot y", LAWS, "not clear where"),
+        (r"E\left(\sum_{k=1}^2 k x\right)^2", LAWS, "not clear where"),
+        (r"\sum_{i=1}^2 \mathbf{x}^{(i)}", [], "family"),
+        ("g(y)", ["g(x) := x_1 + x_2"], "entries of x"),
+    ],
+)
+def test_forms_with_two_meanings(latex, where, reason):
+    with pytest.raises(ReadError, match=reason):
+        tree(latex, where)
+
+
+def test_a_power_may_be_inside_an_expectation():
+    assert read_formula("E[x - y]^2 = 2", read_scope(LAWS)).doubt
+    assert not read_formula("E[x y]^2 = 0", read_scope(LAWS)).doubt
+
+
+def test_a_transposed_capital_is_a_matrix_among_bold_ones():
+    variables = read_formula(r"\mathsf{M}^T \mathbf{C} \mathsf{M} = \mathbf{A}").scope.variables
+    assert variables["M"].symbol.shape
