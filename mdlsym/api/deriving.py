@@ -8,11 +8,18 @@ from typing import Any
 from mdlsym import calculus
 from mdlsym.api.inputs import declared, read
 from mdlsym.claims import Reading
+from mdlsym.formula.build import add
 from mdlsym.formula.limits import refuse_huge_numbers
+from mdlsym.formula.tree import Node, contains
 
 
 class Derivation(calculus.Derivation):
     """A closed form with its steps. Call it with numbers, in order of declaration."""
+
+    @cached_property
+    def latex(self) -> str:
+        """The result and its conditions, as LaTeX that can be read back."""
+        return self._with_conditions()
 
     @cached_property
     def function(self) -> Callable[..., Any]:
@@ -65,13 +72,21 @@ def emit(formula: Any, where: Iterable[str] = (), *, target: str = "numpy", name
 
 
 def as_reading(formula: Any, where: Iterable[str]) -> Reading:
-    """Return an expression with its domain. A derivation's conditions narrow the domain."""
+    """Return an expression with its domain. A derivation's conditions narrow the domain.
+
+    Of an expansion, only the terms are returned.
+    """
     scope = declared(where)
     if isinstance(formula, calculus.Derivation):
         own = formula.scope.around(formula.tree, *formula.conditions)
         variables = {**scope.variables, **own.variables, **scope.variables}
         constraints = own.constraints + formula.conditions + scope.constraints
-        return Reading(formula.tree, type(scope)(variables, constraints))
+        return Reading(_without_remainder(formula.tree), type(scope)(variables, constraints))
     reading = read(formula, scope)
     refuse_huge_numbers(reading.tree)
     return reading
+
+
+def _without_remainder(tree: Node) -> Node:
+    terms = tree.args if tree.op == "add" else (tree,)
+    return add(*(term for term in terms if not contains(term, "order")))

@@ -89,7 +89,7 @@ class Derivation:
         return rf"$\displaystyle {self._with_conditions()}$"
 
     def _with_conditions(self) -> str:
-        return r", \quad ".join([self.latex, *map(_printed, self.conditions)])
+        return r", \quad ".join(map(_printed, (self.tree, *self.conditions)))
 
 
 def _printed(result: Any) -> str:

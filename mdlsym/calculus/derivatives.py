@@ -70,12 +70,22 @@ def is_structured(variable: Variable) -> bool:
     return bool(variable.properties & {"symmetric", "hermitian"})
 
 
+def is_tied(name: str, scope: Scope) -> bool:
+    """Tell whether a declared equation binds a variable. Full rank survives any small change."""
+
+    def is_full_rank(left: Node, right: Node) -> bool:
+        sides = sizes(left.args[0]) if left.op == "rank" else ()
+        return bool(sides) and (right in sides or right == make("min", *sides))
+
+    equations = (bound for bound in scope.constraints if bound.op == "eq")
+    return any(name in free_names(eq) and not is_full_rank(*eq.args) for eq in equations)
+
+
 def _check(variable: Variable, scope: Scope, symmetric: bool) -> None:
     name = variable.symbol.name
     if variable.field == "integer":
         raise OutOfReach(f"{name} is an integer, so nothing has a derivative by it")
-    tied = any(bound.op == "eq" and name in free_names(bound) for bound in scope.constraints)
-    if tied or variable.properties & {"diagonal", "unitary"}:
+    if is_tied(name, scope) or variable.properties & {"diagonal", "unitary"}:
         raise OutOfReach(f"{name} cannot vary freely, so the derivative by it is ambiguous")
     if is_structured(variable) and not symmetric:
         raise OutOfReach(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from mdlsym.calculus.matrices.ratios import Sign
-from mdlsym.calculus.matrices.reading import Reader
+from mdlsym.calculus.matrices.reading import Reader, is_euclidean
 from mdlsym.calculus.matrices.scalars import is_real, sign
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import (
@@ -23,7 +23,6 @@ from mdlsym.formula.build import (
     neg,
     number,
     power,
-    sizes,
     sub,
     substitute,
     symbol,
@@ -81,7 +80,7 @@ class Differential:
                 return self.of(div(add(first, make("conj", first)), TWO))
             case "im":
                 return self.of(div(sub(first, make("conj", first)), mul(TWO, IMAGINARY)))
-            case "norm" if node.value == "fro" or (node.value == "2" and ONE in sizes(first)):
+            case "norm" if is_euclidean(node):
                 square = make("trace", mul(make("adjoint", first), first))
                 return _scaled(div(ONE, mul(TWO, node)), self.of(square))
             case "det":

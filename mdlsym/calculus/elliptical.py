@@ -1,6 +1,6 @@
 """Exact means of functions of independent scalar variables, under elliptical and other laws."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice, product
@@ -82,6 +82,8 @@ def expect(node: Node, scope: Scope) -> tuple[Node, tuple[Node, ...]]:
         pair = sp.Dummy()
         joined = integrand.xreplace(dict(zip(variables, (sp.re(pair), sp.im(pair)), strict=True)))
         attempts.append((joined, {pair: _gamma_pair(*parameters[0], *parameters[1])}))
+    if families in (["N"], ["U"]):
+        attempts += _from_kinks(integrand, variables[0], families[0], *parameters[0])
     for body, laws in attempts:
         try:
             value, conditions = expectation(body, laws, positives)
@@ -129,6 +131,18 @@ def _forms(family: str, *parameters: Any) -> Sequence[Law]:
         case "U", (low, high):
             return _uniform(low, high, x, r)
     raise OutOfReach(f"no moment rule covers the law {family} with these parameters")
+
+
+def _from_kinks(
+    integrand: Any, x: Any, family: str, first: Any, second: Any
+) -> Iterator[tuple[Any, dict[Any, Law]]]:
+    """Move the origin to where a modulus, a sign or a maximum of a linear function bends."""
+    for part in sp.ordered(integrand.atoms(sp.Abs, sp.sign, sp.Max, sp.Min)):
+        line = part.args[0] - sum(part.args[1:])
+        slope = line.diff(x)
+        if slope.is_nonzero and not slope.has(x) and (kink := -line.subs(x, 0) / slope).is_real:
+            laws = _forms(family, first - kink, second - kink if family == "U" else second)
+            yield from ((integrand.xreplace({x: x + kink}), {x: law}) for law in laws)
 
 
 def _gamma_pair(k: Any, theta: Any, m: Any, phi: Any) -> Law:

@@ -10,6 +10,7 @@ from mdlsym.calculus.matrices.probes import probed
 from mdlsym.calculus.matrices.ratios import Atom, Ratio, Sign
 from mdlsym.calculus.matrices.scalars import is_integer, sign
 from mdlsym.calculus.matrices.writing import write, write_ratio
+from mdlsym.calculus.radial import separated
 from mdlsym.calculus.wick import gaussian, scalar_gaussian
 from mdlsym.calculus.wishart import Wishart
 from mdlsym.errors import OutOfReach
@@ -19,6 +20,10 @@ from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import Node, free_names
 
 _GAUSSIAN, _WISHART = ("N", "CN"), ("W", "CW")
+_BY_WICK = "Wick's theorem: replace each factor by its mean, or pair it with another"
+_BY_WISHART = (
+    "The Wishart rules: means and links for its factors, Bartlett's law for its determinant"
+)
 
 
 def with_implied_properties(scope: Scope) -> Scope:
@@ -81,6 +86,12 @@ class Averager:
         variables = [self.random[name] for name in self.random if name in _names(form)]
         for variable in variables:
             self._check_law(variable)
+        for variable in [v for v in variables if _family(v) in _GAUSSIAN and v.symbol.shape]:
+            mean, covariance, pseudo = self._parameters(variable)
+            if not mean and not pseudo and (found := separated(form, variable.symbol, covariance)):
+                form, radius = found
+                variables.append(self.random.setdefault(radius.symbol.name, radius))
+                self._explain(radius, "The squared length is independent of the direction")
         wisharts = [self._wishart(v) for v in variables if _family(v) in _WISHART]
         for wishart in wisharts:  # first, as another variable's zero mean could hide a divergence
             self._margins += wishart.margins(form)
@@ -89,12 +100,12 @@ class Averager:
         if others:
             form = self._integrated(form, others)
         for wishart in wisharts:
-            self._explain(self.random[wishart.variable.name])
+            self._explain(self.random[wishart.variable.name], _BY_WISHART)
             average = wishart.average(form)
             self._unconfirmed += wishart.unconfirmed(form, average)
             form = average
         for variable in gaussians:
-            self._explain(variable)
+            self._explain(variable, _BY_WICK)
             form = self._gaussian(form, variable)
         if left := sorted(_names(form) & set(self.random)):
             raise OutOfReach(f"this expectation over {', '.join(left)} is outside the calculus")
@@ -153,12 +164,8 @@ class Averager:
                 terms.append((word, part * self.algebra.field.monomial(powers)))
         return form.like(terms)
 
-    def _explain(self, variable: Variable) -> None:
+    def _explain(self, variable: Variable, title: str) -> None:
         assert variable.law is not None
-        if _family(variable) in _GAUSSIAN:
-            title = "Wick's theorem: replace each factor by its mean, or pair it with another"
-        else:
-            title = "Replace each factor by its mean, or link it with another by the Wishart rules"
         line = (title, make("follows", variable.symbol, variable.law))
         if line not in self.working:
             self.working.append(line)

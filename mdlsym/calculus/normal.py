@@ -9,7 +9,7 @@ from mdlsym.calculus.matrices.forms import Form
 from mdlsym.calculus.matrices.indices import vanishes_by_indices
 from mdlsym.calculus.matrices.ratios import Ratio
 from mdlsym.calculus.matrices.reading import Reader, relations
-from mdlsym.calculus.matrices.rewriting import follows
+from mdlsym.calculus.matrices.rewriting import follows, modulo
 from mdlsym.calculus.matrices.structure import blocks
 from mdlsym.calculus.matrices.writing import write
 from mdlsym.errors import OutOfReach
@@ -33,12 +33,12 @@ def vanishes(node: Node, scope: Scope) -> bool:
     scope = scope.around(node)
     with suppress(OutOfReach):
         reader = Reader(scope, thorough=True)
-        if _is_zero(_read(reader, node), _zeros(reader)):
+        if _is_zero(_read(reader, node), declared_zeros(reader)):
             return True
     if any(part.shape and is_small(part) for part in walk(node)):
         with suppress(OutOfReach):
             reader = EntrywiseReader(scope, thorough=True)
-            return _is_zero(reader.read(node), _zeros(reader))
+            return _is_zero(reader.read(node), declared_zeros(reader))
     return False
 
 
@@ -92,7 +92,7 @@ def _read(reader: Reader, node: Node) -> Form:
     return reader.read(node)
 
 
-def _zeros(reader: Reader) -> list[Form]:
+def declared_zeros(reader: Reader) -> list[Form]:
     """List what the declared equations set to zero. Squaring one frees it of a norm."""
     zeros = []
     for relation in relations(reader.scope):
@@ -107,12 +107,9 @@ def _zeros(reader: Reader) -> list[Form]:
 
 
 def _is_zero(form: Form, zeros: list[Form]) -> bool:
-    for zero in zeros:
-        if zero.is_scalar:
-            for value in (zero.scalar, zero.scalar.conjugate()):
-                form = form.like((word, c.modulo(value)) for word, c in form.terms.items())
+    form = modulo(form, zeros)
     if not form:
         return True
     if grid := blocks(form):
         return all(_is_zero(block, zeros) for row in grid for block in row)
-    return vanishes_by_indices(form) or follows(form, [z for z in zeros if not z.is_scalar])
+    return vanishes_by_indices(form) or follows(form, zeros)

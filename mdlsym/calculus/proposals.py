@@ -78,9 +78,13 @@ def _at_large_arguments(f: Any, count: int) -> Any:
         tops = (sp.rf(sp.S.Half - order, k) * sp.rf(sp.S.Half + order, k) for k in range(count))
         return sum(top / (sp.factorial(k) * (2 * z) ** k) for k, top in enumerate(tops))
 
+    def expint(order: Any, z: Any) -> Any:
+        return sp.exp(-z) / z * sum(sp.rf(order, k) / (-z) ** k for k in range(count))
+
     rules: dict[Any, Callable[..., Any]] = {
         sp.gamma: gamma,
         sp.erfc: erfc,
+        sp.expint: expint,
         sp.besseli: lambda order, z: sp.exp(z) / sp.sqrt(2 * sp.pi * z) * hankel(order, z),
         sp.besselk: lambda order, z: sp.exp(-z) * sp.sqrt(sp.pi / (2 * z)) * hankel(order, -z),
     }

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
+from mdlsym.calculus.conditions import holds_eventually, independent
 from mdlsym.calculus.derivation import Derivation, Line
 from mdlsym.calculus.derivatives import differentiate, is_structured
 from mdlsym.calculus.grams import as_wisharts
 from mdlsym.calculus.matrices.entrywise import LARGEST_DETERMINANT, EntrywiseReader, is_small
 from mdlsym.calculus.matrices.reading import Reader
-from mdlsym.calculus.matrices.scalars import is_real
 from mdlsym.calculus.moments import Averager, with_implied_properties
 from mdlsym.calculus.normal import collect, tidy
+from mdlsym.calculus.polishing import polished
 from mdlsym.errors import InputError, OutOfReach
 from mdlsym.formula.build import INFINITY, make, mul, rebuild, substitute, symbol
 from mdlsym.formula.printing import to_latex
@@ -51,7 +52,7 @@ def resolve(node: Node, scope: Scope, *, symmetric: bool = False) -> Derivation:
     """
     resolver = _Resolver(symmetric)
     tree = resolver.visit(node, with_implied_properties(scope))
-    conditions = tuple(dict.fromkeys(resolver.conditions))
+    conditions = independent(resolver.conditions, scope)
     return Derivation(tree, scope, tuple(resolver.working), conditions, resolver.convention)
 
 
@@ -82,8 +83,12 @@ class _Resolver:
     def _binder(self, node: Node, scope: Scope) -> Node:
         body, variable, *bounds = node.args
         inner, index = _entered(node, scope)
+        known = len(self.conditions)
         body = self.visit(substitute(body, {variable: index}), inner)
-        if any(index.name in free_names(condition) for condition in self.conditions):
+        if node.op == "limit":
+            new = self.conditions[known:]
+            self.conditions[known:] = [c for c in new if not holds_eventually(c, node, inner)]
+        if any(index.name in free_names(condition) for condition in self.conditions[known:]):
             raise OutOfReach(f"whether the moments in {to_latex(node)} exist is not known")
         bounds = [self.visit(bound, scope) for bound in bounds]
         return make(node.op, body, index, *bounds, value=node.value)
@@ -118,11 +123,24 @@ def _is_small_polynomial(det: Node, scope: Scope) -> bool:
 
 
 def _entered(binder: Node, scope: Scope) -> tuple[Scope, Node]:
-    """Declare a bound variable, under a new name if its own means something outside."""
-    index = binder.args[1]
+    """Declare a bound variable, under a new name if its own means something outside.
+
+    A law that depends on the variable of a limit moves with it.
+    """
+    body, index = binder.args[:2]
     laws = [variable.law for variable in scope.variables.values() if variable.law]
     shapes = [size for variable in scope.variables.values() for size in variable.symbol.shape]
-    if any(index.name in free_names(node) for node in [*laws, *shapes]):
+    outside = set[str]().union(*map(free_names, [*laws, *shapes]))
+    if binder.op == "limit" and index.name in outside:
+        return scope, index
+    for name, variable in scope.variables.items():
+        law = variable.law
+        if law and name in free_names(body) and index.name in free_names(law):
+            raise OutOfReach(
+                f"{index.name} is both bound in {to_latex(binder)} and a parameter of the law of "
+                f"{name}; rename one of them"
+            )
+    if index.name in outside:
         while index.name in scope.variables:
             index = symbol(index.name + "prime")
     counts = binder.op in ("sum", "product")
@@ -153,7 +171,9 @@ def derive(node: Node, scope: Scope) -> Derivation:
     if derivation.conditions and INFINITY in walk(tree) and INFINITY not in walk(node):
         raise OutOfReach(f"{to_latex(node)} has no value: the expectation diverges")
     if contains(node, "order", "limit"):
-        series = _expanded(tree, scope)
+        from mdlsym.calculus.series import expand
+
+        series = expand(tree, scope)
         conditions = derivation.conditions + series.conditions
         return replace(series, working=working + series.working, conditions=conditions)
     if node.op not in (*MOMENTS, "derivative"):
@@ -162,25 +182,6 @@ def derive(node: Node, scope: Scope) -> Derivation:
     for part in walk(node):
         if part.op in ("integral", "sum", "product") and contains(tree, part.op):
             raise OutOfReach(f"the calculus has no closed form for {to_latex(part)}")
-    return replace(derivation, tree=tree, working=working)
-
-
-def _expanded(tree: Node, scope: Scope) -> Derivation:
-    """Expand a scalar, in which each trace that does not move with the limit is a constant."""
-    from mdlsym.calculus.series import expand
-
-    moving = {part.args[1].name for part in walk(tree) if part.op in ("order", "limit")}
-    names, variables = dict[Node, Node](), dict(scope.variables)
-    for part in walk(tree):
-        is_trace = not part.shape and part.args and all(arg.shape for arg in part.args)
-        if is_trace and part not in names and not free_names(part) & moving:
-            names[part] = name = symbol(f"trace_{len(variables)}")
-            real = is_real(Reader(scope).size(part))
-            variables[name.name] = Variable(name, "real" if real else "complex")
-    series = expand(substitute(tree, names), replace(scope, variables=variables))
-    if not names:
-        return series
-    traces = {name: part for part, name in names.items()}
-    result = substitute(series.tree, traces)
-    conditions = tuple(substitute(condition, traces) for condition in series.conditions)
-    return Derivation(result, scope, (("Expand", result),), conditions)
+    result = polished(tree, scope)
+    working += (("Simplify", result),) * (result != tree)
+    return replace(derivation, tree=result, working=working)

@@ -11,13 +11,16 @@ import sympy as sp
 from mdlsym.calculus.approach import STEP, Approach, Point, approaches, growth, numeric
 from mdlsym.calculus.degeneracy import exceptions, may_vanish, shifts
 from mdlsym.calculus.derivation import Derivation
+from mdlsym.calculus.matrices.reading import Reader
+from mdlsym.calculus.matrices.scalars import is_real
 from mdlsym.calculus.proposals import FAILURES, proposals
 from mdlsym.calculus.roots import find_branch
+from mdlsym.calculus.taylor import moves_a_matrix, taylor
 from mdlsym.errors import OutOfReach
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.symbolic import from_sympy, sympy_symbols, to_sympy
-from mdlsym.formula.tree import Node, contains, free_names
+from mdlsym.formula.tree import Node, contains, free_names, walk
 
 HIGHEST_ORDER = 40
 
@@ -26,21 +29,54 @@ def expand(tree: Node, scope: Scope) -> Derivation:
     """Expand ``f + O(g)`` until the remainder is O(g), or evaluate a limit.
 
     An equation among the declarations defines its one other variable in ``f`` as a root. The
-    bounds on that variable choose between roots.
+    bounds on that variable choose between roots. A trace that does not move is a constant.
     """
-    if tree.shape:
-        raise OutOfReach("series and limits are derived for scalars only")
+    if moves_a_matrix(tree):
+        return _expand(tree, scope)
+    moving = {part.args[1].name for part in walk(tree) if part.op in ("order", "limit")}
+    names, variables = dict[Node, Node](), dict(scope.variables)
+    for part in walk(tree):
+        is_trace = not part.shape and part.args and all(arg.shape for arg in part.args)
+        if is_trace and part not in names and not free_names(part) & moving:
+            names[part] = name = build.symbol(f"trace_{len(variables)}")
+            real = is_real(Reader(scope).size(part))
+            variables[name.name] = Variable(name, "real" if real else "complex")
+    series = _expand(build.substitute(tree, names), replace(scope, variables=variables))
+    if not names:
+        return series
+    traces = {name: part for part, name in names.items()}
+    result = build.substitute(series.tree, traces)
+    conditions = tuple(build.substitute(condition, traces) for condition in series.conditions)
+    return Derivation(result, scope, (("Expand", result),), conditions)
+
+
+def _expand(tree: Node, scope: Scope) -> Derivation:
     if contains(tree, "sum", "product", "integral", "apply"):
         raise OutOfReach(
             "series and limits need a closed form, with no sum, integral or unknown function"
         )
     if tree.op == "limit":
-        return _limit(tree, scope)
+        return (
+            _of_matrices(tree.args[0], tree, scope) if moves_a_matrix(tree) else _limit(tree, scope)
+        )
     terms = tree.args if tree.op == "add" else (tree,)
     tails = [term for term in terms if contains(term, "order", "limit")]
-    if [tail.op for tail in tails] != ["order"] or len(terms) == 1:
+    bare = [
+        tail.args[0] if tail.op == "mul" and tail.args[-1].op == "ones" else tail for tail in tails
+    ]
+    if [tail.op for tail in bare] != ["order"] or len(terms) == 1:
         raise OutOfReach(r"write an expansion as f + O(g), followed by its limit (x \to a)")
-    return _series(build.add(*(term for term in terms if term != tails[0])), tails[0], scope)
+    body = build.add(*(term for term in terms if term != tails[0]))
+    return (_of_matrices if moves_a_matrix(tree) else _series)(body, bare[0], scope)
+
+
+def _of_matrices(body: Node, tail: Node, scope: Scope) -> Derivation:
+    scope = _with_variable(scope, tail.args[1]).around(body, tail)
+    terms = taylor(body, tail, scope)
+    if tail.op == "order":
+        terms.append(build.mul(tail, build.make("ones", *body.shape)) if body.shape else tail)
+    tree = build.add(*terms)
+    return Derivation(tree, scope, (("Taylor's theorem, at a point where all is smooth", tree),))
 
 
 def _series(body: Node, tail: Node, scope: Scope) -> Derivation:

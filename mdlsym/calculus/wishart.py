@@ -16,8 +16,8 @@ from mdlsym.calculus.matrices.forms import Form
 from mdlsym.calculus.matrices.inverses import inverse
 from mdlsym.calculus.matrices.letters import Letter, Word
 from mdlsym.calculus.matrices.loops import Diagram, Diagrams, Link, Loops, linked, places
-from mdlsym.calculus.matrices.ratios import Atom, Ratio
-from mdlsym.calculus.matrices.scalars import is_real, logarithm, opaque, raised, sign
+from mdlsym.calculus.matrices.ratios import Atom, Ratio, Sign
+from mdlsym.calculus.matrices.scalars import is_integer, is_real, logarithm, opaque, raised, sign
 from mdlsym.calculus.matrices.writing import write_ratio
 from mdlsym.calculus.partitions import power_moments
 from mdlsym.calculus.wick import check_polynomial, eliminate
@@ -134,6 +134,12 @@ class Wishart:
         algebra, whole = self.algebra, tilt.constant
         if not tilt:
             return algebra.field.one
+        if (
+            is_integer(algebra, self.n)
+            and sign(algebra, self.size - 1 - self.n)
+            and sign(algebra, tilt) == Sign.POSITIVE
+        ):
+            return algebra.field.zero
         scale = raised(algebra, determinant(self.scale), tilt)
         if whole is not None and whole.denominator == 1 and abs(whole) <= 8:
             steps = range(int(whole)) if whole > 0 else range(int(whole), 0)

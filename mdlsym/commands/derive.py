@@ -31,7 +31,7 @@ def derive(
         for number, step in enumerate(derivation.steps, 1):
             typer.echo(f"{number}. {step.title}\n   {step.latex}", err=aside)
     typer.echo(result)
-    for condition in derivation.conditions:
-        typer.echo(f"provided that {to_latex(condition)}", err=aside)
+    for condition in derivation.conditions if aside else ():
+        typer.echo(f"provided that {to_latex(condition)}", err=True)
     if derivation.convention:
         typer.echo(derivation.convention, err=aside)

@@ -165,7 +165,7 @@ class Reader(Algebra):
                 return scalars.function(self, op, [form.scalar for form in (first, *others)])
             case "sqrt":
                 return inverses.matrix_power(first, self.field.number(Fraction(1, 2)))
-            case "norm" if _is_euclidean(node):
+            case "norm" if is_euclidean(node):
                 square = (first.H @ first).trace()
                 return scalars.length(self, square, make("norm", write(first), value=node.value))
             case "norm" | "singular" if self.thorough and node.value in ("2", "nuc", "max"):
@@ -185,7 +185,7 @@ class Reader(Algebra):
         return self.unknown(make(node.op, *map(write, (first, *others)), value=node.value))
 
 
-def _is_euclidean(norm: Node) -> bool:
+def is_euclidean(norm: Node) -> bool:
     return norm.value == "fro" or (norm.value == "2" and ONE in sizes(norm.args[0]))
 
 

@@ -26,21 +26,49 @@ _FUNCTIONS = ("inverse", "pinv", "root", "exp", "log", "power")
 
 def follows(form: Form, zeros: list[Form]) -> bool:
     """Show that a form vanishes, given that each of ``zeros`` does."""
-    zeros = [zero.flipped(flip) for zero in zeros for flip in FLIPS]
-    traced = any(atom.kind == "loop" for atom in form.atoms)
-    letters = _closure([form, *zeros], transposes=traced)
-    if not zeros and not any(letter.kind in _FUNCTIONS for letter in letters):
+    if (system := _system(form, zeros)) is None:
         return False
+    if any(not system.simplified(form) for _ in system.complete()):
+        return True
+    form = system.simplified(form)
+    for zero in system.trace_relations() if _is_traced(form) else ():
+        form = form.like((word, c.modulo(zero)) for word, c in form.terms.items())
+    return not form
+
+
+def rewritten(form: Form, zeros: list[Form]) -> Form:
+    """Shorten the words of a form, given that each of ``zeros`` vanishes, dividing by no zero."""
+    system = _system(form, zeros)
+    if system is not None:
+        system.divides = False
+        for _ in system.complete():
+            pass
+    return modulo(system.simplified(form) if system else form, zeros)
+
+
+def modulo(form: Form, zeros: list[Form]) -> Form:
+    """Reduce the coefficients of a form by the scalars among ``zeros``."""
+    for zero in (zero.scalar for zero in zeros if zero.is_scalar):
+        for value in (zero, zero.conjugate()):
+            form = form.like((word, c.modulo(value)) for word, c in form.terms.items())
+    return form
+
+
+def _is_traced(form: Form) -> bool:
+    return any(atom.kind == "loop" for atom in form.atoms)
+
+
+def _system(form: Form, zeros: list[Form]) -> _System | None:
+    """Gather the relations among the matrices in play, if there are any."""
+    zeros = [zero.flipped(flip) for zero in zeros if not zero.is_scalar for flip in FLIPS]
+    letters = _closure([form, *zeros], transposes=_is_traced(form))
+    if not zeros and not any(letter.kind in _FUNCTIONS for letter in letters):
+        return None
     rigid = [letter.node for letter in letters if letter.kind in _FUNCTIONS[1:]]
     system = _System(form, letters, set().union(*map(free_names, [*rigid, *map(write, zeros)])))
     for relation in [*(zero.terms for zero in zeros), *_relations(form, letters)]:
         system.push(0, relation)
-    if any(not system.simplified(form) for _ in system.complete()):
-        return True
-    form = system.simplified(form)
-    for zero in system.trace_relations() if traced else ():
-        form = form.like((word, c.modulo(zero)) for word, c in form.terms.items())
-    return not form
+    return system
 
 
 def _closure(forms: list[Form], *, transposes: bool) -> list[Letter]:
@@ -115,7 +143,7 @@ class _System:
         self.algebra, self.rigid = form.algebra, rigid
         self.ranks = {letter: k for k, letter in enumerate(letters)}
         self.rules: dict[Word, Terms] = {}
-        self.budget = MOST_REWRITES
+        self.budget, self.divides = MOST_REWRITES, True
         self._queue: list[tuple[int, int, Terms | tuple[Word, Word, int]]] = []
         self._tickets = count()
 
@@ -172,7 +200,7 @@ class _System:
             return atom.kind == "symbol" and not fixed and not free_names(atom.node) & self.rigid
 
         return value.constant is not None or all(
-            all(map(moves, factor.atoms)) or is_nonzero(self.algebra, factor)
+            (self.divides and all(map(moves, factor.atoms))) or is_nonzero(self.algebra, factor)
             for factor, _ in value.numerator.factors()[1]
         )
 

@@ -145,6 +145,8 @@ def _positive_factors(algebra: Algebra, value: Ratio) -> tuple[list[tuple[Ratio,
 def raised(algebra: Algebra, base: Ratio, exponent: Ratio) -> Ratio:
     """Return the principal value of a power."""
     number = exponent.constant
+    if number is not None and number % 2 == 0 and (atom := base.atom) and atom.kind == "length":
+        return raised(algebra, atom.parts[0], exponent / 2)
     if number is not None and number.denominator == 1 and abs(number) <= MOST_EXPONENT:
         return reciprocal(algebra, base) ** -int(number) if number < 0 else base ** int(number)
     if base == 1:
@@ -234,7 +236,9 @@ def length(algebra: Algebra, square: Ratio, node: Node) -> Ratio:
                     square /= part**direction
         node = make("sqrt", write_ratio(square))
     if not square.bottom.is_one():
-        return result * opaque(algebra, node, known=Sign.NONNEGATIVE)
+        return result * opaque(
+            algebra, node, kind="length", parts=(square,), known=Sign.NONNEGATIVE
+        )
     return result * _root(algebra, square, node)
 
 
@@ -280,6 +284,8 @@ def function(algebra: Algebra, op: str, args: list[Ratio]) -> Ratio:
             return raised(algebra, constant(algebra, E), first)
         case "sqrt":
             return raised(algebra, first, field.number(Fraction(1, 2)))
+        case "sin" | "cos" if not first:
+            return field.number(int(op == "cos"))
         case "delta" if (gap := (first - args[1]).constant) is not None:
             return field.number(int(gap == 0))
         case "factorial" if first.constant in range(MOST_EXPONENT):

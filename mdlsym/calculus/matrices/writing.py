@@ -33,13 +33,13 @@ def write(form: Form) -> Node:
         elif all(part[0] < 0 for part in parts):
             terms.append(mul(MINUS_ONE, write_ratio(-form.terms[word]), matrix))
         else:
-            terms.append(mul(_sum(_term(*part) for part in parts), matrix))
-    return _sum(terms)
+            terms.append(mul(write_sum(_term(*part) for part in parts), matrix))
+    return write_sum(terms)
 
 
 def write_ratio(ratio: Ratio) -> Node:
     """Write a scalar, collected by its traces and functions."""
-    return _sum(_term(*part) for part in _parts(ratio))
+    return write_sum(_term(*part) for part in _parts(ratio))
 
 
 def word_node(word: Word, size: Node = ONE) -> Node:
@@ -117,7 +117,7 @@ def _primitive(polynomial: Ratio, *, turned: bool = False) -> tuple[Fraction, No
         terms.sort(key=lambda term: _order(term[0]))
     if (terms[0][1] < 0) != (turned and len({value < 0 for _, value in terms}) > 1):
         content, terms = -content, [(powers, -value) for powers, value in terms]
-    return content, _sum(_times(value, _powers(powers)) for powers, value in terms)
+    return content, write_sum(_times(value, _powers(powers)) for powers, value in terms)
 
 
 def _times(value: Fraction, factors: list[Node]) -> Node:
@@ -161,7 +161,7 @@ def _flat(factors: list[Node], matrix: tuple[Node, ...]) -> list[Node]:
     return [*factors[:-1], *matrix[0].args] if matrix and matrix[0].op == "mul" else factors
 
 
-def _sum(terms: Iterable[Node]) -> Node:
+def write_sum(terms: Iterable[Node]) -> Node:
     """Add, starting with a term that has no minus sign if there is one."""
     flat = [part for term in terms for part in (term.args if term.op == "add" else [term])]
     first = next((k for k, term in enumerate(flat) if not _is_negative(term)), 0)

@@ -10,10 +10,9 @@ WISHART = ["S in R^{p x p} symmetric positive definite", "W ~ W(n, S)"]
 
 def test_prints_the_steps_the_result_and_its_condition(capsys):
     derive("E[W^{-1}]", WISHART, steps=True)
-    first, *_, result, condition = capsys.readouterr().out.splitlines()
+    first, *_, result = capsys.readouterr().out.splitlines()
     assert first.startswith("1. ")
-    assert result == r"\frac{1}{n - p - 1} S^{-1}"
-    assert condition == r"provided that n \geq p + 2"
+    assert result == r"\frac{1}{n - p - 1} S^{-1}, \quad n \geq p + 2"
 
 
 def test_states_a_convention(capsys):
