@@ -79,7 +79,8 @@ def effort(trial: Trial) -> str:
     if trial.passed > 12:
         text += " that include boundaries and extreme values"
     if trial.digits is not None:
-        text += f"; the sides agree to {max(int(trial.digits), 1)} digits or so"
+        digits = f"{int(trial.digits)} digits" if trial.digits >= 2 else "one digit"
+        text += f"; the sides agree to {digits} or so"
     if skipped := trial.found.obstacles.total():
         text += f"; {skipped} more could not be evaluated"
     return text + "."

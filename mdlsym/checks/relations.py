@@ -11,7 +11,7 @@ from mdlsym.checks.proof import prove
 from mdlsym.checks.repair import repair
 from mdlsym.checks.script import reproduction
 from mdlsym.checks.search import complexity
-from mdlsym.checks.trial import Trial, look_closely, try_to_break
+from mdlsym.checks.trial import Trial, completed, look_closely, try_to_break
 from mdlsym.claims import Verdict
 from mdlsym.errors import OutOfReach
 from mdlsym.formula import build
@@ -34,7 +34,7 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
         if guessed:
             scope = replace(scope, constraints=scope.constraints + derivation.conditions)
         elif divergence := _divergent_moment(derivation, scope):
-            return divergence
+            return _with_script(divergence, relation, None, scope, explain)
         trial = _search_derived(relation, derivation, scope, singular=not guessed)
         if not trial.found.witness:
             witnessed = _cross_check(relation, scope)
@@ -53,7 +53,7 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
         and trial.relation == relation
         and (pole := within(2, lambda: special_points.pole(trial, scope)))
     ):
-        return _with_script(pole, trial, scope, explain)
+        return _with_script(pole, relation, relation, scope, explain)
 
     checked = effort(trial)
     if witnessed and witnessed.passed:
@@ -122,7 +122,7 @@ def _refutation(
         verdict = replace(verdict, steps=derivation.steps)
     if not explain:
         return verdict
-    verdict = _with_script(verdict, trial, scope, explain)
+    verdict = _with_script(verdict, relation, trial.relation, scope, explain)
     mended = within(_SECONDS_TO_REPAIR, lambda: repair(relation, derivation, scope, point, outcome))
     if mended:
         return replace(verdict, evidence=f"{evidence} It {mended[0]}.", correction=mended[1])
@@ -148,7 +148,7 @@ def _unproved(relation: Node, trial: Trial, scope: Scope, explain: bool, checked
     ) and closer.found.witness:
         return _refutation(relation, closer, scope, None, explain)
     if tie := within(_SECONDS_TO_PROVE, lambda: special_points.tie(trial, scope)):
-        return _with_script(tie, trial, scope, explain)
+        return _with_script(tie, relation, trial.relation, scope, explain)
     found, obstacles = trial.found, trial.found.obstacles
     # Far out, a true gap can lie below any precision. At a simple point it should not.
     if relation.op in special_points.STRICT and found.ties:
@@ -170,10 +170,12 @@ def _unproved(relation: Node, trial: Trial, scope: Scope, explain: bool, checked
     return Verdict("undecided", f"No counterexample was found, but {reason}.")
 
 
-def _with_script(verdict: Verdict, trial: Trial, scope: Scope, explain: bool) -> Verdict:
-    assert verdict.witness is not None
-    return (
-        replace(verdict, script=reproduction(trial.relation, scope, verdict.witness))
-        if explain
-        else verdict
+def _with_script(
+    verdict: Verdict, claimed: Node, evaluated: Node | None, scope: Scope, explain: bool
+) -> Verdict:
+    if not explain or verdict.witness is None:
+        return verdict
+    witness = completed(verdict.witness, claimed, scope)
+    return replace(
+        verdict, witness=witness, script=reproduction(claimed, evaluated, scope, witness)
     )

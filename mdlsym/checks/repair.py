@@ -40,7 +40,7 @@ def repair(
                 shown = make(changed.op, *(w if old == new else new for w, old, new in pairs))
             with suppress(Unknown):
                 holds = Comparison(changed, scope)(point).kind == "holds"
-                if holds and changed.args[0] != changed.args[1] and _stands(changed, scope):
+                if holds and shown.args[0] != shown.args[1] and _stands(changed, scope):
                     return f"holds {words}", to_latex(shown, scope)
     for side in relation.args if relation.op == "eq" and outcome.kind == "fails" else ():
         if side.op in (*MOMENTS, "derivative"):

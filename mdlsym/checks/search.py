@@ -12,8 +12,11 @@ from flint import acb, acb_mat, ctx, fmpq
 
 from mdlsym.checks.comparison import Outcome
 from mdlsym.checks.domain import EXACT_BITS, Domain
+from mdlsym.checks.numeric.evaluate import compile_tree
 from mdlsym.checks.numeric.landmarks import simplest_near
 from mdlsym.checks.numeric.values import Bindings, Value, entries, magnitude, rational
+from mdlsym.formula.scope import Scope
+from mdlsym.formula.symbolic import from_sympy
 
 Test = Callable[[Bindings], Outcome]
 
@@ -157,3 +160,10 @@ def exact(value: Value) -> Any:
     with ctx.workprec(EXACT_BITS):
         real, imaginary = (simplest_near(acb(x), 10**200) for x in (value.real, value.imag))
     return exact(real) + sp.I * exact(imaginary)
+
+
+def inexact(value: Any) -> Value:
+    """Undo :func:`exact`, at the precision of flint's context."""
+    if value.is_Matrix:
+        return acb_mat([[acb(inexact(entry)) for entry in row] for row in value.tolist()])
+    return compile_tree(from_sympy(value)[0], Scope())({})

@@ -17,7 +17,7 @@ from mdlsym.checks.numeric.evaluate import compile_tree
 from mdlsym.checks.numeric.landmarks import divisors
 from mdlsym.checks.numeric.values import TARGET, Undefined, Unknown, is_finite
 from mdlsym.checks.proof import FAILURES, prove
-from mdlsym.checks.search import complexity
+from mdlsym.checks.search import complexity, inexact
 from mdlsym.checks.trial import Trial, free_scope
 from mdlsym.claims import SEED, Verdict
 from mdlsym.formula import build
@@ -104,7 +104,7 @@ def _zeros(node: Node, trial: Trial, scope: Scope, *, slopes: bool) -> Iterator[
                     if not root.is_number or (field == "integer" and not root.is_Integer):
                         continue
                     with ctx.workprec(EXACT_BITS):
-                        value = compile_tree(from_sympy(root)[0], Scope())({})
+                        value = inexact(root)
                     point = moving | {name: root}
                     is_in_field = field == "complex" or root.is_real
                     if (

@@ -1,16 +1,21 @@
 """Search one relation for a counterexample, with the effort and the method that suit it."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from random import Random
 from statistics import median
+from typing import Any
+
+from flint import ctx
 
 from mdlsym.checks.allowance import within
 from mdlsym.checks.comparison import SLOW_FUNCTIONS, Comparison, Outcome, depth
 from mdlsym.checks.densities import as_integrals
-from mdlsym.checks.domain import Domain, Reach
+from mdlsym.checks.domain import EXACT_BITS, Domain, Reach
 from mdlsym.checks.numeric.evaluate import ESTIMATOR
 from mdlsym.checks.numeric.values import Bindings, Unknown
-from mdlsym.checks.search import Findings, Test, complexity, search
+from mdlsym.checks.search import Findings, Test, complexity, exact, inexact, search
 from mdlsym.claims import SEED
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
@@ -72,11 +77,26 @@ def look_closely(trial: Trial, scope: Scope) -> Trial:
     if relation.op != "eq" or depth(relation) > 1 or contains(relation, *_COSTLY_IN_DIGITS):
         return trial
     compare = Comparison(_unrolled(relation), scope)
-    inexact = [point for point, outcome in trial.found.held if outcome.digits is not None]
-    for point in sorted(inexact, key=complexity)[:2]:
+    rounded = [point for point, outcome in trial.found.held if outcome.digits is not None]
+    for point in sorted(rounded, key=complexity)[:2]:
         if (outcome := compare(point, closely=True)).kind == "fails":
             return replace(trial, found=Findings((point, outcome)))
     return trial
+
+
+def completed(witness: Mapping[str, Any], relation: Node, scope: Scope) -> Mapping[str, Any]:
+    """Give simple values to the symbols that dropped out of a closed form, if they need any."""
+    scope = free_scope(relation, scope)
+    if scope.variables.keys() <= witness.keys():
+        return witness
+    with suppress(Unknown), ctx.workprec(EXACT_BITS):
+        given = {name: inexact(value) for name, value in witness.items()}
+        domain = Domain(scope, relation, Reach(1, 3, 6), Random(SEED))
+        points = (domain.draw(0, lambda v, _: given.get(v.symbol.name)) for _ in range(20))
+        for point in sorted(filter(None, points), key=complexity):
+            if all(point.get(name) is value for name, value in given.items()):
+                return {name: exact(value) for name, value in point.items()} | dict(witness)
+    return witness
 
 
 def free_scope(relation: Node, scope: Scope) -> Scope:

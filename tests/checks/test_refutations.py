@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from mdlsym.checks import decide
 from mdlsym.latex import read_formula, read_scope
 
+HERMITIAN = "S in C^{L x L} hermitian positive definite"
+
 
 def verdict_on(latex, *where, explain=True):
     return decide(read_formula(latex, read_scope(where)), explain=explain)
@@ -84,6 +86,30 @@ def test_the_script_stands_alone_and_prints_the_same_values(latex, where):
         complex(sp.Rational(t) if "/" in t else t.replace("i", "j").replace(" ", "")) for t in told
     ]
     assert printed == pytest.approx(values, rel=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("latex", "where", "true_value"),
+    [
+        (r"\operatorname{Var}(x^H S^{-1} x) = 2 L", [HERMITIAN, "x ~ CN(0, S)"], lambda w: w["L"]),
+        (
+            r"E[\operatorname{tr}(S^{-1} W)] = n + L",
+            [HERMITIAN, "W ~ CW(n, S)"],
+            lambda w: w["n"] * w["L"],
+        ),
+        ("E[s] = k / t", ["k > 0", "t > 0", "s ~ Gamma(k, t)"], lambda w: w["k"] * w["t"]),
+        (r"E[\|x\|] = 1", ["x in R^3", "x ~ N(0, I)"], lambda _: (8 / sp.pi) ** 0.5),
+    ],
+)
+def test_the_script_simulates_a_moment_without_the_calculus(latex, where, true_value):
+    verdict = verdict_on(latex, *where)
+    run = subprocess.run(
+        [sys.executable, "-I", "-c", verdict.script], capture_output=True, text=True
+    )
+    printed = dict(line.split(" = ") for line in run.stdout.splitlines())
+    simulated = complex(printed["left, from 10000 trials"].replace(" ", ""))
+    # The relative standard error is at most 3%.
+    assert simulated == pytest.approx(float(true_value(verdict.witness)), rel=0.16)
 
 
 def test_a_failure_on_a_guessed_domain_is_undecided_and_says_what_to_declare():

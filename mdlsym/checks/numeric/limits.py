@@ -82,6 +82,8 @@ def is_bounded(ratio: Function, *, whole: bool, costly: bool) -> tuple[bool, lis
     if rising and sizes[-2] > 1e-30:
         return False, shown
     last, before = sizes[-1] - sizes[-2], sizes[-2] - sizes[-3]
+    if exponents[0] > 2**200 and last > sizes[-1] / 1000 and last > before * 0.99 > 1e-30:
+        return False, shown  # it rises by equal steps, as log log x does
     if sizes[-1] <= max(*sizes[:-1], arb(1e-30)) * (1 + 1e-9) or 0 < last < before * 0.7:
         return True, shown
     raise Unknown("the remainder neither settles nor clearly grows")

@@ -43,12 +43,14 @@ def _methods(relation: Node) -> list[tuple[str, Callable[[Node, Scope], bool]]]:
             ("The calculus derives the same closed form", _after_evaluation(_reduces)),
             ("It follows by induction", analysis.by_induction),
             ("The sides agree at a point and have one derivative", inequalities.by_slope),
+            ("The sides agree at infinity and have one derivative", inequalities.from_infinity),
         ]
     signed = inequalities.by_signs
     return [
         ("The difference of the sides has a known sign", signed),
         ("The calculus derives a closed form of known sign", _after_evaluation(signed)),
         ("It holds at a point, and the gap only widens away from it", inequalities.by_slope),
+        ("The gap only narrows towards infinity, and never closes", inequalities.from_infinity),
     ]
 
 

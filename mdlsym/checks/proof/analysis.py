@@ -13,7 +13,7 @@ from mdlsym.calculus.moment_rules import HALF_LINE, LINE
 from mdlsym.checks.numeric.binders import infinite_sign
 from mdlsym.checks.proof.charts import ends, has_sign, is_positive
 from mdlsym.checks.proof.identities import is_zero
-from mdlsym.checks.proof.inequalities import is_smooth
+from mdlsym.checks.proof.inequalities import at_infinity, is_smooth, plain_limit
 from mdlsym.errors import OutOfReach
 from mdlsym.formula import build
 from mdlsym.formula.build import make
@@ -26,24 +26,20 @@ def closed_form(node: Node, scope: Scope) -> Node:
     """Replace each scalar integral, infinite sum and limit that a rule covers."""
     if node.op not in BINDERS:
         return build.rebuild(node, lambda arg: closed_form(arg, scope))
+    if node.op == "integral" and contains(node.args[0], "integral"):
+        body = closed_form(node.args[0], _within(node, scope, closed=False))
+        node = make("integral", body, *node.args[1:])
     if contains(node.args[0], *BINDERS) or any(part.shape for part in walk(node)):
         return node
     rules = {
         "integral": (_by_moment_rules, _by_antiderivative),
         "sum": (_power_series,),
-        "limit": (_limit,),
+        "limit": (plain_limit,),
     }
     for rule in rules.get(node.op, ()):
         with suppress(OutOfReach):
             return rule(node, scope)
     return node
-
-
-def _limit(node: Node, scope: Scope) -> Node:
-    derivation = series.expand(node, scope)
-    if derivation.conditions or build.INFINITY in walk(derivation.tree):
-        raise OutOfReach("the limit is not a plain value")
-    return derivation.tree
 
 
 def has_these_terms(relation: Node, scope: Scope) -> bool:
@@ -89,22 +85,29 @@ def _by_moment_rules(node: Node, scope: Scope) -> Node:
     raise OutOfReach("no moment rule applies")
 
 
+def _within(integral: Node, scope: Scope, *, closed: bool) -> Scope:
+    """Declare the variable of an integral, between its ends where their order is known."""
+    _, variable, low, high = integral.args
+    outer = [c for c in scope.constraints if variable.name not in free_names(c)]
+    if variable.name in free_names(build.add(low, high)):
+        raise OutOfReach("an end of the range has the name of the variable")
+    if infinite_sign(low) > 0 or infinite_sign(high) < 0:
+        raise OutOfReach("the range runs backwards from infinity")
+    ops = ("ge", "le") if closed else ("gt", "lt")
+    bounds = [make(op, variable, end) for op, end in zip(ops, (low, high), strict=True)]
+    bounds = [bound for bound in bounds if not infinite_sign(bound.args[1])]
+    if len(bounds) < 2 or has_sign(build.sub(high, low), scope, strict=not closed):
+        outer += bounds
+    variables = {name: v for name, v in scope.variables.items() if name != variable.name}
+    return Scope(variables | {variable.name: Variable(variable)}, tuple(outer))
+
+
 def _by_antiderivative(node: Node, scope: Scope) -> Node:
     """SymPy proposes an antiderivative. We differentiate it, and show that it has no jump."""
     body, variable, low, high = node.args
-    if (
-        infinite_sign(low)
-        or infinite_sign(high)
-        or variable.name in free_names(build.add(low, high))
-    ):
-        raise OutOfReach("the range is not finite")
-    outer = tuple(c for c in scope.constraints if variable.name not in free_names(c))
-    variables = {name: v for name, v in scope.variables.items() if name != variable.name}
-    inner = Scope(variables | {variable.name: Variable(variable)}, outer)
-    if has_sign(build.sub(high, low), scope, strict=False):
-        inner = replace(
-            inner, constraints=(*outer, make("ge", variable, low), make("le", variable, high))
-        )
+    if infinite_sign(low):
+        raise OutOfReach("the range has no lower end")
+    inner = _within(node, scope, closed=True)
     if not is_smooth(body, variable, inner):
         raise OutOfReach("the integrand may be singular")
     from sympy.integrals.manualintegrate import manualintegrate
@@ -116,7 +119,10 @@ def _by_antiderivative(node: Node, scope: Scope) -> Node:
     slope = differentiate(primitive, variable, inner)
     if not (is_smooth(primitive, variable, inner) and is_zero(build.sub(slope, body), inner)):
         raise OutOfReach("the antiderivative was not confirmed")
-    return build.sub(*(build.substitute(primitive, {variable: end}) for end in (high, low)))
+    first = build.substitute(primitive, {variable: low})
+    if infinite_sign(high):
+        return build.sub(at_infinity(primitive, variable, inner), first)
+    return build.sub(build.substitute(primitive, {variable: high}), first)
 
 
 def _power_series(node: Node, scope: Scope) -> Node:

@@ -29,7 +29,12 @@ def is_zero(node: Node, scope: Scope, splits: int = 3) -> bool:
     if splits and (cases := _by_sign(node, scope)):
         return all(is_zero(part, narrower, splits - 1) for part, narrower in cases)
     expr = _unfolded(to_sympy(node, scope))
-    return not expr.has(sp.nan, sp.zoo) and (expr == 0 or vanishes(from_sympy(expr)[0], scope))
+    if expr.has(sp.nan, sp.zoo):
+        return False
+    if expr == 0 or vanishes(from_sympy(expr)[0], scope):
+        return True
+    # Multiplying out joins exponentials, such as those of half an angle and the whole.
+    return bool(expr.has(sp.exp) and sp.expand(sp.numer(sp.together(expr))) == 0)
 
 
 def _by_sign(node: Node, scope: Scope) -> list[tuple[Node, Scope]]:
@@ -68,6 +73,7 @@ def _unfolded(expr: Any) -> Any:
     rules = {
         sp.beta: lambda a, b: sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b),
         sp.RisingFactorial: lambda x, n: sp.gamma(x + n) / sp.gamma(x),
+        sp.Abs: lambda z: sp.Abs(z) if z.is_real else sp.sqrt(z * sp.conjugate(z)),
         sp.erfc: lambda x: 1 - sp.erf(x),
         sp.acos: lambda x: sp.pi / 2 - sp.asin(x),
         sp.lowergamma: lambda s, x: sp.gamma(s) - sp.uppergamma(s, x),
@@ -75,6 +81,10 @@ def _unfolded(expr: Any) -> Any:
         sp.polygamma: _polygamma,
         **{kind: lambda v, x, kind=kind: _bessel(kind, v, x) for kind in _BESSEL},
     }
+    arguments = [sp.expand(psi.args[1]) for psi in expr.atoms(sp.polygamma)]
+    expr = expr.replace(
+        sp.polygamma, lambda n, x: _multiplied_polygamma(n, sp.expand(x), arguments)
+    )
     for kind, rule in rules.items():
         expr = expr.replace(kind, rule)
     arguments = [sp.expand(gamma.args[0]) for gamma in expr.atoms(sp.gamma)]
@@ -106,10 +116,23 @@ def _shift(x: Any) -> int:
     return int(sp.floor(constant)) if rest and abs(constant) <= _MOST_SHIFT else 0
 
 
+def _ratios(x: Any, others: list[Any]) -> list[Any]:
+    """Compare the symbolic part of an argument with those of the others."""
+    rest = x.as_coeff_Add()[1]
+    return [sp.cancel(rest / r) for r in (o.as_coeff_Add()[1] for o in others) if r and rest]
+
+
+def _multiplied_polygamma(order: Any, x: Any, others: list[Any]) -> Any:
+    m = max((r for r in _ratios(x, others) if r.is_Integer), default=1)
+    if m not in (2, 3, 4) or not order.is_Integer or order < 0:
+        return sp.polygamma(order, x)
+    total = sum(sp.polygamma(order, sp.expand((x + k) / m)) for k in range(m))
+    return total / m ** (order + 1) + (0 if order else sp.log(m))
+
+
 def _gamma(x: Any, others: list[Any]) -> Any:
     """Apply the reflection, multiplication and shift formulas."""
-    rest = x.as_coeff_Add()[1]
-    ratios = [sp.cancel(rest / r) for r in (o.as_coeff_Add()[1] for o in others) if r and rest]
+    rest, ratios = x.as_coeff_Add()[1], _ratios(x, others)
     if any(r.is_Rational and r < 0 for r in ratios) and rest.could_extract_minus_sign():
         if not any(symbol.is_integer for symbol in x.free_symbols):
             return sp.pi / sp.sin(sp.pi * x) / _gamma(1 - x, others)

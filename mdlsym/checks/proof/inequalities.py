@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import sympy as sp
 
+from mdlsym.calculus import series
 from mdlsym.calculus.derivatives import differentiate
 from mdlsym.calculus.normal import collect
 from mdlsym.checks.proof.charts import ends, has_sign
 from mdlsym.checks.proof.identities import is_zero
+from mdlsym.errors import OutOfReach
 from mdlsym.formula import build
 from mdlsym.formula.build import make
 from mdlsym.formula.scope import Scope
@@ -50,6 +52,8 @@ def is_smooth(node: Node, variable: Node, scope: Scope) -> bool:
                 inside = is_positive(part.args[1]) or is_positive(build.neg(part.args[1]))
             case "pow" if (k := part.args[1]).op == "number" and k.fraction.denominator == 1:
                 inside = k.fraction >= 0 or is_positive(build.power(part.args[0], 2))
+            case "expint" if variable.name not in free_names(part.args[0]):
+                inside = is_positive(part.args[1])
             case "pow" | "log" | "sqrt":
                 inside = is_positive(part.args[0])
             case "asin" | "acos" | "atanh":
@@ -96,6 +100,43 @@ def by_slope(relation: Node, scope: Scope) -> bool:
             ):
                 return True
     return False
+
+
+def from_infinity(relation: Node, scope: Scope) -> bool:
+    """Argue along a half-line from its far end, as for a bound on a tail."""
+    gap = _gap(relation)
+    if not _is_scalar(gap) or relation.op not in ("eq", "lt", "le", "gt", "ge"):
+        return False
+    for name in sorted(n for n in free_names(gap) if scope.variables[n].field == "real"):
+        variable = scope.variables[name].symbol
+        low, _ = ends(to_sympy(variable, scope), scope, set())
+        if not low or not low.value.is_number:
+            continue
+        bound = make("ge" if low.closed else "gt", variable, from_sympy(low.value)[0])
+        kept = tuple(c for c in scope.constraints if name not in free_names(c))
+        ray = replace(scope, constraints=(*kept, bound))
+        if not is_smooth(gap, variable, ray):
+            continue
+        fall = build.neg(differentiate(gap, variable, ray))
+        if relation.op == "eq":
+            if is_zero(fall, ray) and is_zero(at_infinity(gap, variable, ray), ray):
+                return True
+        elif has_sign(fall, ray, strict=relation.op in ("lt", "gt")) and has_sign(
+            at_infinity(gap, variable, ray), ray, strict=False
+        ):
+            return True
+    return False
+
+
+def plain_limit(node: Node, scope: Scope) -> Node:
+    derivation = series.expand(node, scope)
+    if derivation.conditions or build.INFINITY in walk(derivation.tree):
+        raise OutOfReach("the limit is not a plain value")
+    return derivation.tree
+
+
+def at_infinity(node: Node, variable: Node, scope: Scope) -> Node:
+    return plain_limit(make("limit", node, variable, build.INFINITY, value=""), scope)
 
 
 def _side_holds(
