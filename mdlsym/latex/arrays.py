@@ -165,6 +165,8 @@ def identity(parser: Parser, name: Name) -> Term | None:
         return None
     size = split(name.lower, r"\times", ",")
     if any(texts(other) != texts(size[0]) for other in size):
+        if has(name.lower, ","):
+            return None  # such as an indicator, or a family of integrals
         raise Refusal("an identity matrix is square", name.at)
     return Term("identity", (parser.read(size[0]),), at=name.at)
 

@@ -142,6 +142,8 @@ class Assembler:
                 return self.derivative(first, args[1], *term.value)
             case "sum" | "product" if len(args) == 2:
                 return make(op, *args, ONE, _length(first, args[1]))
+            case "density":
+                return _density(*args)
             case "follows":
                 return make(op, first, _fitted_law(first, args[1]))
             case "lt" | "le" | "gt" | "ge" if any(arg.shape for arg in args):
@@ -302,6 +304,22 @@ def _length(body: Node, index: Node) -> Node:
     if len(sizes) != 1 or shadowed:
         raise ShapeError(f"the range of {index} is not stated, and no vector fixes it")
     return sizes.pop()
+
+
+def _density(point: Node, mean: Node, covariance: Node) -> Node:
+    """Write out the density of a real Gaussian."""
+    gap = point if mean == ZERO else build.sub(point, mean)
+    rows, columns = build.sizes(gap)
+    if columns != ONE or build.sizes(covariance) != (rows, rows):
+        raise ShapeError(f"the parameters of N do not fit the shape of {point}")
+    volume = build.mul(build.TWO, build.PI, covariance)
+    if gap.shape:
+        form = build.mul(make("transpose", gap), build.power(covariance, -1), gap)
+        form = build.div(form, build.TWO)
+        volume = make("det", volume)
+    else:
+        form = build.div(build.power(gap, 2), build.mul(build.TWO, covariance))
+    return build.div(make("exp", build.neg(form)), make("sqrt", volume))
 
 
 def _fitted_law(quantity: Node, law: Node) -> Node:

@@ -1,23 +1,22 @@
-"""Functions and their arguments: named ones, standard letters, moments and laws."""
+"""Functions and their arguments: named ones, standard letters and unknown ones."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mdlsym.formula import build
 from mdlsym.formula.functions import FUNCTIONS
-from mdlsym.latex import operators
-from mdlsym.latex.cursor import Term, built, has, is_relation, multiplied, split, texts
-from mdlsym.latex.names import Name, lone_name
+from mdlsym.latex import moments, operators
+from mdlsym.latex.cursor import Term, built, has, multiplied, split, texts
+from mdlsym.latex.names import Name
 from mdlsym.latex.tokens import SPACED, Refusal, Token, spelled
-from mdlsym.latex.vocabulary import FUNCTION_WORDS, INVERSES, LAWS, MOMENT_WORDS, RELATION_SIGNS
+from mdlsym.latex.vocabulary import FUNCTION_WORDS, INVERSES, MOMENT_WORDS, RELATION_SIGNS
 
 if TYPE_CHECKING:
     from mdlsym.latex.parser import Parser
 
-_OPEN = ("(", "[", r"\{")
+OPEN = ("(", "[", r"\{")
 _WAVES = ("sin", "cos", "tan", "cot", "sinh", "cosh", "tanh")
 _LETTERS = {
     ("Gamma", 1): "gamma",
@@ -42,7 +41,6 @@ _ORDERED = {
     "psi": "polygamma",
     "W": "lambertw",
 }
-_PARAMETERS = {"N": (2,), "CN": (2, 3), "W": (2, 3), "CW": (2, 3), "Gamma": (2,), "CGGD": (2,)}
 
 
 def arguments(parser: Parser) -> tuple[Term, ...]:
@@ -55,14 +53,14 @@ def function(parser: Parser) -> Term:
     op, at = FUNCTION_WORDS[word.text], word.at
     lower, upper = parser.scripts()
     if op in MOMENT_WORDS:
-        return moment(parser, op, Name(word.text, "", at, lower, upper))
+        return moments.moment(parser, op, Name(word.text, "", at, lower, upper))
     if lower and op not in ("log", "polylog"):
         raise Refusal(f"a subscript on {word.text} cannot be read", at)
     if upper and texts(upper) == ["-", "1"]:
         if op not in INVERSES:
             raise Refusal(f"{word.text}^{{-1}} may be an inverse or a reciprocal", at)
         op, upper = INVERSES[op], None
-    args = _operand(parser, op, word.text, scripted=upper is not None)
+    args = operand(parser, op, word.text, scripted=upper is not None)
     if lower and op == "polylog":
         args = (parser.read(lower), *args)
     term = _applied(op, args, at)
@@ -101,16 +99,16 @@ def _wrong(op: str, at: int) -> Term:
     raise Refusal(f"{op} takes {FUNCTIONS.get(op, 1)} argument(s)", at)
 
 
-def _operand(parser: Parser, op: str, word: str, *, scripted: bool) -> tuple[Term, ...]:
+def operand(parser: Parser, op: str, word: str, *, scripted: bool) -> tuple[Term, ...]:
     """Read what a function applies to, with or without brackets."""
     if parser.text == "{":
         inside = parser.enclosed()
-        if has(inside, "+", "-", "/", r"\over") or not inside or inside[0].text not in _OPEN:
+        if has(inside, "+", "-", "/", r"\over") or not inside or inside[0].text not in OPEN:
             if parser.text == "^":
                 raise parser.refuse(f"this power may be inside or outside {word}; add brackets")
             return (parser.read([Token("{", "mark", 0), *inside, Token("}", "mark", 0)]),)
         parser.tokens[parser.k : parser.k] = inside
-    if parser.text in _OPEN and parser.peek(1).text != r"\begin{array}":
+    if parser.text in OPEN and parser.peek(1).text != r"\begin{array}":
         start, args = parser.k, arguments(parser)
         mark = texts(parser.tokens[parser.k + 1 : parser.k + 4]) if parser.text == "^" else []
         inverse = op == "trace" and args[0].op in ("add", "mul")
@@ -153,17 +151,13 @@ def _is_harmonic(term: Term) -> bool:
 
 def _is_plain_letter(parser: Parser) -> bool:
     token = parser.peek()
-    return token.kind == "letter" and token.text != "e" and parser.peek(1).text not in _OPEN
+    return token.kind == "letter" and token.text != "e" and parser.peek(1).text not in OPEN
 
 
 def _ends_operand(parser: Parser) -> bool:
     token = parser.peek()
-    called = token.text in ("Gamma", "Q", "E") and parser.peek(1).text in _OPEN
-    return token.kind == "word" or token.text in operators.BIG or called or _is_moment(token)
-
-
-def _is_moment(token: Token) -> bool:
-    return (token.text, token.font) == ("E", "bb") or FUNCTION_WORDS.get(token.text) in MOMENT_WORDS
+    called = token.text in ("Gamma", "Q", "E") and parser.peek(1).text in OPEN
+    return token.kind == "word" or token.text in operators.BIG or called or moments.is_moment(token)
 
 
 def scripted(parser: Parser, call: Term, upper: list[Token] | None) -> Term:
@@ -218,18 +212,20 @@ def standard(parser: Parser, name: Name) -> Term | None:
             return parser.raised(Term("delta", tuple(map(parser.read, parts)), at=at), name.upper)
     random = any(variable.law for variable in parser.notes.scope.variables.values())
     bare = stem == "Ebb" or (name.full == "E" and random and parser.starts_factor())
-    if parser.text not in _OPEN and not bare:
+    if parser.text not in OPEN and not bare:
         return None
-    inside = parser.inside() if parser.text in _OPEN else []
+    inside = parser.inside() if parser.text in OPEN else []
     numbered = bool(lower) and parser.text == "(" and not name.bold and stem == "E"
     if numbered and lower and lower[0].text in parser.notes.scope.variables:
         numbered = parser.notes.scope.variables[lower[0].text].law is None
     if stem in ("E", "Ebb", "Ecal") and not numbered and stem not in parser.notes.bare:
-        return moment(parser, "expectation", name)
+        return moments.moment(parser, "expectation", name)
+    if stem == "Ncal" and (term := moments.density(parser, name)):
+        return term
     if stem == "Vbb":
-        return moment(parser, "variance", name)
+        return moments.moment(parser, "variance", name)
     if stem in ("P", "p", "Pbb") and has(inside, *RELATION_SIGNS):
-        return moment(parser, "probability", name)
+        return moments.moment(parser, "probability", name)
     if stem in ("I", "Ibb") and has(inside, *RELATION_SIGNS):
         return indicator(parser, parser.enclosed())
     if stem in ("O", "Ocal") and not lower and not name.upper:
@@ -286,120 +282,15 @@ def indicator(parser: Parser, condition: list[Token]) -> Term:
     return Term("cases", branches, at=condition[0].at)
 
 
-def moment(parser: Parser, op: str, name: Name) -> Term:
-    """Read an expectation, variance, covariance or probability."""
-    label, at = spelled(name.lower) if name.lower else None, name.at
-    if label:
-        variables = parser.notes.scope.variables
-        random = {key for key, variable in variables.items() if variable.law}
-        if random and random == set(label.split(",")):
-            label = None
-        else:
-            parser.notes.missing.append(f"it is not known what the subscript {label} averages over")
-    if parser.text not in _OPEN:
-        args = _unbracketed(parser, op, name.stem.removesuffix("bb"))
-        return parser.raised(Term(op, args, label, at), name.upper)
-    rounded, inside = parser.text == "(", parser.enclosed()
-    given = [k for k, token in enumerate(inside) if token.text in ("|", r"\mid") and not token.side]
-    condition: list[Token] = []
-    if has(inside, r"\mid") or len(given) % 2:
-        cut = next((k for k in given if inside[k].text == r"\mid"), given[-1])
-        inside, condition = inside[:cut], inside[cut + 1 :]
-    if op == "probability":
-        return parser.raised(_probability(parser, inside, condition, at), name.upper)
-    if condition:
-        raise Refusal("a conditional moment cannot be read", condition[0].at)
-    args = tuple(map(parser.read, split(inside, ",")))
-    if op == "expectation":
-        _check_end(parser, args[0], rounded=rounded)
-    if op == "covariance" and len(args) == 1:
-        op = "variance"
-    if len(args) != 1 + (op == "covariance"):
-        raise Refusal(f"{name.stem} has the wrong number of arguments", at)
-    term = Term("variance" if op == "deviation" else op, args, label, at)
-    return parser.raised(Term("sqrt", (term,)) if op == "deviation" else term, name.upper)
-
-
-def _unbracketed(parser: Parser, op: str, word: str) -> tuple[Term, ...]:
-    """An expectation with no brackets takes the whole product, up to the next moment."""
-    factors = list(_operand(parser, op, word, scripted=False))
-    count = len(factors)
-    while (dotted := parser.text == r"\cdot") or parser.starts_factor():
-        if parser.peek(dotted).text == "E" or _is_moment(parser.peek(dotted)):
-            break
-        if dotted or op != "expectation" or count > 1:
-            raise parser.refuse(f"it is not clear where the argument of {word} ends; add brackets")
-        factors.append(parser.factor())
-    if len(factors) == count:
-        return tuple(factors)
-    if parser.text == "/":
-        raise parser.refuse(f"it is not clear where the argument of {word} ends; add brackets")
-    return (multiplied(factors, factors[0].at),)
-
-
-def _check_end(parser: Parser, body: Term, *, rounded: bool) -> None:
-    """In E(x - m)^2 the bracket belongs to the power, and some authors write E[x - m]^2 too."""
-    summed = body.op in ("add", "sum", "integral")
-    if rounded and summed and parser.text in ("^", "("):
-        raise parser.refuse("it is not clear where the expectation ends; write E[...]")
-    if parser.text == "^" and (summed or (rounded and body.op in ("mul", "div"))):
-        parser.notes.doubts.append("a power is read as outside an expectation, but may be inside")
-
-
-def _probability(parser: Parser, inside: list[Token], condition: list[Token], at: int) -> Term:
-    event = parser.read_relation(inside)
-    if not is_relation(event):
-        raise Refusal("a probability needs an event, such as x > 0", at)
-    if not condition:
-        return Term("probability", (event,), at=at)
-    if hypothesis := lone_name(condition):
-        parser.notes.missing.append(f"the hypothesis {hypothesis.whole} is not defined")
-        return Term("probability", (event,), hypothesis.whole, at)
-    given = parser.read_relation(condition)
-    both = Term("probability", (Term("and", (event, given)),), at=at)
-    return Term("div", (both, Term("probability", (given,), at=at)), at=at)
-
-
 def hypergeometric(parser: Parser) -> Term:
     at = parser.peek().at
     above = spelled(parser.script(r"\prescript") or [])
     parser.take()
     below = spelled(parser.script("_") or [])
-    if parser.text not in _OPEN or not (above.isdecimal() and below.isdecimal()):
+    if parser.text not in OPEN or not (above.isdecimal() and below.isdecimal()):
         raise parser.refuse("a hypergeometric function needs its arguments")
     parts = split(parser.enclosed(), ",", ";")
     args = tuple(parser.read(part) for part in parts if texts(part) not in ([], ["-"]))
     if len(args) != int(above) + int(below) + 1:
         raise Refusal(f"this function takes {int(above) + int(below) + 1} arguments", at)
     return Term("hyper", args, int(above), at)
-
-
-def similar(parser: Parser, left: Term, at: int) -> Term:
-    """Read what follows a tilde: a law, or an asymptotic equivalent if a limit is stated."""
-    if parser.notes.limit is None:
-        return Term("follows", (left, law(parser)), at=at)
-    ratio = Term("div", (left, parser.expression()), at=at)
-    limit = replace(operators.order(parser, ratio, at), op="limit")
-    return Term("eq", (limit, built(build.ONE)), at=at)
-
-
-def law(parser: Parser) -> Term:
-    at, head = parser.peek().at, ""
-    while parser.peek().kind in ("letter", "word"):
-        head += parser.take().text
-    lower, _ = parser.scripts()
-    family = LAWS.get(f"{head}_{spelled(lower or [])}") or LAWS.get(head)
-    if family is None:
-        laws = "N, CN, W, CW, Gamma, GGD, CGGD, t, U, chi^2"
-        raise Refusal(f"after \\sim comes a law ({laws}), or an equivalent with its limit", at)
-    args = arguments(parser) if parser.text in _OPEN else (parser.read(lower or []),)
-    two = built(build.TWO)
-    if family == "chi2" and len(args) == 1:
-        family, args = "Gamma", (Term("div", (args[0], two)), two)
-    elif family == "Exp":
-        if len(args) != 1 or args[0].value != build.ONE:
-            raise Refusal("Exp may take a rate or a mean; write Gamma(1, mean)", at)
-        family, args = "Gamma", args * 2
-    if len(args) not in _PARAMETERS.get(family, (2,) if family == "U" else (1,)):
-        raise Refusal(f"the law {head} has the wrong number of parameters", at)
-    return Term("law", args, family, at)

@@ -8,7 +8,7 @@ from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.scope import PROPERTIES, Field, Scope, Variable
 from mdlsym.formula.tree import Node, free_names, walk
-from mdlsym.latex import calls, operators, sets
+from mdlsym.latex import moments, operators, sets
 from mdlsym.latex.cursor import Cursor, Term, built, split
 from mdlsym.latex.guessing import interpret
 from mdlsym.latex.names import lone_name, read_name
@@ -253,7 +253,7 @@ class _Builder:
                 parser.notes.unknowns[name] = kinds
                 quantity = Term("unknown", value=name)
             inner = parser.inner(statement.rest)
-            return inner.finish(calls.similar(inner, quantity, subject.at))
+            return inner.finish(moments.similar(inner, quantity, subject.at))
 
         symbol, law = self.read(statement, follows).args
         old = self.scope.variables[name]

@@ -25,7 +25,7 @@ _OPENING = re.compile(rf"\\begin\{{(?:{_ENVIRONMENTS})\*?\}}|(?<!\\)\\\[")
 _RELATION = re.compile(r"[=<>]|\\(?:[lg]eq?|approx|sim)\b")
 _LAYOUT = re.compile(
     rf"\s*\\begin\{{(?P<name>(?:aligned|alignedat|split|gathered|array|{_ENVIRONMENTS})\*?)\}}"
-    r"(?:\[[tbc]\])?(?P<body>.*)\\end\{(?P=name)\}(?P<tail>[^&]*)",
+    r"(?:\s*\[[tbc]\])?(?P<body>.*)\\end\{(?P=name)\}(?P<tail>[^&]*)",
     re.DOTALL,
 )
 _ROW_END = re.compile(r"\\(?:begin|end)\{|\\\\\*?(?:\[[-\d. ]*[a-z\\]+\])?|\\.|[{}]", re.DOTALL)

@@ -1,6 +1,7 @@
 """Read one equation of a document, under what is in force where it stands."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from mdlsym.claims import Reading
@@ -10,7 +11,7 @@ from mdlsym.latex.cursor import split
 from mdlsym.latex.declarations import declare
 from mdlsym.latex.definitions import Definitions
 from mdlsym.latex.doubts import Setting, doubt
-from mdlsym.latex.formula import Result, read_display
+from mdlsym.latex.formula import Result, read_display, written_out
 from mdlsym.latex.names import keys, spellings
 from mdlsym.latex.remarks import Display
 from mdlsym.latex.statements import Statement, statements
@@ -22,6 +23,8 @@ Statements = tuple[Statement, ...]
 
 def read_equation(display: Display, setting: Setting, definitions: Definitions) -> Reading:
     """Read a display and keep what it defines; raise ReadError if no reading fits."""
+    with suppress(Refusal):  # it is raised again below, where the display is abandoned
+        display = written_out(display)
     remarked: Statements = ()
     for remark in display.remarks:
         try:

@@ -69,7 +69,7 @@ def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> Resu
         except Refusal as refusal:
             at = display.claims[-1][-1].at + 1
             raise Refusal(f"the side remark cannot be read: {refusal}", at) from None
-    claims = [variant for claim in display.claims for variant in _signs(as_sums(claim))]
+    claims = written_out(display).claims
     tokens = [token for claim in claims for token in claim]
     notes = Notes(with_families(scope, tokens), tokens, display.limit)
     notes.lenient = origin == "text"
@@ -103,6 +103,12 @@ def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> Resu
         )
     reading = Reading(tree, scope, doubt=(*notes.doubts, "")[0])
     return Result(replace(reading, missing=(*notes.missing, "")[0]), notes.borrowed)
+
+
+def written_out(display: remarks.Display) -> remarks.Display:
+    """Put sums for ellipses, and two claims for one with plus-minus signs."""
+    claims = [variant for claim in display.claims for variant in _signs(as_sums(claim))]
+    return replace(display, claims=claims)
 
 
 def _refuse_truncated_laws(tree: Node, scope: Scope, at: int) -> None:

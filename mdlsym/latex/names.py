@@ -36,7 +36,7 @@ class Name:
         counted = marks[:1] == ["("] and marks[-1] == ")" and marks.count("(") == 1
         counted |= self.bold and "".join(marks).replace(",", "") in ("ij", "ji", "kl", "mn", "nm")
         worded = len(upper) == 1 and upper[0].kind == "word"
-        return f"{self.full}^{spelled(upper)}" if counted or worded else ""
+        return f"{self.full}^{spelled(upper)}" if counted or worded or marks == ["-"] else ""
 
     @property
     def whole(self) -> str:

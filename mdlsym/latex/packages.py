@@ -22,6 +22,10 @@ def _derivative(sign: str) -> Callable[..., str]:
     return body
 
 
+def _mean(_: str | None, body: str, state: str | None) -> str:
+    return rf"\langle {body if state is None else f'{state} | {body} | {state}'} \rangle"
+
+
 def _each(names: str, signature: str, body: Body) -> dict[str, tuple[str, Body]]:
     return {"\\" + name: (signature, body) for name in names.split()}
 
@@ -46,6 +50,7 @@ COMMANDS: dict[str, tuple[str, Body]] = {
     **_each("bmqty", "m", r"\begin{bmatrix}#1\end{bmatrix}"),
     **_each("vmqty mdet", "m", r"\begin{vmatrix}#1\end{vmatrix}"),
     **_each("vb vectorbold", "sm", r"\mathbf{#2}"),
+    **_each("expval ev expectationvalue", "smg", _mean),
     **_each("order", "sm", r"\mathcal{O}\left(#2\right)"),
     **_each("comm commutator", "smm", "((#2)(#3) - (#3)(#2))"),
     **_each("acomm anticommutator", "smm", "((#2)(#3) + (#3)(#2))"),

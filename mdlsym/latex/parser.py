@@ -12,7 +12,7 @@ from functools import cached_property
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.spelling import ACCENTS, canonical
-from mdlsym.latex import arrays, calls, operators, sets, symbols
+from mdlsym.latex import arrays, calls, moments, operators, sets, symbols
 from mdlsym.latex.cursor import (
     Cursor,
     Term,
@@ -148,7 +148,7 @@ class Parser(Cursor):
             sign = self.take()
             op = RELATION_SIGNS[sign.text]
             if op == "follows":
-                steps.append(calls.similar(self, left, sign.at))
+                steps.append(moments.similar(self, left, sign.at))
                 break
             right = self.expression()
             sides = (right, left) if op in _MIRRORED else (left, right)
@@ -300,6 +300,9 @@ class Parser(Cursor):
                 if degree is None:
                     return Term("sqrt", (body,), at=token.at)
                 return Term("pow", (body, Term("div", (built(build.ONE), degree))), at=token.at)
+            case r"\angle":  # it starts no factor after another, as r \angle t is a phasor
+                self.tokens[self.k] = Token("arg", "word", token.at)
+                return calls.function(self)
             case r"\infty":
                 return built(build.INFINITY, self.take().at)
             case r"\prescript":

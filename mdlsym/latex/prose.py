@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from mdlsym.errors import ReadError
 from mdlsym.latex import sets
-from mdlsym.latex.cursor import split
+from mdlsym.latex.cursor import split, texts
 from mdlsym.latex.names import lone_name, spellings
 from mdlsym.latex.statements import PHRASES, Statement, statements
 from mdlsym.latex.vocabulary import RELATION_SIGNS
@@ -105,16 +105,25 @@ def read_prose(text: str) -> Prose:
             said += found
             near += found if f"@{k}@" in paragraph else []
             paragraph = paragraph.replace(f"@{k}@", " ") if found else paragraph
+    cases = _cases(said)
     sentence = re.split(r"[.!?] ", masked)[-1]
     return Prose(
-        tuple(said),
-        tuple(near),
+        tuple(statement for statement in said if statement not in cases),
+        tuple(statement for statement in near if statement not in cases),
         defines=bool(_DEFINING.search(sentence)) and not _ASSERTING.search(sentence),
         conditional=bool(_CONDITIONAL.search(sentence)),
         asserts=bool(_ASSERTING.search(paragraph)),
-        plain=not _PLAIN_WORDS.sub("", paragraph),
-        connective=not _PLAIN_WORDS.sub("", masked),
+        plain=not (cases or _PLAIN_WORDS.sub("", paragraph)),
+        connective=not (cases or _PLAIN_WORDS.sub("", masked)),
     )
+
+
+def _cases(said: list[Statement]) -> set[Statement]:
+    """Find bounds such as x > 0 and x < 0, which tell cases apart and do not hold together."""
+    bounds = {s: " ".join(texts(s.tokens)) for s in said if s.kind == "constraint"}
+    strict = {s: text.replace(r"\leq", "<").replace(r"\geq", ">") for s, text in bounds.items()}
+    opposites = {text.translate(str.maketrans("<>", "><")) for text in strict.values()}
+    return {statement for statement, text in strict.items() if text in opposites}
 
 
 def _declared(formula: str, before: str, after: str, formulas: list[str]) -> list[Statement]:

@@ -109,10 +109,16 @@ def _is_comment(piece: list[Token]) -> bool:
 
 def _pads(before: list[Token], after: list[Token]) -> bool:
     after = next((piece for piece in split(after, *_BREAKS) if piece), [])
-    if before[-1].text in (*_JOINS, *_KEYWORDS) or not after:
+    if before[-1].text in (*_JOINS, *_KEYWORDS) or not after or _ends_in_operator(before):
         return True
     bounded = after[0].text == "-" and has(before, "=") and has(after, "<", r"\leq")
     return after[0].text in _JOINS and not bounded
+
+
+def _ends_in_operator(tokens: list[Token]) -> bool:
+    signs = [k for k, token in outermost(tokens) if token.text in (r"\sum", r"\prod", r"\int")]
+    cursor = Cursor(tokens[signs[-1] + 1 :] if signs else tokens)
+    return bool(signs) and bool(cursor.scripts()) and not cursor.text
 
 
 def _is_condition(clause: list[Token], claim: list[Token]) -> bool:

@@ -127,6 +127,11 @@ class Solution:
                 return self.alike(args[::2])
             case "block":
                 return self.block(term)
+            case "density":
+                rows, columns = self.alike(args[:2])
+                self.unify(columns, ONE)
+                self.same(self.visit(args[2]), (rows, rows))
+                return SCALAR
             case "follows":
                 return self.law(self.visit(args[0]), args[1])
             case _ if op in RELATIONS or op in ("define", "inner"):

@@ -12,7 +12,7 @@ from mdlsym.formula.build import ONE
 from mdlsym.formula.tree import Node, free_names
 from mdlsym.latex import arrays, calls
 from mdlsym.latex.cursor import Term, built, has, split, texts
-from mdlsym.latex.names import Name, lone_name, read_name, spellings
+from mdlsym.latex.names import Name, lone_name, names_in, read_name, spellings
 from mdlsym.latex.tokens import Refusal, Token
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 INDEX_LETTERS = frozenset([*"ijklmnpqrd", "ell"])
 _COEFFICIENTS = frozenset([*"abcdkmnKLMN", "alpha", "beta", "lambda"])
-_FUNCTION_LETTERS = frozenset([*"fghpFG", "phi", "varphi", "sigma"])
+_FUNCTION_LETTERS = frozenset([*"fghpFGO", "phi", "varphi", "sigma"])
 
 
 @dataclass
@@ -56,6 +56,8 @@ def _meaning(parser: Parser, name: Name) -> Term:
             name = twin
     if name.font == "rm" and name.full in ("e", "i", "j"):
         return parser.raised(built(build.E if name.stem == "e" else build.IMAGINARY), name.upper)
+    if texts(name.upper or []) == ["+"] and _has_minus_mark(notes.tokens):
+        name = replace(name, upper=[Token("+", "word", name.at)])
     if term := _iterate(parser, name):
         return term
     for spelling, upper in ((name.decorated, None), (name.full, name.upper)):
@@ -75,14 +77,20 @@ def _meaning(parser: Parser, name: Name) -> Term:
 
 
 def _iterate(parser: Parser, name: Name) -> Term | None:
-    """Read x^{(i)} where i is bound, so that it is no single symbol."""
-    spelling, indices = name.decorated, _bound_in(parser, name.upper)
+    """Read x^{(i)} or x_i' where i is bound, so that it is no single symbol."""
+    spelling = name.decorated
+    indices = _bound_in(parser, [*(name.lower or []), *(name.upper or [])])
     if not (spelling and indices and (spelling in parser.notes.known or _is_renamed(parser, name))):
         return None
     definition = parser.notes.scope.definitions.get(spelling)
     if definition and set(indices) <= free_names(definition.args[1]):
         return None
     return _sequence(parser, replace(name, upper=None), spelling, _counters(indices))
+
+
+def _has_minus_mark(tokens: list[Token]) -> bool:
+    """Beside x^-, as in a Kalman filter, x^+ is a name too and no pseudoinverse."""
+    return any(texts(name.upper or []) == ["-"] for name in names_in(tokens))
 
 
 def _takes_a_list(parser: Parser, name: Name) -> bool:
@@ -117,8 +125,10 @@ def _is_renamed(parser: Parser, name: Name) -> bool:
         return name.stem != "e" or name.full in notes.known
     if variable:
         return not variable.symbol.shape
-    marks = texts(notes.tokens)
-    transposes = any(a == ")" and b == "'" for a, b in pairwise(marks))
+    transposes = any(
+        prime.text == "'" and (before.text == ")" or before.font == after.font == "bold")
+        for before, prime, after in zip(*(notes.tokens[k:] for k in range(3)), strict=False)
+    ) or texts(notes.tokens[-2:]) == [")", "'"]
     return not (transposes or (name.full in notes.known and parser.text == "("))
 
 
@@ -219,12 +229,8 @@ def _indexed(parser: Parser, name: Name) -> Term | None:
     for letter in sorted(INDEX_LETTERS):
         family = scope.definitions.get(f"{name.stem}_{letter}")
         counts = is_index(parser, lower) or texts(lower) == ["0"]
-        if family and counts and family.args[0].op == "symbol":
-            head, body = family.args
-            if letter in free_names(body) and not has(lower, ","):
-                parser.notes.borrowed.add(head.name)
-                rule = Node("define", (Node("apply", (build.symbol(letter),), head.name), body))
-                return parser.raised(Term("call", (parser.read(lower),), rule, name.at), name.upper)
+        if family and counts and not has(lower, ",") and (term := _member(parser, name, family)):
+            return term
     if name.stem in scope.functions and is_index(parser, lower):
         return calls.opaque(parser, name, name.full)
     stem = name.stem
@@ -250,6 +256,22 @@ def _indexed(parser: Parser, name: Name) -> Term | None:
         parser.notes.borrowed.add(stem)
     entry = arrays.indexed(parser, built(array, name.at), lower, vector=vector, columns=True)
     return parser.raised(entry, name.upper)
+
+
+def _member(parser: Parser, name: Name, family: Node) -> Term | None:
+    """Read S_{n+1} or P_2(x), where S_n or P_n(x) is defined."""
+    head, body = family.args
+    index = build.symbol(head.name.rpartition("_")[2])
+    if index.name not in free_names(body) or index in head.args:
+        return None
+    called = head.op == "apply"
+    if called and (parser.text != "(" or len(split(parser.inside(), ",", ";")) != len(head.args)):
+        return None
+    parser.notes.borrowed.add(head.name)
+    rule = Node("define", (Node("apply", (index, *(head.args if called else ())), head.name), body))
+    args = (parser.read(name.lower or []), *(calls.arguments(parser) if called else ()))
+    call = Term("call", args, rule, name.at)
+    return calls.scripted(parser, call, name.upper) if called else parser.raised(call, name.upper)
 
 
 def _constant(parser: Parser, name: Name) -> Term | None:
@@ -343,6 +365,7 @@ def _looks_called(parser: Parser) -> bool:
 
 def _unknown(parser: Parser, name: Name, spelling: str) -> Term:
     notes = parser.notes
+    capital = name.stem.removeprefix("Delta")[:1].isupper() or name.stem == "Delta"
     bracketed = parser.text == "(" or _looks_called(parser)
     if bracketed and spelling not in notes.plain and not re.match("Delta[a-z]", spelling):
         inside = parser.inside()
@@ -350,7 +373,7 @@ def _unknown(parser: Parser, name: Name, spelling: str) -> Term:
         worded = name.font in ("rm", "text", "cal", "bb")
         arrayed = any(t.font == "bold" or t.text in ("T", "H", r"\top") for t in inside)
         capitals = name.stem[0].isupper() and any(t.text[0].isupper() for t in inside)
-        usual = name.stem in _FUNCTION_LETTERS and not name.bold
+        usual = name.stem in _FUNCTION_LETTERS and not (name.bold and (name.upper or capital))
         scales = name.stem in _COEFFICIENTS and has(inside[1:], "+", "-")
         factor = (
             spelling in notes.bare
@@ -367,7 +390,6 @@ def _unknown(parser: Parser, name: Name, spelling: str) -> Term:
         if name.font == "text" and name.stem[1:].islower():
             raise Refusal(f"the word `{name.stem}` cannot be read as mathematics", name.at)
         notes.bare.add(spelling)
-    capital = name.stem.removeprefix("Delta")[:1].isupper() or name.stem == "Delta"
     unknown = notes.unknowns.setdefault(spelling, Unknown(name.bold, capital))
     if unknown.bold != name.bold and unknown.indices is None:
         notes.twins.add(spelling)

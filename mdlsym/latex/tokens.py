@@ -68,11 +68,12 @@ _SILENT = _table(
     hidden="label phantom vphantom hphantom color vspace noalign",
 ) | {"\\ ": "space", "\\\n": "space", "~": "space"}
 _LEXEME = re.compile(
-    r"\s+|%[^\n]*|\\(?:begin|end)\s*\{[A-Za-z*]+\}|\\[hm]space\*?\s*\{[^{}]*\}"
+    r"\s+|%[^\n]*|\\begin\{array\}\s*\[[tbc]\]|\\(?:begin|end)\s*\{[A-Za-z*]+\}|\\[hm]space\*?\s*\{[^{}]*\}"
     r"|\\operatorname\*|\\\\(?:\[[-\d. ]+[a-z]{2}\])?|\\not\s*=|\\[A-Za-z]+|\\.|[A-Za-z]+"
     r"|:=|=:|<=|>=|->|\.\.\.|.",
     re.DOTALL,
 )
+_LOOSE_MARK = re.compile(r"(?<![_^]) \{ \^ (T|H|\\top|\{ (T|H|\\top) \}) \}$")
 _OPERATORS = frozenset([*"+-=<>,()[]|/", r"\{", r"\}", r"\|", r"\times", r"\leq", r"\geq"])
 
 
@@ -164,6 +165,7 @@ class _Scanner:
             text = _from_unicode(text)
         if text.startswith("\\") and len(text) > 2:
             text = "\\\\" if text.startswith("\\\\") else "".join(text.split()).replace("*", "")
+            text = r"\begin{array}" if text.startswith(r"\begin{array}") else text
         if text in (r"\lvert", r"\lVert", r"\rvert", r"\rVert"):
             self.side = "open" if text[1] == "l" else "close"
         text = SYNONYMS.get(text, text)
@@ -291,13 +293,15 @@ def _without_annotations(tokens: list[Token]) -> list[Token]:
 
 
 def _without_idle_braces(tokens: list[Token]) -> list[Token]:
-    """Unwrap ``{+}``, ``{x}`` and ``{}``, where the braces only steer the spacing."""
+    """Unwrap ``{+}``, ``{x}``, ``{^T}`` and ``{}``, where the braces only steer the spacing."""
     kept: list[Token] = []
     for token in tokens:
         kept.append(token)
         if token.text != "}":
             continue
-        if kept[-2].text == "{":
+        if mark := _LOOSE_MARK.search("".join(" " + t.text for t in kept[-7:])):
+            del kept[-mark[0].count(" ")], kept[-1]
+        elif kept[-2].text == "{":
             if len(kept) == 2 or kept[-3].text not in ("^", "_", r"\frac"):
                 del kept[-2:]
         elif kept[-3].text == "{" and (len(kept) == 3 or kept[-4].text not in ("^", "_")):

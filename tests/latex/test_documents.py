@@ -259,3 +259,16 @@ def test_inline_formulas_are_latex_and_not_plain_text(read):
     first, second = read(text).equations
     assert to_latex(first.reading.tree) == r"2 a b c \cdot 2 = 1"
     assert to_latex(second.reading.tree).startswith("2 A^{T} B = ")
+
+
+def test_a_definition_may_hold_signs_and_ellipses(read):
+    text = r"\[ r_\pm = a \pm b \] and \[ S = x_1 + \cdots + x_n \] so \[ r_+ - r_- = 2b \]"
+    _, total, last = shown(read(text)).values()
+    assert total == r"S := \sum_{k=1}^{n} x_{k}"
+    assert last == "a + b - (a - b) = 2 b"
+
+
+def test_opposite_bounds_in_the_text_are_cases(read):
+    (equation,) = read(r"For $x > 0$ and $x \le 0$ we have \[ |x| = x \]").equations
+    assert not equation.reading.scope.constraints
+    assert equation.reading.doubt

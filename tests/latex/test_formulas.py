@@ -317,3 +317,49 @@ def test_a_power_may_be_inside_an_expectation():
 def test_a_transposed_capital_is_a_matrix_among_bold_ones():
     variables = read_formula(r"\mathsf{M}^T \mathbf{C} \mathsf{M} = \mathbf{A}").scope.variables
     assert variables["M"].symbol.shape
+
+
+@pytest.mark.parametrize(
+    ("latex", "same", "where"),
+    [
+        (r"\expval{x^2} + \ev*{y}", "E[x^2] + E[y]", LAWS),
+        (r"u{^\mathsf{T}} v + u{^T} v", "u^T v + u^T v", ARRAYS),
+        (r"\begin{array} [c]{cc} a & b \end{array}", "[a, b]", REAL),
+        (r"a + \angle z", r"a + \arg z", REAL),
+        (r"a = \sum_{k=1}^n && k", r"a = \sum_{k=1}^n k", REAL),
+        (r"\mathbf{g}'\mathbf{h}", r"\mathbf{g}^T\mathbf{h}", []),
+        (r"P_2(y) + P_{n+1}(1)", "(y + 1)^2 + (1 + 1)^{n+1}", [*REAL, "P_n(x) := (x + 1)^n"]),
+        (r"\mathcal{N}(x; a, b)", r"\frac{e^{-\frac{(x-a)^2}{2b}}}{\sqrt{2\pi b}}", REAL),
+        (
+            r"\mathcal{N}(u \mid 0, A)",
+            r"\frac{e^{-\frac{u^T A^{-1} u}{2}}}{\sqrt{\det(2\pi A)}}",
+            ARRAYS,
+        ),
+    ],
+)
+def test_other_spellings(latex, same, where):
+    assert tree(latex, where) == tree(same, where)
+
+
+@pytest.mark.parametrize(
+    ("latex", "expected"),
+    [
+        ("P^+ - P^-", "add(P^+, mul(-1, P^-))"),
+        (r"\sum_{i=1}^2 x_i^- x_i^+", "sum(mul(apply[x_i^-](i), apply[x_i^+](i)), i, 1, 2)"),
+        (r"\sum_{i=1}^2 x_i'", "sum(apply[xprime_i](i), i, 1, 2)"),
+        ("I_{n,N}", "I_n,N"),
+        ("O_P(N^2)", "apply[O_P](pow(N, 2))"),
+        (r"\mathcal{N}(x; 0, \sigma)", "apply[Ncal](x, 0, sigma)"),
+    ],
+)
+def test_marks_that_make_a_name(latex, expected):
+    assert tree(latex, []) == expected
+
+
+@pytest.mark.parametrize(
+    "latex",
+    [r"\expval{A}{\psi}", r"t \angle t", r"\mathcal{N}(u; v, t)", r"\mathbf{f}(\mathbf{Au})"],
+)
+def test_near_misses_are_refused(latex):
+    with pytest.raises(ReadError):
+        tree(latex, ARRAYS)
