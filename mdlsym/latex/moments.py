@@ -96,6 +96,14 @@ def _probability(parser: Parser, inside: list[Token], condition: list[Token], at
     return Term("div", (both, Term("probability", (given,), at=at)), at=at)
 
 
+def barred(parser: Parser, body: Term, at: int) -> Term:
+    """Read a bar over an expression as a conjugate; over a real random one it may be a mean."""
+    used = [v for name, v in parser.notes.scope.variables.items() if body.mentions(name)]
+    if any(v.law for v in used) and all(v.field != "complex" for v in used):
+        parser.notes.doubts.append("a bar is read as a conjugate, but may be a mean")
+    return Term("conj", (body,), at=at)
+
+
 def similar(parser: Parser, left: Term, at: int) -> Term:
     """Read what follows a tilde: a law, or an asymptotic equivalent if a limit is stated."""
     if parser.notes.limit is None:

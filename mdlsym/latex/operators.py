@@ -18,7 +18,7 @@ from mdlsym.latex.cursor import (
     step,
     texts,
 )
-from mdlsym.latex.names import lone_name, read_name
+from mdlsym.latex.names import counters, lone_name, read_name
 from mdlsym.latex.tokens import Refusal, Token
 from mdlsym.latex.vocabulary import RELATION_SIGNS
 
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 BIG = (r"\sum", r"\prod", r"\int", r"\lim")
 MAX_ORDER = 12
+
+_TERM_ENDS = ("+", "-", *RELATION_SIGNS)
 
 
 def operator(parser: Parser) -> Term:
@@ -79,6 +81,7 @@ def _repeated(parser: Parser, op: str, lower: list[Token], upper: list[Token] | 
     count = next((k for k, part in enumerate(parts) if not lone_name(part)), len(parts) - 1)
     names = [_variable(part, at) for part in parts[:count]]
     last, ends, conditions = _range(parser, parts[count], upper)
+    last += _partner(parser, parts[count])
     inner = parser
     for name in (names := [*names, *last]):
         inner = inner.binding(name, *ends)
@@ -91,6 +94,26 @@ def _repeated(parser: Parser, op: str, lower: list[Token], upper: list[Token] | 
     for name in reversed(names):
         body = Term(op, (body, built(build.symbol(name)), *ends), at=at)
     return body
+
+
+def _partner(parser: Parser, lower: list[Token]) -> list[str]:
+    """A sum over i < j runs over j too, if its body has j and nothing else in the formula does."""
+    if len(lower) != 3 or lower[1].text not in ("<", ">", r"\neq") or lower[2].kind != "letter":
+        return []
+    first, sign, second = texts(lower)
+    body = split(parser.tokens[parser.k :], *_TERM_ENDS)[0]
+    if second in (*parser.bound, *parser.notes.known) or second not in counters(body):
+        return []
+    for term in split(parser.notes.tokens, *_TERM_ENDS):
+        cursor = Cursor(term)
+        while cursor.text:
+            if (text := cursor.take().text) == second:
+                return []
+            if text in BIG and second in texts(cursor.script("_") or []):
+                break
+    if sign == r"\neq":
+        parser.notes.doubts.append(f"the sum may run over {first} alone, or over {second} too")
+    return [second] if sign != r"\neq" or first < second else []
 
 
 def _range(

@@ -13,7 +13,12 @@ _KEYWORDS = {"for", "where", "if", "with", "when", "whenever", "provided", "as",
 _KEYWORDS |= {"For", "assuming", "valid", "given"}
 _BREAKS = {",", ";", ":", r"\quad", "and"}
 _ENDS = {".", *_BREAKS} - {"and"}
-_JOINS = {*RELATION_SIGNS, "+", "-", r"\cdot", r"\times", "/", r"\pm", r"\otimes"}
+_OR = ("or", r"\lor")
+_JOINS = {*RELATION_SIGNS, "+", "-", r"\cdot", r"\times", "/", r"\pm", r"\otimes", r"\iff", *_OR}
+_LABEL = re.compile(
+    r"\(([A-Z]?\.?\d[\d.]*[a-z]?|(\*|\\star|\\dagger)+|ref|[ivx]+)\)"
+    r"|\\(qed\w*|(black)?square|Box|checkmark)"
+)
 _VERBS = (*RELATION_SIGNS, r"\in", r"\to")
 
 
@@ -48,9 +53,11 @@ def part(tokens: list[Token]) -> Display:
         raise Refusal("there is no formula", 0)
     display.claims.append(pieces[0])
     remarks = [clause for premise in premises for clause in _pieces(premise)]
-    for piece in pieces[1:]:
+    for k, piece in enumerate(pieces[1:], 1):
         if _is_comment(piece):
             continue
+        if not remarking and _is_stray(pieces[k:]):
+            raise Refusal("this is neither a relation nor a side remark", piece[0].at)
         if piece[0].text == "(" and Cursor(piece).closing() == len(piece) - 1:
             piece, remarking = piece[1:-1], True
         for clause in _pieces(piece):
@@ -81,6 +88,8 @@ def _pieces(tokens: list[Token]) -> list[list[Token]]:
             pieces.append([])
         elif (k in outer and token.text in _KEYWORDS) or _opens_aside(tokens, k, outer):
             pieces.append([token])
+        elif token.text in _OR and not pieces[-1] and len(pieces) > 1:
+            pieces[-2:] = [[*pieces[-2], token]]
         else:
             pieces[-1].append(token)
     return [piece for piece in pieces if piece]
@@ -105,6 +114,13 @@ def _is_comment(piece: list[Token]) -> bool:
         DESCRIPTION, " ".join(words)
     )
     return bool(words) and not restricts and not symbols and not has(piece, *_VERBS)
+
+
+def _is_stray(pieces: list[list[Token]]) -> bool:
+    """Tell a tail that says nothing of any symbol, and is no label such as (3.1) or (*)."""
+    tokens = [token for piece in pieces for token in piece]
+    said = any(t.text in (*_VERBS, *_KEYWORDS) or (t.kind == "word" and t.font) for t in tokens)
+    return not said and not _LABEL.fullmatch("".join(texts(tokens)))
 
 
 def _pads(before: list[Token], after: list[Token]) -> bool:

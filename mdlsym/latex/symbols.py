@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE
 from mdlsym.formula.tree import Node, free_names
-from mdlsym.latex import arrays, calls
+from mdlsym.latex import arrays, calls, moments
 from mdlsym.latex.cursor import Term, built, has, split, texts
 from mdlsym.latex.names import Name, lone_name, names_in, read_name, spellings
 from mdlsym.latex.tokens import Refusal, Token
@@ -44,7 +44,7 @@ def named(parser: Parser) -> Term:
     if name is None:
         if parser.take().text != r"\bar":
             raise Refusal("an accent must stand on one symbol", start.at)
-        return Term("conj", (parser.read(parser.argument()),), at=start.at)
+        return moments.barred(parser, parser.read(parser.argument()), start.at)
     return _meaning(parser, name)
 
 

@@ -272,3 +272,16 @@ def test_opposite_bounds_in_the_text_are_cases(read):
     (equation,) = read(r"For $x > 0$ and $x \le 0$ we have \[ |x| = x \]").equations
     assert not equation.reading.scope.constraints
     assert equation.reading.doubt
+
+
+@pytest.mark.parametrize(
+    "tail", [r"&\iff x = 5", r"\quad (y + 1)", r"\qquad 2y", r"\quad \ll y", r"\quad \pmod{n}"]
+)
+def test_a_tail_is_not_dropped_as_a_side_remark(read, tail):
+    (equation,) = read(rf"\begin{{align}} x^2 \ge 0 {tail} \end{{align}}").equations
+    assert isinstance(equation.reading, str)
+
+
+@pytest.mark.parametrize("tail", ["(A.1)", "(*)", r"\blacksquare"])
+def test_a_label_is_no_tail(read, tail):
+    assert shown(read(rf"\[ 1 = 1 \qquad {tail} \]")) == {"line 1": "1 = 1"}

@@ -363,3 +363,29 @@ def test_marks_that_make_a_name(latex, expected):
 def test_near_misses_are_refused(latex):
     with pytest.raises(ReadError):
         tree(latex, ARRAYS)
+
+
+@pytest.mark.parametrize(
+    ("latex", "sums", "doubtful"),
+    [
+        (r"\sum_{i<j} u_i u_j = \sum_j u_j", 3, False),
+        (r"\sum_{i \ne j} u_i u_j = 0", 2, True),
+        (r"\sum_{j \ne i} u_i u_j = 0", 1, True),
+        (r"\sum_{i<j} u_i u_j = u_j", 1, False),
+        (r"\sum_{i \ne j} u_i u_j + u_j = 0", 1, False),
+        (r"\sum_j \sum_{i<j} u_i u_j = 0", 2, False),
+    ],
+)
+def test_sums_over_pairs(latex, sums, doubtful):
+    reading = read_formula(latex, read_scope(ARRAYS))
+    assert repr(reading.tree).count("sum(") == sums
+    assert bool(reading.doubt) == doubtful
+
+
+def test_a_bar_over_a_real_random_quantity_may_be_a_mean():
+    assert read_formula(r"\overline{x^2} = 1", read_scope(LAWS)).doubt
+
+
+@pytest.mark.parametrize("word", [r"\quad\text{or}\quad", r", \text{ or }", r"\;\lor\;"])
+def test_or_is_no_comment(word):
+    assert tree(f"x > 0 {word} x < 1") == "or(gt(x, 0), lt(x, 1))"
