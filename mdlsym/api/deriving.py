@@ -8,9 +8,10 @@ from typing import Any
 from mdlsym import calculus
 from mdlsym.api.inputs import declared, read
 from mdlsym.claims import Reading
+from mdlsym.errors import InputError
 from mdlsym.formula.build import add
 from mdlsym.formula.limits import refuse_huge_numbers
-from mdlsym.formula.tree import Node, contains
+from mdlsym.formula.tree import MOMENTS, Node, contains, free_names
 
 
 class Derivation(calculus.Derivation):
@@ -49,8 +50,21 @@ def derive(formula: Any, where: Iterable[str] = ()) -> Derivation:
         If the formula cannot be read, or lies outside the calculus.
     """
     reading = as_reading(formula, where)
+    if not isinstance(formula, str):
+        _refuse_lost_expectation(reading)
     result = calculus.derive(reading.tree, reading.scope)
     return Derivation(**{f.name: getattr(result, f.name) for f in fields(result) if f.init})
+
+
+def _refuse_lost_expectation(reading: Reading) -> None:
+    """SymPy takes Expectation(x**4) of a plain symbol for x**4, before it reaches us."""
+    tree, variables = reading.tree, reading.scope.variables
+    drawn = [name for name in variables if variables[name].law and name in free_names(tree)]
+    if drawn and not contains(tree, *MOMENTS, "derivative", "limit", "order"):
+        raise InputError(
+            f"{drawn[0]} has a law, but no expectation is taken: SymPy drops one around plain "
+            "symbols, so write it in LaTeX, as E[...]"
+        )
 
 
 def emit(formula: Any, where: Iterable[str] = (), *, target: str = "numpy", name: str = "f") -> str:

@@ -104,7 +104,14 @@ def _differential(
     elif "hermitian" in variable.properties:
         mirror = make("transpose", seed)
         seeds = (mirror, seed) if conjugate else (seed, mirror)
-    change = Differential(algebra.scope, variable.symbol, *seeds).of(node)
+
+    def gradient(term: Node, scope: Scope) -> Node:
+        return differentiate(term, variable.symbol, scope, symmetric=True)
+
+    by_terms = variable.field == "real" and seed.shape
+    change = Differential(
+        algebra.scope, variable.symbol, *seeds, gradient if by_terms else None
+    ).of(node)
     return algebra.zeros(*sizes(node)) if change is None else algebra.read(change)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -29,7 +29,7 @@ from mdlsym.formula.build import (
 )
 from mdlsym.formula.functions import FUNCTIONS
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.scope import Field, Scope, Variable
 from mdlsym.formula.tree import Node, contains, free_names, walk
 
 _LINEAR = frozenset({"transpose", "trace", "vec", "diag"})
@@ -38,12 +38,17 @@ _ENTIRE = frozenset({"exp", "sin", "cos", "sinh", "cosh", "erf", "erfc", "Q", "S
 
 @dataclass(frozen=True)
 class Differential:
-    """Moves a variable by ``seed`` and its conjugate by ``coseed``. None stands for zero."""
+    """Moves a variable by ``seed`` and its conjugate by ``coseed``. None stands for zero.
+
+    ``gradient`` differentiates a scalar by a real array. With it, a finite sum changes by the sum
+    of its terms' gradients, so the seed stays outside the sum.
+    """
 
     scope: Scope
     variable: Node
     seed: Node | None
     coseed: Node | None
+    gradient: Callable[[Node, Scope], Node] | None = None
 
     def of(self, node: Node) -> Node | None:
         """Return the change of a tree."""
@@ -71,8 +76,8 @@ class Differential:
             case "div":
                 return self.of(mul(first, power(others[0], -1)))
             case "conj":
-                seeds = (seed and make("conj", seed) for seed in (self.coseed, self.seed))
-                change = Differential(self.scope, self.variable, *seeds).of(first)
+                seed, coseed = (x and make("conj", x) for x in (self.coseed, self.seed))
+                change = replace(self, seed=seed, coseed=coseed).of(first)
                 return change and make("conj", change)
             case "adjoint":
                 return self.of(make("transpose", make("conj", first)))
@@ -169,7 +174,7 @@ class Differential:
     def _under_binder(self, node: Node) -> Node | None:
         """Differentiate a finite sum by terms, and a proper integral by Leibniz's rule."""
         body, index, lower, upper = node.args
-        terms = []
+        terms: list[Node | None] = []
         if index != self.variable and not self._fixed(body):
             infinite = any(x.value == "infinity" for end in (lower, upper) for x in walk(end))
             if infinite or (node.op == "integral" and not self._is_smooth(body, index)):
@@ -179,8 +184,13 @@ class Differential:
             if any(index.name in free_names(seed) for seed in (self.seed, self.coseed) if seed):
                 fresh = symbol(index.name + "prime")
                 return self.of(make(node.op, substitute(body, {index: fresh}), fresh, lower, upper))
-            change = self.of(body)
-            terms.append(change and make(node.op, change, index, lower, upper))
+            if self.gradient and self.seed and node.op == "sum" and not body.shape:
+                slope = self.gradient(body, self._inside(index, "integer"))
+                total = make("transpose", make("sum", slope, index, lower, upper))
+                terms.append(make("trace", mul(total, self.seed)))
+            else:
+                change = self.of(body)
+                terms.append(change and make(node.op, change, index, lower, upper))
         for end, direction in ((upper, ONE), (lower, neg(ONE))):
             if (speed := self.of(end)) is not None:
                 if node.op == "sum" or contains(body, "cases", "sign", "floor", "ceiling", "arg"):
@@ -188,11 +198,14 @@ class Differential:
                 terms.append(mul(direction, speed, substitute(body, {index: end})))
         return _total(terms)
 
+    def _inside(self, index: Node, field: Field) -> Scope:
+        variables = {**self.scope.variables, index.name: Variable(index, field)}
+        bounds = tuple(b for b in self.scope.constraints if index.name not in free_names(b))
+        return replace(self.scope, variables=variables, constraints=bounds)
+
     def _is_smooth(self, body: Node, index: Node) -> bool:
         """Tell whether an integrand is smooth for every real value of its variable."""
-        variables = {**self.scope.variables, index.name: Variable(index)}
-        bounds = tuple(b for b in self.scope.constraints if index.name not in free_names(b))
-        reader = Reader(replace(self.scope, variables=variables, constraints=bounds))
+        reader = Reader(self._inside(index, "real"))
 
         def smooth(node: Node) -> bool:
             if node.op in ("add", "mul", *_ENTIRE) or not node.args:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from fractions import Fraction
 from itertools import islice, permutations
 
+from mdlsym.calculus.matrices.ratios import Ratio
 from mdlsym.calculus.matrices.reading import Reader
 from mdlsym.calculus.matrices.rewriting import rewritten
+from mdlsym.calculus.matrices.scalars import opaque
 from mdlsym.calculus.matrices.writing import write_ratio, write_sum
 from mdlsym.calculus.normal import collect, declared_zeros, tidy
 from mdlsym.errors import InputError
@@ -72,11 +75,35 @@ def _term_by_term(tree: Node, scope: Scope) -> Node:
     )
 
 
+def _with_roots_below(tree: Node, scope: Scope) -> Node:
+    """Write sqrt(q)/q^2 as 1/sqrt(q)^3."""
+    reader = Reader(scope)
+
+    def lowered(value: Ratio) -> Ratio:
+        for atom in value.atoms:
+            if atom.kind == "power" and atom.parts[1] == Fraction(1, 2):
+                rest, square, count = value / reader.field.of(atom), atom.parts[0], 0
+                while (
+                    square.constant is None
+                    and square.bottom.is_one()
+                    and not rest.denominator.modulo(square)
+                ):
+                    rest, count = rest * square, count + 1
+                if count and atom not in rest.atoms:
+                    root = opaque(reader, atom.node, key=make("sqrt", atom.node))
+                    value = rest / root ** (2 * count - 1)
+        return value
+
+    form = reader.read(tree)
+    return tidy(form.like((word, lowered(c)) for word, c in form.terms.items()))
+
+
 _REWRITINGS: tuple[Callable[[Node, Scope], Node], ...] = (
     _by_relations,
     _taken_apart,
     _by_recurrences,
     _term_by_term,
+    _with_roots_below,
 )
 
 

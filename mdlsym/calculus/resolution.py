@@ -179,8 +179,11 @@ def derive(node: Node, scope: Scope) -> Derivation:
     if node.op not in (*MOMENTS, "derivative"):
         tree = collect(tree, with_implied_properties(scope))
         working += (("Collect", tree),)
+    unwanted = (
+        ("integral", "product") if node.op == "derivative" else ("integral", "sum", "product")
+    )
     for part in walk(node):
-        if part.op in ("integral", "sum", "product") and contains(tree, part.op):
+        if part.op in unwanted and contains(tree, part.op):
             raise OutOfReach(f"the calculus has no closed form for {to_latex(part)}")
     result = polished(tree, scope)
     working += (("Simplify", result),) * (result != tree)

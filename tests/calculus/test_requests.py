@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import sympy
 from scipy import linalg, special, stats
 
 import mdlsym
@@ -55,6 +56,8 @@ def test_functions_of_a_length(latex, where, expected):
         (r"E[S^{-1/2} W S^{-1/2}]", WISHART, "n I_{L}"),
         (r"E[|a^H W a|^2]", ["a in C^L unit norm", "W ~ CW(n, I_L)"], "n (n + 1)"),
         (r"\operatorname{Cov}(\ln x, x)", GAMMA, "1"),
+        (r"\frac{d^2}{dt^2} \sqrt{1 + t^2}", ["t in R"], r"\frac{1}{(\sqrt{t^{2} + 1})^{3}}"),
+        (r"\nabla_x^2 \sum_{k=1}^n x_k^4", ["x in R^n"], r"12 (\operatorname{diag}(x))^{2}"),
         (r"\operatorname{Std}(2 x)", ["x ~ N(0, 1)"], "2"),
         (r"E[|b^H x|^2]", GAUSSIAN, r"b^{H} S b + |b^{H} m|^{2}"),
         (r"E[b^H x + x^H b]", GAUSSIAN, r"2 \operatorname{Re}(b^{H} m)"),
@@ -76,6 +79,13 @@ def test_written_as_a_person_would(latex, where, expected):
 def test_a_result_reads_back_with_its_conditions():
     result = mdlsym.derive("E[W^{-1}]", WISHART)
     assert mdlsym.check(f"E[W^{{-1}}] = {result.latex}", WISHART).status == "proved"
+
+
+def test_the_gradient_of_a_sum_of_functions_of_entries():
+    latex = r"\nabla_x \ln \sum_{k=1}^n e^{x_k}"
+    gradient = mdlsym.derive(latex, ["x in R^n"])
+    assert gradient.latex.endswith(r"\sum_{k=1}^{n} e^{x_{k}} \mathbf{e}_{k}")
+    assert mdlsym.check(f"{latex} = {gradient.latex}", ["x in R^n"]).status == "proved"
 
 
 def test_a_kink_off_the_origin():
@@ -111,6 +121,7 @@ def test_taylor_polynomials_of_matrices(latex, exact):
 @pytest.mark.parametrize(
     ("latex", "where", "reason"),
     [
+        (sympy.Symbol("x") ** 4, GAMMA, "no expectation"),
         (r"\sum_{k=1}^3 E[x]", GAMMA, "rename"),
         (r"\lim_{\nu \to 1} E[x^4]", ["nu > 0", "x ~ t(nu)"], "exist"),
         (r"E[1/\|x\|^2]", ["x ~ N(0, I_2)"], "diverges"),

@@ -209,6 +209,8 @@ def diag(form: Form) -> Form:
     def spread(word: Word) -> Form:
         if word[-1].kind == "ones" and all(map(_is_diagonal, word[:-1])):
             return algebra.word(*word[:-1], size=column.rows)
+        if word[0].kind == "diag":
+            return algebra.word(word[0]) @ spread(word[1:])
         letter = algebra.alphabet.family(
             "diag",
             lambda flip: (flipped(word, flip & CONJUGATED),),
