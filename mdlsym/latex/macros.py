@@ -31,7 +31,8 @@ _DEFINERS = ("newcommand", "renewcommand", "providecommand", "DeclareRobustComma
 _DEFINER = re.compile(r"\\((re)?new(robustcmd|commandx|commandtwoopt)|DeclarePairedDelimiterX\w*)")
 _STRUCTURE = re.compile(
     r"\\(begin|end|chapter|(sub)*section|appendix|label|tag|input|\w*def|item"
-    r"|tiny|small|(script|footnote|normal)size|[lL]arge)"
+    r"|(sub)?paragraph|footnote|caption|maketitle|tiny|small|(script|footnote|normal)size|[lL]arge|LARGE|[hH]uge"
+    r"|(begin|end)\{(equation|(fl)?align(at)?|gather|multline|eqnarray|displaymath)\*?\})"
 )
 
 
@@ -293,9 +294,11 @@ class Expander:
         body = self.argument() or []
         if lead == "[" and signature[:1] == [" ]"]:
             lead, signature[0] = "", "o"
+        # LaTeX's own macros look for delimiters that only commands unknown here supply.
+        internal = "@" in _text(pattern) or ("@" in name and set(signature) - {"m"})
         if name == r"\theequation":
             self.push([piece._replace(text=rf"\numbering{{{_text(body)}}}", age=-1)])
-        elif not lead and "@" not in _text(pattern) and name[:1] == "\\" and name != r"\csname":
+        elif not (lead or internal) and name[:1] == "\\" and name != r"\csname":
             self.set(name, Macro(tuple(signature), body))
 
     def let(self, _: Piece) -> None:

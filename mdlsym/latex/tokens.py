@@ -55,7 +55,7 @@ _FONTS = _table(
     cal="mathcal mathscr fancyscript EuScript",
     bb="mathbb mathds mathbbm Bbb",
     frak="mathfrak",
-    same="mathit mathnormal mathord smash boxed mathclap",
+    same="mathit mathnormal mathord smash boxed mathclap mathsmaller mathlarger",
     clear="ensuremath mathop mathrel mathbin lefteqn",
 )
 _SWITCHES = _table(bold="bf bfseries", rm="rm sf tt", cal="cal", same="it")

@@ -285,3 +285,13 @@ def test_a_tail_is_not_dropped_as_a_side_remark(read, tail):
 @pytest.mark.parametrize("tail", ["(A.1)", "(*)", r"\blacksquare"])
 def test_a_label_is_no_tail(read, tail):
     assert shown(read(rf"\[ 1 = 1 \qquad {tail} \]")) == {"line 1": "1 = 1"}
+
+
+def test_a_style_file_may_wrap_the_standard_displays(read):
+    wrap = r"\renewenvironment{equation}{\numbered\csname oldequation\endcsname}{\done}"
+    assert shown(read(wrap + r"\begin{equation} 1 = 1 \end{equation}")) == {"1": "1 = 1"}
+
+
+def test_a_style_file_s_own_sectioning_is_ignored(read):
+    style = r"\def\@head#1[#2]#3{#3} \def\topic{\@head{4}}"
+    assert shown(read(style + r"\topic{Sums} \[ 1 = 1 \]")) == {"line 1": "1 = 1"}

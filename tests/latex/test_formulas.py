@@ -325,6 +325,7 @@ def test_a_transposed_capital_is_a_matrix_among_bold_ones():
         (r"\expval{x^2} + \ev*{y}", "E[x^2] + E[y]", LAWS),
         (r"u{^\mathsf{T}} v + u{^T} v", "u^T v + u^T v", ARRAYS),
         (r"\begin{array} [c]{cc} a & b \end{array}", "[a, b]", REAL),
+        (r"A^{{\mathsmaller{-1}}}", "A^{-1}", ARRAYS),
         (r"a + \angle z", r"a + \arg z", REAL),
         (r"a = \sum_{k=1}^n && k", r"a = \sum_{k=1}^n k", REAL),
         (r"\mathbf{g}'\mathbf{h}", r"\mathbf{g}^T\mathbf{h}", []),
