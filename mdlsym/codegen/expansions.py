@@ -5,6 +5,7 @@ When leading parts then cancel symbolically, the remainders give the result with
 
 from collections.abc import Callable
 from fractions import Fraction
+from math import factorial
 
 from flint import arb, ctx
 
@@ -28,11 +29,11 @@ from mdlsym.codegen.expr import (
     walk,
 )
 from mdlsym.codegen.logarithms import logarithm, scaled, taken
-from mdlsym.codegen.series import first_term_and_rest, series
+from mdlsym.codegen.series import first_term_and_rest, nested, series
 from mdlsym.codegen.site import Site, at_most
 
 _ODD = ("expm1", "log1p", "sin", "sinh", "tan", "tanh", "atan", "atanh", "asin", "asinh", "Si")
-_QUARTER = Fraction(1, 4)
+_QUARTER, _NEAR = Fraction(1, 4), Fraction(1, 8)
 f = apply
 
 
@@ -94,6 +95,9 @@ def split(site: Site, atom: Expr) -> Expr | None:
             return _bessel(site, op, *atom.args)
         case "lambertw" if atom.args[1] is ZERO and (near_zero := _expanded(site, op, u)):
             return u * near_zero
+        case "lambertw" if not atom.is_complex and site.small(d := f("exp", ONE) * u + 1, _NEAR):
+            p = (2 * site.tidy(d)) ** HALF * (1 if atom.args[1] is ZERO else -1)
+            return -1 + p * first_term_and_rest(series("lambertw_branch", p))
         case "erf" if near_zero := _expanded(site, op, u):
             return 2 / PI**HALF * u * near_zero
         case "erfc" if site.small(u):
@@ -118,6 +122,9 @@ def split(site: Site, atom: Expr) -> Expr | None:
         case "gammainc" | "gammaincc" if site.ratio(atom) > 0.5:
             site.above(atom, HALF)
             return 1 - f("gammaincc" if op == "gammainc" else "gammainc", *atom.args)
+        case "gammainc":
+            rest, exponent = scaled(site, atom)
+            return rest * f("exp", exponent)
         case "gamma" if site.small(u, _QUARTER):
             return (1 + f("expm1", u * series("log_factorial", u))) / u
         case "gamma" if site.small(d := site.tidy(u - 1), _QUARTER):
@@ -185,6 +192,9 @@ def _at_infinity(site: Site, atom: Expr) -> Expr | None:
             if op == "digamma":
                 return f("log", v) + half / v - first_term_and_rest(series(op, 1 / v)) / v**2
             return add((v + half) * f("log", v), -v, f("log", 2 * PI) / 2, series(op, 1 / v) / v)
+        case "polygamma" if (n := _small_order(atom.args[0])) and site.above(u, 16):
+            tail = first_term_and_rest(series(op, 1 / u, Fraction(n))) / u**2
+            return -add(factorial(n - 1), factorial(n) / (2 * u), tail) / (-u) ** n
         case "tanh":
             return sign * (1 - 2 / (f("exp", 2 * sign * u) + 1))
         case "sinh" | "cosh":
@@ -221,10 +231,12 @@ def _bessel(site: Site, op: str, order: Expr, x: Expr) -> Expr | None:
             tail = first_term_and_rest(series("besseli" if op == "ive" else op, x, order.value))
         else:
             w = x**2 / (4 if op == "ive" else -4)
-            tail = _nested(
+            tail = nested(
                 lambda k: w / (k * (order + k)), 12, at_most(w / (order + 1), _QUARTER * 2)
             )
         return lead * tail * (f("exp", -site.sign(x) * x) if op == "ive" else 1)
+    if op == "kve" and (n := _small_order(order)) is not None and site.small(x, Fraction(1)):
+        return _bessel_k_near_zero(n, x) * f("exp", x)
     if op == "besselj" or site.ratio(x) < 32 or site.ratio(order**2, x) > 1:
         return None
     parity: Operand = 1
@@ -234,9 +246,24 @@ def _bessel(site: Site, op: str, order: Expr, x: Expr) -> Expr | None:
     if order.op == "number":
         return lead * first_term_and_rest(series("hankel", sign / x, order.value))
     valid = every([node("lt", 32, x), node("lt", order**2, x)])
-    return lead * _nested(
+    return lead * nested(
         lambda k: sign * (4 * order**2 - (2 * k - 1) ** 2) / (8 * k * x), 16, valid
     )
+
+
+def _small_order(order: Expr) -> int | None:
+    is_small = order.op == "number" and order.field == "integer" and 0 <= order.value <= 4
+    return int(order.value) if is_small else None
+
+
+def _bessel_k_near_zero(n: int, x: Expr) -> Expr:
+    poles = (
+        Fraction((-1) ** k * factorial(n - k - 1), 2 * factorial(k)) * (x / 2) ** (2 * k - n)
+        for k in range(n)
+    )
+    plain, harmonic = (series(name, x, Fraction(n)) for name in ("besseli", "besselk"))
+    rest = harmonic / 2 - f("log", x / 2) * plain
+    return add(*poles, (-x / 2) ** n / factorial(n) * rest)
 
 
 def _hypergeometric(site: Site, *args: Expr) -> Expr | None:
@@ -245,17 +272,9 @@ def _hypergeometric(site: Site, *args: Expr) -> Expr | None:
     valid = every([at_most(bound, _QUARTER), node("lt", 0, lower)])
     if not site.note(valid):
         return None
-    return _nested(
+    return nested(
         lambda k: mul(*(a + (k - 1) for a in upper)) * z / ((lower + (k - 1)) * k), 26, valid
     )
-
-
-def _nested(ratio: Callable[[int], Expr], length: int, valid: Expr) -> Expr:
-    """Sum a series that starts at 1, from the ratio of each term to the one before."""
-    total = ONE
-    for k in range(length, 1, -1):
-        total = 1 + ratio(k) * total
-    return 1 + ratio(1) * node("within", total, valid)
 
 
 def difference(site: Site, atom: Expr, other: Expr) -> Expr | None:

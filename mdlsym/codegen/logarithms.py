@@ -18,8 +18,10 @@ from mdlsym.codegen.expr import (
     mul,
     terms,
 )
-from mdlsym.codegen.series import series
-from mdlsym.codegen.site import Site
+from mdlsym.codegen.series import nested, series
+from mdlsym.codegen.site import Site, at_most
+
+_FAST = Fraction(2, 5)  # forty terms that fall by this ratio reach double precision
 
 
 def scaled(site: Site, expr: Expr) -> tuple[Expr, Expr]:
@@ -69,6 +71,9 @@ def scaled(site: Site, expr: Expr) -> tuple[Expr, Expr]:
         case "gammaincc" if expr.args[0].op == "number" and site.above(u, 64):
             a = expr.args[0]
             return series("expint", 1 / u, 1 - a.value) * u ** (a - 1) / apply("gamma", a), -u
+        case "gammainc" if site.note(valid := at_most(u / ((a := expr.args[0]) + 1), _FAST)):
+            total = nested(lambda k: u / (a + k), 40, valid)
+            return total / a, a * apply("log", u) - u - apply("lgamma", a)
         case "abs" if not u.is_complex:
             return scaled(site, site.sign(u) * u)
         case "where":

@@ -8,7 +8,7 @@ from math import comb, factorial, prod
 
 from flint import acb, arb, ctx, fmpq
 
-from mdlsym.codegen.expr import Expr, add, node
+from mdlsym.codegen.expr import ONE, Expr, add, node
 
 _LENGTH = 44
 _NEGLIGIBLE = Fraction(1, 2**55)
@@ -64,6 +64,27 @@ def _hankel(k: int, order: Fraction) -> Fraction:
     return Fraction(prod((4 * order**2 - (2 * j - 1) ** 2) / (8 * j) for j in range(1, k + 1)))
 
 
+def _harmonic_bessel(k: int, order: Fraction) -> Fraction:
+    """The series beside the logarithm in K of a whole order."""
+    harmonic = sum(Fraction(1, j) for top in (k, k + int(order)) for j in range(1, top + 1))
+    return (harmonic - 2 * _rational(arb.const_euler)) * _bessel(k, order)
+
+
+def _polygamma(k: int, order: Fraction) -> Fraction:
+    return _bernoulli(2 * k + 2) * Fraction(factorial(2 * k + 1 + int(order)), factorial(2 * k + 2))
+
+
+@cache
+def _lambert_at_branch(k: int) -> tuple[Fraction, Fraction]:
+    """Return a coefficient of W in p = ±sqrt(2 (e x + 1)), and the sum that its recursion needs."""
+    if k < 2:
+        return (Fraction(-1), Fraction(2)) if k == 0 else (Fraction(1), Fraction(-1))
+    mu, alpha = zip(*map(_lambert_at_branch, range(k)), strict=True)
+    own = sum((mu[j] * mu[k + 1 - j] for j in range(2, k)), Fraction(0))
+    earlier = Fraction(k - 1, k + 1) * (mu[k - 2] / 2 + alpha[k - 2] / 4)
+    return earlier - own / 2 - mu[k - 1] / (k + 1), own
+
+
 # Each series has its step, its radius, and its k-th coefficient given the parameter.
 _SERIES: dict[str, tuple[int, str, Callable[[int, Fraction], Fraction]]] = {
     # f(u) / u
@@ -86,9 +107,12 @@ _SERIES: dict[str, tuple[int, str, Callable[[int, Fraction], Fraction]]] = {
     "binomial": (1, "1/4", lambda k, y: Fraction(prod((y - j) / (j + 1) for j in range(k)))),
     "besseli": (2, "2", _bessel),
     "besselj": (2, "2", lambda k, order: (-1) ** k * _bessel(k, order)),
+    "besselk": (2, "1", _harmonic_bessel),
+    "lambertw_branch": (1, "1/2", lambda k, _: _lambert_at_branch(k + 1)[0]),
     # Asymptotic, in the reciprocal of the argument.
     "lgamma": (2, "1/10", lambda k, _: _bernoulli(2 * k + 2) / ((2 * k + 2) * (2 * k + 1))),
     "digamma": (2, "1/10", lambda k, _: _bernoulli(2 * k + 2) / (2 * k + 2)),
+    "polygamma": (2, "1/16", _polygamma),
     "erfc": (2, "1/6", lambda k, _: Fraction(prod(range(1, 2 * k, 2)), (-2) ** k)),
     "expint": (1, "1/64", lambda k, n: Fraction(prod(-n - j for j in range(k)))),
     "hankel": (1, "1/32", _hankel),
@@ -124,3 +148,11 @@ def first_term_and_rest(expr: Expr) -> Expr:
     head, *tail = coefficients(of)
     rest = node("series", argument, value=replace(of, start=of.start + 1))
     return add(head, argument**of.step * rest * bool(tail))
+
+
+def nested(ratio: Callable[[int], Expr], length: int, valid: Expr) -> Expr:
+    """Sum a series that starts at 1, from the ratio of each term to the one before."""
+    total = ONE
+    for k in range(length, 1, -1):
+        total = 1 + ratio(k) * total
+    return 1 + ratio(1) * node("within", total, valid)

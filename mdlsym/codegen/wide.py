@@ -165,6 +165,18 @@ def _erfc(a: Expr) -> Expr:
     return _if(26, a, node("exp", -(a**2)) * tail / (a * PI**HALF), _plain("erfc", a))
 
 
+def _lambertw(a: Expr, branch: Expr) -> Expr:
+    """Beyond the range, iterate w = log|a| - log|w|; each step gains a factor of 700."""
+    plain = _plain("lambertw", a, branch)
+    if a.is_complex:
+        return plain
+    far = size = node("log", _abs(a))
+    for _ in range(5):
+        far = size - node("log", _abs(far))
+    tiny = node("where", node("eq", branch, 0), a, far)
+    return _if(_abs(a), _TINY, tiny, _if(_HUGE, a, far, plain))
+
+
 def _angle(a: Expr, b: Expr) -> Expr:
     size = node("max", _abs(a), _abs(b))
     steep = _if(0, size, _plain("atan2", a / size, b / size), 0)
@@ -193,6 +205,7 @@ _EXTENDED: dict[str, Callable[..., Expr]] = {
     "digamma": lambda a: _if(
         _abs(a), _TINY, -1 / a, _if(_HUGE, apply("re", a), node("log", a), _plain("digamma", a))
     ),
+    "lambertw": _lambertw,
     "floor": lambda a: _if(
         _HUGE, _abs(a), a, _if(_abs(a), 1, _if(a, 0, -1, 0), _plain("floor", a))
     ),

@@ -99,6 +99,22 @@ CASES = {
         {"z in C": [3e8 + 1j, 1e200 - 2e200j, -4e9 + 1j, 0.3j, 1e-200 + 0j]},
         lambda z: mp.sqrt(z**2 + 1) - z,
     ),
+    "Lambert at its branch point": (
+        r"-W_{-1}(-e^{-1-t}) - 1",
+        {"t > 0": [0.008224015222693013, *WIDE[1:-1]]},
+        lambda t: -mp.lambertw(-mp.exp(-1 - t), -1) - 1,
+    ),
+    "trigamma": (r"\psi'(x) - 1/x", {"x > 0": WIDE[2:-1]}, lambda x: mp.psi(1, x) - 1 / x),
+    "double Rayleigh": (
+        "1 - x K_1(x)",
+        {"x > 0": WIDE[2:10]},
+        lambda x: 1 - x * mp.besselk(1, x),
+    ),
+    "lower gamma": (
+        r"\gamma(a, x) / x^a",
+        {"a > 0": [0.3, 7, 171, 1500], "x > 0": [1e-200, 0.65, 30, 400]},
+        lambda a, x: mp.gammainc(a, 0, x) / x**a,
+    ),
     "constant beyond doubles": (
         r"x^{400} 10^{-350}",
         {"x > 0": [1.5, 7.0, 40.0]},
@@ -109,6 +125,10 @@ CASES = {
 
 FEWER_BITS = {
     "kappa": 300,
+    "trigamma": 300,
+    "double Rayleigh": 300,
+    "lower gamma": 100,
+    "Lambert at its branch point": 1200,
     "Poisson": 300,
     "Erlang B": 100,
     "Bessel ratio": 100,

@@ -76,6 +76,15 @@ def _in_range(value: Any) -> Any:
         raise FloatingPointError
     return value
 ''',
+    "_lambertw": '''
+def _lambertw(x: Any, branch: int) -> Any:
+    """Use a series beside the branch point, where SciPy's iteration does not converge."""
+    gap = np.e * np.minimum(x, 0.0) + 1.0
+    p = np.sqrt(2.0 * np.maximum(gap, 0.0)) * (-1.0 if branch else 1.0)
+    near = _polynomial(p, 769 / 17280, -43 / 540, 11 / 72, -1 / 3, 1.0, -1.0)
+    w = np.where(gap < 5e-6, near, special.lambertw(x, branch, 1e-11))
+    return np.where((gap > -1e-15) & (abs(w.imag) < 1e-9), w.real, np.nan)[()]
+''',
     "_accumulate": '''
 def _accumulate(operation: Any, term: Any, *limits_and_args: Any) -> Any:
     """Add or multiply the terms from a first index to a last, which may differ by point."""

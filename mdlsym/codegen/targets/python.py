@@ -84,7 +84,7 @@ class PythonPrinter(Printer):
             "lgamma": "special.gammaln({0})",
             "hurwitz": "special.zeta({0}, {1})",
             "expint": "special.expn({0}, {1})",
-            "lambertw": "special.lambertw({0}, int({1}), 1e-15).real",
+            "lambertw": "_lambertw({0}, int({1}))",
             "not": "np.logical_not({0})",
             "scale": "_scale({0}, {1})",
             "exponent": "np.frexp({0})[1]",
@@ -95,7 +95,7 @@ class PythonPrinter(Printer):
         "expm1": "special.expm1({0})",
         "log1p": "special.log1p({0})",
         "lgamma": "special.loggamma({0})",
-        "lambertw": "special.lambertw({0}, int({1}), 1e-15)",
+        "lambertw": "special.lambertw({0}, int({1}), 1e-11)",
     }
     reserved = frozenset(keyword.kwlist).union(
         ("np", "special", "linalg", "Any", "ArrayLike", "NDArray", "ValueError"),
