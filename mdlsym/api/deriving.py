@@ -63,7 +63,7 @@ def _refuse_lost_expectation(reading: Reading) -> None:
     if drawn and not contains(tree, *MOMENTS, "derivative", "limit", "order"):
         raise InputError(
             f"{drawn[0]} has a law, but no expectation is taken: SymPy drops one around plain "
-            "symbols, so write it in LaTeX, as E[...]"
+            "symbols, so use a variable of sympy.stats, or write E[...] in LaTeX"
         )
 
 

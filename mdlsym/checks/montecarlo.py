@@ -26,6 +26,7 @@ HEAVY_TAILS = "the simulated values have tails too heavy to average, so a moment
 Batch = NDArray[Any]
 """Values by trial, row and column. A scalar is 1 x 1, and a constant has one trial."""
 
+_JITTER = 1e-12
 _ERRORS = NormalDist().inv_cdf(1 - FALSE_ALARM / 2)
 
 
@@ -42,24 +43,23 @@ class Estimator:
         trials = _Trials(self.scope, values, (self.seed, values[TARGET]), count)
         with np.errstate(all="ignore"):
             try:
-                draws, *others = (1.0 * trials.of(arg) for arg in node.args)
-                if node.op in ("variance", "covariance"):
-                    first, second = (a - a.mean(axis=0) for a in (draws, *(others or [draws])))
-                    draws = first @ _adjoint(second)
+                draws = trials.integrand(node)
+                plain, shaken = (trials.few(jitter).integrand(node) for jitter in (0, _JITTER))
             except np.linalg.LinAlgError:
                 raise Unknown(HEAVY_TAILS) from None
-            mean = _confidence_ball(draws)
+            mean = _confidence_ball(draws, np.abs(shaken - plain).mean(axis=0))
         return mean if node.shape else mean[0, 0]
 
 
-def _confidence_ball(draws: Batch) -> acb_mat:
+def _confidence_ball(draws: Batch, sensitivity: Batch) -> acb_mat:
+    """``sensitivity`` bounds the rounding error where terms cancel, as in a singular matrix."""
     mean = draws.mean(axis=0)
     squares = np.abs(draws - mean) ** 2
     spread = squares.sum(axis=0)
-    rounding = 1e-9 * np.abs(draws).max()
+    rounding = 1e-9 * np.abs(draws).max() + sensitivity
     # If a few trials carry the variance, the normal approximation does not hold.
     lopsided = (squares.max(axis=0) > 0.2 * spread) & (np.sqrt(spread) > rounding * len(draws))
-    if not np.isfinite(spread).all() or lopsided.any():
+    if not np.isfinite(spread + rounding).all() or lopsided.any():
         raise Unknown(HEAVY_TAILS)
     error = _ERRORS * np.sqrt(spread) / len(draws) + 4 * np.sqrt(squares.max(axis=0)) / len(draws)
     if len(draws) > 1 and not spread.any():  # an event too rare to be seen
@@ -136,6 +136,21 @@ class _Trials:
     def __init__(self, scope: Scope, values: Bindings, seed: tuple[int, int], count: int) -> None:
         self.scope, self.values, self.seed, self.count = scope, values, seed, count
         self.draws: dict[str, Batch] = {}
+        self.jitter, self.noise = 0.0, np.random.default_rng(seed)
+
+    def few(self, jitter: float) -> "_Trials":
+        """Repeat the first trials, with this relative error in each operation."""
+        repeated = _Trials(self.scope, self.values, self.seed, 200)
+        repeated.draws = {name: draws[:200] for name, draws in self.draws.items()}
+        repeated.jitter = jitter
+        return repeated
+
+    def integrand(self, moment: Node) -> Batch:
+        draws, *others = (1.0 * self.of(arg) for arg in moment.args)
+        if moment.op not in ("variance", "covariance"):
+            return draws
+        first, second = (a - a.mean(axis=0) for a in (draws, *(others or [draws])))
+        return np.asarray(first @ _adjoint(second))
 
     def _constant(self, node: Node) -> Batch:
         value = ball(compile_tree(node, self.scope)(self.values))
@@ -146,6 +161,12 @@ class _Trials:
         return integer(compile_tree(node, self.scope)(self.values))
 
     def of(self, node: Node) -> Batch:
+        value = self._value(node)
+        if not self.jitter or value.dtype.kind not in "fc" or node.op == "number":
+            return value
+        return value * (1 + self.jitter * self.noise.standard_normal(value.shape))
+
+    def _value(self, node: Node) -> Batch:
         if node.op in MOMENTS:
             raise Unknown("a moment inside a moment is not simulated")
         if not random_variables(node, self.scope):

@@ -45,6 +45,10 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
     if trial.found.witness:
         return _refutation(relation, trial, scope, derivation, explain)
     if not trial.passed:
+        if _is_implicit_series(relation, scope) and (
+            how := within(_SECONDS_TO_DERIVE, lambda: prove(relation, scope))
+        ):
+            return Verdict("proved", f"{how}. The root, solved for numerically, agrees.")
         unreached = trial.found.obstacles.most_common(1)
         reason = unreached[0][0] if unreached else "no point was found where it has a value"
         return Verdict("undecided", f"Out of reach: {reason}.")
@@ -66,6 +70,10 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
             steps = derivation.steps if derivation.working else ()
             return Verdict("proved", f"{how}{where}. {checked}", steps=steps)
     return _unproved(relation, trial, scope, explain, checked)
+
+
+def _is_implicit_series(relation: Node, scope: Scope) -> bool:
+    return contains(relation, "order") and any(bound.op == "eq" for bound in scope.constraints)
 
 
 def _may_have_kinks(relation: Node) -> bool:

@@ -58,6 +58,7 @@ _SPELLED_OUT: dict[str, Callable[..., Any]] = {
     "product": lambda body, *limits: sp.Product(body, limits),
     "integral": lambda body, *limits: sp.Integral(body, limits),
 }
+_LAWS = {"Normal": "N", "Gamma": "Gamma", "StudentT": "t", "Uniform": "U"}
 _SCALARS_AS_MATRICES: dict[str, Callable[..., Any]] = {
     "transpose": lambda x: x,
     "trace": lambda x: x,
@@ -170,7 +171,11 @@ def from_sympy(expr: Any, scope: Scope | None = None) -> tuple[Node, Scope]:
         expr = expr.as_immutable()
     tree = _tree(expr)
     variables, constraints = dict(scope.variables), list(scope.constraints)
-    free = set(expr.free_symbols)
+    drawn = sorted(filter(_is_random, expr.free_symbols), key=str)
+    laws = {symbol: _law(symbol) for symbol in drawn}
+    free = expr.free_symbols.difference(drawn).union(
+        *(symbol.pspace.distribution.free_symbols for symbol in drawn)
+    )
     sizes = {s for m in free if m.is_Matrix for size in m.shape for s in size.free_symbols}
     for free_symbol in sorted(free | sizes, key=lambda s: (s.is_Matrix, s.name)):
         node = _tree(free_symbol)
@@ -185,7 +190,22 @@ def from_sympy(expr: Any, scope: Scope | None = None) -> tuple[Node, Scope]:
         else:
             variables[node.name], bounds = _declared_by_assumptions(free_symbol, node)
             constraints += bounds
+    variables |= {_tree(x).name: Variable(_tree(x), law=law) for x, law in laws.items()}
     return tree, replace(scope, variables=variables, constraints=tuple(constraints))
+
+
+def _is_random(expr: Any) -> bool:
+    return type(expr).__name__ == "RandomSymbol"  # sympy.stats is slow to import
+
+
+def _law(symbol: Any) -> Node:
+    distribution = getattr(symbol.pspace, "distribution", None)
+    family = type(distribution).__name__.removesuffix("Distribution")
+    if distribution is None or family not in _LAWS or distribution.has(type(symbol)):
+        raise ReadError(f"{symbol} must be {', '.join(_LAWS)}, with parameters that are not random")
+    first, *others = distribution.args
+    others = [others[0] ** 2] if family == "Normal" else others
+    return make("law", *map(_tree, (first, *others)), value=_LAWS[family])
 
 
 def _declared_by_assumptions(free: sp.Symbol, node: Node) -> tuple[Variable, list[Node]]:
@@ -223,6 +243,12 @@ def _tree(expr: Any) -> Node:
     match expr:
         case sp.Dummy():
             return build.symbol(f"{_plain_name(expr.name)}_{expr.dummy_index}")
+        case _ if _is_random(expr):
+            return _tree(expr.symbol)
+        case _ if (op := type(expr).__name__.lower()) in ("expectation", "variance", "covariance"):
+            if len(expr.args) != 1 + (op == "covariance"):
+                raise ReadError("a conditional moment is not supported")
+            return make(op, *map(_tree, expr.args))
         case sp.Symbol():
             return build.symbol(_plain_name(expr.name))
         case sp.MatrixSymbol():

@@ -57,7 +57,7 @@ class Assembler:
         return term.op == "unknown" or bool(variable and variable.origin != "user")
 
     def node(self, term: Term) -> Node:
-        if term.op in BINDERS and term.args[1].symbol in self.dimensions:
+        if term.op in BINDERS and term.op != "limit" and term.args[1].symbol in self.dimensions:
             term = _renamed(term, {*self.notes.known, *texts(self.notes.tokens)})
         try:
             node = self.assemble(term, *map(self.node, term.args))

@@ -138,3 +138,15 @@ def test_an_approximation_needs_its_regime_and_carries_its_error():
         "relative error is 0.0017" in verdict_on(r"\sin x \approx x", "x in R", r"x -> 0").evidence
     )
     assert verdict_on(r"\sin x \approx 2x", "x in R", r"x -> 0").status == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("latex", "where"),
+    [
+        (r"\lim_{x \to 0} y/x = 1", ["x > 0", "y in R", r"y = \sin x"]),
+        (r"y = O(x) \quad (x \to 0)", ["x > 0", "0 < y < x"]),
+        (r"\lim_{n \to \infty} \|x\|^2/n = 1", ["x in R^n"]),
+    ],
+)
+def test_a_limit_does_not_hold_fixed_what_must_move_with_it(latex, where):
+    assert verdict_on(latex, *where).status == "undecided"

@@ -25,7 +25,7 @@ from mdlsym.checks.numeric.values import (
 )
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import BINDERS, Node, contains, free_names
+from mdlsym.formula.tree import BINDERS, Node, contains, free_names, walk
 
 Compile = Callable[[Node], Evaluator]
 Ray = tuple[Evaluator, int]
@@ -204,12 +204,16 @@ class Approach:
     def __init__(self, node: Node, body: Node, compile_: Compile, scope: Scope) -> None:
         variable, point = node.args[1:]
         self.name, declared = variable.name, scope.variables.get(variable.name)
+        if any(self.name in free_names(size) for part in walk(body) for size in part.shape):
+            raise Unknown(f"the size of an array moves with the limit in {self.name}")
         self.direction = infinite_sign(point)
         counts = declared.field == "integer" if declared else self.name in tuple("nmkNMK")
         self.whole = bool(self.direction) and counts
         self.centre = compile_(point)
         self.sides: list[Value] = {"+": [1], "-": [-1]}.get(str(node.value), [1, -1])
-        if declared and declared.field == "complex":
+        if self.direction:
+            self.sides = [1]
+        elif declared and declared.field == "complex":
             self.sides += [acb(0, 1), acb(-1, -1)]
         bounds = (c for c in scope.constraints if self.name in free_names(c))
         self.bounds = [(free_names(bound), compile_(bound)) for bound in bounds]
@@ -217,16 +221,21 @@ class Approach:
 
     def paths(self, function: Evaluator, values: Bindings) -> list[Function]:
         """Keep to the declared side of the point, if only one is declared."""
-        if self.direction:
-            return [along(function, self.name, values, self.direction)]
 
-        def is_declared(side: Value) -> bool:
-            near = values | {self.name: self.centre(values) + side * fmpq(1, 2**60)}
-            return all(holds(near) for names, holds in self.bounds if names <= near.keys())
+        def position(side: Value, x: Value) -> Value:
+            return self.direction * x if self.direction else self.centre(values) + side / x
 
+        def is_declared(side: Value, *, ties_only: bool) -> bool:
+            near = values | {self.name: position(side, fmpq(2**60))}
+            bounds = ((names, holds) for names, holds in self.bounds if names <= near.keys())
+            return all(holds(near) for names, holds in bounds if len(names) > ties_only)
+
+        sides = [side for side in self.sides if is_declared(side, ties_only=True)]
+        if not sides:
+            raise Unknown(f"the other symbols are tied to {self.name}, and cannot stay fixed")
+        inside = [side for side in sides if is_declared(side, ties_only=False)] or sides
         at = along(function, self.name, values)
-        inside = [side for side in self.sides if is_declared(side)] or self.sides
-        return [partial(lambda way, x: at(self.centre(values) + way / x), side) for side in inside]
+        return [partial(lambda way, x: at(position(way, x)), side) for side in inside]
 
     def meets_poles(self, function: Evaluator, values: Bindings) -> bool:
         paths = zip(*(self.paths(f, values) for f in (function, *self.swings)), strict=True)

@@ -29,7 +29,8 @@ def closed_form(node: Node, scope: Scope) -> Node:
     if node.op == "integral" and contains(node.args[0], "integral"):
         body = closed_form(node.args[0], _within(node, scope, closed=False))
         node = make("integral", body, *node.args[1:])
-    if contains(node.args[0], *BINDERS) or any(part.shape for part in walk(node)):
+    has_arrays = any(part.shape for part in walk(node))
+    if contains(node.args[0], *BINDERS) or (has_arrays and node.op != "limit"):
         return node
     rules = {
         "integral": (_by_moment_rules, _by_antiderivative),
@@ -47,7 +48,8 @@ def has_these_terms(relation: Node, scope: Scope) -> bool:
     left, right = relation.args
     *terms, tail = right.args if right.op == "add" else (right,)
     gap = build.sub(left, build.add(*terms))
-    if tail.op != "order" or contains(gap, "order") or relation.op != "eq":
+    bare = tail.args[0] if tail.op == "mul" and tail.args[-1].op == "ones" else tail
+    if bare.op != "order" or contains(gap, "order") or relation.op != "eq":
         return False
     derivation = series.expand(build.add(gap, tail), scope)
     rest = build.substitute(
