@@ -37,7 +37,7 @@ def polished(tree: Node, scope: Scope) -> Node:
 
 
 def _shorter(first: Node, second: Node) -> Node:
-    return min(first, second, key=lambda node: len(to_latex(node)))
+    return first if first == second else min(first, second, key=lambda node: len(to_latex(node)))
 
 
 def _by_relations(tree: Node, scope: Scope) -> Node:

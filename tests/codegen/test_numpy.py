@@ -117,3 +117,12 @@ def test_the_text_does_not_depend_on_hashing_simd_or_earlier_work():
 def test_refusals_name_their_cause(latex, where, options, error, message):
     with pytest.raises(error, match=message):
         mdlsym.emit(latex, where, **options)
+
+
+def test_an_overflow_in_a_branch_not_taken_needs_no_wide_arithmetic():
+    namespace = {}
+    exec(mdlsym.emit(r"\Gamma(2/c)/\Gamma(1/c)^2", ["c > 0"]), namespace)
+    shapes = np.array([[0.005, 0.5], [1, 2]])
+    alone = [[namespace["f"](c) for c in row] for row in shapes]
+    namespace["_f_wide"] = lambda *_: pytest.fail("the slow path ran")
+    np.testing.assert_allclose(namespace["f"](shapes), alone, rtol=1e-14)

@@ -52,7 +52,12 @@ def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
     shape = np.broadcast(condition, *args).shape
     mask, *flat = (_spread(arg, shape).ravel() if arg.ndim else arg for arg in (condition, *args))
     (rows,) = mask.nonzero()
-    few, most = then(*(arg.take(rows) if arg.ndim else arg for arg in flat)), otherwise(*args)
+    few = then(*(arg.take(rows) if arg.ndim else arg for arg in flat))
+    try:
+        most = otherwise(*args)
+    except FloatingPointError:  # perhaps only at the points that it does not serve
+        stand_in = np.where(mask, mask.argmin(), np.arange(mask.size)).reshape(shape)
+        most = otherwise(*(arg.take(stand_in) if arg.ndim else arg for arg in flat))
     shared = most.shape != shape or not most.flags.owndata or any(most is arg for arg in args)
     result = _spread(most, shape).astype(np.result_type(few, most), "C", copy=shared)
     result.reshape(-1)[rows] = few
