@@ -61,6 +61,10 @@ def _bessel(kind: str, scaled: bool = False) -> Callable[..., Ball]:
     def bessel(order: Ball, x: Ball) -> Ball:
         if kind == "i":
             return _through_complex(lambda v, z: z.bessel_i(v))(order, x) * (-abs(x.real)).exp()
+        whole = arb(round(float(order.real)))
+        if kind == "k" and 0 < (gap := abs(order - whole).upper()) < arb(2) ** -(ctx.prec // 3):
+            # Beside a whole order arb would integrate, a thousand times more slowly.
+            return bessel(whole, x) * arb(1, gap * 2**20)
         value = _through_complex(lambda v, z: getattr(z, f"bessel_{kind}")(v))(order, x)
         return value * x.exp() if scaled else value
 

@@ -10,13 +10,13 @@ from math import factorial
 from flint import arb, ctx
 
 from mdlsym.codegen.algebra import flatten
+from mdlsym.codegen.bessel import bessel
 from mdlsym.codegen.expr import (
     HALF,
     ONE,
     PI,
     ZERO,
     Expr,
-    Operand,
     add,
     apply,
     base_and_degree,
@@ -29,7 +29,7 @@ from mdlsym.codegen.expr import (
     walk,
 )
 from mdlsym.codegen.logarithms import logarithm, scaled, taken
-from mdlsym.codegen.series import first_term_and_rest, nested, series
+from mdlsym.codegen.series import first_term_and_rest, nested, series, small_order
 from mdlsym.codegen.site import Site, at_most
 
 _ODD = ("expm1", "log1p", "sin", "sinh", "tan", "tanh", "atan", "atanh", "asin", "asinh", "Si")
@@ -92,7 +92,7 @@ def split(site: Site, atom: Expr) -> Expr | None:
         case "log" | "log1p":
             return _logarithm(site, site.tidy(u + 1) if op == "log1p" else u)
         case "ive" | "kve" | "besselj":
-            return _bessel(site, op, *atom.args)
+            return bessel(site, op, *atom.args)
         case "lambertw" if atom.args[1] is ZERO and (near_zero := _expanded(site, op, u)):
             return u * near_zero
         case "lambertw" if not atom.is_complex and site.small(d := f("exp", ONE) * u + 1, _NEAR):
@@ -192,7 +192,7 @@ def _at_infinity(site: Site, atom: Expr) -> Expr | None:
             if op == "digamma":
                 return f("log", v) + half / v - first_term_and_rest(series(op, 1 / v)) / v**2
             return add((v + half) * f("log", v), -v, f("log", 2 * PI) / 2, series(op, 1 / v) / v)
-        case "polygamma" if (n := _small_order(atom.args[0])) and site.above(u, 16):
+        case "polygamma" if (n := small_order(atom.args[0])) and site.above(u, 16):
             tail = first_term_and_rest(series(op, 1 / u, Fraction(n))) / u**2
             return -add(factorial(n - 1), factorial(n) / (2 * u), tail) / (-u) ** n
         case "tanh":
@@ -219,51 +219,6 @@ def _at_infinity(site: Site, atom: Expr) -> Expr | None:
             rest, exponent = scaled(site, atom)
             return rest * f("exp", exponent)
     return None
-
-
-def _bessel(site: Site, op: str, order: Expr, x: Expr) -> Expr | None:
-    if x.is_complex or order.is_complex or not site.above(order, -1):
-        return None
-    sign = -1 if op in ("ive", "besselj") else 1
-    if op != "kve" and site.ratio(x**2, order + 1) < 2:
-        lead = (x / 2) ** order / f("gamma", order + 1) if order is not ZERO else ONE
-        if order.op == "number" and site.ratio(x) < 2:
-            tail = first_term_and_rest(series("besseli" if op == "ive" else op, x, order.value))
-        else:
-            w = x**2 / (4 if op == "ive" else -4)
-            tail = nested(
-                lambda k: w / (k * (order + k)), 12, at_most(w / (order + 1), _QUARTER * 2)
-            )
-        return lead * tail * (f("exp", -site.sign(x) * x) if op == "ive" else 1)
-    if op == "kve" and (n := _small_order(order)) is not None and site.small(x, Fraction(1)):
-        return _bessel_k_near_zero(n, x) * f("exp", x)
-    if op == "besselj" or site.ratio(x) < 32 or site.ratio(order**2, x) > 1:
-        return None
-    parity: Operand = 1
-    if site.sign(x) < 0:
-        x, parity = -x, (-ONE) ** order
-    lead = parity * x**-HALF * ((2 * PI) ** -HALF if op == "ive" else (PI / 2) ** HALF)
-    if order.op == "number":
-        return lead * first_term_and_rest(series("hankel", sign / x, order.value))
-    valid = every([node("lt", 32, x), node("lt", order**2, x)])
-    return lead * nested(
-        lambda k: sign * (4 * order**2 - (2 * k - 1) ** 2) / (8 * k * x), 16, valid
-    )
-
-
-def _small_order(order: Expr) -> int | None:
-    is_small = order.op == "number" and order.field == "integer" and 0 <= order.value <= 4
-    return int(order.value) if is_small else None
-
-
-def _bessel_k_near_zero(n: int, x: Expr) -> Expr:
-    poles = (
-        Fraction((-1) ** k * factorial(n - k - 1), 2 * factorial(k)) * (x / 2) ** (2 * k - n)
-        for k in range(n)
-    )
-    plain, harmonic = (series(name, x, Fraction(n)) for name in ("besseli", "besselk"))
-    rest = harmonic / 2 - f("log", x / 2) * plain
-    return add(*poles, (-x / 2) ** n / factorial(n) * rest)
 
 
 def _hypergeometric(site: Site, *args: Expr) -> Expr | None:

@@ -156,3 +156,9 @@ def nested(ratio: Callable[[int], Expr], length: int, valid: Expr) -> Expr:
     for k in range(length, 1, -1):
         total = 1 + ratio(k) * total
     return 1 + ratio(1) * node("within", total, valid)
+
+
+def small_order(order: Expr) -> int | None:
+    """Return a fixed whole order, if it is low enough to write its series out."""
+    is_small = order.op == "number" and order.field == "integer" and 0 <= order.value <= 4
+    return int(order.value) if is_small else None

@@ -110,6 +110,16 @@ CASES = {
         {"x > 0": WIDE[2:10]},
         lambda x: 1 - x * mp.besselk(1, x),
     ),
+    "Bessel of large order": (
+        r"\log I_\nu(x)",
+        {"x > 0": [1e-9, 0.3, 40, 3000], "nu >= 0": [2.5, 180, 1500]},
+        lambda x, nu: mp.log(mp.besseli(nu, x)),
+    ),
+    "Matérn": (
+        r"\frac{2^{1-\nu}}{\Gamma(\nu)} x^\nu K_\nu(x)",
+        {"x > 0": [1e-30, 0.01, 3, 50], "nu >= 10, nu <= 120": [12.5, 40.25, 119.5]},
+        lambda x, nu: 2 ** (1 - nu) / mp.gamma(nu) * x**nu * mp.besselk(nu, x),
+    ),
     "lower gamma": (
         r"\gamma(a, x) / x^a",
         {"a > 0": [0.3, 7, 171, 1500], "x > 0": [1e-200, 0.65, 30, 400]},
@@ -128,6 +138,8 @@ FEWER_BITS = {
     "trigamma": 300,
     "double Rayleigh": 300,
     "lower gamma": 100,
+    "Bessel of large order": 100,
+    "Matérn": 100,
     "Lambert at its branch point": 1200,
     "Poisson": 300,
     "Erlang B": 100,
