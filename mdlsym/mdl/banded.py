@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from mdlsym.arguments import Floats
 from mdlsym.errors import InputError
 from mdlsym.mdl.compiled import LANES, compiled
-from mdlsym.mdl.estimate import penalties
+from mdlsym.mdl.estimate import criterion_values, penalties
 from mdlsym.mdl.scenario import Scenario
 from mdlsym.mdl.spectrum import band_criteria
 
@@ -138,8 +138,28 @@ def criteria(scenario: Scenario, band: Variates) -> Floats:
 
     The last row is their least Λ wherever that is below Λ(d), and otherwise some value above.
     """
+    if scenario.needs_full_range:
+        return _full_range_criteria(scenario, band)
     penalty = penalties(scenario.sensors, scenario.snapshots)
     return band_criteria(band, float(scenario.snapshots), penalty, scenario.sources)
+
+
+def _full_range_criteria(scenario: Scenario, band: Variates) -> Floats:
+    """Slower, but the singular values of a graded matrix keep their relative accuracy."""
+    d, matrices = scenario.sources, dense(band)
+    matrices[:, :d] *= np.sqrt(scenario.eigenvalues / scenario.spikes)[:, None]
+    amplitudes = np.linalg.svd(matrices, compute_uv=False)
+    values = criterion_values(amplitudes[:, ::-1] ** 2, scenario.snapshots).T
+    return np.vstack([values[: d + 1], values[d + 1 :].min(axis=0, initial=1e300)])
+
+
+def dense(band: Variates) -> Variates:
+    """The square matrix of each trial, with the trials first."""
+    size, columns, trials = band.shape
+    row, offset = np.tril_indices(size, m=columns)
+    matrices = np.zeros((trials, size, size), complex)
+    matrices[:, row, row - offset] = band[row, offset].T
+    return matrices
 
 
 def miss_margin(values: Floats) -> Floats:

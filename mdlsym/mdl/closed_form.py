@@ -43,7 +43,7 @@ def _critical_point(scenario: Scenario) -> tuple[float, float]:
         middle = forms.root_mean(threshold, noise_mean, y, n)
         discriminant = middle**2 - forms.root_product(threshold, noise_mean)
         g = float(np.maximum(middle + np.sqrt(np.maximum(discriminant, 0)), 1 + np.sqrt(y)))
-        stronger = forms.stronger_source(scenario.spikes[:-1], np.arange(d - 1, 0, -1), g, n)
+        stronger = forms.stronger_source(scenario.capped[:-1], np.arange(d - 1, 0, -1), g, n)
         noise_mean = max(1 - float(np.sum(forms.noise_deficit(stronger, n))), 1 / n)
     # Heuristic: near the edge of the noise, the extra variance is held to the block's own.
     own = (
@@ -61,7 +61,7 @@ def _least_eigenvalue_cdf(scenario: Scenario, freedom: float, limits: Floats) ->
     By Andréief's identity, A holds the moments of one scalar law for each source, and P holds the
     parts of those moments below the limit. Plain powers would cancel, so Newton's basis is used.
     """
-    d, spikes = scenario.sources, scenario.spikes[::-1]
+    d, spikes = scenario.sources, scenario.capped[::-1]
     # The spread of a source's law in √x.
     spreads = (np.ones(d) if scenario.deterministic else np.sqrt(spikes)) / np.sqrt(2 * freedom)
     spikes = _parted(spikes, spreads, freedom)
@@ -130,7 +130,7 @@ def _joint_loss(scenario: Scenario, critical: float, freedom: float, noise_shape
 
 def _block_eigenvalues(scenario: Scenario, freedom: float, scores: Floats) -> Floats:
     """Those of Wishart(ν) / ν, ascending, from standard normal scores by Bartlett's factor."""
-    d, spikes = scenario.sources, scenario.spikes
+    d, spikes = scenario.sources, scenario.capped
     squares = scores.reshape(len(scores), -1, d, d)
     factor = np.tril(squares[:, 0] + 1j * squares[:, 0].mT, -1) / np.sqrt(2)
     i = np.arange(d)

@@ -113,8 +113,13 @@ def _unit_scale(values: NDArray[Any], axes: tuple[int, ...]) -> NDArray[Any]:
 
 
 def _argmin(ascending: Floats, snapshots: ArrayLike, criterion: str) -> Integers:
+    return np.asarray(criterion_values(ascending, snapshots, criterion).argmin(axis=-1))[()]
+
+
+def criterion_values(ascending: Floats, snapshots: ArrayLike, criterion: str = "mdl") -> Floats:
+    """(5) for 0, ..., L - 1 sources, from sample eigenvalues that ascend along the last axis."""
     sensors = ascending.shape[-1]
     ratios, rest = ascending / ascending[..., :1], np.arange(1, sensors + 1)
     misfit = rest * np.log(ratios.cumsum(axis=-1) / rest) - np.log(ratios).cumsum(axis=-1)
     values = np.expand_dims(snapshots, -1) * misfit[..., ::-1]
-    return np.asarray(np.argmin(values + penalties(sensors, snapshots, criterion), axis=-1))[()]
+    return np.asarray(values + penalties(sensors, snapshots, criterion))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mdlsym.arguments import Floats, Integers, choice, common_shape, integers, reals, require
+from mdlsym.mdl.estimate import penalties
 
 MODELS = ("stochastic", "deterministic")
 MOST_SENSORS = 10**6
@@ -31,14 +32,40 @@ class Scenario:
         return self.model == "deterministic"
 
     @property
-    def spikes(self) -> Floats:
-        """The eigenvalues to sample with. Without sources, one noise eigenvalue stands in.
+    def _cap(self) -> float:
+        """Stronger sources would spoil the noise's eigenvalues by their rounding errors."""
+        return min(max(1e10 / self.snapshots, 100), 1e7)
 
-        A source beyond the cap is missed less than once in 1e12 trials, and its strength moves
-        the other eigenvalues by less than 1e-7 of their spread. Its rounding errors would do more.
+    @property
+    def capped(self) -> Floats:
+        """The eigenvalues, lowered to the cap. Without sources, one noise eigenvalue stands in.
+
+        That moves the other eigenvalues by less than 1e-7 of their spread.
         """
-        cap = np.clip(1e10 / self.snapshots, 100, 1e7)
-        return np.asarray(np.minimum(self.eigenvalues or (1.0,), cap))
+        return np.minimum(self.eigenvalues or (1.0,), self._cap)
+
+    @property
+    def needs_full_range(self) -> bool:
+        """Whether a source lowered to the cap could be missed.
+
+        With few noise dimensions, many strong sources pass for noise together. The test is whether
+        the least misfit in (5) that an eigenvalue far below the cap causes outweighs the penalty.
+        """
+        if max(self.eigenvalues, default=1) <= self._cap:
+            return False
+        level, rest = np.sqrt(self._cap), self.sensors - self.sources
+        misfit = (rest + 1) * np.log((level + rest) / (rest + 1)) - np.log(level)
+        return bool(self.snapshots * misfit < penalties(self.sensors, self.snapshots)[self.sources])
+
+    @property
+    def spikes(self) -> Floats:
+        """The eigenvalues to sample with. If the full range is needed, `banded` restores it."""
+        if not self.needs_full_range:
+            return self.capped
+        values = np.array(self.eigenvalues)
+        # A fixed waveform's density cancels beyond this, but by then its sample power is certain.
+        highest = 100 * self._cap if self.deterministic else np.inf
+        return np.asarray(np.maximum(self.capped, values * min(1, highest / values[0])))
 
 
 @dataclass(frozen=True)

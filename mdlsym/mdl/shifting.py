@@ -29,11 +29,8 @@ class Sample:
         self.origin = origin
         self._band = banded.add_sources(origin, banded.draw(rng, banded.layout(origin), trials))
         self._masks, self._shapes = _groups(origin)
-        row, column = np.tril_indices(d)
-        block = np.zeros((trials, d, d), complex)
-        block[:, row, column] = self._band[row, row - column].T
-        powers, vectors = np.linalg.eigh(block @ block.conj().mT)
-        logs, self._vectors = np.log(np.abs(powers[:, ::-1])), vectors[..., ::-1]
+        self._vectors, amplitudes, _ = np.linalg.svd(banded.dense(self._band[:d]))
+        logs = 2 * np.log(amplitudes)
         gaps = np.abs(np.diff(logs))
         self._widths = gaps.std(axis=0)
         stretched = gaps + self._widths * np.log(-np.expm1(-gaps / self._widths))

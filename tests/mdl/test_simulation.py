@@ -86,6 +86,24 @@ def test_rates_match_snapshots_drawn_one_by_one(values, sensors, snapshots, mode
         assert fisher_exact([[ours, trials - ours], [plain, trials - plain]]).pvalue > false_alarm
 
 
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize(
+    "values", [[1e9] * 15, [1e16] + [1e8] * 14, np.geomspace(1e12, 1e8, 15), [1e12] * 12 + [30] * 3]
+)
+def test_many_strong_sources_keep_their_strength(values, model, false_alarm):
+    """With one noise dimension, even 70 dB sources can pass for noise together."""
+    rng, trials = np.random.default_rng(2), 2000
+    waveforms = np.fft.fft(np.eye(16))[:15]
+    if model == "stochastic":
+        waveforms = samplers.gaussian(rng, trials, 15, 16)
+    data = samplers.gaussian(rng, trials, 16, 16)
+    data[:, :15] += np.sqrt(np.array(values) - 1)[:, None] * waveforms
+    counts = samplers.criterion(np.linalg.svd(data, compute_uv=False) ** 2, 16).argmin(axis=1)
+    plain = sum(counts < 15)
+    ours = mdl.simulate(values, sensors=16, snapshots=16, trials=trials, model=model, seed=3).misses
+    assert fisher_exact([[ours, trials - ours], [plain, trials - plain]]).pvalue > false_alarm
+
+
 def test_a_seed_fixes_the_counts_whoever_runs_the_trials():
     alone = mdl.simulate(**CASE, workers=1)
     assert mdl.simulate(**CASE, workers=3) == alone
