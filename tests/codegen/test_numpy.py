@@ -107,7 +107,7 @@ def test_the_text_does_not_depend_on_hashing_simd_or_earlier_work():
         ("x = x^2", [], {}, InputError, "both sides"),
         ("x", ["x > 1", "x^2 < 1"], {}, InputError, "declarations"),
         (r"\sqrt{x}", ["x < 0"], {}, InputError, "declare a variable in C"),
-        (r"I_0(x)", [], {"target": "c"}, OutOfReach, "C99 lacks the Bessel function I"),
+        (r"I_0(x)", [], {"target": "c"}, OutOfReach, "C99 target lacks the Bessel function I"),
         (r"\Gamma(z)", ["z in C"], {"target": "matlab"}, OutOfReach, "complex argument"),
         (r"\det A", ["A in R^{n x n}"], {"target": "c"}, OutOfReach, "numpy target"),
         (r"\int_0^x e^{-t^4} dt", [], {}, OutOfReach, "integral"),

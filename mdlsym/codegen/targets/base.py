@@ -145,7 +145,7 @@ class Printer(ABC):
         if expr.op not in table:
             what = _TITLES.get(expr.op, f"the function {expr.op}")
             kind = " of a complex argument" * (is_complex and expr.op in cls.real)
-            raise OutOfReach(f"{cls.language} lacks {what}{kind}")
+            raise OutOfReach(f"the {cls.language} target lacks {what}{kind}")
         return table[expr.op]
 
     def claim(self, name: str) -> None:
