@@ -11,11 +11,12 @@ EXPECTED = {
     "definition": "1 2 3 4 5 6 7 27 34 39 51",
     "proved": """8 9 20 21 22 23 24 25 26 28 36 37 38 40 48 49 50 54 55
         deterministic-covariance stochastic-covariance likelihood-ratio lemma-terms-of-order-1/n
-        signal-part-of-R log-Q-increases null-mean unbiased-trace 46-reduces-to-45""",
+        signal-part-of-R log-Q-increases null-mean unbiased-trace 46-reduces-to-45
+        covariance-of-vec""",
     "supported": """10 11 12 13 14 15 16 17 18 52 53
         gaussian-limit noise-mean-1.55 noise-std-0.09 usually-above-1.3 ratio-above-1 noise-bias-2%
         models-converge false-alarms-fall reference-3-too-low reference-8-too-high
-        reference-8-by-direction""",
+        reference-8-by-direction not-normal-for-small-n""",
     "supported with a caveat": """19 31 32 33 35 41 42 44 45 46 47
         distinct-eigenvalues example-std-0.15 small-noise-variance equal-performance
         accuracy-0.03-dB""",

@@ -21,7 +21,7 @@ from mdlsym_verify.judging import (
     read,
     weakest,
 )
-from mdlsym_verify.mdl import experiments
+from mdlsym_verify.mdl import experiments, samplers
 from mdlsym_verify.mdl.earlier import gaussian_miss_probability, unbiased_miss_probability
 from mdlsym_verify.mdl.experiments import FIGURES, Predictor
 from mdlsym_verify.mdl.model import SIZES
@@ -120,6 +120,28 @@ def earlier_accuracy(predictor: Predictor, sign: int) -> Judge:
     return judge
 
 
+def _skewness(setting: experiments.Setting, seed: int) -> Estimate:
+    """Of the difference of the two criteria, where half of the trials miss."""
+    values = samplers.criterion(setting.draw(setting.snr_db(0.5), seed=seed), setting.snapshots)
+    sources = len(setting.doas_deg)
+    gap = values[:, sources - 1] - values[:, sources]
+    z = (gap - gap.mean()) / gap.std()
+    return Estimate.mean(z**3 - 3 * z)  # the second term allows for the estimated mean
+
+
+def not_normal(reading: Reading) -> Verdict:
+    def simulate(seed: int) -> dict[Node, Estimate]:
+        return {read("S", reading.scope): _skewness(FIGURES[2], seed)}
+
+    verdict = monte_carlo(reading.tree, reading.scope, simulate, {"L": 10, "n": 100, "p": 0.5})
+    later = _skewness(replace(FIGURES[2], snapshots=1000), 0)
+    note = (
+        "S is the skewness of the difference of the criteria, which a normal law would make 0. "
+        f"At n = 1000, where the paper finds that law adequate, it is {later}."
+    )
+    return replace(verdict, evidence=f"{note} {verdict.evidence}")
+
+
 def _gaussian_distance(figure: int, seed: int = 0) -> Estimate:
     return FIGURES[figure].distance_db(0.5, gaussian_miss_probability, seed=seed)
 
@@ -159,6 +181,7 @@ CLAIMS = (
         (*SIZES, r"\mu in R", r"\sigma_n > 0", r"\lambda_d > \sigma_n^2"),
         mean_difference,
     ),
+    Claim("not-normal-for-small-n", "S>0", ("S in R",), not_normal),
     Claim("false-alarms-0.003", r"p_{fa}\simeq 0.003", ("p_{fa} > 0",), false_alarms),
     Claim("false-alarms-fall", "p_{6}<p_{3}/10", ("p_3 > 0", "p_6 > 0"), false_alarms_fall),
     Claim("accuracy-0.03-dB", r"D\simeq 0.03", ("D > 0",), own_accuracy),

@@ -101,6 +101,16 @@ CLAIMS = (
         ),
     ),
     Claim(
+        "covariance-of-vec",
+        r"E(\textrm{vec}(\boldsymbol{X})\textrm{vec}(\boldsymbol{X})^{\textrm{H}})"
+        r"=\boldsymbol{I}_{n}\otimes\boldsymbol{\Sigma}",
+        (
+            r"\Sigma in C^{L x L} hermitian positive definite",
+            "X in C^{L x n}",
+            r"X ~ CN(0, \Sigma)",
+        ),
+    ),
+    Claim(
         "distinct-eigenvalues",
         r"\lambda_{1}>\lambda_{2}",
         (r"\lambda_1 > 0", r"\lambda_2 > 0"),
