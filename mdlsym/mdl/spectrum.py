@@ -1,7 +1,7 @@
 """The MDL criterion of banded matrices, from their largest eigenvalues alone.
 
 The trace and the determinant give the means of the other eigenvalues, and the search stops once
-the penalty alone exceeds the best criterion. The last axis of every array runs over trials.
+no larger count can win. The last axis of every array runs over trials.
 """
 
 import numpy as np
@@ -151,6 +151,8 @@ def _search(
             for t in range(LANES):
                 values[row, t] = min(values[row, t], penalty[k])
             break
+        if k > sources + 1 and _rising(values, top[k - 2], total, snapshots, penalty, k):
+            break
         if k:
             _next_eigenvalue(diagonal, squares, top, k - 1, total, total_square)
             for t in range(LANES):
@@ -170,6 +172,23 @@ def _settled(values: Floats, penalty: float) -> bool:
     for t in range(LANES):
         unsettled += min(values[-2, t], values[-1, t]) >= penalty
     return unsettled == 0
+
+
+@compiled
+def _rising(
+    values: Floats, ceiling: Floats, total: Floats, snapshots: float, penalty: Floats, k: int
+) -> bool:
+    """Whether Λ must rise from k - 1 to the last count whose penalty lets it win, in every trial.
+
+    Counting an eigenvalue of x times the mean of those below lowers the misfit by at most
+    x - 1 - log x. Those in ``total`` are under ``ceiling``, which bounds x, worst at that count.
+    """
+    last = np.sum(penalty <= np.minimum(values[-2], values[-1]).max()) - 1
+    least_mean = (total / ceiling - (last - k + 1)).min() / (len(penalty) - last)
+    if least_mean <= 0:
+        return False
+    x = 1 / least_mean
+    return bool(snapshots * (x - 1 - np.log(x)) < penalty[last] - penalty[last - 1])
 
 
 @compiled

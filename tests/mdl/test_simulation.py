@@ -52,6 +52,17 @@ def test_the_band_solver_matches_a_dense_one(values, spare_sensors, spare_snapsh
     assert_matches_dense(Scenario(ordered, sensors, sensors + spare_snapshots, model), 150)
 
 
+@pytest.mark.parametrize("snapshots", [40, 41, 44, 80])
+@pytest.mark.parametrize("hidden", [1.0, 4.0, 6.0])
+def test_stopping_early_never_changes_the_best_criterion(snapshots, hidden):
+    """Weak sources that the search is not told of make larger counts win."""
+    truth = Scenario((9.0,) + (hidden,) * 5, 40, snapshots, "stochastic")
+    variates = banded.draw(np.random.default_rng(0), banded.layout(truth), 30)
+    for band in np.split(banded.add_sources(truth, variates), 30, axis=-1):
+        values = banded.criteria(Scenario((9.0,), 40, snapshots, "stochastic"), band.copy())
+        assert values.min() == pytest.approx(dense_criteria(band, snapshots).min(), abs=1e-3)
+
+
 def test_512_sensors_do_not_overflow():
     assert_matches_dense(Scenario((1e100, 9.0), 512, 512, "stochastic"), 2)
 
