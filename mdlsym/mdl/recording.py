@@ -18,6 +18,8 @@ from mdlsym.files import read_text
 LARGEST_TEXT = 500_000_000
 _NUMBER_START = re.compile(r"[-+(.,]*\d|[-+(]*(nan|inf)\b", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
+_REAL, _IMAGINARY = {"i", "re", "real"}, {"q", "im", "imag", "imaginary"}
+_MANY = 20  # snapshots: noise does not rise this often in a row
 
 Row = tuple[int, list[str]]  # a line's number and its cells
 
@@ -78,6 +80,7 @@ def _read_table(path: Path) -> NDArray[Any]:
     body = [index for index, (_, cells) in enumerate(rows) if not _is_text(cells)]
     if not body:
         raise InputError(f"{path} holds no table of numbers")
+    header = rows[body[0] - 1][1] if body[0] else []
     rows = rows[body[0] : body[-1] + 1]
     # A header of column numbers has an empty corner, or none, above the row labels.
     if len(rows) > 2 and _counts([cell for cell in rows[0][1] if _NUMBER_START.match(cell)]):
@@ -92,7 +95,29 @@ def _read_table(path: Path) -> NDArray[Any]:
     table = np.array([[_number(cell, line, path) for cell in cells] for line, cells in rows])
     if len(table) > 2 and table.shape[1] > 1 and _evenly_spaced(table[:, 0]):
         table = table[:, 1:]  # an index, or the time
-    return table if table.imag.any() else table.real
+    if not table.imag.any():
+        table = table.real
+    return _with_parts_joined(_without_clocks(table), header)
+
+
+def _without_clocks(table: NDArray[Any]) -> NDArray[Any]:
+    """Drop the series that only ever rise over many snapshots: counters and time stamps."""
+    if table.shape[1] > len(table):
+        return _without_clocks(table.T).T
+    if len(table) < _MANY or len(table) == table.shape[1]:
+        return table
+    steps = np.diff(table.real, axis=0)
+    rising = np.all(steps >= 0, axis=0) & steps.any(axis=0)
+    return table if rising.all() else table[:, ~rising]
+
+
+def _with_parts_joined(table: NDArray[Any], header: list[str]) -> NDArray[Any]:
+    """Join columns that the header names as real and imaginary parts: I1, Q1 or re_a, im_a."""
+    words = [set(re.findall("[a-z]+", name.lower())) for name in header]
+    imaginary = np.array([bool(word & _IMAGINARY) for word in words if word & (_REAL | _IMAGINARY)])
+    if not len(imaginary) == 2 * imaginary.sum() == table.shape[1]:
+        return table
+    return np.asarray(table[:, ~imaginary] + 1j * table[:, imaginary])
 
 
 def _cells(text: str, path: Path) -> list[Row]:

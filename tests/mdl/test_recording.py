@@ -67,3 +67,26 @@ def test_unsound_files_are_refused_with_the_cause(name, content, cause, tmp_path
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=cause):
         read_matrix(tmp_path / name)
+
+
+SERIES = np.random.default_rng(0).normal(size=(30, 4))
+STAMPS = 1.7e9 + np.cumsum(np.arange(30) % 3)
+
+
+@pytest.mark.parametrize(
+    ("header", "table", "expected"),
+    [
+        ("stamp,a,b,c,d", np.c_[STAMPS, SERIES], SERIES),
+        (",time,a,b,c,d", np.c_[np.arange(30), STAMPS, SERIES], SERIES),
+        ("a,b,c,d,time", np.c_[SERIES, STAMPS], SERIES),
+        ("", np.c_[STAMPS, SERIES].T, SERIES.T),
+        ("dead,b,c,d,e", np.c_[np.ones(30), SERIES], np.c_[np.ones(30), SERIES]),
+        ("sorted eigenvalues", STAMPS, [STAMPS]),
+        ("time,I1,Q1,I2,Q2", np.c_[STAMPS, SERIES], SERIES.view(complex)),
+        ("a_re,b_re,a_im,b_im", SERIES, SERIES[:, :2] + 1j * SERIES[:, 2:]),
+        ("i,j,p,q", SERIES, SERIES),
+    ],
+)
+def test_clocks_and_imaginary_parts_are_not_sensors(header, table, expected, tmp_path):
+    np.savetxt(tmp_path / "x.csv", table, delimiter=",", header=header, comments="")
+    np.testing.assert_array_equal(read_matrix(tmp_path / "x.csv"), expected)
