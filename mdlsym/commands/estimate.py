@@ -16,7 +16,11 @@ def estimate(
     snapshots: Annotated[
         int | None,
         Option(
-            "--snapshots", "-n", help="The file is a covariance of this many, or its eigenvalues."
+            "--snapshots",
+            "-n",
+            parser=sweep.count,
+            metavar="COUNT",
+            help="The file is a covariance of this many, or its eigenvalues.",
         ),
     ] = None,
     variable: Annotated[

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from decimal import Decimal, DecimalException
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import BadParameter, Option
 
 from mdlsym.errors import InputError
 from mdlsym.files import write_atomically
@@ -22,8 +23,19 @@ MOST_POINTS = 10_000
 PICTURES = (".png", ".svg", ".pdf")
 SNR_HELP = "SNR of a source at one sensor, in dB: START:STOP:STEP with both ends, or a list."
 
+
+def count(text: str) -> int:
+    """Read a whole number, which may be written as 1e6."""
+    with suppress(ValueError):
+        if float(text).is_integer():
+            return int(float(text))
+    raise BadParameter(f"{text!r} is not a whole number, such as 100 or 1e6")
+
+
 Sensors = Annotated[int, Option("--sensors", "-L", help="Sensors of the half-wavelength array.")]
-Snapshots = Annotated[int, Option("--snapshots", "-n", help="Snapshots in one sample.")]
+Snapshots = Annotated[
+    int, Option("--snapshots", "-n", parser=count, metavar="COUNT", help="Snapshots in one sample.")
+]
 Doas = Annotated[str, Option(metavar="LIST", help="Directions in degrees from broadside: -2,2.")]
 Powers = Annotated[
     str | None, Option(metavar="LIST", help="The sources' powers, which the SNR multiplies: 1,0.5.")

@@ -104,3 +104,9 @@ def test_bad_options_are_named_and_leave_the_output_alone(options, cause, run, t
     with pytest.raises(InputError, match=cause):
         run(f"predict {FIG_2} {options} -o kept")
     assert (tmp_path / "kept").read_text() == "old"
+
+
+def test_snapshots_may_be_written_with_an_exponent(run):
+    line = "predict -L 4 --doas 0 --snr -40 --json -n"
+    assert run(f"{line} 1e9").stdout == run(f"{line} 1000000000").stdout != ""
+    assert "--snapshots" in run(f"{line} 20.5").stderr
