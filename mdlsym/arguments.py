@@ -14,6 +14,8 @@ Integers = NDArray[np.int64]
 
 def numbers(value: ArrayLike, name: str) -> NDArray[Any]:
     """Return a finite array: complex128 if ``value`` is complex, else float64."""
+    if np.ma.is_masked(value):
+        raise InputError(f"{name} has masked entries: fill or remove them")
     try:
         array = np.asarray(value)
     except ValueError:
@@ -52,7 +54,7 @@ def reals(
         (at_most, np.less_equal, "at most"),
     ):
         if bound is not None:
-            require(holds(array, bound), array, f"{name} must be {words} {bound:.16g}")
+            require(holds(array, bound), array, f"{name} must be {words} {bound}")
     return array
 
 
@@ -69,6 +71,20 @@ def integer(value: ArrayLike, name: str, *, at_least: int = 1, at_most: int = 2*
     if array.ndim:
         raise InputError(f"{name} must be a single number, not an array of shape {array.shape}")
     return int(array)
+
+
+def sample_shape(size: ArrayLike) -> tuple[int, ...]:
+    """Return the shape that a sampler's ``size`` asks for."""
+    return tuple(integers(size, "size", at_least=0).ravel().tolist())
+
+
+def generator(seed: int | np.random.Generator | None, name: str) -> np.random.Generator:
+    """Return the random generator for a seed."""
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        rule = "must be a whole number >= 0 or a Generator"
+        raise InputError(f"{name} {rule}, not {seed!r}") from None
 
 
 def choice(value: object, name: str, options: Collection[str]) -> str:

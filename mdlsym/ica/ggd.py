@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mdlsym.arguments import Floats, common_shape, integers, numbers, reals
+from mdlsym.arguments import Floats, common_shape, generator, numbers, reals, sample_shape
 from mdlsym.errors import InputError
 from mdlsym.ica.generated import density, moments
 
@@ -76,14 +76,11 @@ def ggd_sample(
     c, gamma = _parameters(shape, noncircularity)
     dimensions = np.broadcast(c, gamma).shape
     if size is not None:
-        wanted = tuple(map(int, integers(size, "size", at_least=0).ravel()))
+        wanted = sample_shape(size)
         if common_shape(parameters=dimensions, size=wanted) != wanted:
             raise InputError(f"size {wanted} cannot hold parameters of shape {dimensions}")
         dimensions = wanted
-    try:
-        rng = np.random.default_rng(seed)
-    except (TypeError, ValueError):
-        raise InputError(f"seed must be a whole number >= 0 or a Generator, not {seed!r}") from None
+    rng = generator(seed, "seed")
     # (alpha Q)^c is Gamma(1/c): a Gamma(1/c + 1) times a uniform to the c, which cannot underflow.
     log_q = np.log(rng.gamma(1 / c + 1, size=dimensions)) / c - rng.exponential(size=dimensions)
     radius = np.exp((log_q - density.log_alpha(c)) / 2)

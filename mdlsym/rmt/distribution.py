@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mdlsym.arguments import Floats, integer, reals
+from mdlsym.arguments import Floats, generator, integer, reals, sample_shape
 from mdlsym.errors import InputError
 
 _CHUNK = 2**13  # points whose temporaries stay in the processor's cache
@@ -60,11 +60,11 @@ class Distribution(ABC):
 
     def logcdf(self, x: ArrayLike) -> Floats:
         """The logarithm of `cdf`."""
-        return _log(self.cdf(x))
+        return _log_tail(self.cdf(x), self.sf(x))
 
     def logsf(self, x: ArrayLike) -> Floats:
         """The logarithm of `sf`."""
-        return _log(self.sf(x))
+        return _log_tail(self.sf(x), self.cdf(x))
 
     def ppf(self, q: ArrayLike) -> Floats:
         """The inverse of `cdf`."""
@@ -91,7 +91,8 @@ class Distribution(ABC):
         random_state: int | np.random.Generator | None = None,
     ) -> Floats:
         """Random values."""
-        return self.ppf(np.random.default_rng(random_state).random(size))
+        shape = () if size is None else sample_shape(size)
+        return self.ppf(generator(random_state, "random_state").random(shape))
 
     def moment(self, order: int) -> float:
         """The mean of X to this power."""
@@ -139,3 +140,8 @@ def _apply(function: Callable[[Floats], Floats], argument: ArrayLike) -> Floats:
 def _log(values: Floats) -> Floats:
     with np.errstate(divide="ignore"):
         return np.log(values)
+
+
+def _log_tail(tail: Floats, rest: Floats) -> Floats:
+    """Near 1, the opposite tail holds the digits."""
+    return np.where(tail < rest, _log(tail), np.log1p(-np.minimum(rest, 0.5)))[()]

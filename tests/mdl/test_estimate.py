@@ -85,3 +85,8 @@ def test_data_that_are_singular_in_single_precision_are_refused():
     centred = (DATA - DATA.mean(axis=0)).astype(np.complex64)
     with pytest.raises(InputError, match="8 sensors give rank 7"):
         mdl.estimate_sources_from_data(centred)
+
+
+def test_masked_entries_are_not_counted_as_data():
+    with pytest.raises(InputError, match="masked"):
+        mdl.estimate_sources(np.ma.masked_greater([1, 1.1, 9999], 100), snapshots=50)

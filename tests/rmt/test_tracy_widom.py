@@ -81,3 +81,15 @@ def test_ends_shapes_and_missing_values():
 def test_other_betas_are_refused(beta):
     with pytest.raises(InputError, match="beta"):
         rmt.tracy_widom(beta)
+
+
+def test_logarithms_keep_their_digits_near_probability_one():
+    law = rmt.tracy_widom(2)
+    np.testing.assert_allclose(law.logcdf(10), fredholm_log_cdf(10, 2), rtol=1e-9)
+    np.testing.assert_allclose(law.logsf(-10), -law.cdf(-10), rtol=1e-15)
+
+
+@pytest.mark.parametrize("bad", [{"size": -1}, {"random_state": "a"}])
+def test_bad_sampling_options_are_named(bad):
+    with pytest.raises(InputError, match=next(iter(bad))):
+        rmt.tracy_widom(2).rvs(**bad)
