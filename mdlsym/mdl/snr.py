@@ -76,7 +76,8 @@ def _solve(
     # Start where the weakest eigenvalue meets the threshold, and walk away in growing steps.
     near = 10 * np.log10((solve_threshold(sensors, snapshots, len(gains)) - 1) / gains[-1])
     direction = 1 if excess(near) > 0 else -1
-    for step in direction * 0.5 * 1.5 ** np.arange(11):
+    steps = 17 if direction > 0 else 11  # up to 985 dB: many tied sources can need hundreds
+    for step in direction * 0.5 * 1.5 ** np.arange(steps):
         if direction * excess(near + step) <= 0:
             return float(brentq(excess, near, near + step, xtol=2e-4 if method == "auto" else 1e-8))
         near += step

@@ -257,3 +257,10 @@ def test_required_snr_says_when_there_is_none():
 def test_bad_arguments_are_named(change, cause):
     with pytest.raises(InputError, match=cause):
         mdl.miss_probability(**{"eigenvalues": [2.0], **FIG_2, **change})
+
+
+def test_the_required_snr_of_many_tied_sources_lies_far_above_the_threshold():
+    case = {"sensors": 16, "snapshots": 16, "model": D}
+    orthogonal = np.degrees(np.arcsin(np.arange(-7, 8) / 8))
+    snr = mdl.required_snr_db(0.234545, doas_deg=orthogonal, **case)
+    assert snr == pytest.approx(10 * np.log10(1e9 / 16), abs=0.1)
