@@ -1,10 +1,10 @@
 """Judge what is not claimed to be exact: quoted numbers and asymptotic laws."""
 
 from dataclasses import replace
-from decimal import Decimal
 
 from flint import acb
 
+from mdlsym.checks.conventions import last_digit
 from mdlsym.checks.evidence import show
 from mdlsym.checks.numeric.binders import infinite_sign
 from mdlsym.checks.relations import judge
@@ -35,8 +35,9 @@ def judge_quoted(relation: Node, quoted: Node, scope: Scope) -> Verdict:
         return judge(equality, scope)
     left, right = relation.args
     on_right = any(node is quoted for node in walk(right))
-    unit = build.power(build.number(10), int(Decimal(quoted.text).as_tuple().exponent))
-    allowed = make("abs", build.substitute(right if on_right else left, {quoted: unit}))
+    allowed = make(
+        "abs", build.substitute(right if on_right else left, {quoted: last_digit(quoted)})
+    )
     value = show(witness[1].sides[not on_right], len(quoted.text) + 3)
     if try_to_break(make("le", make("abs", build.sub(left, right)), allowed), scope).found.witness:
         evidence = f"The value is {value}: the quoted number is off by more than one last digit."

@@ -69,8 +69,9 @@ def _unitary(directions: acb_mat, kinds: frozenset[str], imaginary: bool) -> acb
     if "positive semidefinite" in kinds:
         return identity(size)
     if "diagonal" in kinds:
+        phase = acb(0, 1) if imaginary and "hermitian" not in kinds else acb(1)
         return tabulate(
-            size, size, lambda i, j: (i == j) * (1 if directions[i, 0].real > 0 else -1)
+            size, size, lambda i, j: (i == j) * (phase if directions[i, 0].real > 0 else -1)
         )
     result, plain = identity(size), not kinds & {"symmetric", "hermitian"}
     for k in range(2 + (directions[0, 2].real > 0) if plain else 1):

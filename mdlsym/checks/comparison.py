@@ -1,6 +1,6 @@
 """Compare the two sides of a relation at one point, with a real error bound."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -12,6 +12,7 @@ from mdlsym.checks.numeric.evaluate import ESTIMATOR, compile_tree
 from mdlsym.checks.numeric.matrices import as_matrix, eigenvalues, is_hermitian
 from mdlsym.checks.numeric.values import (
     TARGET,
+    WARY,
     Bindings,
     Divergent,
     Imprecise,
@@ -19,6 +20,7 @@ from mdlsym.checks.numeric.values import (
     Undefined,
     Unknown,
     Value,
+    attempt,
     ball,
     entries,
     is_finite,
@@ -28,7 +30,7 @@ from mdlsym.checks.numeric.values import (
 )
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import Node, contains, walk
+from mdlsym.formula.tree import BINDERS, Node, contains, free_names, walk
 
 SLOW_FUNCTIONS = (
     *("besselj", "bessely", "besseli", "besselk", "hyper", "polylog", "zeta", "hurwitz"),
@@ -55,18 +57,11 @@ class Outcome:
         return self.kind in ("fails", "singular")
 
 
-def depth(node: Node) -> int:
-    """Count the nested operations whose error is estimated and not enclosed."""
-    endless = node.op in ("sum", "product") and any(map(binders.infinite_sign, node.args[2:]))
-    own = endless or node.op in ("integral", "limit")
-    return own + max(map(depth, node.args), default=0)
-
-
 class Comparison:
     """A relation, compiled. Call it with a point."""
 
     def __init__(self, relation: Node, scope: Scope) -> None:
-        self.op, self.depth = relation.op, depth(relation)
+        self.op, self.depth = relation.op, binders.depth(relation)
         self.is_slow = contains(relation, *SLOW_FUNCTIONS)
         self.enclosed = not self.depth and not contains(relation, "derivative", "order")
         self.infinite = [binders.infinite_sign(side) for side in relation.args]
@@ -77,6 +72,7 @@ class Comparison:
             ratio, compile_ = remainder_ratio(relation), partial(compile_tree, scope=scope)
             self.ratio, self.remainder = compile_(ratio), compile_(ratio.args[0])
             self.approach = binders.Approach(self.tail, ratio, compile_, scope)
+            self.last_terms = list(map(compile_, _last_terms(ratio, self.approach.name)))
 
     def __call__(self, point: Bindings, *, closely: bool = False) -> Outcome:
         """Compare. A failure that rests on an estimated error must recur at another precision."""
@@ -86,7 +82,7 @@ class Comparison:
         outcome = self._at(point, first)
         if not outcome.breaks or (self.enclosed and ESTIMATOR not in point):
             return outcome
-        again = self._at(point, second)
+        again = self._at(point | {WARY: True}, second)
         pairs = zip(outcome.sides, again.sides, strict=False)
         if again.kind == outcome.kind and all(ball(a).overlaps(ball(b)) for a, b in pairs):
             return outcome
@@ -109,7 +105,12 @@ class Comparison:
         return outcome
 
     def _compare(self, values: Bindings) -> Outcome:
-        left, right = (_attempt(side, values) for side in self.sides)
+        left, right = (
+            Divergent("it is infinite", sign) if sign else attempt(side, values)
+            for side, sign in zip(self.sides, self.infinite, strict=True)
+        )
+        if any(self.infinite) and ESTIMATOR in values:
+            raise Unknown("a simulation cannot tell whether a moment is finite")
         if isinstance(left, Undefined) or isinstance(right, Undefined):
             return self._without_value(left, right)
         if not (is_finite(left) and is_finite(right)):
@@ -165,6 +166,9 @@ class Comparison:
         ]
         if any(self.infinite):
             return self._against_infinity(missing, left if self.infinite[1] else right)
+        signs = {side.sign if isinstance(side, Divergent) else 0 for side in (left, right)}
+        if signs in ({1}, {-1}) and self.op in ("eq", "le", "ge"):
+            return Outcome("unknown", "both sides are infinite, and may not be meant to converge")
         name, error = max(missing, key=lambda pair: isinstance(pair[1], Divergent))
         if not isinstance(error, Divergent):
             if len(missing) == 2:
@@ -192,14 +196,14 @@ class Comparison:
         approach, failure = self.approach, "the remainder is not of this order"
         if approach.meets_poles(self.ratio, values):
             return Outcome("fails", f"{failure}: over its gauge it has poles all the way")
-        paths = (approach.paths(function, values) for function in (self.ratio, self.remainder))
-        for ratio, remainder in zip(*paths, strict=True):
+        paths = (approach.paths(f, values) for f in (self.ratio, self.remainder, *self.last_terms))
+        for ratio, remainder, *terms in zip(*paths, strict=True):
             try:
                 bounded, shown = limits.is_bounded(
-                    ratio, whole=approach.whole, costly=self.depth > 0
+                    ratio, terms, whole=approach.whole, enclosed=approach.enclosed
                 )
             except Undefined as error:
-                rest = _attempt(remainder, fmpq(2**60 + 1))
+                rest = attempt(remainder, fmpq(2**60 + 1))
                 if isinstance(rest, Undefined) or acb(rest).contains(0):
                     raise Unknown(f"near the limit, {error}") from None
                 return Outcome("fails", f"{failure}: the gauge is zero, and the remainder is not")
@@ -232,12 +236,14 @@ def remainder_ratio(relation: Node) -> Node:
     return build.div(build.make("norm", remainder, value="fro"), build.add(*effects))
 
 
+def _last_terms(node: Node, name: str) -> Iterator[Node]:
+    """Yield the last term of each sum that grows longer with a variable."""
+    if node.op in ("sum", "product") and name in free_names(node.args[3]):
+        last = build.substitute(node.args[0], {node.args[1]: node.args[3]})
+        yield from list(_last_terms(last, name)) or [last]
+    elif node.op not in BINDERS:
+        yield from (term for arg in node.args for term in _last_terms(arg, name))
+
+
 def _roughly(size: arb) -> str:
     return f"{float(size):.3g}" if size < 1e300 else f"10^{float(size.log_base(10)):.3g}"
-
-
-def _attempt(side: Callable[[Value], Value], values: Value) -> Value:
-    try:
-        return side(values)
-    except Undefined as error:
-        return error

@@ -45,6 +45,11 @@ def _step(reading: Reading, explain: bool) -> Verdict:
         return Verdict("undecided", "This states no equation or inequality to check.")
     if reading.missing:
         return Verdict("undecided", _sentence(reading.missing))
+    if contains(relation, *MOMENTS) and any(
+        bound.op == "eq" and random_variables(bound, scope) for bound in scope.constraints
+    ):
+        advice = "Define the symbol that depends on it, as in y := 2x."
+        return Verdict("undecided", f"An equation ties a random variable. {advice}")
     try:
         refuse_huge_numbers(relation)
     except OutOfReach as error:

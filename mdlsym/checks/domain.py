@@ -63,7 +63,10 @@ class Domain:
         steps = (step for c in scope.constraints for step in walk(c) if step.op in _SLOPES)
         gaps = [(step, build.sub(*step.args)) for step in steps if not step.args[0].shape]
         self.bounds = self._by_last_name(gaps)
-        cheap = [g for g in landmarks.guards(tree) if not contains(g, *BINDERS, *MOMENTS, "apply")]
+        guards = landmarks.guards(tree)
+        if contains(tree, "limit", "order"):  # a limit jumps where a leading coefficient vanishes
+            guards += [node for node in walk(tree) if node.op == "add" and not node.shape]
+        cheap = [g for g in guards if not contains(g, *BINDERS, *MOMENTS, "apply", "order")]
         self.guards = self._by_last_name([(g, g) for g in cheap if not contains(g, "derivative")])
         numbers = {abs(node.fraction) for node in walk(tree) if node.op == "number"}
         self.numbers = [fmpq(n.numerator, n.denominator) for n in sorted(numbers) if n] or [fmpq(1)]

@@ -26,7 +26,7 @@ HEAVY_TAILS = "the simulated values have tails too heavy to average, so a moment
 Batch = NDArray[Any]
 """Values by trial, row and column. A scalar is 1 x 1, and a constant has one trial."""
 
-_JITTER = 1e-12
+_JITTER, _STRETCH = 1e-12, 4.0
 _ERRORS = NormalDist().inv_cdf(1 - FALSE_ALARM / 2)
 
 
@@ -45,18 +45,19 @@ class Estimator:
             try:
                 draws = trials.integrand(node)
                 plain, shaken = (trials.few(jitter).integrand(node) for jitter in (0, _JITTER))
+                unseen = trials.unseen(node, np.abs(draws).max())
             except np.linalg.LinAlgError:
                 raise Unknown(HEAVY_TAILS) from None
-            mean = _confidence_ball(draws, np.abs(shaken - plain).mean(axis=0))
+            mean = _confidence_ball(draws, np.abs(shaken - plain).mean(axis=0) + 4 * unseen)
         return mean if node.shape else mean[0, 0]
 
 
-def _confidence_ball(draws: Batch, sensitivity: Batch) -> acb_mat:
-    """``sensitivity`` bounds the rounding error where terms cancel, as in a singular matrix."""
+def _confidence_ball(draws: Batch, bias: Batch) -> acb_mat:
+    """``bias`` bounds what the draws cannot show: unseen tails, and rounding where terms cancel."""
     mean = draws.mean(axis=0)
     squares = np.abs(draws - mean) ** 2
     spread = squares.sum(axis=0)
-    rounding = 1e-9 * np.abs(draws).max() + sensitivity
+    rounding = 1e-9 * np.abs(draws).max() + bias
     # If a few trials carry the variance, the normal approximation does not hold.
     lopsided = (squares.max(axis=0) > 0.2 * spread) & (np.sqrt(spread) > rounding * len(draws))
     if not np.isfinite(spread + rounding).all() or lopsided.any():
@@ -137,6 +138,15 @@ class _Trials:
         self.scope, self.values, self.seed, self.count = scope, values, seed, count
         self.draws: dict[str, Batch] = {}
         self.jitter, self.noise = 0.0, np.random.default_rng(seed)
+        self.stretch, self.log_weights = 1.0, np.zeros((count, 1, 1))
+
+    def unseen(self, moment: Node, largest: float) -> Batch:
+        """Weigh the values beyond the largest seen, by importance sampling from wider laws."""
+        wider = _Trials(self.scope, self.values, self.seed, 5000)
+        wider.stretch = _STRETCH
+        sizes = np.abs(wider.integrand(moment))
+        shares = np.where(sizes > largest, sizes * np.exp(wider.log_weights), 0)
+        return np.asarray(np.nan_to_num(shares, posinf=0).mean(axis=0))
 
     def few(self, jitter: float) -> "_Trials":
         """Repeat the first trials, with this relative error in each operation."""
@@ -228,6 +238,10 @@ class _Trials:
             if self.count * prod(shape) > 4 * MOST_NUMBERS or min(shape) < 1:
                 raise Unknown("the matrices are too large to simulate")
             parts = rng.standard_normal((1 + law.name.startswith("C"), self.count, *shape))
+            if self.stretch != 1:
+                logs = np.log(self.stretch) - (self.stretch**2 - 1) * parts**2 / 2
+                self.log_weights[:, 0, 0] += logs.sum(axis=(0, 2, 3))
+                parts *= self.stretch
             return np.asarray(parts[0] if len(parts) == 1 else (parts[0] + 1j * parts[1]) / 2**0.5)
 
         size = (self.count, 1, 1)
@@ -249,8 +263,10 @@ class _Trials:
                         raise Unknown("no law has this noncentrality")
                     data[:, :, :rows] += _root(shift[0])[:, :, ::-1][:, :, :count]
                 return np.asarray(data @ _adjoint(data))
-            case "Gamma", [scale]:
-                return rng.gamma(first, scale, size)
+            case "Gamma", [scale] if np.median(first) > 0.02:  # else the draws underflow to 0
+                draws = rng.gamma(first, 1, size)
+                self.log_weights += first * np.log(self.stretch) - (self.stretch - 1) * draws
+                return np.asarray(self.stretch * scale * draws)
             case "U", [high]:
                 return rng.uniform(first, high, size)
             case "t", []:
@@ -266,4 +282,4 @@ class _Trials:
                 )
                 z = np.sqrt(power) * np.exp(2j * np.pi * rng.random(size))
                 return np.asarray(np.sqrt(1 + gamma) * z.real + 1j * np.sqrt(1 - gamma) * z.imag)
-        raise Unknown(f"the law {law.name} is not simulated")
+        raise Unknown(f"this {law.name} law is not simulated")

@@ -4,9 +4,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from mdlsym.calculus import Derivation, resolve
-from mdlsym.checks import special_points
+from mdlsym.checks import conventions, special_points
 from mdlsym.checks.allowance import within
 from mdlsym.checks.evidence import describe, effort, place, witness_of
+from mdlsym.checks.numeric.binders import infinite_sign
 from mdlsym.checks.proof import prove
 from mdlsym.checks.repair import repair
 from mdlsym.checks.script import reproduction
@@ -29,6 +30,8 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
     # An author who declares nothing takes it for granted that the formula has a value.
     guessed = any(variable.origin == "guess" for variable in scope.variables.values())
     derivation = _derived(relation, scope)
+    if derivation and derivation.conditions and _allows_infinity(relation):
+        derivation = None  # the closed form covers only the moments that converge
     witnessed = None
     if derivation and contains(relation, *MOMENTS):
         if guessed:
@@ -70,6 +73,10 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
             steps = derivation.steps if derivation.working else ()
             return Verdict("proved", f"{how}{where}. {checked}", steps=steps)
     return _unproved(relation, trial, scope, explain, checked)
+
+
+def _allows_infinity(relation: Node) -> bool:
+    return relation.op in ("eq", "le", "ge") and any(map(infinite_sign, relation.args))
 
 
 def _is_implicit_series(relation: Node, scope: Scope) -> bool:
@@ -123,9 +130,8 @@ def _refutation(
     point, outcome = trial.found.witness
     evidence = f"{place(witness_of(point))} {describe(outcome)} (by {trial.method})."
     verdict = Verdict("refuted", evidence, witness=witness_of(point))
-    if _holds_by_another_convention(relation, scope):
-        evidence += " It holds under another convention for the gradient by a symmetric matrix."
-        return replace(verdict, status="undecided", evidence=evidence)
+    if excuse := conventions.excuse(relation, scope):
+        return replace(verdict, status="undecided", evidence=f"{evidence} It holds {excuse}.")
     if derivation and trial.relation == derivation.tree != relation:
         verdict = replace(verdict, steps=derivation.steps)
     if not explain:
@@ -135,18 +141,6 @@ def _refutation(
     if mended:
         return replace(verdict, evidence=f"{evidence} It {mended[0]}.", correction=mended[1])
     return verdict
-
-
-def _holds_by_another_convention(relation: Node, scope: Scope) -> bool:
-    """Try the two other ways in which books differentiate by a symmetric matrix."""
-    tied = {"symmetric", "hermitian", "diagonal"}
-    symbols = {v.symbol for v in scope.variables.values() if v.properties & tied}
-    gradients = [n for n in walk(relation) if n.op == "derivative" and n.args[1] in symbols]
-    both = {g: build.add(g, make("transpose", g)) for g in gradients if g.shape}
-    halved = {g: build.div(total, build.TWO) for g, total in both.items()}
-    paired = {g: build.sub(total, make("diag", make("diag", g))) for g, total in both.items()}
-    variants = (build.substitute(relation, table) for table in (halved, paired) if table)
-    return any(not try_to_break(variant, scope, effort=0.3).found.witness for variant in variants)
 
 
 def _unproved(relation: Node, trial: Trial, scope: Scope, explain: bool, checked: str) -> Verdict:

@@ -12,7 +12,7 @@ from mdlsym.checks import special_points
 from mdlsym.checks.comparison import Comparison, Outcome
 from mdlsym.checks.numeric.landmarks import simplest_near
 from mdlsym.checks.numeric.values import Bindings, Unknown, entries
-from mdlsym.checks.trial import free_scope, try_to_break
+from mdlsym.checks.trial import free_scope, look_closely, try_to_break
 from mdlsym.errors import InputError
 from mdlsym.formula import build
 from mdlsym.formula.build import make
@@ -59,6 +59,8 @@ def repair(
 def _stands(relation: Node, scope: Scope) -> bool:
     trial = try_to_break(relation, scope)
     if trial.found.witness or trial.passed <= trial.found.obstacles.total():
+        return False
+    if look_closely(trial, scope).found.witness:
         return False
     return not (special_points.pole(trial, scope) or special_points.tie(trial, scope))
 
@@ -164,7 +166,7 @@ def _restrictions(
         }
         yield (
             "real values",
-            r"\text{real values}",
+            ", ".join(rf"{to_latex(v.symbol, scope)} \text{{ real}}" for v in real.values()),
             replace(scope, variables={**scope.variables, **real}),
         )
     for name, variable in variables.items():

@@ -36,8 +36,9 @@ def pole(trial: Trial, scope: Scope) -> Verdict | None:
     relation = trial.relation
     sides = zip(("left", "right"), relation.args, relation.args[::-1], strict=True)
     for name, side, other in sides if _is_plain(relation) else ():
+        logged = [d for part in walk(side) if part.op == "log" for d in divisors(part)]
         for divisor in divisors(side):
-            if divisor in divisors(other) or prove(make("ne", divisor, build.ZERO), scope):
+            if divisor in divisors(other) + logged or prove(make("ne", divisor, build.ZERO), scope):
                 continue
             for point in _zeros(divisor, trial, scope, slopes=False):
                 if _has_value(_at(other, point)):
@@ -50,7 +51,7 @@ def pole(trial: Trial, scope: Scope) -> Verdict | None:
 
 def tie(trial: Trial, scope: Scope) -> Verdict | None:
     """Find where the sides of a strict inequality are equal."""
-    if trial.relation.op not in STRICT:
+    if trial.relation.op not in STRICT or contains(trial.relation, *MOMENTS):
         return None
     gap = build.sub(*trial.relation.args)
     seen = [witness_of(point) for point in sorted(trial.found.ties, key=complexity)[:1]]

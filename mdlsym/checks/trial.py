@@ -10,9 +10,10 @@ from typing import Any
 from flint import ctx
 
 from mdlsym.checks.allowance import within
-from mdlsym.checks.comparison import SLOW_FUNCTIONS, Comparison, Outcome, depth
+from mdlsym.checks.comparison import SLOW_FUNCTIONS, Comparison, Outcome
 from mdlsym.checks.densities import as_integrals
 from mdlsym.checks.domain import EXACT_BITS, Domain, Reach
+from mdlsym.checks.numeric.binders import depth
 from mdlsym.checks.numeric.evaluate import ESTIMATOR
 from mdlsym.checks.numeric.values import Bindings, Unknown
 from mdlsym.checks.search import Findings, Test, complexity, exact, inexact, search

@@ -10,6 +10,7 @@ from mdlsym.checks.proof import prove
 from mdlsym.latex import read_formula, read_scope
 
 ALLOWED = {"P": {"proved"}, "T": {"proved", "supported"}, "F": {"refuted"}}
+ALLOWED |= {"N": ALLOWED["T"] | {"undecided"}, "U": {"undecided"}}
 
 
 def load():

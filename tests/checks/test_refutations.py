@@ -51,12 +51,17 @@ def test_an_integral_is_told_from_a_neighbour_at_1e_30():
         ("(AB)^T = B^H A^T", ["A in C^{m x n}", "B in C^{n x p}"], "T for H"),
         (r"x^2 \ge x", ["x > 0"], "x ≥ 1"),
         ("E[x^4] = s^2 + 1", ["s > 0", "x ~ N(0, s)"], "the derived form"),
+        (r"|\sin z| \le 1", ["z in C"], "real values"),
     ],
 )
 def test_a_repair_is_offered_and_holds(latex, where, words):
     verdict = verdict_on(latex, *where)
     assert words in verdict.evidence
     assert verdict_on(verdict.correction, *where).status in ("proved", "supported")
+
+
+def test_a_repair_that_fails_by_a_minute_gap_is_not_offered():
+    assert not verdict_on(r"\operatorname{erf}(x+9) = 1", "x >= 0").correction
 
 
 @pytest.mark.parametrize(

@@ -11,12 +11,15 @@ from mdlsym.checks.numeric import landmarks, limits, matrices, quadrature, tails
 from mdlsym.checks.numeric.landmarks import Function, along
 from mdlsym.checks.numeric.values import (
     TARGET,
+    WARY,
     Bindings,
     Divergent,
     Evaluator,
+    Indeterminate,
     Undefined,
     Unknown,
     Value,
+    attempt,
     ball,
     integer,
     magnitude,
@@ -40,6 +43,13 @@ def infinite_sign(node: Node) -> int:
     return int(node == build.INFINITY)
 
 
+def depth(node: Node) -> int:
+    """Count the nested operations whose error is estimated and not enclosed."""
+    endless = node.op in ("sum", "product") and any(map(infinite_sign, node.args[2:]))
+    own = endless or node.op in ("integral", "limit")
+    return own + max(map(depth, node.args), default=0)
+
+
 def _finer(values: Bindings) -> Bindings:
     """Ask more of an inner integral or sum than the outer one must deliver."""
     return values | {TARGET: values[TARGET] + 14}
@@ -51,9 +61,11 @@ class _Body:
     def __init__(self, node: Node, compile_: Compile) -> None:
         body, variable = node.args[:2]
         self.name, self.value = variable.name, compile_(body)
-        self.guards, self.phases = (
+        terms = landmarks.summands(body) if not body.shape else []
+        sizes = [build.make("abs", term) for term in terms if len(terms) > 1]
+        self.guards, self.phases, self.sizes = (
             [compile_(n) for n in found if landmarks.depends_only_outside(n, variable, body)]
-            for found in (landmarks.guards(body), landmarks.phases(body))
+            for found in (landmarks.guards(body), landmarks.phases(body), sizes)
         )
 
     def phase(self, values: Bindings, direction: int) -> Function | None:
@@ -66,11 +78,19 @@ class _Body:
         return (lambda x: sum(acb(abs(acb(part(x)))) for part in endless)) if endless else None
 
     def features(self, values: Bindings, direction: int, grid: list[fmpq]) -> list[Value]:
-        """Return the zeros of the guards that lie inside the grid's span."""
-        found: list[Value] = []
-        for guard in (along(part, self.name, values, direction) for part in self.guards):
-            line = landmarks.linear_root(guard)
-            found += [line[0]] if line else landmarks.roots(guard, grid, 3 * values[TARGET])
+        """Return the zeros of the guards in the grid's span and, if wary, the terms' peaks."""
+
+        def turns(part: Evaluator) -> list[fmpq]:
+            function = along(part, self.name, values, direction)
+            return landmarks.turning_points(function, grid) if WARY in values else []
+
+        found: list[Value] = [peak for size in self.sizes for peak in turns(size)]
+        for part in self.guards:
+            guard = along(part, self.name, values, direction)
+            if line := landmarks.linear_root(guard):
+                found.append(line[0])
+            else:  # a turn may lie between two zeros that the grid steps over
+                found += landmarks.roots(guard, sorted(grid + turns(part)), 3 * values[TARGET])
         return sorted(found, key=rational)
 
 
@@ -129,14 +149,15 @@ def _half_lines(node: Node, compile_: Compile, origins: tuple[int, int]) -> list
     raise Unknown("the range runs backwards from infinity")
 
 
-def _over_rays(rays: list[Ray], ray: Callable[[Bindings, Evaluator, int], Value]) -> Evaluator:
-    def total(values: Bindings) -> Value:
-        try:
-            return reduce(add, (ray(values, start, direction) for start, direction in rays))
-        except Divergent as error:  # the other ray may go to the other infinity
-            raise Divergent(str(error), error.sign if len(rays) == 1 else 0) from None
-
-    return total
+def _joined(parts: list[Value]) -> Value:
+    """Add up the rays, any of which may have no value."""
+    errors = [part for part in parts if isinstance(part, Undefined)]
+    signs = {error.sign if isinstance(error, Divergent) else 0 for error in errors}
+    if len(signs) > 1 and isinstance(errors[0], Divergent):
+        raise Divergent(str(errors[0]))
+    if errors:
+        raise errors[0]
+    return reduce(add, parts)
 
 
 def _series(node: Node, compile_: Compile) -> Evaluator:
@@ -144,16 +165,24 @@ def _series(node: Node, compile_: Compile) -> Evaluator:
     stepwise = ("floor", "ceiling", "cases", "delta", "entry", "factorial2", "tan", "cot", *BINDERS)
     analytic = not contains(node.args[0], *stepwise) and not node.shape
 
-    def ray(values: Bindings, first: Evaluator, direction: int) -> Value:
+    def ray(first: Evaluator, direction: int, values: Bindings) -> Value:
         start = integer(first(values))
-        grid = [start + fmpq(2**k) for k in range(12)]
         smooth = analytic and body.phase(values, direction) is None
-        features = body.features(values, direction, grid) if smooth else []
+        grid = [start + fmpq(2**k) for k in range(30 if WARY in values else 12) if smooth]
+        features = body.features(values, direction, grid)
         beyond = int(max([fmpq(0), *map(rational, features)]).ceil())
         term = along(body.value, body.name, _finer(values), direction)
         return tails.infinite_sum(term, start, values[TARGET], smooth=smooth, beyond=beyond)
 
-    return _over_rays(rays, ray)
+    def total(values: Bindings) -> Value:
+        parts = [attempt(partial(ray, *each), values) for each in rays]
+        if {part.sign for part in parts if isinstance(part, Divergent)} == {1, -1}:
+            raise Unknown("the sum may be meant as a limit of symmetric partial sums")
+        if any(isinstance(part, Indeterminate) for part in parts):
+            raise Unknown("a term is 0/0, which may stand for its limit")
+        return _joined(parts)
+
+    return total
 
 
 def integral(node: Node, compile_: Compile) -> Evaluator:
@@ -184,7 +213,11 @@ def integral(node: Node, compile_: Compile) -> Evaluator:
 
     if any(map(infinite_sign, node.args[2:])):
         rays = _half_lines(node, compile_, (0, 0))
-        return _over_rays(rays, lambda v, start, way: through(v, way, precisely(start, v), None))
+
+        def ray(start: Evaluator, direction: int, values: Bindings) -> Value:
+            return through(values, direction, precisely(start, values), None)
+
+        return lambda values: _joined([attempt(partial(ray, *each), values) for each in rays])
     ends = list(map(compile_, node.args[2:]))
 
     def finite(values: Bindings) -> Value:
@@ -206,8 +239,11 @@ class Approach:
         self.name, declared = variable.name, scope.variables.get(variable.name)
         if any(self.name in free_names(size) for part in walk(body) for size in part.shape):
             raise Unknown(f"the size of an array moves with the limit in {self.name}")
+        if any(part.op == "limit" and depth(part) > 1 for part in walk(body)):
+            raise Unknown("limits are nested too deeply")
+        self.enclosed = not depth(body) and not contains(body, "derivative")
         self.direction = infinite_sign(point)
-        counts = declared.field == "integer" if declared else self.name in tuple("nmkNMK")
+        counts = declared.field == "integer" if declared else self.name in tuple("ijklmnKLMN")
         self.whole = bool(self.direction) and counts
         self.centre = compile_(point)
         self.sides: list[Value] = {"+": [1], "-": [-1]}.get(str(node.value), [1, -1])
@@ -249,9 +285,12 @@ def limit(node: Node, compile_: Compile, scope: Scope) -> Evaluator:
         if approach.meets_poles(body, values):
             raise Divergent("the limit does not exist: there are poles all the way to it")
         results: list[Value] = []
+        bits = min(values[TARGET], 160)
         for path in approach.paths(body, _finer(values)):
             try:
-                results.append(limits.limit(path, min(values[TARGET], 160), whole=approach.whole))
+                results.append(
+                    limits.limit(path, bits, whole=approach.whole, enclosed=approach.enclosed)
+                )
             except Divergent as error:
                 results.append(error)
             except Undefined:
@@ -285,7 +324,10 @@ def derivative(node: Node, compile_: Compile, scope: Scope) -> Evaluator:
             result = limits.slope(lambda h: at(centre + unit * h), size, bits)
             if not is_complex:
                 return result
-            across = limits.slope(lambda h: at(centre + unit * acb(0, h)), size, bits)
+            try:
+                across = limits.slope(lambda h: at(centre + unit * acb(0, h)), size, bits)
+            except Undefined:
+                raise Unknown("a derivative on a branch cut is a matter of convention") from None
             return (result + across * twist) / 2
 
         if not isinstance(centre, acb_mat):

@@ -18,6 +18,7 @@ from mdlsym.checks.numeric.values import (
     Divergent,
     Evaluator,
     Infinite,
+    Undefined,
     Unknown,
     Value,
     ball,
@@ -86,6 +87,10 @@ def _compile(node: Node, scope: Scope) -> Evaluator:
     match node.op:
         case "mul":
             function = _product(args, any(arg.shape for arg in node.args))
+        case "div":
+            function = _applied(_operation(node), [args[0], _divisor(args[1])])
+        case "log" if node.args[0].op == "div":
+            function = _applied(SCALAR["log"], [_logged_ratio(args[0])])
         case "cases":
             return _cases(args)
         case "and" | "or":
@@ -128,7 +133,7 @@ def _gives_matrix(node: Node) -> bool:
 
 
 def _infinity(_: Bindings) -> Value:
-    raise Divergent("it is infinite", 1)
+    raise Unknown("arithmetic with infinity is a matter of convention")
 
 
 def _applied(function: Callable[..., Value], args: list[Evaluator]) -> Evaluator:
@@ -159,10 +164,34 @@ def _product(factors: list[Evaluator], has_matrix: bool) -> Evaluator:
     return product
 
 
+def _divisor(function: Evaluator) -> Evaluator:
+    def value(values: Bindings) -> Value:
+        try:
+            return function(values)
+        except Infinite:
+            raise Unknown("one over infinity is a matter of convention") from None
+
+    return value
+
+
+def _logged_ratio(function: Evaluator) -> Evaluator:
+    """Treat log(p/q) at q = 0 as log p - log q is treated."""
+
+    def value(values: Bindings) -> Value:
+        try:
+            return function(values)
+        except Divergent:
+            raise
+        except Undefined as error:
+            raise Infinite(str(error)) from None
+
+    return value
+
+
 def _vanishes(factor: Evaluator, values: Bindings) -> bool:
     try:
         return is_zero(factor(values))
-    except Infinite:
+    except Undefined:
         return False
 
 

@@ -25,12 +25,18 @@ _FAR_TOPS = (2**256, 2**40, 2**20, 2**14, 2**11)
 
 
 def climb(
-    function: Callable[[Value], Value], shifts: Sequence[fmpq], bits: int, floor: arb, *tops: int
+    function: Callable[[Value], Value],
+    shifts: Sequence[fmpq],
+    bits: int,
+    floor: arb,
+    *tops: int,
+    enclosed: bool = True,
 ) -> tuple[list[int], list[list[Value]]]:
     """Evaluate at ``2**e + shift`` as far out as is possible, for five doublings of e.
 
     Balls reach ``2**2**256``, past the turning point of any formula that a person writes. Where
     terms cancel out there, the ladder ends at one of ``tops``, with as many bits as it takes.
+    So it does if the values are not ``enclosed``, as an estimate is blind to such scales.
     Returns the exponents, and for each the values at all the shifts.
     """
 
@@ -39,7 +45,7 @@ def climb(
         most = 3 * bits + 600 if far else MOST_BITS
         return accurately(lambda s: function(base + s), shift, bits, floor, most)
 
-    for top in (*_FAR_TOPS, *tops):
+    for top in (*_FAR_TOPS, *tops) if enclosed else tops:
         exponents = [top >> k for k in range(5)]
         with suppress(Unknown):
             rungs = [[value(e, s, top in _FAR_TOPS) for s in shifts] for e in exponents]
@@ -63,7 +69,7 @@ def grows(values: Sequence[Value], *, least_rate: float = 0.15) -> bool:
     if min(second, last) < least_rate - _SLACK:
         return False
     change, before = last - second, second - first
-    settles = abs(change) < abs(before) * 0.75 and last + 3 * change >= least_rate - _SLACK
+    settles = change > before * 0.75 and last + 3 * change >= least_rate - _SLACK
     return bool(change >= -_SLACK or settles)
 
 
@@ -92,6 +98,14 @@ def outgrows_harmonic(function: Callable[[Value], Value]) -> int | None:
     with suppress(Unknown):
         return None if sign(SHIFTS[:1]) is None else sign(SHIFTS)
     return None
+
+
+def still_falls(size: Callable[[Value], arb]) -> bool:
+    """Tell whether a size shrinks even at the far end of the ladder, as 1 / log log x does."""
+    with suppress(Unknown, Undefined), ctx.workprec(400):
+        far, furthest = (size(acb(arb((1, top)))) for top in _FAR_TOPS[1::-1])
+        return bool(far.is_finite() and furthest < far * (1 - 1e-6))
+    return False
 
 
 def fades(function: Callable[[Value], Value], size: arb) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import pairwise
+from itertools import islice, pairwise, product
 
 from flint import acb, fmpq
 
@@ -47,7 +47,7 @@ def _guards(node: Node) -> Iterator[Node]:
         yield node.args[1]
     elif node.op in ("tan", "sec", "cot", "csc"):
         yield build.make("cos" if node.op in ("tan", "sec") else "sin", *node.args)
-    elif node.op in ("min", "max", "delta") or node.op in RELATIONS:
+    elif node.op in ("min", "max", "delta", "binomial") or node.op in RELATIONS:
         yield build.sub(*node.args)
 
 
@@ -55,6 +55,17 @@ def _factors(node: Node) -> list[Node]:
     if node.op == "mul" and not any(arg.shape for arg in node.args):
         return [factor for arg in node.args for factor in _factors(arg)]
     return _factors(node.args[0]) if node.op in ("div", "pow", "sqrt", "abs") else [node]
+
+
+def summands(node: Node) -> list[Node]:
+    """Multiply out into the first few terms, each of which may have a peak of its own."""
+    if node.op == "add":
+        return [term for arg in node.args for term in summands(arg)]
+    if node.op == "mul":
+        return [build.mul(*terms) for terms in islice(product(*map(summands, node.args)), 16)]
+    if node.op == "div":
+        return [build.div(term, node.args[1]) for term in summands(node.args[0])]
+    return [node]
 
 
 def divisors(node: Node) -> list[Node]:
@@ -131,6 +142,12 @@ def roots(function: Function, grid: list[fmpq], bits: int) -> list[Value]:
         simple = simplest_near(low, 10**6)
         found.append(simple if low <= simple <= high else widen(acb(low), abs(acb(high - low))))
     return found
+
+
+def turning_points(function: Function, grid: list[fmpq]) -> list[fmpq]:
+    """Find roughly where a real function stops rising or falling."""
+    step = fmpq(1, 2**40)
+    return [*map(rational, roots(lambda x: function(x + step) - function(x), grid, 64))]
 
 
 def simplest_near(value: Value, largest_denominator: int) -> fmpq:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from flint import acb, arb, ctx, fmpq
 
-from mdlsym.checks.numeric.growth import climb, extrapolate, grows
+from mdlsym.checks.numeric.growth import climb, extrapolate, grows, still_falls
 from mdlsym.checks.numeric.landmarks import Function, roots
 from mdlsym.checks.numeric.quadrature import LEAST_BITS, SAFETY
 from mdlsym.checks.numeric.values import (
@@ -16,6 +16,7 @@ from mdlsym.checks.numeric.values import (
     Value,
     accurately,
     ball,
+    entries,
     is_finite,
     magnitude,
     radius,
@@ -24,17 +25,20 @@ from mdlsym.checks.numeric.values import (
     widen,
 )
 
+_ESTIMATED_TOP = 64
+"""The exponent of 2 up to which an inner integral, series, limit or derivative is trusted."""
+
 
 def _shifts(whole: bool) -> list[fmpq]:
     """Return offsets that avoid any one period or parity."""
-    return [fmpq(k) if whole else k + fmpq(k + 1, 7) for k in range(4)]
+    return [fmpq(k) if whole else k + fmpq(144 * (k + 1), 1009) for k in range(4)]
 
 
-def limit(function: Function, bits: int, *, whole: bool) -> Value:
+def limit(function: Function, bits: int, *, whole: bool, enclosed: bool) -> Value:
     """Return the limit as the argument goes to infinity, through integers if ``whole``."""
-    floor = arb(2) ** (-2 * bits)
+    floor, top = arb(2) ** (-2 * bits), 384 if enclosed else _ESTIMATED_TOP
     try:
-        exponents, rungs = climb(function, _shifts(whole), bits, floor, 384)
+        exponents, rungs = climb(function, _shifts(whole), bits, floor, top, enclosed=enclosed)
     except Unknown:
         return _limit_from_nearby(function, bits)
     values = [rung[0] for rung in rungs]
@@ -42,15 +46,19 @@ def limit(function: Function, bits: int, *, whole: bool) -> Value:
     spreads = [max(magnitude(v - row[0]) for v in row) for row in rungs]
     scale = max(magnitude(values[0]), magnitude(values[-1]), arb(2) ** -bits)
     error, rising = magnitude(changes[-1]) + spreads[-1], grows(changes, least_rate=0)
-    if error <= scale * arb(2) ** -LEAST_BITS and not rising:
+    # Unless the changes shrink, the last one says nothing of those to come.
+    stalls = max(z.abs_lower() for z in entries(changes[-1])) > magnitude(changes[-2]) * 0.75
+    if error <= scale * arb(2) ** -LEAST_BITS and not (rising or stalls):
         return widen(values[-1], error * 4 + floor)
     if rising:
         signs = set(map(sign_of, rungs[-1]))
         raise Divergent("the limit is not finite", signs.pop() if len(signs) == 1 else 0)
     if min(spreads[-3:]) > max(spreads[:2]) / 8 and spreads[-1] > scale / 1000:
+        if still_falls(lambda x: radius(function(x))):
+            raise Unknown("the swings shrink too slowly to tell if they die out")
         raise Divergent("the limit does not exist")
     value, change = extrapolate([fmpq(1, e) for e in exponents[1:]], values[1:])
-    if change + spreads[-1] <= scale * arb(2) ** -12:  # it creeps like a power of 1 / log x
+    if change + spreads[-1] <= scale * arb(2) ** -12 and not stalls:  # it creeps as 1 / log x does
         return widen(value, (change + spreads[-1]) * SAFETY + floor)
     raise Unknown("the limit is approached too slowly")
 
@@ -67,26 +75,40 @@ def _limit_from_nearby(function: Function, bits: int) -> Value:
     raise Unknown("the limit did not settle")
 
 
-def is_bounded(ratio: Function, *, whole: bool, costly: bool) -> tuple[bool, list[tuple[arb, arb]]]:
-    """Tell whether a function stays bounded towards infinity, with the values that show it."""
-    floor = arb(1e-40)
+def is_bounded(
+    ratio: Function, last_terms: list[Function], *, whole: bool, enclosed: bool
+) -> tuple[bool, list[tuple[arb, arb]]]:
+    """Tell whether a function stays bounded towards infinity, with the values that show it.
+
+    ``last_terms`` are those of the sums in it that grow longer.
+    """
+    floor, top = arb(1e-40), 384 if enclosed else _ESTIMATED_TOP
     try:
-        exponents, rungs = climb(ratio, _shifts(whole), 40, floor, *(384, 64)[costly:])
+        exponents, rungs = climb(ratio, _shifts(whole), 40, floor, top, enclosed=enclosed)
         sizes = [max(map(magnitude, rung)) for rung in rungs]
         rising = grows(sizes)
     except Unknown:  # a long sum; this near, only a power of x is clear
         exponents = [4, 6, 8, 10, 12]
         sizes = [magnitude(accurately(ratio, fmpq(2**e), 40, floor)) for e in exponents]
         rising = all(later > 1.9 * earlier for earlier, later in pairwise(sizes))
+        if rising and not all(map(_keeps_its_power, last_terms)):
+            raise Unknown("the terms of a sum change their course too far out") from None
     shown = [(arb(e), size) for e, size in zip(exponents, sizes, strict=True)]
     if rising and sizes[-2] > 1e-30:
         return False, shown
     last, before = sizes[-1] - sizes[-2], sizes[-2] - sizes[-3]
-    if exponents[0] > 2**200 and last > sizes[-1] / 1000 and last > before * 0.99 > 1e-30:
+    if exponents[0] > 2**200 and last > sizes[-1] / 1000 and last > before * 0.99999 > 1e-30:
         return False, shown  # it rises by equal steps, as log log x does
     if sizes[-1] <= max(*sizes[:-1], arb(1e-30)) * (1 + 1e-9) or 0 < last < before * 0.7:
         return True, shown
     raise Unknown("the remainder neither settles nor clearly grows")
+
+
+def _keeps_its_power(term: Function) -> bool:
+    """Tell whether a term follows about the same power of x at 2^12 as it does up to 2^200."""
+    logs = {e: magnitude(accurately(term, fmpq(2**e), 20)).log_base(2) for e in (8, 10, 12, 200)}
+    *near, far = ((logs[later] - logs[e]) / (later - e) for e, later in pairwise(logs))
+    return all(abs(power - far) < 0.3 for power in near)
 
 
 def has_recurring_poles(function: Function, swings: list[Function]) -> bool:
@@ -123,4 +145,8 @@ def slope(displaced: Callable[[Value], Value], size: arb, bits: int) -> Value:
             raise Undefined("the function has a kink")
         if magnitude(first - 2 * second) * 2**20 < magnitude(first) > radius(first) * 2**20:
             raise Undefined("the function jumps")
-        return widen(first, magnitude(first - second) * SAFETY)
+        change = magnitude(first - second)
+        is_clear = change > max(magnitude(first) / 2**20, radius(first) * 2**20)
+        if is_clear and magnitude(second) < magnitude(first) * 1.25:  # and not on its way to 0
+            raise Unknown("the difference quotients do not settle")
+        return widen(first, change * SAFETY)

@@ -9,7 +9,7 @@ from flint import acb, acb_mat, arb, ctx, fmpq
 from mdlsym.checks.numeric.special import SCALAR
 from mdlsym.checks.numeric.values import (
     Imprecise,
-    Undefined,
+    Infinite,
     Unknown,
     Value,
     ball,
@@ -52,7 +52,7 @@ def inverse(a: acb_mat) -> acb_mat:
         return a.inv()
     except ZeroDivisionError:
         if determinant(a).is_zero():
-            raise Undefined("it inverts a singular matrix") from None
+            raise Infinite("it inverts a singular matrix") from None
         raise Imprecise("a matrix is close to singular") from None
 
 

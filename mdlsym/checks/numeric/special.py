@@ -7,6 +7,7 @@ from flint import acb, arb, fmpq, fmpz
 
 from mdlsym.checks.numeric.values import (
     Imprecise,
+    Indeterminate,
     Infinite,
     Undefined,
     Unknown,
@@ -20,7 +21,7 @@ _MOST_EXACT_BITS = 20_000
 
 def divide(top: Value, bottom: Value) -> Value:
     if bottom == 0:
-        raise Undefined("it divides by zero")
+        raise (Indeterminate if top == 0 else Undefined)("it divides by zero")
     return top / bottom
 
 
@@ -62,7 +63,7 @@ def _is_pole(x: Value) -> bool:
 
 def _off_poles(x: Value) -> acb:
     if _is_pole(x):
-        raise Undefined("the Gamma function has a pole")
+        raise Infinite("the Gamma function has a pole")
     return acb(x)
 
 

@@ -18,6 +18,7 @@ from mdlsym.checks.numeric.growth import (
     fades,
     grows,
     outgrows_harmonic,
+    still_falls,
 )
 from mdlsym.checks.numeric.landmarks import Function
 from mdlsym.checks.numeric.quadrature import LEAST_BITS, SAFETY, integrate
@@ -59,7 +60,8 @@ def infinite_sum(term: Function, start: int, bits: int, *, smooth: bool, beyond:
             k += 1
             value = at(k)
             total, scale = total + value, scale + magnitude(value)
-        if k > max(beyond, 0) and all(is_negligible(k * factor) for factor in (1, 2, 8)):
+        begun = scale > 0 or count == 4096
+        if begun and k > max(beyond, 0) and all(is_negligible(k * factor) for factor in (1, 2, 8)):
             if _returns(term):
                 _refuse_divergent_sum(term)
                 raise Unknown("the sum may not converge")
@@ -108,9 +110,9 @@ def _refuse_lasting_swings(amplitudes: list[arb], swing: Function, kind: str) ->
         return
     if fades(swing, amplitudes[-1]):
         return
-    if grows(amplitudes, least_rate=0) or max(amplitudes[-2:]) >= min(amplitudes[:2]) > (
-        max(amplitudes) / 4
-    ):
+    steady = max(amplitudes[-2:]) >= min(amplitudes[:2]) > max(amplitudes) / 4
+    lasting = steady or grows(amplitudes, least_rate=0)
+    if lasting and not still_falls(lambda x: magnitude(swing(x))):
         raise Divergent(f"the {kind} diverges: its swings do not die out")
     raise Unknown(f"the {kind} may not converge")
 

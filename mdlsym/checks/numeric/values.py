@@ -12,6 +12,8 @@ Evaluator = Callable[[Bindings], Value]
 
 TARGET = "#bits"
 """The key of the bindings that says how many bits an integral, sum or limit should have."""
+WARY = "#wary"
+"""The key that is present while a failure is confirmed, and asks for a hunt for hidden peaks."""
 MOST_BITS = 12_000
 
 
@@ -28,7 +30,11 @@ class Undefined(Exception):
 
 
 class Infinite(Undefined):
-    """log 0 or a negative power of 0, to which authors give a meaning as in 0 log 0 = 0."""
+    """An infinity to which authors give a meaning, as in 0 log 0 = 0 and 1/Gamma(0) = 0."""
+
+
+class Indeterminate(Undefined):
+    """0/0, which as a term of a series may stand for its limit."""
 
 
 class Divergent(Undefined):
@@ -37,6 +43,14 @@ class Divergent(Undefined):
     def __init__(self, reason: str, sign: int = 0) -> None:
         super().__init__(reason)
         self.sign = sign
+
+
+def attempt(function: Callable[[Any], Value], argument: Any) -> Value:
+    """Return the value, or the reason why there is none."""
+    try:
+        return function(argument)
+    except Undefined as error:
+        return error
 
 
 def ball(value: Value) -> Value:

@@ -55,7 +55,27 @@ def has_these_terms(relation: Node, scope: Scope) -> bool:
     rest = build.substitute(
         derivation.tree, {n: build.ZERO for n in walk(derivation.tree) if n.op == "order"}
     )
-    return not derivation.conditions and is_zero(rest, scope)
+    if derivation.conditions or not is_zero(rest, scope):
+        return False
+    return all(
+        _has_no_other_root(build.sub(*bound.args), scope.variables[name].symbol, scope)
+        for bound in scope.constraints
+        if bound.op == "eq"
+        for name in free_names(bound) & free_names(gap) - {bare.args[1].name}
+    )
+
+
+def _has_no_other_root(residual: Node, unknown: Node, scope: Scope) -> bool:
+    """The calculus weighs every root of a rational equation. Any other must be monotone."""
+    w = to_sympy(unknown, scope)
+    if to_sympy(residual, scope).is_rational_function(w):
+        return True
+    bounds = (c for c in scope.constraints if c.op in ("lt", "le", "gt", "ge"))
+    interval = replace(scope, constraints=tuple(bounds))
+    slope = differentiate(residual, unknown, interval)
+    return bool(w.is_real and is_smooth(residual, unknown, interval)) and any(
+        has_sign(signed, interval, strict=True) for signed in (slope, build.neg(slope))
+    )
 
 
 def _by_moment_rules(node: Node, scope: Scope) -> Node:
