@@ -24,6 +24,8 @@ class Context:
         """What was said since the last formula: such statements add to each other."""
         self.local: set[Statement] = set()
         """What was said since the last heading."""
+        self.modelled: set[str] = set()
+        """The user's symbols to which a formula has since given a value."""
         self.scope: Callable[[tuple[Statement, ...]], Scope] = lru_cache(256)(declare)
 
     def add(self, said: Iterable[Statement]) -> None:
@@ -40,6 +42,7 @@ class Context:
             for name, subject in zip(statement.names, statement.subjects, strict=True):
                 if statement.origin == "user":
                     slot = self.user.setdefault(subject, [])
+                    self.modelled.discard(subject)
                     for bold in (False, True):
                         self.text.pop((subject, bold), None)
                 elif subject not in self.user:
@@ -69,6 +72,7 @@ class Context:
     def forget(self, keep: Callable[[Statement], bool]) -> None:
         """Drop what the text said, at a heading."""
         self.local.clear()
+        self.modelled.clear()
         self.text = {key: kept for key, old in self.text.items() if (kept := [*filter(keep, old)])}
 
     def definition(self, name: Name) -> Statement | None:

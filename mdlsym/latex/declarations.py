@@ -227,6 +227,8 @@ class _Builder:
             if words & _SQUARE and rows != columns:
                 raise ReadError(f"{name} is not a square matrix")
             fields = [field for field in _FIELDS if field in words] or [variable.field]
+            if "orthogonal" in words and fields[0] == "complex":
+                raise ReadError(f"{name} is complex: declare it unitary, or real and orthogonal")
             field = "real" if "orthogonal" in words else fields[0]
             named = {"unitary" if word == "orthogonal" else word for word in words}
             properties = variable.properties | named.intersection(PROPERTIES)

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from mdlsym.claims import Reading
 from mdlsym.formula.build import ZERO
-from mdlsym.formula.tree import Node, contains, walk
+from mdlsym.formula.tree import Node, contains, free_names, walk
 from mdlsym.latex.formula import Result
 from mdlsym.latex.prose import Prose
 from mdlsym.latex.statements import Statement
@@ -52,6 +53,8 @@ def doubt(result: Result, said: tuple[Statement, ...], shaky: list[str], setting
     conditional = setting.lead.conditional or setting.tail.conditional
     if own & result.borrowed and (conditional or (tree.op == "eq" and ZERO in tree.args)):
         return "it may be a condition on what the text defines, or an equation to solve"
+    if variables and (setting.lead.poses or setting.tail.poses):
+        return "the text states it as a condition, a special case or an equation to solve"
     if variables and not untold:
         return ""
     if conditional:
@@ -70,6 +73,19 @@ def doubt(result: Result, said: tuple[Statement, ...], shaky: list[str], setting
         f"only the text declares {', '.join(untold)}, and it may assume more, or state this as a "
         "condition or a model"
     )
+
+
+def modelled(reading: Reading) -> set[str]:
+    """Name the symbols that the formula sets equal to something that does not depend on them."""
+    tree = reading.tree
+    equations = (s.args for s in (tree.args if tree.op == "and" else [tree]) if s.op == "eq")
+    return {
+        left.name
+        for left, right in equations
+        if left.op == "symbol"
+        and free_names(right)
+        and left.name not in reading.scope.around(right).variables
+    }
 
 
 def _is_asserted(tree: Node, said: tuple[Statement, ...], setting: Setting) -> bool:

@@ -7,10 +7,11 @@ from dataclasses import replace
 from mdlsym.claims import Reading
 from mdlsym.errors import ReadError
 from mdlsym.formula.build import make
+from mdlsym.formula.tree import free_names
 from mdlsym.latex.cursor import split
 from mdlsym.latex.declarations import declare
 from mdlsym.latex.definitions import Definitions
-from mdlsym.latex.doubts import Setting, doubt
+from mdlsym.latex.doubts import Setting, doubt, modelled
 from mdlsym.latex.formula import Result, read_display, written_out
 from mdlsym.latex.names import keys, spellings
 from mdlsym.latex.remarks import Display
@@ -45,6 +46,11 @@ def read_equation(display: Display, setting: Setting, definitions: Definitions) 
         if extra != remarked:
             setting = replace(setting, caveat="its side remark does not fit the formula")
         shaky = definitions.record(defined, said, result, setting.lead, display)
+        context = definitions.context
+        context.modelled |= modelled(result.reading) & context.user.keys()
+        if models := context.modelled & free_names(result.reading.tree):
+            advice = "define it with := in place of its declaration"
+            setting = replace(setting, caveat=f"an equation gives {min(models)} a value: {advice}")
         return replace(result.reading, doubt=doubt(result, said, shaky, setting))
     definitions.abandon(display)
     raise failure

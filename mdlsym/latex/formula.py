@@ -63,9 +63,12 @@ def read_formula(latex: str, scope: Scope | None = None, *, limit: str = "") -> 
 
 def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> Result:
     """Read a display's claims, under a scope to which its remarks are added."""
+    described = set[str]()
     for remark in display.remarks:
         try:
-            scope = declare(statements(remark, origin), scope)
+            said = statements(remark, origin)
+            scope = declare(said, scope)
+            described |= {name for s in said if s.kind == "words" for name in s.subjects}
         except Refusal as refusal:
             at = display.claims[-1][-1].at + 1
             raise Refusal(f"the side remark cannot be read: {refusal}", at) from None
@@ -94,6 +97,8 @@ def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> Resu
     _refuse_truncated_laws(tree, scope, tokens[0].at)
     notes.doubts += _dependences(tree, scope)
     used = scope.around(tree).variables
+    if strays := described - used.keys():
+        notes.doubts.append(f"a side remark speaks of {min(strays)}, which is not in the formula")
     if guessed := [name for name, variable in used.items() if variable.origin == "guess"]:
         written = [name for name in guessed if name in notes.unknowns or name in free_names(tree)]
         names = [name for name in written if name in notes.unknowns] or written or guessed

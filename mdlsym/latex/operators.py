@@ -11,6 +11,7 @@ from mdlsym.latex.cursor import (
     Term,
     built,
     has,
+    is_relation,
     joined,
     multiplied,
     outermost,
@@ -86,6 +87,8 @@ def _repeated(parser: Parser, op: str, lower: list[Token], upper: list[Token] | 
     for name in (names := [*names, *last]):
         inner = inner.binding(name, *ends)
     tests = [inner.read_relation(part) for part in (*conditions, *parts[count + 1 :])]
+    if not all(map(is_relation, tests)):
+        raise Refusal("after the start of a sum, a comma must be followed by a condition", at)
     body = inner.signed() if op == "sum" else _multiplicand(inner, names)
     parser.k = inner.k
     if tests:

@@ -34,6 +34,22 @@ _CONDITIONAL = re.compile(
     r"|wrong\w*|false|incorrect\w*|formal(ly)?|naive\w*|mod(ulo)?|would|regulari[sz]\w+|not)\b",
     re.IGNORECASE,
 )
+_POSING = re.compile(
+    r"\b(if|iff|when(ever)?|unless|subject to|solv(e|es|ing)|constraint|condition|found from"
+    r"|(such|provided|suppos\w+|assum\w+|requir\w+)( that)?|(solutions?|roots?) (of|to))[ :,]*$"
+    r"|\b(suppos|assum|requir)\w*[^@]* that[ :,]*$"
+    r"|\b(must (satisfy|hold|have)|(if and )?only if|solving|equating|setting .* to zero"
+    r"|updates?|iteration|at the (maximum|minimum|optimum)|to (first|second|leading|lowest) order"
+    r"|(for|sufficiently) (large|small)|(large|small) enough)\b",
+    re.IGNORECASE,
+)
+_RESTRICTING = re.compile(
+    r"\b(?:for|if|when(?:ever)?|at|provided(?: that)?) @(\d+)@", re.IGNORECASE
+)
+_FOLLOWING = re.compile(
+    r"[ ,.]*(hence|thus|so|therefore|then|that is|i\.e|which|or|equivalently|it follows)\b[^.@]*$",
+    re.IGNORECASE,
+)
 _ASSERTING = re.compile(r"\b(then|all|any|every|each|identity|have|holds?)\b", re.IGNORECASE)
 _PLAIN_WORDS = re.compile(
     rf"\b({_ADJECTIVES}|let|be|for|all|any|every|each|and|then|we|one|has|have|it|holds?|that|the"
@@ -54,6 +70,10 @@ class Prose:
         What it declares, and the part of that which stands in its last paragraph.
     defines, conditional, asserts
         Whether it announces a definition, a condition, or a fact.
+    poses
+        Whether it plainly sets a condition, a special case or an equation to solve.
+    follows
+        Whether it only draws a consequence of the formula before it.
     plain
         Whether its last paragraph holds nothing but declarations and words that restrict nothing.
     connective
@@ -65,11 +85,14 @@ class Prose:
     defines: bool = False
     conditional: bool = False
     asserts: bool = False
+    poses: bool = False
+    follows: bool = False
     plain: bool = True
     connective: bool = True
 
     def then(self, later: "Prose") -> "Prose":
-        """Carry a plain assertion on over a mere "and" or "also"."""
+        """Carry a plain assertion on over a mere "and" or "also", and a condition to "hence"."""
+        later = replace(later, poses=later.poses or (self.poses and later.follows))
         if not (self.plain and self.asserts and later.connective):
             return later
         return replace(later, near=self.near + later.near, asserts=True)
@@ -98,11 +121,13 @@ def read_prose(text: str) -> Prose:
     masked = " ".join(masked.replace("~", " ").split())
     said: list[Statement] = []
     near: list[Statement] = []
+    unread = set()
     for run in re.finditer(r"@\d+@(?:(?:,| and|, and) @\d+@)*", masked):
         before, after = masked[max(0, run.start() - 80) : run.start()], masked[run.end() :][:100]
         for k in re.findall(r"\d+", run[0]):
             found = _declared(formulas[int(k)], before, after, formulas)
             said += found
+            unread |= {k} if not found and _is_relation(formulas[int(k)]) else set()
             near += found if f"@{k}@" in paragraph else []
             paragraph = paragraph.replace(f"@{k}@", " ") if found else paragraph
     cases = _cases(said)
@@ -113,9 +138,15 @@ def read_prose(text: str) -> Prose:
         defines=bool(_DEFINING.search(sentence)) and not _ASSERTING.search(sentence),
         conditional=bool(_CONDITIONAL.search(sentence)),
         asserts=bool(_ASSERTING.search(paragraph)),
+        poses=bool(_POSING.search(sentence) or unread.intersection(_RESTRICTING.findall(sentence))),
+        follows=bool(_FOLLOWING.match(masked)),
         plain=not (cases or _PLAIN_WORDS.sub("", paragraph)),
         connective=not (cases or _PLAIN_WORDS.sub("", masked)),
     )
+
+
+def _is_relation(formula: str) -> bool:
+    return bool(re.search(r"[<>=]|\\(ll|gg|[lgn]eq?)\b", formula)) and "dots" not in formula
 
 
 def _cases(said: list[Statement]) -> set[Statement]:

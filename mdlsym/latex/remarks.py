@@ -11,6 +11,7 @@ from mdlsym.latex.vocabulary import FUNCTION_WORDS, RELATION_SIGNS
 
 _KEYWORDS = {"for", "where", "if", "with", "when", "whenever", "provided", "as", r"\forall"}
 _KEYWORDS |= {"For", "assuming", "valid", "given"}
+_RESTRICTIONS = {*_KEYWORDS, "mod", "only", "dB", "eventually", "asymptotically", "approximately"}
 _BREAKS = {",", ";", ":", r"\quad", "and"}
 _ENDS = {".", *_BREAKS} - {"and"}
 _OR = ("or", r"\lor")
@@ -71,7 +72,7 @@ def part(tokens: list[Token]) -> Display:
                 display.claims.append(clause)
             elif clause:
                 remarks.append(clause)
-    if remarks and any(has(clause, *_VERBS) or not lone_name(clause) for clause in remarks):
+    if any(has(c, *_VERBS, *_RESTRICTIONS) or not lone_name(c) for c in remarks):
         display.remarks.append(", ".join(map(_written, remarks)))
     return display
 
@@ -110,9 +111,7 @@ def _is_comment(piece: list[Token]) -> bool:
     """Tell words that only give a reason or a name, such as "by Jensen's inequality"."""
     words = [token.text for token in piece if token.kind == "word"]
     symbols = any(token.kind == "letter" and token.font != "rm" for token in piece)
-    restricts = {*_KEYWORDS, "mod", "only", "dB"}.intersection(words) or re.search(
-        DESCRIPTION, " ".join(words)
-    )
+    restricts = _RESTRICTIONS.intersection(words) or re.search(DESCRIPTION, " ".join(words))
     return bool(words) and not restricts and not symbols and not has(piece, *_VERBS)
 
 

@@ -112,3 +112,8 @@ def test_definitions_cannot_double_without_end():
     where = [f"a_{k + 1} := a_{k} + a_{k}" for k in range(40)]
     with pytest.raises(ReadError, match="limited to"):
         read_scope(where)
+
+
+def test_a_complex_matrix_is_not_made_real_in_silence():
+    with pytest.raises(ReadError, match="unitary"):
+        read_scope(["U in C^{n x n} orthogonal"])

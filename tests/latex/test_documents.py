@@ -111,6 +111,24 @@ def test_doubt(read, text, doubtful):
     assert bool(read(text).equations[-1].reading.doubt) == doubtful
 
 
+@pytest.mark.parametrize(
+    ("text", "doubtful"),
+    [
+        (r"The threshold solves \[ e^{-x} = y \]", True),
+        (r"We assume that \[ x \le y \] Hence \[ x^2 \le y^2 \]", True),
+        (r"We assume that \[ x \le y \] A standard bound is \[ \ln x \ge x \]", False),
+        (r"When $y = 1$, \[ x y = x \]", True),
+        (r"If $y > 1$, then \[ x y = x \]", False),
+        (r"\[ x + y = 2\sqrt{x y} \] if and only if $x = y$.", True),
+        (r"\[ y = x^2 \] We get \[ \sqrt{y} = x \]", True),
+        ("\\[ y = x^2 \\]\n% where: y > 0\n\\[ \\sqrt{y} = x \\]", False),
+        (r"The logarithm satisfies \[ \ln(x + y) = \ln x + \ln y \]", False),
+    ],
+)
+def test_a_condition_on_declared_symbols_is_no_claim(read, text, doubtful):
+    assert bool(read(f"% where: x, y > 0\n{text}").equations[-1].reading.doubt) == doubtful
+
+
 def test_a_claim_about_a_standard_function_is_no_definition(read):
     (equation,) = read(r"Let $x > 0$. \[ Q(x) = e^{-x} \]", where=["x > 0"]).equations
     assert equation.reading.tree.op == "eq"

@@ -151,6 +151,8 @@ def test_a_declared_name_beats_a_built_in_one():
         ("x = 1 + O(x)", "O(x)"),
         (r"x = y \unknown", r"\unknown"),
         (r"x = y \quad a b", "a b"),
+        (r"x = y \quad \text{eventually}", "eventually"),
+        (r"\sum_{k=1,3}^9 k", "k=1"),
         ("q(1 + x)", "q("),
         ("(x", "(x"),
     ],
