@@ -8,6 +8,7 @@ from typing import Literal
 from flint import acb, acb_mat, arb, ctx, fmpq
 
 from mdlsym.checks.numeric import binders, limits
+from mdlsym.checks.numeric.approach import Approach
 from mdlsym.checks.numeric.evaluate import ESTIMATOR, compile_tree
 from mdlsym.checks.numeric.matrices import as_matrix, eigenvalues, is_hermitian
 from mdlsym.checks.numeric.values import (
@@ -71,7 +72,7 @@ class Comparison:
         else:
             ratio, compile_ = remainder_ratio(relation), partial(compile_tree, scope=scope)
             self.ratio, self.remainder = compile_(ratio), compile_(ratio.args[0])
-            self.approach = binders.Approach(self.tail, ratio, compile_, scope)
+            self.approach = Approach(self.tail, ratio, compile_, scope)
             self.last_terms = list(map(compile_, _last_terms(ratio, self.approach.name)))
 
     def __call__(self, point: Bindings, *, closely: bool = False) -> Outcome:

@@ -38,9 +38,8 @@ _POSING = re.compile(
     r"\b(if|iff|when(ever)?|unless|subject to|solv(e|es|ing)|constraint|condition|found from"
     r"|(such|provided|suppos\w+|assum\w+|requir\w+)( that)?|(solutions?|roots?) (of|to))[ :,]*$"
     r"|\b(suppos|assum|requir)\w*[^@]* that[ :,]*$"
-    r"|\b(must (satisfy|hold|have)|(if and )?only if|solving|equating|setting .* to zero"
-    r"|updates?|iteration|at the (maximum|minimum|optimum)|to (first|second|leading|lowest) order"
-    r"|(for|sufficiently) (large|small)|(large|small) enough)\b",
+    r"|\b(must satisfy|only if|setting .* to zero"
+    r"|sufficiently (large|small)|(large|small) enough)\b",
     re.IGNORECASE,
 )
 _RESTRICTING = re.compile(

@@ -9,7 +9,7 @@ from flint import acb, acb_mat, arb, ctx, fmpq
 
 from mdlsym.calculus.matrices.reading import Reader
 from mdlsym.calculus.matrices.scalars import is_real
-from mdlsym.checks.numeric import binders, matrices
+from mdlsym.checks.numeric import approach, binders, matrices
 from mdlsym.checks.numeric.matrices import MATRIX, as_matrix
 from mdlsym.checks.numeric.special import SCALAR, hyper, order
 from mdlsym.checks.numeric.values import (
@@ -74,9 +74,9 @@ def _compile(node: Node, scope: Scope) -> Evaluator:
         case "integral":
             return binders.integral(node, compile_)
         case "limit":
-            return binders.limit(node, compile_, scope)
+            return approach.limit(node, compile_, scope)
         case "derivative":
-            return binders.derivative(node, compile_, scope)
+            return approach.derivative(node, compile_, scope)
         case op if op in MOMENTS:
             return lambda values: values[ESTIMATOR](node, values)
         case "apply":
