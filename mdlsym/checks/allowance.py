@@ -15,18 +15,18 @@ def within(seconds: float, attempt: Callable[[], T]) -> T | None:
     class Spent(BaseException):
         """No library swallows it, and nor does an allowance inside this one."""
 
-    deadline, finished, lock = time.process_time() + seconds, threading.Event(), threading.Lock()
+    finished, lock = threading.Event(), threading.Lock()
     thread = ctypes.c_ulong(threading.get_ident())
     interrupt = ctypes.pythonapi.PyThreadState_SetAsyncExc
 
-    def watch() -> None:
+    def watch(due: float) -> None:
         while not finished.wait(0.05):
             with lock:
-                if time.process_time() > deadline and not finished.is_set():
+                if time.process_time() > due and not finished.is_set():
                     interrupt(thread, ctypes.py_object(Spent))
-                    return
+                    due = time.process_time() + 1  # it is lost if it lands in a finaliser
 
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, args=(time.process_time() + seconds,), daemon=True).start()
     try:
         try:
             return attempt()
@@ -34,4 +34,5 @@ def within(seconds: float, attempt: Callable[[], T]) -> T | None:
             with lock:
                 finished.set()
     except Spent:
+        finished.set()  # the interrupt may have landed in the clause above
         return None
