@@ -23,6 +23,8 @@ FALSE_ALARM = 1e-9
 LEAST_TRIALS, MOST_NUMBERS = 30_000, 3_000_000
 HEAVY_TAILS = "the simulated values have tails too heavy to average, so a moment may not exist"
 
+RARE_EVENTS = "a few trials carry the simulated mean"
+
 Batch = NDArray[Any]
 """Values by trial, row and column. A scalar is 1 x 1, and a constant has one trial."""
 
@@ -48,11 +50,25 @@ class Estimator:
                 unseen = trials.unseen(node, np.abs(draws).max())
             except np.linalg.LinAlgError:
                 raise Unknown(HEAVY_TAILS) from None
-            mean = _confidence_ball(draws, np.abs(shaken - plain).mean(axis=0) + 4 * unseen)
+            bias = np.abs(shaken - plain).mean(axis=0) + 4 * unseen
+            is_tame = not _may_have_poles(node, self.scope) and not unseen.any()
+            mean = _confidence_ball(draws, bias, RARE_EVENTS if is_tame else HEAVY_TAILS)
         return mean if node.shape else mean[0, 0]
 
 
-def _confidence_ball(draws: Batch, bias: Batch) -> acb_mat:
+def _may_have_poles(moment: Node, scope: Scope) -> bool:
+    """Tell whether anything random is divided by, or has a law with heavy tails."""
+    parts = [part for part in walk(moment) if random_variables(part, scope)]
+    powers = (part.args[1] for part in parts if part.op == "pow" and part.args[0] != build.E)
+    return (
+        any(v.law and v.law.name == "t" for v in random_variables(moment, scope))
+        or any(part.op in ("log", "tan", "gamma", "digamma", "pinv") for part in parts)
+        or any(part.op == "div" and part.args[1] in parts for part in parts)
+        or any(exponent.op != "number" or exponent.fraction < 0 for exponent in powers)
+    )
+
+
+def _confidence_ball(draws: Batch, bias: Batch, otherwise: str) -> acb_mat:
     """``bias`` bounds what the draws cannot show: unseen tails, and rounding where terms cancel."""
     mean = draws.mean(axis=0)
     squares = np.abs(draws - mean) ** 2
@@ -61,7 +77,7 @@ def _confidence_ball(draws: Batch, bias: Batch) -> acb_mat:
     # If a few trials carry the variance, the normal approximation does not hold.
     lopsided = (squares.max(axis=0) > 0.2 * spread) & (np.sqrt(spread) > rounding * len(draws))
     if not np.isfinite(spread + rounding).all() or lopsided.any():
-        raise Unknown(HEAVY_TAILS)
+        raise Unknown(otherwise if np.isfinite(spread).all() else HEAVY_TAILS)
     error = _ERRORS * np.sqrt(spread) / len(draws) + 4 * np.sqrt(squares.max(axis=0)) / len(draws)
     if len(draws) > 1 and not spread.any():  # an event too rare to be seen
         error += 25 / len(draws)

@@ -2,13 +2,15 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from mdlsym.calculus import Derivation, resolve
 from mdlsym.checks import conventions, special_points
 from mdlsym.checks.allowance import within
 from mdlsym.checks.evidence import describe, effort, place, witness_of
 from mdlsym.checks.numeric.binders import infinite_sign
-from mdlsym.checks.proof import prove
+from mdlsym.checks.proof import FAILURES, prove
+from mdlsym.checks.proof.analysis import closed_form
 from mdlsym.checks.repair import repair
 from mdlsym.checks.script import reproduction
 from mdlsym.checks.search import complexity
@@ -19,7 +21,7 @@ from mdlsym.formula import build
 from mdlsym.formula.build import make
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, free_names, walk
 
 _SECONDS_TO_DERIVE, _SECONDS_TO_PROVE, _SECONDS_TO_REPAIR = 10, 3, 3
 _LEAST_DIGITS = 1.5
@@ -45,6 +47,8 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
                 return Verdict("undecided", "The calculus and a numeric evaluation disagree.")
     else:  # derivatives are searched numerically, so no refutation rests on our rules for them
         trial = try_to_break(relation, scope, singular=not guessed)
+        if not trial.found.witness and _is_blunt(trial):
+            trial = try_to_break(relation, scope, effort=2.5, singular=not guessed)
     if trial.found.witness:
         return _refutation(relation, trial, scope, derivation, explain)
     if not trial.passed:
@@ -52,6 +56,10 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
             how := within(_SECONDS_TO_DERIVE, lambda: prove(relation, scope))
         ):
             return Verdict("proved", f"{how}. The root, solved for numerically, agrees.")
+        if (closed := _with_closed_forms(relation, scope)) != relation:
+            verdict = judge(closed, scope, explain=explain)
+            note = "Its sums and integrals were first put in closed form."
+            return replace(verdict, evidence=f"{verdict.evidence} {note}")
         unreached = trial.found.obstacles.most_common(1)
         reason = unreached[0][0] if unreached else "no point was found where it has a value"
         return Verdict("undecided", f"Out of reach: {reason}.")
@@ -77,6 +85,21 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
 
 def _allows_infinity(relation: Node) -> bool:
     return relation.op in ("eq", "le", "ge") and any(map(infinite_sign, relation.args))
+
+
+def _with_closed_forms(relation: Node, scope: Scope) -> Node:
+    """Replace the sums and integrals whose closed forms a search of their own confirms."""
+    table: dict[Node, Node] = {}
+    bound = {part.args[1].name for part in walk(relation) if part.op in BINDERS}
+    for part in {part for part in walk(relation) if part.op in ("sum", "integral")}:
+        if part in relation.args or not free_names(part) <= scope.variables.keys() - bound:
+            continue
+        with suppress(*FAILURES):
+            closed = within(_SECONDS_TO_PROVE, partial(closed_form, part, scope))
+            if closed and not contains(closed, "sum", "integral"):
+                trial = try_to_break(make("eq", part, closed), scope, effort=0.3)
+                table |= {part: closed} if trial.passed and not trial.found.witness else {}
+    return build.substitute(relation, table)
 
 
 def _is_implicit_series(relation: Node, scope: Scope) -> bool:
@@ -165,11 +188,17 @@ def _unproved(relation: Node, trial: Trial, scope: Scope, explain: bool, checked
         reason = f"at most points {obstacles.most_common(1)[0][0]}"
     elif relation.op == "ne" and free_names(relation):
         reason = "a search cannot show that two sides never meet"
-    elif trial.digits is not None and trial.digits < _LEAST_DIGITS:
+    elif _is_blunt(trial):
         reason = "the simulation cannot tell the sides apart to 3%"
     else:
         return Verdict("supported", f"No counterexample was found. {checked}")
     return Verdict("undecided", f"No counterexample was found, but {reason}.")
+
+
+def _is_blunt(trial: Trial) -> bool:
+    """Tell whether most points, and all but two, compared the sides to under the least digits."""
+    digits = [outcome.digits for _, outcome in trial.found.held if outcome.digits is not None]
+    return sum(each >= _LEAST_DIGITS for each in digits) < min(3, len(digits) / 2)
 
 
 def _with_script(

@@ -152,7 +152,9 @@ def _variants(node: Node) -> Iterator[tuple[str, Node]]:
             node.args[:1] if node.op in (*BINDERS, "derivative") else node.args
         ):
             for words, new in _variants(arg):
-                yield from ((words, tree) for tree in with_operand(k, new))
+                is_exponent = node.op == "pow" and k == 1 and arg.op == "number"
+                told = words.replace("with", "with the exponent") if is_exponent else words
+                yield from ((told, tree) for tree in with_operand(k, new))
 
 
 def _restrictions(

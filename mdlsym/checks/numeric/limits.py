@@ -101,7 +101,17 @@ def is_bounded(
         return False, shown  # it rises by equal steps, as log log x does
     if sizes[-1] <= max(*sizes[:-1], arb(1e-30)) * (1 + 1e-9) or 0 < last < before * 0.7:
         return True, shown
+    if exponents[-1] >= top and _has_level_envelope(ratio, whole, enclosed, top):
+        return True, shown
     raise Unknown("the remainder neither settles nor clearly grows")
+
+
+def _has_level_envelope(ratio: Function, whole: bool, enclosed: bool, top: int) -> bool:
+    """Tell whether a ratio swings within the same bounds far out as further in."""
+    shifts = [k * shift for k in range(1, 9) for shift in _shifts(whole)]
+    _, rungs = climb(ratio, shifts, 20, arb(1e-40), top, enclosed=enclosed)
+    peaks, least = [max(map(magnitude, rung)) for rung in rungs], min(map(magnitude, rungs[-1]))
+    return bool(least < peaks[-1] / 2 and peaks[-1] < 1.03 * max(peaks[:3]))
 
 
 def _keeps_its_power(term: Function) -> bool:

@@ -46,6 +46,8 @@ def closed_form(node: Node, scope: Scope) -> Node:
 def has_these_terms(relation: Node, scope: Scope) -> bool:
     """Expand the difference of the sides as far as the remainder, and find nothing."""
     left, right = relation.args
+    if right.op == "mul" and right.args[-1].op == "add" and not right.shape:  # a relative error
+        left, right = build.div(left, build.mul(*right.args[:-1])), right.args[-1]
     *terms, tail = right.args if right.op == "add" else (right,)
     gap = build.sub(left, build.add(*terms))
     bare = tail.args[0] if tail.op == "mul" and tail.args[-1].op == "ones" else tail
@@ -164,7 +166,9 @@ def _power_series(node: Node, scope: Scope) -> Node:
             ratio, polynomial = ratio * base**slope, polynomial * base ** exponent.subs(k, 0)
         else:
             polynomial *= factor
-    converges = is_exponential or (ratio.is_real and is_positive(1 - ratio**2, scope, strict=True))
+    margins = [1 - ratio**2] if ratio.is_real else []
+    margins += [-sp.expand_log(sp.log(ratio))] if ratio.is_positive else []
+    converges = is_exponential or any(is_positive(m, scope, strict=True) for m in margins)
     bounded = make("lt", make("abs", from_sympy(ratio)[0]), build.ONE) in scope.constraints
     if not polynomial.is_polynomial(k) or not (converges or bounded):
         raise OutOfReach("the sum is not a convergent power series")
