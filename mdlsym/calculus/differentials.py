@@ -200,7 +200,7 @@ class Differential:
 
     def _inside(self, index: Node, field: Field) -> Scope:
         variables = {**self.scope.variables, index.name: Variable(index, field)}
-        bounds = tuple(b for b in self.scope.constraints if index.name not in free_names(b))
+        bounds = self.scope.constraints_without(index.name)
         return replace(self.scope, variables=variables, constraints=bounds)
 
     def _is_smooth(self, body: Node, index: Node) -> bool:

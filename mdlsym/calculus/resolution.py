@@ -145,7 +145,7 @@ def _entered(binder: Node, scope: Scope) -> tuple[Scope, Node]:
             index = symbol(index.name + "prime")
     counts = binder.op in ("sum", "product")
     variables = {**scope.variables, index.name: Variable(index, "integer" if counts else "real")}
-    bounds = [bound for bound in scope.constraints if index.name not in free_names(bound)]
+    bounds = list(scope.constraints_without(index.name))
     if counts and not any(part.value == "infinity" for part in walk(binder.args[2])):
         bounds.append(make("ge", index, binder.args[2]))
     return replace(scope, variables=variables, constraints=tuple(bounds)), index

@@ -61,13 +61,16 @@ def _expand(tree: Node, scope: Scope) -> Derivation:
         )
     terms = tree.args if tree.op == "add" else (tree,)
     tails = [term for term in terms if contains(term, "order", "limit")]
-    bare = [
-        tail.args[0] if tail.op == "mul" and tail.args[-1].op == "ones" else tail for tail in tails
-    ]
+    bare = list(map(as_scalar, tails))
     if [tail.op for tail in bare] != ["order"] or len(terms) == 1:
         raise OutOfReach(r"write an expansion as f + O(g), followed by its limit (x \to a)")
     body = build.add(*(term for term in terms if term != tails[0]))
     return (_of_matrices if moves_a_matrix(tree) else _series)(body, bare[0], scope)
+
+
+def as_scalar(tail: Node) -> Node:
+    """Return the O() of a remainder, which in a sum of matrices multiplies a matrix of ones."""
+    return tail.args[0] if tail.op == "mul" and tail.args[-1].op == "ones" else tail
 
 
 def _of_matrices(body: Node, tail: Node, scope: Scope) -> Derivation:

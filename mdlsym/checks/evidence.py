@@ -1,6 +1,7 @@
 """Put what a search found into words."""
 
 import re
+from statistics import median
 from typing import Any
 
 from flint import acb, acb_mat, arb, ctx, fmpq
@@ -78,8 +79,9 @@ def effort(trial: Trial) -> str:
         text += f" at {trial.passed} points" if trial.passed > 1 else " at one point"
     if trial.passed > 12:
         text += " that include boundaries and extreme values"
-    if trial.digits is not None:
-        digits = f"{int(trial.digits)} digits" if trial.digits >= 2 else "one digit"
+    if trial.digits:
+        typical = int(median(trial.digits))
+        digits = f"{typical} digits" if typical >= 2 else "one digit"
         text += f"; the sides agree to {digits} or so"
     if skipped := trial.found.obstacles.total():
         text += f"; {skipped} more could not be evaluated"

@@ -52,17 +52,7 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
     if trial.found.witness:
         return _refutation(relation, trial, scope, derivation, explain)
     if not trial.passed:
-        if _is_implicit_series(relation, scope) and (
-            how := within(_SECONDS_TO_DERIVE, lambda: prove(relation, scope))
-        ):
-            return Verdict("proved", f"{how}. The root, solved for numerically, agrees.")
-        if (closed := _with_closed_forms(relation, scope)) != relation:
-            verdict = judge(closed, scope, explain=explain)
-            note = "Its sums and integrals were first put in closed form."
-            return replace(verdict, evidence=f"{verdict.evidence} {note}")
-        unreached = trial.found.obstacles.most_common(1)
-        reason = unreached[0][0] if unreached else "no point was found where it has a value"
-        return Verdict("undecided", f"Out of reach: {reason}.")
+        return _unsearched(relation, trial, scope, explain)
     if (
         not guessed
         and trial.relation == relation
@@ -81,6 +71,21 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
             steps = derivation.steps if derivation.working else ()
             return Verdict("proved", f"{how}{where}. {checked}", steps=steps)
     return _unproved(relation, trial, scope, explain, checked)
+
+
+def _unsearched(relation: Node, trial: Trial, scope: Scope, explain: bool) -> Verdict:
+    """Turn to the calculus for a relation that the search could evaluate nowhere."""
+    if _is_implicit_series(relation, scope) and (
+        how := within(_SECONDS_TO_DERIVE, lambda: prove(relation, scope))
+    ):
+        return Verdict("proved", f"{how}. The root, solved for numerically, agrees.")
+    if (closed := _with_closed_forms(relation, scope)) != relation:
+        verdict = judge(closed, scope, explain=explain)
+        note = "Its sums and integrals were first put in closed form."
+        return replace(verdict, evidence=f"{verdict.evidence} {note}")
+    unreached = trial.found.obstacles.most_common(1)
+    reason = unreached[0][0] if unreached else "no point was found where it has a value"
+    return Verdict("undecided", f"Out of reach: {reason}.")
 
 
 def _allows_infinity(relation: Node) -> bool:
@@ -197,8 +202,7 @@ def _unproved(relation: Node, trial: Trial, scope: Scope, explain: bool, checked
 
 def _is_blunt(trial: Trial) -> bool:
     """Tell whether most points, and all but two, compared the sides to under the least digits."""
-    digits = [outcome.digits for _, outcome in trial.found.held if outcome.digits is not None]
-    return sum(each >= _LEAST_DIGITS for each in digits) < min(3, len(digits) / 2)
+    return sum(each >= _LEAST_DIGITS for each in trial.digits) < min(3, len(trial.digits) / 2)
 
 
 def _with_script(

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from random import Random
-from statistics import median
 from typing import Any
 
 from flint import ctx
@@ -43,10 +42,9 @@ class Trial:
         return len(self.found.held) + len(self.found.ties)
 
     @property
-    def digits(self) -> float | None:
-        """The median agreement of an equation's sides, where it was not exact."""
-        known = [outcome.digits for _, outcome in self.found.held if outcome.digits is not None]
-        return median(known) if known else None
+    def digits(self) -> list[float]:
+        """How well an equation's sides agreed, at each point where that was not exact."""
+        return [outcome.digits for _, outcome in self.found.held if outcome.digits is not None]
 
 
 def try_to_break(

@@ -28,7 +28,7 @@ from mdlsym.codegen.expr import (
     terms,
     walk,
 )
-from mdlsym.codegen.logarithms import logarithm, scaled, taken
+from mdlsym.codegen.logarithms import logarithm, merge_exponentials, taken
 from mdlsym.codegen.series import first_term_and_rest, nested, series, small_order
 from mdlsym.codegen.site import Site, at_most
 
@@ -123,8 +123,7 @@ def split(site: Site, atom: Expr) -> Expr | None:
             site.above(atom, HALF)
             return 1 - f("gammaincc" if op == "gammainc" else "gammainc", *atom.args)
         case "gammainc":
-            rest, exponent = scaled(site, atom)
-            return rest * f("exp", exponent)
+            return merge_exponentials(site, atom)
         case "gamma" if site.small(u, _QUARTER):
             return (1 + f("expm1", u * series("log_factorial", u))) / u
         case "gamma" if site.small(d := site.tidy(u - 1), _QUARTER):
@@ -216,8 +215,7 @@ def _at_infinity(site: Site, atom: Expr) -> Expr | None:
         case "erfcx" if site.above(u, 6):
             return first_term_and_rest(series("erfc", 1 / u)) / (u * PI**HALF)
         case "erfc" | "expint" | "Ei" | "gammaincc":
-            rest, exponent = scaled(site, atom)
-            return rest * f("exp", exponent)
+            return merge_exponentials(site, atom)
     return None
 
 

@@ -75,11 +75,11 @@ def _polygamma(k: int, order: Fraction) -> Fraction:
 
 
 @cache
-def _lambert_at_branch(k: int) -> tuple[Fraction, Fraction]:
+def lambert_at_branch(k: int) -> tuple[Fraction, Fraction]:
     """Return a coefficient of W in p = ±sqrt(2 (e x + 1)), and the sum that its recursion needs."""
     if k < 2:
         return (Fraction(-1), Fraction(2)) if k == 0 else (Fraction(1), Fraction(-1))
-    mu, alpha = zip(*map(_lambert_at_branch, range(k)), strict=True)
+    mu, alpha = zip(*map(lambert_at_branch, range(k)), strict=True)
     own = sum((mu[j] * mu[k + 1 - j] for j in range(2, k)), Fraction(0))
     earlier = Fraction(k - 1, k + 1) * (mu[k - 2] / 2 + alpha[k - 2] / 4)
     return earlier - own / 2 - mu[k - 1] / (k + 1), own
@@ -108,7 +108,7 @@ _SERIES: dict[str, tuple[int, str, Callable[[int, Fraction], Fraction]]] = {
     "besseli": (2, "2", _bessel),
     "besselj": (2, "2", lambda k, order: (-1) ** k * _bessel(k, order)),
     "besselk": (2, "1", _harmonic_bessel),
-    "lambertw_branch": (1, "1/2", lambda k, _: _lambert_at_branch(k + 1)[0]),
+    "lambertw_branch": (1, "1/2", lambda k, _: lambert_at_branch(k + 1)[0]),
     # Asymptotic, in the reciprocal of the argument.
     "lgamma": (2, "1/10", lambda k, _: _bernoulli(2 * k + 2) / ((2 * k + 2) * (2 * k + 1))),
     "digamma": (2, "1/10", lambda k, _: _bernoulli(2 * k + 2) / (2 * k + 2)),

@@ -62,6 +62,10 @@ class Scope:
     functions: frozenset[str] = frozenset()
     limit: Node | None = None
 
+    def constraints_without(self, name: str) -> tuple[Node, ...]:
+        """Return the constraints that still hold when a variable is given a new range."""
+        return tuple(bound for bound in self.constraints if name not in free_names(bound))
+
     def around(self, *nodes: Node) -> Scope:
         """Keep the variables that these formulas use, and all that their domain depends on."""
         names: set[str] = set().union(*map(free_names, nodes))

@@ -104,6 +104,11 @@ CASES = {
         {"t > 0": [0.008224015222693013, *WIDE[1:-1]]},
         lambda t: -mp.lambertw(-mp.exp(-1 - t), -1) - 1,
     ),
+    "Lambert beside its branch point": (
+        "W(x)",
+        {"x >= -1/e": [-0.367879, -0.3678785, -0.367878, -0.3678, -0.3658]},
+        mp.lambertw,
+    ),
     "trigamma": (r"\psi'(x) - 1/x", {"x > 0": WIDE[2:-1]}, lambda x: mp.psi(1, x) - 1 / x),
     "double Rayleigh": (
         "1 - x K_1(x)",

@@ -50,7 +50,7 @@ def has_these_terms(relation: Node, scope: Scope) -> bool:
         left, right = build.div(left, build.mul(*right.args[:-1])), right.args[-1]
     *terms, tail = right.args if right.op == "add" else (right,)
     gap = build.sub(left, build.add(*terms))
-    bare = tail.args[0] if tail.op == "mul" and tail.args[-1].op == "ones" else tail
+    bare = series.as_scalar(tail)
     if bare.op != "order" or contains(gap, "order") or relation.op != "eq":
         return False
     derivation = series.expand(build.add(gap, tail), scope)
@@ -112,7 +112,7 @@ def _by_moment_rules(node: Node, scope: Scope) -> Node:
 def _within(integral: Node, scope: Scope, *, closed: bool) -> Scope:
     """Declare the variable of an integral, between its ends where their order is known."""
     _, variable, low, high = integral.args
-    outer = [c for c in scope.constraints if variable.name not in free_names(c)]
+    outer = list(scope.constraints_without(variable.name))
     if variable.name in free_names(build.add(low, high)):
         raise OutOfReach("an end of the range has the name of the variable")
     if infinite_sign(low) > 0 or infinite_sign(high) < 0:
@@ -196,7 +196,7 @@ def by_induction(relation: Node, scope: Scope) -> bool:
                 continue
             # The step must hold for every later n, whatever else restricts it.
             base = build.number(int(start.value))
-            kept = tuple(c for c in scope.constraints if name not in free_names(c))
+            kept = scope.constraints_without(name)
             wide = replace(scope, constraints=(*kept, make("ge", n, base)))
             following = {n: build.add(n, build.ONE)}
             added = build.substitute(body, {index: build.substitute(high, following)})

@@ -65,20 +65,24 @@ def is_smooth(node: Node, variable: Node, scope: Scope) -> bool:
     return is_regular(node)
 
 
+def _real_variables(relation: Node, scope: Scope) -> list[Node]:
+    """Return the variables along which a slope could show a relation."""
+    gap = _gap(relation)
+    if not _is_scalar(gap) or relation.op not in ("eq", "lt", "le", "gt", "ge"):
+        return []
+    variables = (scope.variables[name] for name in sorted(free_names(gap)))
+    return [variable.symbol for variable in variables if variable.field == "real"]
+
+
 def by_slope(relation: Node, scope: Scope) -> bool:
     """Argue along one real variable, from a point of its interval."""
     gap = _gap(relation)
-    if not _is_scalar(gap) or relation.op not in ("eq", "lt", "le", "gt", "ge"):
-        return False
-    for name in sorted(free_names(gap)):
-        if scope.variables[name].field != "real":
-            continue
-        variable = scope.variables[name].symbol
+    for variable in _real_variables(relation, scope):
         symbol = to_sympy(variable, scope)
         others = {to_sympy(v.symbol, scope) for v in scope.variables.values()} - {symbol}
         low, high = ends(symbol, scope, others)
         # The argument runs over a whole interval, whatever else the constraints cut out of it.
-        kept = tuple(c for c in scope.constraints if name not in free_names(c))
+        kept = scope.constraints_without(variable.name)
         for anchor in dict.fromkeys(
             [*(end.value for end in (low, high) if end), sp.S.Zero, sp.S.One]
         ):
@@ -105,15 +109,12 @@ def by_slope(relation: Node, scope: Scope) -> bool:
 def from_infinity(relation: Node, scope: Scope) -> bool:
     """Argue along a half-line from its far end, as for a bound on a tail."""
     gap = _gap(relation)
-    if not _is_scalar(gap) or relation.op not in ("eq", "lt", "le", "gt", "ge"):
-        return False
-    for name in sorted(n for n in free_names(gap) if scope.variables[n].field == "real"):
-        variable = scope.variables[name].symbol
+    for variable in _real_variables(relation, scope):
         low, _ = ends(to_sympy(variable, scope), scope, set())
         if not low or not low.value.is_number:
             continue
         bound = make("ge" if low.closed else "gt", variable, from_sympy(low.value)[0])
-        kept = tuple(c for c in scope.constraints if name not in free_names(c))
+        kept = scope.constraints_without(variable.name)
         ray = replace(scope, constraints=(*kept, bound))
         if not is_smooth(gap, variable, ray):
             continue

@@ -1,5 +1,10 @@
 """The support code that a generated NumPy module may need; it gets only the parts that it uses."""
 
+from mdlsym.codegen.series import lambert_at_branch
+
+_BRANCH_TERMS = (lambert_at_branch(k)[0] for k in reversed(range(6)))
+_BRANCH_SERIES = ", ".join(map(str, _BRANCH_TERMS)).replace("/", " / ")
+
 HELPERS = {
     "_BLOCK": "_BLOCK = 48000  # points at a time, so that the intermediates stay in the cache",
     "_real": "_real: Any = np.float64",
@@ -81,12 +86,12 @@ def _in_range(value: Any) -> Any:
         raise FloatingPointError
     return value
 ''',
-    "_lambertw": '''
+    "_lambertw": f'''
 def _lambertw(x: Any, branch: int) -> Any:
     """Use a series beside the branch point, where SciPy's iteration does not converge."""
     gap = np.e * np.minimum(x, 0.0) + 1.0
     p = np.sqrt(2.0 * np.maximum(gap, 0.0)) * (-1.0 if branch else 1.0)
-    near = _polynomial(p, 769 / 17280, -43 / 540, 11 / 72, -1 / 3, 1.0, -1.0)
+    near = _polynomial(p, {_BRANCH_SERIES})
     w = np.where(gap < 5e-6, near, special.lambertw(x, branch, 1e-11))
     return np.where((gap > -1e-15) & (abs(w.imag) < 1e-9), w.real, np.nan)[()]
 ''',
