@@ -8,11 +8,11 @@ import numpy as np
 import sympy
 
 from mdlsym.codegen import compile_function
-from mdlsym.codegen.exact import nearest
+from mdlsym.codegen.ir.translate import Translator
+from mdlsym.codegen.measure.exact import nearest
+from mdlsym.codegen.measure.reference import Reference, true_values
+from mdlsym.codegen.measure.sampling import Domain, Sampler
 from mdlsym.codegen.problem import scalars
-from mdlsym.codegen.reference import Reference, true_values
-from mdlsym.codegen.sampling import Domain, Sampler
-from mdlsym.codegen.translate import Translator
 from mdlsym.errors import InputError
 from mdlsym.formula.symbolic import sympy_symbols, to_sympy
 from mdlsym.latex import read_formula, read_scope

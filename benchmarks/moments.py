@@ -10,8 +10,9 @@ from collections.abc import Callable
 from functools import partial
 from itertools import permutations
 
-from mdlsym.calculus import Derivation, derive, partitions
-from mdlsym.calculus.normal import vanishes
+from mdlsym.algebra.normal import vanishes
+from mdlsym.calculus import Derivation, derive
+from mdlsym.calculus.moments import partitions
 from mdlsym.formula.build import sub
 from mdlsym.latex import read_formula, read_scope
 

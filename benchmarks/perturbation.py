@@ -7,7 +7,7 @@ from functools import cache
 import sympy as sp
 from pymablock import block_diagonalize
 
-from mdlsym.calculus.perturbation import eigenvalue_series
+from mdlsym.calculus.eigen.perturbation import eigenvalue_series
 
 CASES = [(size, order) for size in (3, 5, 10) for order in (4, 6, 8)]
 REPEATS = 3

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from mdlsym.calculus.derivation import Derivation
 
 if TYPE_CHECKING:
-    from mdlsym.calculus.cumulants import cumulant_in_sums, eigenvalue_cumulant
-    from mdlsym.calculus.perturbation import (
+    from mdlsym.calculus.eigen.cumulants import cumulant_in_sums, eigenvalue_cumulant
+    from mdlsym.calculus.eigen.perturbation import (
         cluster_series,
         eigenvalue_series,
         eigenvalue_term,
@@ -35,12 +35,12 @@ __all__ = [
 _HOMES = {
     "derive": "resolution",
     "resolve": "resolution",
-    "cumulant_in_sums": "cumulants",
-    "eigenvalue_cumulant": "cumulants",
+    "cumulant_in_sums": "eigen.cumulants",
+    "eigenvalue_cumulant": "eigen.cumulants",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'perturbation')}"), name)
+    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'eigen.perturbation')}"), name)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from mdlsym.calculus.conditions import holds_eventually, independent
+from mdlsym.algebra.matrices.entrywise import LARGEST_DETERMINANT, EntrywiseReader, is_small
+from mdlsym.algebra.matrices.reading import Reader
+from mdlsym.algebra.normal import collect, tidy
 from mdlsym.calculus.derivation import Derivation, Line
-from mdlsym.calculus.derivatives import differentiate, is_structured
-from mdlsym.calculus.grams import as_wisharts
-from mdlsym.calculus.matrices.entrywise import LARGEST_DETERMINANT, EntrywiseReader, is_small
-from mdlsym.calculus.matrices.reading import Reader
-from mdlsym.calculus.moments import Averager, with_implied_properties
-from mdlsym.calculus.normal import collect, tidy
-from mdlsym.calculus.polishing import polished
+from mdlsym.calculus.derivatives.gradients import differentiate, is_structured
+from mdlsym.calculus.moments.averaging import Averager, with_implied_properties
+from mdlsym.calculus.moments.conditions import holds_eventually, independent
+from mdlsym.calculus.moments.grams import as_wisharts
+from mdlsym.calculus.shortening import polished
 from mdlsym.errors import InputError, OutOfReach
 from mdlsym.formula.build import INFINITY, make, mul, rebuild, substitute, symbol
 from mdlsym.formula.printing import to_latex
@@ -35,7 +35,7 @@ def resolve(node: Node, scope: Scope, *, symmetric: bool = False) -> Derivation:
     ----------
     symmetric
         Differentiate by a symmetric or Hermitian matrix, under the convention of
-        :func:`mdlsym.calculus.derivatives.differentiate`. Books disagree there, so a claim
+        :func:`~.gradients.differentiate`. Books disagree there, so a claim
         that differs from the result may be right under another convention.
 
     Returns
@@ -171,7 +171,7 @@ def derive(node: Node, scope: Scope) -> Derivation:
     if derivation.conditions and INFINITY in walk(tree) and INFINITY not in walk(node):
         raise OutOfReach(f"{to_latex(node)} has no value: the expectation diverges")
     if contains(node, "order", "limit"):
-        from mdlsym.calculus.series import expand
+        from mdlsym.calculus.series.expansion import expand
 
         series = expand(tree, scope)
         conditions = derivation.conditions + series.conditions

@@ -5,16 +5,16 @@ from dataclasses import replace
 from flint import acb
 
 from mdlsym.checks.conventions import last_digit
-from mdlsym.checks.evidence import show
-from mdlsym.checks.numeric.binders import infinite_sign
 from mdlsym.checks.relations import judge
-from mdlsym.checks.trial import try_to_break
+from mdlsym.checks.search.evidence import show
+from mdlsym.checks.search.trial import try_to_break
 from mdlsym.claims import Verdict
 from mdlsym.formula import build
 from mdlsym.formula.build import make
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import Node, free_names, walk
+from mdlsym.numeric.binders.binders import infinite_sign
 
 
 def quoted_number(relation: Node) -> Node | None:

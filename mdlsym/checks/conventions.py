@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import partial
 
-from mdlsym.checks.numeric.binders import infinite_sign
-from mdlsym.checks.trial import try_to_break
+from mdlsym.checks.search.trial import try_to_break
 from mdlsym.formula import build
 from mdlsym.formula.build import make
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.symbolic import to_sympy
 from mdlsym.formula.tree import Node, contains, free_names, walk
+from mdlsym.numeric.binders.binders import infinite_sign
 
 Rule = Callable[[Node], Node | None]
 """Another meaning of one node, if it has one."""

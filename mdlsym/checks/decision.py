@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 from mdlsym.checks import approximations
-from mdlsym.checks.densities import random_variables
 from mdlsym.checks.relations import judge
-from mdlsym.checks.trial import free_scope
+from mdlsym.checks.search.trial import free_scope
 from mdlsym.claims import STATUSES, Reading, Verdict
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.limits import refuse_huge_numbers
 from mdlsym.formula.printing import premises, to_latex
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import MOMENTS, RELATIONS, contains
+from mdlsym.numeric.densities import random_variables
 
 
 def decide(reading: Reading, *, explain: bool = False) -> Verdict:

@@ -5,16 +5,16 @@ from dataclasses import replace
 from functools import partial
 
 from mdlsym.calculus import Derivation, resolve
-from mdlsym.checks import conventions, special_points
+from mdlsym.checks import conventions
 from mdlsym.checks.allowance import within
-from mdlsym.checks.evidence import describe, effort, place, witness_of
-from mdlsym.checks.numeric.binders import infinite_sign
 from mdlsym.checks.proof import FAILURES, prove
 from mdlsym.checks.proof.analysis import closed_form
-from mdlsym.checks.repair import repair
-from mdlsym.checks.script import reproduction
-from mdlsym.checks.search import complexity
-from mdlsym.checks.trial import Trial, completed, look_closely, try_to_break
+from mdlsym.checks.search import special_points
+from mdlsym.checks.search.counterexamples import complexity
+from mdlsym.checks.search.evidence import describe, effort, place, witness_of
+from mdlsym.checks.search.script import reproduction
+from mdlsym.checks.search.trial import Trial, completed, look_closely, try_to_break
+from mdlsym.checks.slips.repair import repair
 from mdlsym.claims import Verdict
 from mdlsym.errors import OutOfReach
 from mdlsym.formula import build
@@ -22,6 +22,7 @@ from mdlsym.formula.build import make
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, free_names, walk
+from mdlsym.numeric.binders.binders import infinite_sign
 
 _SECONDS_TO_DERIVE, _SECONDS_TO_PROVE, _SECONDS_TO_REPAIR = 10, 3, 3
 _LEAST_DIGITS = 1.5

@@ -6,7 +6,7 @@ from decimal import ROUND_UP, Context
 from math import isfinite
 
 from mdlsym.codegen.kernel import Accuracy, Kernel, Sample
-from mdlsym.codegen.reference import TARGET
+from mdlsym.codegen.measure.reference import TARGET
 
 _WIDTH = 88
 

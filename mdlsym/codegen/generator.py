@@ -8,8 +8,8 @@ from typing import Any
 from mdlsym.codegen import describe
 from mdlsym.codegen.kernel import Sample
 from mdlsym.codegen.matrices import MatrixWriter
+from mdlsym.codegen.measure.reference import TARGET
 from mdlsym.codegen.problem import scalar_kernel, scalars, value_and_scope
-from mdlsym.codegen.reference import TARGET
 from mdlsym.codegen.targets.base import Function, Printer
 from mdlsym.codegen.targets.c import CPrinter
 from mdlsym.codegen.targets.matlab import MatlabPrinter
@@ -84,7 +84,7 @@ def emit(tree: Node, scope: Scope, *, target: str = "numpy", name: str = "f") ->
 
 
 def _emit_matrices(tree: Node, scope: Scope, name: str) -> Emitted:
-    from mdlsym.codegen.matrix_samples import matrix_samples
+    from mdlsym.codegen.measure.matrix_samples import matrix_samples
 
     printer = PythonPrinter()
     printer.claim(name)

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from mdlsym.codegen.exact import MOST_TERMS, nearest
-from mdlsym.codegen.expr import Expr, Routine, node, transform, walk
-from mdlsym.codegen.lowering import lower
-from mdlsym.codegen.model import Model
-from mdlsym.codegen.reference import FINE, TARGET, Point, Reference, true_values
-from mdlsym.codegen.sampling import Domain, Sampler, sampled_terms
-from mdlsym.codegen.stabilise import Stabiliser
-from mdlsym.codegen.wide import narrow, widen
+from mdlsym.codegen.ir.expr import Expr, Routine, node, transform, walk
+from mdlsym.codegen.ir.lowering import lower
+from mdlsym.codegen.measure.exact import MOST_TERMS, nearest
+from mdlsym.codegen.measure.model import Model
+from mdlsym.codegen.measure.reference import FINE, TARGET, Point, Reference, true_values
+from mdlsym.codegen.measure.sampling import Domain, Sampler, sampled_terms
+from mdlsym.codegen.measure.wide import narrow, widen
+from mdlsym.codegen.rewrites.stabilise import Stabiliser
 from mdlsym.errors import InputError, OutOfReach
 
 _POINTS = 600

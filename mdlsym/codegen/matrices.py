@@ -6,10 +6,10 @@ operations are stabilised like any scalar formula.
 
 from collections.abc import Iterator, Sequence
 
-from mdlsym.codegen.expr import Expr, apply, node, variable
+from mdlsym.codegen.ir.expr import Expr, apply, node, variable
+from mdlsym.codegen.ir.structure import Structure, inverse_base
 from mdlsym.codegen.kernel import Kernel
 from mdlsym.codegen.problem import scalar_kernel, scalars
-from mdlsym.codegen.structure import Structure, inverse_base
 from mdlsym.codegen.targets.base import indented
 from mdlsym.codegen.targets.python import PythonPrinter
 from mdlsym.errors import OutOfReach

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from mdlsym.codegen.expr import Expr, variable, walk
+from mdlsym.codegen.ir.expr import Expr, variable, walk
+from mdlsym.codegen.ir.translate import Translator
 from mdlsym.codegen.kernel import Kernel, build_kernel
-from mdlsym.codegen.sampling import Domain
+from mdlsym.codegen.measure.sampling import Domain
 from mdlsym.codegen.targets.base import Printer
-from mdlsym.codegen.translate import Translator
 from mdlsym.errors import InputError, OutOfReach
 from mdlsym.formula import tree as trees
 from mdlsym.formula.scope import Scope, Variable

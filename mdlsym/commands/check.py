@@ -12,7 +12,7 @@ from mdlsym.errors import InputError
 
 if TYPE_CHECKING:
     from mdlsym.claims import Verdict
-    from mdlsym.latex import Document
+    from mdlsym.theory.document import Document
 
 
 def check(
@@ -99,7 +99,7 @@ def check(
 
 
 def _read(file: Path, where: list[str], declarations: Path | None) -> "Document":
-    from mdlsym.latex import read_document
+    from mdlsym.theory.document import read_document
 
     if re.search(r"[=<>]", str(file)) and not file.exists():
         raise InputError(f"there is no file {file}; a formula goes after --formula")
@@ -115,7 +115,7 @@ def _read(file: Path, where: list[str], declarations: Path | None) -> "Document"
 
 def _write_draft(document: "Document", path: Path) -> None:
     from mdlsym.files import write_atomically
-    from mdlsym.latex import draft
+    from mdlsym.theory.drafts import draft
 
     require_writable(path)
     if path.exists():

@@ -8,18 +8,19 @@ from mdlsym.errors import InputError
 from mdlsym.formula.build import ONE
 from mdlsym.formula.scope import Origin, Scope
 from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
-from mdlsym.latex import operators, remarks
-from mdlsym.latex.cursor import Term, built, has, is_relation, joined, split
-from mdlsym.latex.declarations import declare
-from mdlsym.latex.ellipses import as_sums
-from mdlsym.latex.families import with_families
-from mdlsym.latex.guessing import interpret
-from mdlsym.latex.macros import expand_formula
-from mdlsym.latex.parser import Notes, Parser
-from mdlsym.latex.rows import flattened
-from mdlsym.latex.statements import statements
-from mdlsym.latex.tokens import MAX_LENGTH, Refusal, Token, tokenize
-from mdlsym.latex.vocabulary import RELATION_SIGNS
+from mdlsym.latex.declarations import remarks
+from mdlsym.latex.declarations.families import with_families
+from mdlsym.latex.declarations.scopes import declare
+from mdlsym.latex.declarations.statements import statements
+from mdlsym.latex.grammar import operators
+from mdlsym.latex.grammar.cursor import Term, built, has, is_relation, joined, split
+from mdlsym.latex.grammar.ellipses import as_sums
+from mdlsym.latex.grammar.guessing import interpret
+from mdlsym.latex.grammar.parser import Notes, Parser
+from mdlsym.latex.grammar.tokens import MAX_LENGTH, Refusal, Token, tokenize
+from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
+from mdlsym.latex.source.macros import expand_formula
+from mdlsym.latex.source.rows import flattened
 
 _UNBOUNDED_LAWS = ("N", "CN", "t", "GGD", "CGGD")
 

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mdlsym.calculus import eigenvalue_cumulant
-from mdlsym.calculus.cumulants import cumulant_in_sums
-from mdlsym.calculus.perturbation import SPECTRUM, L
+from mdlsym.calculus.eigen.cumulants import cumulant_in_sums
+from mdlsym.calculus.eigen.perturbation import SPECTRUM, L
 from mdlsym.errors import InputError
 
 n = sp.Symbol("n")

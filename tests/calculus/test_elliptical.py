@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, stats
 
-from mdlsym.calculus.densities import vanishes
-from mdlsym.calculus.elliptical import elliptical, expect
+from mdlsym.calculus.integrals.densities import vanishes
+from mdlsym.calculus.moments.elliptical import elliptical, expect
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.symbolic import sympy_symbols, to_sympy
 from mdlsym.latex import read_formula, read_scope

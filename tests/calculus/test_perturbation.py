@@ -6,8 +6,8 @@ import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mdlsym.calculus import perturbation
-from mdlsym.calculus.perturbation import (
+from mdlsym.calculus.eigen import perturbation
+from mdlsym.calculus.eigen.perturbation import (
     cluster_series,
     eigenvalue_series,
     eigenvalue_term,

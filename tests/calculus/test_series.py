@@ -1,7 +1,7 @@
 import pytest
 import sympy as sp
 
-from mdlsym.calculus import series
+from mdlsym.calculus.series import expansion
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.symbolic import sympy_symbols, to_sympy
 from mdlsym.latex import read_formula, read_scope
@@ -11,7 +11,7 @@ THRESHOLD = ("L > 1", "T > 0", r"L \log(1 + (x - 1)/L) - \log x = T")
 
 def expand(latex, *where):
     reading = read_formula(latex, read_scope(where))
-    return series.expand(reading.tree, reading.scope)
+    return expansion.expand(reading.tree, reading.scope)
 
 
 def is_equal(derivation, latex):

@@ -1,7 +1,7 @@
 import pytest
 import sympy as sp
 
-from mdlsym.calculus import wirtinger
+from mdlsym.calculus.derivatives import wirtinger
 
 z = sp.Symbol("z", complex=True)
 POINT = sp.Rational(3, 5) + sp.I * sp.Rational(4, 7)

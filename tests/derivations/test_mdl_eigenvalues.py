@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from mdlsym.calculus.cumulants import cumulant_in_sums, eigenvalue_cumulant
-from mdlsym.calculus.perturbation import SPECTRUM, i, j
+from mdlsym.calculus.eigen.cumulants import cumulant_in_sums, eigenvalue_cumulant
+from mdlsym.calculus.eigen.perturbation import SPECTRUM, i, j
 from mdlsym_derivations.mdl import eigenvalues, low_snr, miss
 from mdlsym_derivations.mdl.eigenvalues import n, sigma
 from mdlsym_derivations.mdl.lemma import bilinear_covariance

@@ -2,7 +2,8 @@ import pytest
 
 from mdlsym.errors import InputError
 from mdlsym.formula.printing import premises, to_latex
-from mdlsym.latex import draft, read_document
+from mdlsym.theory.document import read_document
+from mdlsym.theory.drafts import draft
 
 
 @pytest.fixture

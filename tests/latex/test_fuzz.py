@@ -7,7 +7,9 @@ import pytest
 
 from mdlsym.errors import InputError
 from mdlsym.formula.printing import premises, to_latex
-from mdlsym.latex import draft, read_document, read_formula, read_scope
+from mdlsym.latex import read_formula, read_scope
+from mdlsym.theory.document import read_document
+from mdlsym.theory.drafts import draft
 
 PIECES = r"""
 x y n i A u I T H d e E Q 0 1 2 0.5 + - = < := , ; . / ! ' ^ _ ( ) [ ] { } | & \\ \| \{ \} ^T ^{-1}

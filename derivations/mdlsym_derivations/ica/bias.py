@@ -9,7 +9,8 @@ from typing import Any
 
 import sympy as sp
 
-from mdlsym.calculus import Derivation, wirtinger
+from mdlsym.calculus import Derivation
+from mdlsym.calculus.derivatives import wirtinger
 from mdlsym_derivations.ica.model import equation, mean
 from mdlsym_derivations.ica.moments import named_partial
 from mdlsym_derivations.ica.sources import Source, expectation

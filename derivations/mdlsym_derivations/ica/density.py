@@ -4,7 +4,9 @@ from functools import cache
 
 import sympy as sp
 
-from mdlsym.calculus import Derivation, densities, wirtinger
+from mdlsym.calculus import Derivation
+from mdlsym.calculus.derivatives import wirtinger
+from mdlsym.calculus.integrals import densities
 from mdlsym.codegen import ClosedForm
 from mdlsym_derivations.ica.model import DOMAIN, GGD, Family, alpha, equation, mean, s
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import sympy as sp
 
-from mdlsym.calculus import densities, elliptical
-from mdlsym.calculus.moment_rules import gathered
-from mdlsym.calculus.signs import Premises
+from mdlsym.algebra.scalars.signs import Premises
+from mdlsym.calculus.integrals import densities
+from mdlsym.calculus.integrals.moment_rules import gathered
+from mdlsym.calculus.moments import elliptical
 
 s = sp.Symbol("s", complex=True)
 c, alpha = sp.symbols("c alpha", positive=True)

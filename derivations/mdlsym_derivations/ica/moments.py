@@ -6,7 +6,10 @@ from typing import Any
 
 import sympy as sp
 
-from mdlsym.calculus import Derivation, densities, elliptical, wirtinger
+from mdlsym.calculus import Derivation
+from mdlsym.calculus.derivatives import wirtinger
+from mdlsym.calculus.integrals import densities
+from mdlsym.calculus.moments import elliptical
 from mdlsym.codegen import ClosedForm
 from mdlsym.formula.symbolic import from_sympy
 from mdlsym_derivations.ica import density

@@ -8,7 +8,8 @@ from typing import Any
 
 import sympy as sp
 
-from mdlsym.calculus import Derivation, wirtinger
+from mdlsym.calculus import Derivation
+from mdlsym.calculus.derivatives import wirtinger
 from mdlsym_derivations.ica.bias import INDICES, C, R
 from mdlsym_derivations.ica.model import equation
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy as sp
 
-from mdlsym.calculus import wirtinger
+from mdlsym.calculus.derivatives import wirtinger
 from mdlsym_derivations.ica.model import mean
 from mdlsym_derivations.ica.moments import CURVATURES, INTEGRANDS, named_partial
 

@@ -11,8 +11,8 @@ from typing import Any
 import sympy as sp
 
 from mdlsym.calculus import Derivation
-from mdlsym.calculus.cumulants import cumulant_in_sums
-from mdlsym.calculus.perturbation import (
+from mdlsym.calculus.eigen.cumulants import cumulant_in_sums
+from mdlsym.calculus.eigen.perturbation import (
     DELTA,
     SPECTRUM,
     eigenvalue_term,

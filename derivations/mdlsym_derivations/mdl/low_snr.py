@@ -5,8 +5,8 @@ from functools import cache
 import sympy as sp
 
 from mdlsym.calculus import Derivation
-from mdlsym.calculus.cumulants import eigenvalue_cumulant
-from mdlsym.calculus.cumulants import n as snapshots
+from mdlsym.calculus.eigen.cumulants import eigenvalue_cumulant
+from mdlsym.calculus.eigen.cumulants import n as snapshots
 
 L, n = sp.symbols("L n", integer=True, positive=True)
 sigma, lambda_d, lambda_i = sp.symbols("sigma lambda_d lambda_i", positive=True)

@@ -10,7 +10,7 @@ from typing import Any
 import sympy as sp
 
 from mdlsym.calculus import Derivation
-from mdlsym.calculus.cumulants import eigenvalue_cumulant
+from mdlsym.calculus.eigen.cumulants import eigenvalue_cumulant
 from mdlsym.codegen import ClosedForm
 
 L = sp.Symbol("L", integer=True, positive=True)

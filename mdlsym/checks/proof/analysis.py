@@ -6,20 +6,21 @@ from typing import Any
 
 import sympy as sp
 
-from mdlsym.calculus import densities, series
-from mdlsym.calculus.densities import Law, Piece
-from mdlsym.calculus.derivatives import differentiate
-from mdlsym.calculus.moment_rules import HALF_LINE, LINE
-from mdlsym.checks.numeric.binders import infinite_sign
-from mdlsym.checks.proof.charts import ends, has_sign, is_positive
+from mdlsym.calculus.derivatives.gradients import differentiate
+from mdlsym.calculus.integrals import densities
+from mdlsym.calculus.integrals.densities import Law, Piece
+from mdlsym.calculus.integrals.moment_rules import HALF_LINE, LINE
+from mdlsym.calculus.series import expansion
 from mdlsym.checks.proof.identities import is_zero
 from mdlsym.checks.proof.inequalities import at_infinity, is_smooth, plain_limit
+from mdlsym.checks.proof.intervals import ends, has_sign, is_positive
 from mdlsym.errors import OutOfReach
 from mdlsym.formula import build
 from mdlsym.formula.build import make
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.symbolic import from_sympy, to_sympy
 from mdlsym.formula.tree import BINDERS, Node, contains, free_names, walk
+from mdlsym.numeric.binders.binders import infinite_sign
 
 
 def closed_form(node: Node, scope: Scope) -> Node:
@@ -50,10 +51,10 @@ def has_these_terms(relation: Node, scope: Scope) -> bool:
         left, right = build.div(left, build.mul(*right.args[:-1])), right.args[-1]
     *terms, tail = right.args if right.op == "add" else (right,)
     gap = build.sub(left, build.add(*terms))
-    bare = series.as_scalar(tail)
+    bare = expansion.as_scalar(tail)
     if bare.op != "order" or contains(gap, "order") or relation.op != "eq":
         return False
-    derivation = series.expand(build.add(gap, tail), scope)
+    derivation = expansion.expand(build.add(gap, tail), scope)
     rest = build.substitute(
         derivation.tree, {n: build.ZERO for n in walk(derivation.tree) if n.op == "order"}
     )

@@ -5,8 +5,8 @@ from typing import Any
 
 import sympy as sp
 
-from mdlsym.calculus.normal import vanishes
-from mdlsym.checks.proof.charts import has_sign
+from mdlsym.algebra.normal import vanishes
+from mdlsym.checks.proof.intervals import has_sign
 from mdlsym.formula import build
 from mdlsym.formula.build import make
 from mdlsym.formula.scope import Scope

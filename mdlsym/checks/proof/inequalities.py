@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import sympy as sp
 
-from mdlsym.calculus import series
-from mdlsym.calculus.derivatives import differentiate
-from mdlsym.calculus.normal import collect
-from mdlsym.checks.proof.charts import ends, has_sign
+from mdlsym.algebra.normal import collect
+from mdlsym.calculus.derivatives.gradients import differentiate
+from mdlsym.calculus.series import expansion
 from mdlsym.checks.proof.identities import is_zero
+from mdlsym.checks.proof.intervals import ends, has_sign
 from mdlsym.errors import OutOfReach
 from mdlsym.formula import build
 from mdlsym.formula.build import make
@@ -130,7 +130,7 @@ def from_infinity(relation: Node, scope: Scope) -> bool:
 
 
 def plain_limit(node: Node, scope: Scope) -> Node:
-    derivation = series.expand(node, scope)
+    derivation = expansion.expand(node, scope)
     if derivation.conditions or build.INFINITY in walk(derivation.tree):
         raise OutOfReach("the limit is not a plain value")
     return derivation.tree

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from mdlsym.codegen.expr import Expr, Routine, walk
+from mdlsym.codegen.ir.expr import Expr, Routine, walk
 from mdlsym.codegen.kernel import Kernel, Sample
 from mdlsym.errors import InputError, OutOfReach
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from mdlsym.codegen.expr import Expr
+from mdlsym.codegen.ir.expr import Expr
 
 ARITHMETIC = ("+", "-", "*", "/", "neg")
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import ClassVar
 
-from mdlsym.codegen.expr import LOGIC, Expr, walk
+from mdlsym.codegen.ir.expr import LOGIC, Expr, walk
 from mdlsym.codegen.kernel import Kernel, Sample
 from mdlsym.codegen.targets.base import (
     WIDTH,

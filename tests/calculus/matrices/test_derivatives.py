@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import sympy
 
-from mdlsym.calculus.derivatives import differentiate
-from mdlsym.calculus.normal import vanishes
+from mdlsym.algebra.normal import vanishes
+from mdlsym.calculus.derivatives.gradients import differentiate
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import add, make, mul, number, sub, symbol
 from mdlsym.formula.functions import FUNCTIONS

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from mdlsym.algebra.normal import vanishes
 from mdlsym.calculus import derive, resolve
-from mdlsym.calculus.normal import vanishes
 from mdlsym.errors import InputError, OutOfReach
 from mdlsym.formula.build import add, make, sub
 from mdlsym.formula.printing import to_latex

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from mdlsym.calculus.normal import collect, vanishes
+from mdlsym.algebra.normal import collect, vanishes
 from mdlsym.formula.build import add, make, mul, number, power, sizes, sub, substitute
 from mdlsym.formula.tree import walk
 from mdlsym.latex import read_formula, read_scope

@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy as sp
 
-from mdlsym.calculus import wirtinger
+from mdlsym.calculus.derivatives import wirtinger
 from mdlsym.claims import Claim, Reading, Verdict
 from mdlsym.formula import build
 from mdlsym.formula.printing import to_latex

@@ -6,7 +6,8 @@ from typing import Any
 
 import sympy as sp
 
-from mdlsym.calculus import densities, elliptical
+from mdlsym.calculus.integrals import densities
+from mdlsym.calculus.moments import elliptical
 from mdlsym.claims import Claim, Reading, Step, Verdict
 from mdlsym.formula import build
 from mdlsym.formula.symbolic import from_sympy, to_sympy

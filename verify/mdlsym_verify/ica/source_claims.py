@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from mdlsym.calculus import Derivation, densities
+from mdlsym.calculus import Derivation
+from mdlsym.calculus.integrals import densities
 from mdlsym.checks import decide
 from mdlsym.claims import Claim, Reading, Step, Verdict
 from mdlsym.errors import OutOfReach

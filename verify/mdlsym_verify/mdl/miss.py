@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from mdlsym.calculus import Derivation
-from mdlsym.calculus.cumulants import n
+from mdlsym.calculus.eigen.cumulants import n
 from mdlsym.claims import Claim, Reading, Verdict
 from mdlsym.formula import build
 from mdlsym.formula.tree import Node

@@ -10,8 +10,8 @@ import numpy as np
 import sympy as sp
 
 from mdlsym.calculus import Derivation
-from mdlsym.calculus.cumulants import cumulant_in_sums, eigenvalue_cumulant
-from mdlsym.calculus.perturbation import (
+from mdlsym.calculus.eigen.cumulants import cumulant_in_sums, eigenvalue_cumulant
+from mdlsym.calculus.eigen.perturbation import (
     eigenvalue_series,
     eigenvalue_term,
     eigenvector_series,

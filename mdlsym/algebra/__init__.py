@@ -1,0 +1,1 @@
+"""Normal forms of scalar and matrix expressions."""

@@ -1,0 +1,205 @@
+"""Bring trees to normal form, with one rule for each operation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from fractions import Fraction
+from functools import reduce
+
+from mdlsym.algebra.matrices import inverses, structure
+from mdlsym.algebra.matrices.determinants import determinant
+from mdlsym.algebra.matrices.forms import Algebra, Form
+from mdlsym.algebra.matrices.invariants import rank, singular_norm
+from mdlsym.algebra.matrices.letters import FLIPS, Letter
+from mdlsym.algebra.matrices.sums import read_finite
+from mdlsym.algebra.matrices.writing import write
+from mdlsym.algebra.scalars import scalars
+from mdlsym.algebra.scalars.ratios import Ratio, Sign
+from mdlsym.errors import OutOfReach
+from mdlsym.formula.build import IMAGINARY, ONE, make, sizes, sub
+from mdlsym.formula.functions import FUNCTIONS
+from mdlsym.formula.scope import Scope
+from mdlsym.formula.tree import BINDERS, RELATIONS, Node, free_names
+
+_STRICTNESS = {"gt": Sign.POSITIVE, "ge": Sign.NONNEGATIVE}
+_MIRRORED = {"lt": "gt", "le": "ge"}
+
+
+def relations(scope: Scope) -> list[Node]:
+    """List the scope's constraints, with chains taken apart."""
+    pending, found = list(scope.constraints), []
+    while pending:
+        node = pending.pop()
+        if node.op == "and":
+            pending.extend(node.args)
+        else:
+            found.append(node)
+    return found[::-1]
+
+
+class Reader(Algebra):
+    """The algebra of a scope."""
+
+    def __init__(self, scope: Scope, *, thorough: bool = False) -> None:
+        super().__init__(scope, thorough=thorough)
+        self._forms: dict[int, tuple[Node, Form]] = {}
+        for relation in relations(scope):
+            with suppress(OutOfReach):
+                self._learn(relation)
+        for bound, strictness in self.bounds * 2:  # twice, for chains such as n >= L >= 1
+            for atom in (atom for atom in bound.atoms if atom.kind != "power"):
+                if margin := scalars.termwise_sign(self.field.of(atom) - bound):
+                    atom.sign = max(atom.sign, margin, strictness)
+
+    def _learn(self, relation: Node) -> None:
+        if relation.op not in ("ne", *_STRICTNESS, *_MIRRORED) or relation.args[0].shape:
+            return
+        gap = self.size(sub(*relation.args))
+        if relation.op == "ne":
+            self.nonzero.append(gap)
+        elif gap.bottom.is_one():
+            op = _MIRRORED.get(relation.op, relation.op)
+            self.bounds.append((gap if op == relation.op else -gap, _STRICTNESS[op]))
+
+    def interact(self, left: Letter, right: Letter) -> Form | None:
+        product = structure.interact(self, left, right)
+        return inverses.interact(self, left, right) if product is None else product
+
+    def trace_of_letter(self, letter: Letter) -> Ratio | None:
+        if self.thorough and letter.kind == "log" and inverses.definiteness(letter.parts[0]):
+            return scalars.logarithm(self, determinant(letter.parts[0]))
+        return structure.trace_of_letter(self, letter)
+
+    def read(self, node: Node) -> Form:
+        if id(node) not in self._forms:  # hashing a tree would walk all of it
+            result = self.convert(node)
+            self._forms[id(node)] = (
+                node,
+                self.scalar(result) if isinstance(result, Ratio) else result,
+            )
+        return self._forms[id(node)][1]
+
+    def convert(self, node: Node) -> Form | Ratio:
+        """Apply the rule for the operation at the top of a tree."""
+        match node.op:
+            case "number":
+                return self.field.number(node.fraction)
+            case "constant":
+                return scalars.constant(self, node)
+            case "symbol":
+                return self.variable(node)
+            case "identity":
+                return self.identity(sizes(node)[0])
+            case "zeros":
+                return self.zeros(*sizes(node))
+            case "ones":
+                return structure.ones(self, sizes(node)[0]) @ structure.ones(self, sizes(node)[1]).T
+            case "block":
+                return structure.read_block(self, node)
+            case "entry":
+                return structure.entry(self.read(node.args[0]), *node.args[1:])
+            case "column":
+                matrix = self.read(node.args[0])
+                return matrix @ structure.unit(self, node.args[1], matrix.columns)
+            case "sum" | "product" if (form := read_finite(self, node)) is not None:
+                return form
+            case op if op in BINDERS:
+                return self.unknown(self._with_collected_body(node))
+            case op if op in (*RELATIONS, "order", "and", "or", "define", "follows", "law"):
+                raise OutOfReach("a relation or an O() term has no normal form")
+            case op if op in _OPERATIONS or op in FUNCTIONS:
+                return self.operate(node, *map(self.read, node.args))
+        return self.unknown(node)
+
+    def _with_collected_body(self, binder: Node) -> Node:
+        body, index, *bounds = binder.args
+        variables = {name: v for name, v in self.scope.variables.items() if name != index.name}
+        kept = tuple(
+            bound for bound in relations(self.scope) if index.name not in free_names(bound)
+        )
+        with suppress(OutOfReach):
+            body = write(Reader(Scope(variables, kept)).read(body))
+        return make(binder.op, body, index, *bounds, value=binder.value)
+
+    def variable(self, node: Node) -> Form | Ratio:
+        declared = self.scope.variables.get(node.name)
+        if declared is not None and declared.symbol.shape != node.shape:
+            declared = None
+        real = declared is not None and declared.field != "complex"
+        if not node.shape:
+            value = scalars.opaque(self, node, kind="symbol", real=real)
+            random = (v.symbol for v in self.scope.variables.values() if v.law)
+            value.atoms[0].minor = "#" in node.name or any(node == sizes(x)[0] for x in random)
+            return value
+        traits = set(declared.properties if declared else ()) | ({"real"} if real else set())
+        letter = self.alphabet.formal("symbol", node, traits)
+        if "unitary" in traits:
+            self.inverses |= {letter.flipped(flip): letter.flipped(flip).H for flip in FLIPS}
+        return self.word(letter)
+
+    def unknown(self, node: Node) -> Form | Ratio:
+        if node.shape:
+            return self.word(self.alphabet.formal("opaque", node))
+        return scalars.opaque(self, node)
+
+    def operate(self, node: Node, first: Form, *others: Form) -> Form | Ratio:
+        """Apply a node's operation to its operands."""
+        match node.op:
+            case "add":
+                return first.total([first, *others])
+            case "mul":
+                return reduce(Form.__matmul__, others, first)
+            case "div":
+                return first * scalars.reciprocal(self, others[0].scalar)
+            case "pow" if first.is_scalar:
+                return scalars.raised(self, first.scalar, others[0].scalar)
+            case "pow":
+                return inverses.matrix_power(first, others[0].scalar)
+            case "re":
+                return (first + first.C) * Fraction(1, 2)
+            case "im":
+                return (first.C - first) * scalars.constant(self, IMAGINARY) * Fraction(1, 2)
+            case "conj":
+                return first.C
+            case op if op in FUNCTIONS and first.is_scalar:
+                return scalars.function(self, op, [form.scalar for form in (first, *others)])
+            case "sqrt":
+                return inverses.matrix_power(first, self.field.number(Fraction(1, 2)))
+            case "norm" if is_euclidean(node):
+                square = (first.H @ first).trace()
+                return scalars.length(self, square, make("norm", write(first), value=node.value))
+            case "norm" | "singular" if self.thorough and node.value in ("2", "nuc", "max"):
+                return singular_norm(first, "nuc" if node.value == "nuc" else "2")
+            case "eigenvalue" if (
+                self.thorough and node.value == "max" and inverses.definiteness(first)
+            ):
+                return singular_norm(first, "2")
+            case "rank" if self.thorough:
+                return rank(first)
+            case "kron":
+                return reduce(structure.kron, others, first)
+            case "hadamard":
+                return reduce(structure.hadamard, others, first)
+            case op if op in _UNARY:
+                return _UNARY[op](first)
+        return self.unknown(make(node.op, *map(write, (first, *others)), value=node.value))
+
+
+def is_euclidean(norm: Node) -> bool:
+    return norm.value == "fro" or (norm.value == "2" and ONE in sizes(norm.args[0]))
+
+
+_UNARY: dict[str, Callable[[Form], Form | Ratio]] = {
+    "transpose": lambda form: form.T,
+    "adjoint": lambda form: form.H,
+    "trace": Form.trace,
+    "det": determinant,
+    "pinv": inverses.pseudoinverse,
+    "exp": inverses.exponential,
+    "log": inverses.matrix_log,
+    "vec": structure.vec,
+    "diag": structure.diag,
+}
+_OPERATIONS = {*_UNARY, "add", "mul", "div", "pow", "kron", "hadamard", "norm"}
+_OPERATIONS |= {"rank", "eigenvalue", "singular", "hyper", "apply"}

@@ -1,0 +1,1 @@
+"""Rational functions over scalar atoms."""

@@ -1,0 +1,1 @@
+"""Derivatives by scalars, vectors and matrices."""

@@ -1,0 +1,1 @@
+"""Perturbation and fluctuation of eigenvalues."""

@@ -1,0 +1,1 @@
+"""Definite integrals, by rules whose conditions are known."""

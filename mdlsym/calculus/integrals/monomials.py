@@ -1,0 +1,227 @@
+"""Write an integrand as a sum of products of atoms, each a function of one variable.
+
+The atoms are ``v``, ``1 + z v`` and ``exp(v**c)``, to any power, and the logarithms of the first
+two, to whole powers. A variable is a SymPy symbol that is either positive or only real.
+"""
+
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from itertools import product
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from mdlsym.algebra.scalars.signs import Premises, factored
+from mdlsym.errors import OutOfReach
+
+MOST_TERMS = 20_000
+HIGHEST_POWER = 256
+
+
+class Atom(NamedTuple):
+    """``variable``, or ``1 + z variable`` or ``exp(variable**c)``; or its logarithm."""
+
+    variable: Any
+    z: Any = None
+    c: Any = None
+    log: bool = False
+
+    def raised(self, exponent: Any) -> Any:
+        if self.c is not None:
+            return sp.exp(exponent * self.variable**self.c)
+        base = self.variable if self.z is None else 1 + self.z * self.variable
+        return (sp.log(base) if self.log else base) ** exponent
+
+    @property
+    def is_positive(self) -> bool:
+        return not self.log and (self.c is not None or bool(self.variable.is_positive))
+
+
+Monomial = frozenset[tuple[Atom, Any]]
+Terms = dict[Monomial, Any]
+"""Coefficients by monomial. A monomial holds its atoms with their exponents."""
+
+
+def constant(value: Any) -> Terms:
+    return {frozenset(): value} if value != 0 else {}
+
+
+def add(summands: Iterable[Terms]) -> Terms:
+    return _collected(item for terms in summands for item in terms.items())
+
+
+def multiply(left: Terms, right: Terms) -> Terms:
+    """Multiply out. Coefficients stay flat sums, in which like terms meet."""
+    if _length(left) * _length(right) > MOST_TERMS:
+        raise OutOfReach(f"the integrand expands to more than {MOST_TERMS} terms")
+    return _collected(
+        (monomial, x * y)
+        for (m, a), (n, b) in product(left.items(), right.items())
+        for monomial in [_joined(m, n)]
+        for x, y in product(sp.Add.make_args(a), sp.Add.make_args(b))
+    )
+
+
+def _length(terms: Terms) -> int:
+    return sum(len(sp.Add.make_args(coefficient)) for coefficient in terms.values())
+
+
+def _collected(items: Iterable[tuple[Monomial, Any]]) -> Terms:
+    parts: dict[Monomial, list[Any]] = {}
+    for monomial, coefficient in items:
+        parts.setdefault(monomial, []).append(coefficient)
+    return {monomial: total for monomial in parts if (total := sp.Add(*parts[monomial])) != 0}
+
+
+def _joined(*monomials: Iterable[tuple[Atom, Any]]) -> Monomial:
+    exponents: dict[Atom, Any] = {}
+    for monomial in monomials:
+        for atom, exponent in monomial:
+            exponents[atom] = exponents.get(atom, 0) + exponent
+    return frozenset(item for item in exponents.items() if item[1] != 0)
+
+
+def _refuse(what: str) -> OutOfReach:
+    return OutOfReach(f"no moment rule covers {what}")
+
+
+class Expander:
+    """Expands expressions in ``variables``, with each symbol of ``values`` put in terms of them."""
+
+    def __init__(self, variables: Iterable[Any], values: Mapping[Any, Any], premises: Premises):
+        self.premises = premises
+        self.known = {v: {frozenset({(Atom(v), sp.S.One)}): sp.S.One} for v in variables}
+        self.moving = {*self.known, *values}
+        self.known |= {symbol: self(value) for symbol, value in values.items()}
+
+    def __call__(self, expr: Any) -> Terms:
+        if expr not in self.known:
+            self.known[expr] = self._expand(expr)
+        return self.known[expr]
+
+    def _expand(self, expr: Any) -> Terms:
+        if not expr.free_symbols & self.moving:
+            return constant(expr)
+        first = expr.args[0]
+        match expr:
+            case sp.Add():
+                return add(map(self, expr.args))
+            case sp.Mul():
+                return reduce(multiply, map(self, expr.args))
+            case sp.exp():
+                return self._exponential(self(first))
+            case sp.Pow() if expr.exp.free_symbols & self.moving:
+                return self._exponential(multiply(self(expr.exp), self._logarithm(self(first))))
+            case sp.Pow() if isinstance(first, sp.Abs):
+                return self._modulus(self(first.args[0]), expr.exp)
+            case sp.Pow():
+                return self._power(self(first), expr.exp)
+            case sp.Abs():
+                return self._modulus(self(first), sp.S.One)
+            case sp.sign():
+                return multiply(self(first), self._modulus(self(first), -sp.S.One))
+            case sp.log():
+                return self._logarithm(self(first))
+            case sp.conjugate():
+                return self._conjugate(self(first))
+            case sp.re() | sp.im():
+                half = sp.S.Half if isinstance(expr, sp.re) else -sp.I / 2
+                part = multiply(constant(half), self(first))
+                return add([part, self._conjugate(part)])
+            case sp.sin() | sp.cos() | sp.sinh() | sp.cosh():
+                return self(expr.rewrite(sp.exp, deep=False))
+            case sp.Max() | sp.Min():
+                return self(expr.rewrite(sp.Abs, deep=False))
+        raise _refuse(f"{type(expr).__name__} of a random variable")
+
+    def _conjugate(self, terms: Terms) -> Terms:
+        mirror = self.premises.conjugate
+        return add(
+            {frozenset((atom, mirror(e)) for atom, e in monomial): mirror(coefficient)}
+            for monomial, coefficient in terms.items()
+        )
+
+    def _modulus(self, terms: Terms, exponent: Any) -> Terms:
+        return self._power(multiply(terms, self._conjugate(terms)), exponent / 2)
+
+    def _power(self, terms: Terms, exponent: Any) -> Terms:
+        if exponent.is_Integer and exponent > 0 and len(terms) != 1:
+            if exponent > HIGHEST_POWER:
+                raise _refuse(f"a sum to a power above {HIGHEST_POWER}")
+            return reduce(multiply, [terms] * int(exponent))
+        if exponent.is_Integer and len(terms) > 1 and (mirrored := self._conjugate(terms)) != terms:
+            return multiply(self._power(mirrored, -exponent), self._modulus(terms, 2 * exponent))
+        monomial, coefficient = self._collapse(terms, positive=not exponent.is_integer)
+        raised = _joined((atom, sp.expand(e * exponent)) for atom, e in monomial)
+        return {raised: self.premises.power(coefficient, exponent)}
+
+    def _logarithm(self, terms: Terms) -> Terms:
+        monomial, coefficient = self._collapse(terms, positive=True)
+        logs = (
+            self(e * atom.variable**atom.c)
+            if atom.c is not None
+            else {frozenset({(atom._replace(log=True), sp.S.One)}): e}
+            for atom, e in monomial
+        )
+        return add([constant(sp.log(coefficient)), *logs])
+
+    def _exponential(self, terms: Terms) -> Terms:
+        atoms, coefficient = [], sp.S.One
+        for monomial, rate in self._without_binomials(terms).items():
+            match list(monomial):
+                case []:
+                    coefficient = sp.exp(rate)
+                case [(Atom(log=True) as atom, 1)]:
+                    atoms.append((atom._replace(log=False), sp.expand(rate)))
+                case [(Atom(variable, None, None, False), c)] if self.premises.sign(c) > 0:
+                    atoms.append((Atom(variable, c=c), factored(rate)))
+                case _:
+                    raise _refuse("this exponent")
+        return {_joined(atoms): coefficient}
+
+    def _without_binomials(self, terms: Terms) -> Terms:
+        """Gather the terms that hold a binomial, as in ``1/(1 + v) + v/(1 + v)``, into one."""
+        mixed = {m: terms[m] for m in terms if any(atom.z and not atom.log for atom, _ in m)}
+        rest = {m: terms[m] for m in terms if m not in mixed}
+        return add([rest, dict([self._collapse(mixed, positive=False)])]) if mixed else terms
+
+    def _collapse(self, terms: Terms, *, positive: bool) -> tuple[Monomial, Any]:
+        """Write a sum as one term; if asked, as a constant times something positive."""
+        terms = {m: value for m in terms if (value := factored(terms[m])) != 0}
+        if not terms:
+            raise _refuse("a power or logarithm of something that vanishes on a whole region")
+        monomial, coefficient = next(iter(terms.items())) if len(terms) == 1 else self._fold(terms)
+        if positive and not all(
+            atom.is_positive and self.premises.conjugate(e) == e for atom, e in monomial
+        ):
+            raise _refuse("a power, modulus or logarithm of something whose sign varies")
+        return monomial, coefficient
+
+    def _fold(self, terms: Terms) -> tuple[Monomial, Any]:
+        """Take out the common factor; what is left must split into factors ``1 + z v``."""
+        rows = [dict(monomial) for monomial in terms]
+        common, rest = {}, list(terms.values())
+        for atom in {atom for row in rows for atom in row}:
+            exponents = [row.get(atom, sp.S.Zero) for row in rows]
+            gaps = [sp.expand(e - exponents[0]) for e in exponents]
+            if any(gaps) and (atom.log or atom.c or not all(gap.is_Integer for gap in gaps)):
+                raise _refuse("a power or logarithm of this sum")
+            common[atom] = exponents[0] + min(gaps)
+            rest = [a * atom.raised(gap - min(gaps)) for a, gap in zip(rest, gaps, strict=True)]
+        coefficient, atoms = sp.S.One, list(common.items())
+        for factor in sp.Mul.make_args(factored(sp.Add(*rest))):
+            base, n = factor.as_base_exp()
+            variables = factor.free_symbols & self.moving
+            if not variables:
+                coefficient *= factor
+                continue
+            v = variables.pop()
+            slope, start = base.diff(v), base.xreplace({v: 0})
+            z = factored(slope / start) if start != 0 else None
+            if variables or slope.has(v) or not v.is_positive or (z and self.premises.sign(z) <= 0):
+                raise _refuse("a power or logarithm of this sum")
+            coefficient *= (start or slope) ** n
+            atoms.append((Atom(v, z), n))
+        if coefficient == 0:
+            return self._collapse({}, positive=False)
+        return _joined(atoms), self.premises.oriented(factored(coefficient))

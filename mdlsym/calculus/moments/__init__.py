@@ -1,0 +1,1 @@
+"""Expectations of expressions in random variables."""

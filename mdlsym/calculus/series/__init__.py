@@ -1,0 +1,1 @@
+"""Limits, series and asymptotic expansions."""

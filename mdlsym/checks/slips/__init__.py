@@ -1,0 +1,1 @@
+"""Find the small change that makes a failing step hold."""

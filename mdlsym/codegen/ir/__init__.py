@@ -1,0 +1,1 @@
+"""The expressions that the generator works on."""

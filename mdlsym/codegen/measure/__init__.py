@@ -1,0 +1,1 @@
+"""Measure the accuracy of a form over its domain."""

@@ -1,0 +1,1 @@
+"""Rewrite an expression so that it keeps its digits."""

@@ -1,0 +1,88 @@
+"""Split a scaled Bessel function into leading part and remainder, near zero or far out."""
+
+from fractions import Fraction
+from functools import reduce
+from math import factorial
+
+from flint import fmpq_poly
+
+from mdlsym.codegen.ir.expr import HALF, ONE, PI, ZERO, Expr, Operand, add, apply, every, lift, node
+from mdlsym.codegen.measure.trouble_spot import Site, at_most
+from mdlsym.codegen.rewrites.series import first_term_and_rest, nested, series, small_order
+
+f = apply
+
+
+def bessel(site: Site, op: str, order: Expr, x: Expr) -> Expr | None:
+    if x.is_complex or order.is_complex or not site.above(order, -1):
+        return None
+    sign = -1 if op in ("ive", "besselj") else 1
+    if op != "kve" and site.ratio(x**2, order + 1) < 2:
+        lead = x**order * HALF**order / f("gamma", order + 1) if order is not ZERO else ONE
+        if order.op == "number" and site.ratio(x) < 2:
+            tail = first_term_and_rest(series("besseli" if op == "ive" else op, x, order.value))
+        else:
+            w = x**2 / (4 if op == "ive" else -4)
+            tail = nested(
+                lambda k: w / (k * (order + k)), 12, at_most(w / (order + 1), Fraction(1, 2))
+            )
+        return lead * tail * (f("exp", -site.sign(x) * x) if op == "ive" else 1)
+    if op == "kve" and (n := small_order(order)) is not None and site.small(x, Fraction(1)):
+        return _k_near_zero(n, x) * f("exp", x)
+    if op == "kve" and site.small(x, Fraction(1, 2)) and site.above(order, 1):
+        return _k_pole(site, order, x)
+    if op != "besselj" and site.ratio(order**2, x) > 1 and site.above(x):
+        return _debye(site, sign, order, x)
+    if op == "besselj" or site.ratio(x) < 32 or site.ratio(order**2, x) > 1:
+        return None
+    parity: Operand = 1
+    if site.sign(x) < 0:
+        x, parity = -x, (-ONE) ** order
+    lead = parity * x**-HALF * ((2 * PI) ** -HALF if op == "ive" else (PI / 2) ** HALF)
+    if order.op == "number":
+        return lead * first_term_and_rest(series("hankel", sign / x, order.value))
+    valid = every([node("lt", 32, x), node("lt", order**2, x)])
+    return lead * nested(
+        lambda k: sign * (4 * order**2 - (2 * k - 1) ** 2) / (8 * k * x), 16, valid
+    )
+
+
+def _k_near_zero(n: int, x: Expr) -> Expr:
+    poles = (
+        Fraction((-1) ** k * factorial(n - k - 1), 2 * factorial(k)) * (x / 2) ** (2 * k - n)
+        for k in range(n)
+    )
+    plain, harmonic = (series(name, x, Fraction(n)) for name in ("besseli", "besselk"))
+    rest = harmonic / 2 - f("log", x / 2) * plain
+    return add(*poles, (-x / 2) ** n / factorial(n) * rest)
+
+
+def _k_pole(site: Site, order: Expr, x: Expr) -> Expr | None:
+    """Give K where it overflows. Its part in positive powers of x is then negligible."""
+    lead = f("gamma", order) / 2 * lift(2) ** order * x**-order * f("exp", x)
+    if site.note(tiny := at_most(x, Fraction(1, 2**40))):
+        return lead * node("within", ONE, every([tiny, node("lt", 1, order)]))
+    valid = every([at_most(x, Fraction(1, 2)), node("lt", 14, order)])
+    if not site.note(valid):
+        return None
+    return lead * nested(lambda k: x**2 / (4 * k * (k - order)), 7, valid)
+
+
+def _debye(site: Site, sign: int, order: Expr, x: Expr) -> Expr | None:
+    """Expand uniformly in a large order. ``sign`` is -1 for I and 1 for K."""
+    radius = (order**2 + x**2) ** HALF
+    if not site.note(valid := node("lt", 100, order)):
+        return None
+    t, u, polynomials = fmpq_poly([0, 1]), fmpq_poly([1]), []
+    for k in range(7):
+        numbers = [Fraction(int(c.p), int(c.q)) for c in u.coeffs()[k::2]]
+        polynomials.append(_horner(numbers, order**2 / (order**2 + x**2)))
+        u = t**2 * (1 - t**2) * u.derivative() / 2 + ((1 - 5 * t**2) * u).integral() / 8
+    total = node("within", _horner(polynomials, -sign / radius), valid)
+    exponent = order**2 / (radius + x) - order * f("asinh", order / x)
+    scale = (2 * PI) ** -HALF if sign < 0 else (PI / 2) ** HALF
+    return scale * radius**-HALF * f("exp", -sign * exponent) * total
+
+
+def _horner(coefficients: list[Fraction] | list[Expr], x: Expr) -> Expr:
+    return reduce(lambda total, coefficient: total * x + coefficient, coefficients[::-1], ZERO)

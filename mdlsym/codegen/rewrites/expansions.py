@@ -1,0 +1,293 @@
+"""Split a function's value into a simple leading part and an accurate remainder.
+
+When leading parts then cancel symbolically, the remainders give the result without cancellation.
+"""
+
+from collections.abc import Callable
+from fractions import Fraction
+from math import factorial
+
+from flint import arb, ctx
+
+from mdlsym.codegen.ir.expr import (
+    HALF,
+    ONE,
+    PI,
+    ZERO,
+    Expr,
+    add,
+    apply,
+    base_and_degree,
+    every,
+    factors,
+    lift,
+    mul,
+    node,
+    terms,
+    walk,
+)
+from mdlsym.codegen.measure.trouble_spot import Site, at_most
+from mdlsym.codegen.rewrites.algebra import flatten
+from mdlsym.codegen.rewrites.bessel import bessel
+from mdlsym.codegen.rewrites.logarithms import logarithm, merge_exponentials, taken
+from mdlsym.codegen.rewrites.series import first_term_and_rest, nested, series, small_order
+
+_ODD = ("expm1", "log1p", "sin", "sinh", "tan", "tanh", "atan", "atanh", "asin", "asinh", "Si")
+_QUARTER, _NEAR = Fraction(1, 4), Fraction(1, 8)
+f = apply
+
+
+def dominant(site: Site, expr: Expr) -> Expr:
+    """Drop whatever is a small correction here."""
+    base, degree = base_and_degree(expr)
+    if expr.op == "add":
+        parts = terms(flatten(expr))
+        large = [term for term in parts if site.ratio(term, expr) > _QUARTER]
+        if len(large) == 1 or (large and len(large) < len(parts)):
+            return add(*(dominant(site, term) if not large[1:] else term for term in large))
+    elif expr.op == "mul":
+        return mul(*(dominant(site, part) for part in expr.args))
+    elif degree != 1:
+        return _positive_power(site, dominant(site, base), lift(degree))
+    elif expr.op in ("exp", "cos", "cosh") and site.ratio(expr.args[0]) < _QUARTER:
+        return ONE
+    elif expr.op == "series":
+        return dominant(site, first_term_and_rest(expr))
+    return expr
+
+
+def _positive_power(site: Site, base: Expr, exponent: Expr) -> Expr:
+    """Raise each factor on its own, so that the root of a square is that factor again."""
+    if exponent.field == "integer" or not site.is_positive(base):
+        return base**exponent
+    parts = map(base_and_degree, factors(base))
+    return mul(*((site.sign(part) * part) ** (degree * exponent) for part, degree in parts))
+
+
+def _expanded(site: Site, name: str, u: Expr, parameter: Fraction = Fraction(0)) -> Expr | None:
+    whole = series(name, u, parameter)
+    return first_term_and_rest(whole) if site.ratio(u) < whole.value.radius else None
+
+
+def split(site: Site, atom: Expr) -> Expr | None:
+    """Rewrite an atom as leading part plus remainder, if it is near a point where it has one."""
+    if not atom.args or not atom.names:
+        return None
+    op, u = atom.op, atom.args[0]
+    if op in _ODD and (near_zero := _expanded(site, op, u)):
+        return u * near_zero
+    match op:
+        case "series":
+            return first_term_and_rest(atom)
+        case "where":
+            return taken(site, atom)
+        case "abs" if not u.is_complex and all(part.op != "rint" for part in walk(u)):
+            return site.sign(u) * u
+        case "min" | "max":
+            return u if (site.sign(atom.args[1] - u) > 0) == (op == "min") else atom.args[1]
+        case "exp" | "expm1":
+            return _exponential(site, u) - (op == "expm1")
+        case "pow":
+            return _power(site, *atom.args)
+        case "log" | "log1p":
+            return _logarithm(site, site.tidy(u + 1) if op == "log1p" else u)
+        case "ive" | "kve" | "besselj":
+            return bessel(site, op, *atom.args)
+        case "lambertw" if atom.args[1] is ZERO and (near_zero := _expanded(site, op, u)):
+            return u * near_zero
+        case "lambertw" if not atom.is_complex and site.small(d := f("exp", ONE) * u + 1, _NEAR):
+            p = (2 * site.tidy(d)) ** HALF * (1 if atom.args[1] is ZERO else -1)
+            return -1 + p * first_term_and_rest(series("lambertw_branch", p))
+        case "erf" if near_zero := _expanded(site, op, u):
+            return 2 / PI**HALF * u * near_zero
+        case "erfc" if site.small(u):
+            return 1 - f("erf", u)
+        case "cos" if not u.is_complex and site.value(atom) < 0:
+            return 2 * f("cos", u / 2) ** 2 - 1
+        case "cos":
+            return 1 - 2 * f("sin", u / 2) ** 2
+        case "cosh" if site.small(u, Fraction(1)):
+            return 1 + 2 * f("sinh", u / 2) ** 2
+        case "sin" if not u.is_complex and site.ratio(atom) > 0.8:
+            sign = site.sign(atom)
+            return sign * (1 - f("cos", u) ** 2 / (1 + sign * atom))
+        case "zeta" if not u.is_complex and site.above(u, 2):
+            return 1 + f("hurwitz", u, 2)
+        case "zeta" if site.small(d := site.tidy(u - 1)):
+            return 1 / d + series("zeta", d)
+        case "hyp0f1" | "hyp1f1" | "hyp2f1":
+            return _hypergeometric(site, *atom.args)
+        case "acos" if site.small(u):
+            return PI / 2 - f("asin", u)
+        case "gammainc" | "gammaincc" if site.ratio(atom) > 0.5:
+            site.above(atom, HALF)
+            return 1 - f("gammaincc" if op == "gammainc" else "gammainc", *atom.args)
+        case "gammainc":
+            return merge_exponentials(site, atom)
+        case "gamma" if site.small(u, _QUARTER):
+            return (1 + f("expm1", u * series("log_factorial", u))) / u
+        case "gamma" if site.small(d := site.tidy(u - 1), _QUARTER):
+            return 1 + f("expm1", d * series("log_factorial", d))
+        case "lgamma" | "digamma" if site.small(u, _QUARTER):
+            return f(op, u + 1) - (f("log", u) if op == "lgamma" else 1 / u)
+        case "lgamma" if site.small(d := site.tidy(u - 1), _QUARTER):
+            return d * first_term_and_rest(series("log_factorial", d))
+    return _at_infinity(site, atom)
+
+
+def _exponential(site: Site, u: Expr) -> Expr:
+    if site.small(u, Fraction(1)):
+        return 1 + f("expm1", u)
+    parts = terms(flatten(u))
+    slight = [term for term in parts if site.ratio(term) < 0.5 and term.names]
+    if slight and site.small(add(*slight), Fraction(1)):
+        return f("exp", add(*(t for t in parts if t not in slight))) * (
+            1 + f("expm1", add(*slight))
+        )
+    return f("exp", u)
+
+
+def _power(site: Site, base: Expr, exponent: Expr) -> Expr | None:
+    if not base.is_complex and not site.is_positive(base):
+        return None
+    lead = dominant(site, base)
+    excess = site.tidy(base / lead - 1)
+    is_root = exponent.op == "number" and lead is not base
+    if is_root and (tail := _expanded(site, "binomial", excess, exponent.value)):
+        return _positive_power(site, lead, exponent) * tail
+    if site.small(exponent * f("log", base), Fraction(1)):
+        return 1 + f("expm1", exponent * f("log", base))
+    if lead is not base and site.small(exponent * excess, Fraction(1)) and site.small(excess):
+        growth = f("expm1", exponent * f("log1p", excess))
+        return _positive_power(site, lead, exponent) * (1 + growth)
+    whole = add(*(t for t in terms(flatten(exponent)) if t.op == "number"))
+    if whole is not ZERO and exponent.names:
+        return base**whole * base ** flatten(exponent - whole)
+    return None
+
+
+def _logarithm(site: Site, u: Expr) -> Expr:
+    excess = site.tidy(u - 1)
+    if near_one := _expanded(site, "log1p", excess):
+        return excess * near_one
+    lead = dominant(site, u)
+    excess = site.tidy(u / lead - 1)
+    if lead is not u and (u.is_complex or site.is_positive(lead)) and site.small(excess):
+        return logarithm(site, lead) + f("log1p", excess)
+    return logarithm(site, u)
+
+
+def _at_infinity(site: Site, atom: Expr) -> Expr | None:
+    op, u = atom.op, atom.args[-1]
+    if site.ratio(u) < 0.5 or (u.is_complex and op not in ("lgamma", "tanh")):
+        return None
+    sign = site.sign(u)
+    match op:
+        case "lgamma" | "digamma" if site.above(u, 11):
+            # Counting from u - 1 keeps n whole in n!.
+            shifted = ONE in terms(u)
+            v = flatten(u - 1) if shifted else u
+            half = HALF if shifted else -HALF
+            if op == "digamma":
+                return f("log", v) + half / v - first_term_and_rest(series(op, 1 / v)) / v**2
+            return add((v + half) * f("log", v), -v, f("log", 2 * PI) / 2, series(op, 1 / v) / v)
+        case "polygamma" if (n := small_order(atom.args[0])) and site.above(u, 16):
+            tail = first_term_and_rest(series(op, 1 / u, Fraction(n))) / u**2
+            return -add(factorial(n - 1), factorial(n) / (2 * u), tail) / (-u) ** n
+        case "tanh":
+            return sign * (1 - 2 / (f("exp", 2 * sign * u) + 1))
+        case "sinh" | "cosh":
+            return (f("exp", u) + (1 if op == "cosh" else -1) * f("exp", -u)) / 2
+        case "atan":
+            return sign * PI / 2 - f("atan", 1 / u)
+        case "erf":
+            return sign * (1 - f("erfc", sign * u))
+        case "erfc" if sign < 0:
+            return 2 - f("erfc", -u)
+        case "asinh" | "acosh" if site.above(sign * u, 2):
+            inside = (u**-2) * (1 if op == "asinh" else -1)
+            tail = f("log1p", inside / (2 + 2 * (1 + inside) ** HALF))
+            return sign * (logarithm(site, 2 * sign * u) + tail)
+        case "asin" if site.above(sign * u, HALF):
+            return sign * (PI / 2 - f("acos", sign * u))
+        case "acos" if sign < 0:
+            return PI - f("acos", -u)
+        case "erfcx" if site.above(u, 6):
+            return first_term_and_rest(series("erfc", 1 / u)) / (u * PI**HALF)
+        case "erfc" | "expint" | "Ei" | "gammaincc":
+            return merge_exponentials(site, atom)
+    return None
+
+
+def _hypergeometric(site: Site, *args: Expr) -> Expr | None:
+    *upper, lower, z = args
+    bound = z * mul(*(1 + f("abs", a) for a in upper)) * (1 + 1 / lower)  # on each ratio of terms
+    valid = every([at_most(bound, _QUARTER), node("lt", 0, lower)])
+    if not site.note(valid):
+        return None
+    return nested(
+        lambda k: mul(*(a + (k - 1) for a in upper)) * z / ((lower + (k - 1)) * k), 26, valid
+    )
+
+
+def difference(site: Site, atom: Expr, other: Expr) -> Expr | None:
+    """Compute ``atom - other``, two values of one function, from their arguments' difference."""
+    moved = [(a, b) for a, b in zip(atom.args, other.args, strict=True) if a is not b]
+    if atom.value != other.value or (len(moved) != 1 and atom.op != "pow"):
+        return None
+    u, v = moved[0]
+    d, middle = site.tidy(u - v), site.tidy((u + v) / 2)
+    match atom.op:
+        case "exp" | "expm1":
+            site.small(d, Fraction(1))
+            return f("exp", v) * f("expm1", d)
+        case "log" | "log1p":
+            return f("log1p", d / (v if atom.op == "log" else v + 1))
+        case "pow" if atom.args[1] is other.args[1] is HALF:
+            return d / (atom + other)
+        case "pow" if atom.args[1] is other.args[1]:
+            return other * f("expm1", atom.args[1] * f("log1p", d / v))
+        case "pow":
+            logs = [side.args[1] * f("log", side.args[0]) for side in (atom, other)]
+            return other * f("expm1", site.tidy(logs[0] - logs[1]))
+        case "sin" | "cos" | "sinh" | "cosh":
+            partner = {"sin": "cos", "cos": "sin", "sinh": "cosh", "cosh": "sinh"}[atom.op]
+            half = f("sinh" if atom.op.endswith("h") else "sin", d / 2)
+            return (-2 if atom.op == "cos" else 2) * f(partner, middle) * half
+        case "tan":
+            return f("sin", d) / (f("cos", u) * f("cos", v))
+        case "tanh":
+            return f("sinh", d) / (f("cosh", u) * f("cosh", v))
+        case "atan" if not d.is_complex:
+            return f("atan2", d, 1 + u * v)
+        case "atanh":
+            return f("atanh", d / (1 - u * v))
+    if atom.op not in _SLOPES or d.is_complex or len(atom.args) > 1:
+        return None
+    slope, reach = _SLOPES[atom.op]
+    step = d / reach(middle)
+    stirling_serves = "gamma" in atom.op and min(site.ratio(u) / 11, 4 * site.ratio(d * u)) > 1
+    if site.ratio(step) > 1 / 16 or stirling_serves:
+        return None
+    mean = add(*(weight * slope(middle + place * d) for place, weight in _gauss_rule()))
+    return d * node("within", mean, at_most(step, Fraction(1, 16)))
+
+
+# Derivatives, each with the distance over which it changes by about its own size.
+_SLOPES: dict[str, tuple[Callable[[Expr], Expr], Callable[[Expr], Expr]]] = {
+    "erf": (lambda x: 2 / PI**HALF * f("exp", -(x**2)), lambda x: 2 / (1 + f("abs", x))),
+    "erfc": (lambda x: -2 / PI**HALF * f("exp", -(x**2)), lambda x: 2 / (1 + f("abs", x))),
+    "lgamma": (lambda x: f("digamma", x), lambda x: x),
+    "digamma": (lambda x: f("polygamma", 1, x), lambda x: x),
+    "asinh": (lambda x: (1 + x**2) ** -HALF, lambda x: 1 + f("abs", x)),
+    "acosh": (lambda x: ((x - 1) * (x + 1)) ** -HALF, lambda x: x - 1),
+    "asin": (lambda x: ((1 - x) * (1 + x)) ** -HALF, lambda x: 1 - f("abs", x)),
+    "acos": (lambda x: -(((1 - x) * (1 + x)) ** -HALF), lambda x: 1 - f("abs", x)),
+}
+
+
+def _gauss_rule() -> list[tuple[Fraction, Fraction]]:
+    """Return five Gauss-Legendre nodes and weights on [-1/2, 1/2]."""
+    with ctx.workprec(100):
+        pairs = [arb.legendre_p_root(5, k, weight=True) for k in range(5)]
+    return [(Fraction(float(x)) / 2, Fraction(float(weight)) / 2) for x, weight in pairs]

@@ -1,0 +1,141 @@
+"""Move products into the log domain, where what would overflow or round badly can cancel."""
+
+from fractions import Fraction
+from math import gcd, lcm
+
+from mdlsym.codegen.ir.expr import (
+    HALF,
+    ONE,
+    PI,
+    ZERO,
+    Expr,
+    add,
+    apply,
+    base_and_degree,
+    coefficient,
+    factors,
+    mul,
+    terms,
+)
+from mdlsym.codegen.measure.trouble_spot import Site, at_most
+from mdlsym.codegen.rewrites.algebra import atoms, collect, distribute, factor, flatten
+from mdlsym.codegen.rewrites.series import nested, series
+
+_FAST = Fraction(2, 5)  # forty terms that fall by this ratio reach double precision
+
+
+def scaled(site: Site, expr: Expr) -> tuple[Expr, Expr]:
+    """Write an expression as ``factor * exp(exponent)``, with all its growth in the exponent."""
+    if not expr.args or not expr.names:
+        return expr, ZERO
+    u = expr.args[-1]
+    match expr.op:
+        case "exp":
+            return ONE, u
+        case "mul":
+            parts = [scaled(site, part) for part in expr.args]
+            return mul(*(part for part, _ in parts)), flatten(add(*(log for _, log in parts)))
+        case "add":
+            parts = [scaled(site, part) for part in expr.args]
+            largest = max(expr.args, key=lambda term: site.ratio(term, expr))
+            top = parts[expr.args.index(largest)][1]
+            if site.ratio(top) > 1:
+                for _, log in parts:
+                    site.above(site.tidy(top - log))
+                return add(*(p * apply("exp", site.tidy(log - top)) for p, log in parts)), top
+        case "pow" if u.op == "number" and abs(u.value) <= 16:
+            part, log = scaled(site, expr.args[0])
+            if u.field == "integer" or not log.is_complex:
+                return part**u, u * log
+        case "pow" if expr.args[0].is_complex or site.above(expr.args[0]):
+            return ONE, u * logarithm(site, expr.args[0], whole=True)
+        case "pow" if u.field == "integer":
+            return (-ONE) ** u, u * logarithm(site, -expr.args[0], whole=True)
+        case "gamma" if site.above(u):
+            return ONE, apply("lgamma", u)
+        case "erfc" if not u.is_complex and "erfcx" not in site.missing and site.above(u, 1):
+            return apply("erfcx", u), -(u**2)
+        case "erfc" if not u.is_complex and site.above(u, 6):
+            return series("erfc", 1 / u) / (u * PI**HALF), -(u**2)
+        case "sinh" | "cosh" if site.ratio(apply("re", u)) > 1:
+            sign = site.sign(u)
+            site.above(sign * u, 1)
+            other = apply("exp", -2 * sign * u)
+            return ((1 + other) if expr.op == "cosh" else sign * (1 - other)) / 2, sign * u
+        case "expm1" if site.above(u, 1):
+            return -apply("expm1", -u), u
+        case "expint" if expr.args[0].op == "number" and site.above(u, 64):
+            return series("expint", 1 / u, expr.args[0].value) / u, -u
+        case "Ei" if not u.is_complex and site.small(1 / u, Fraction(1, 64)):
+            return series("expint", -1 / u, Fraction(1)) / u, u
+        case "gammaincc" if expr.args[0].op == "number" and site.above(u, 64):
+            a = expr.args[0]
+            return series("expint", 1 / u, 1 - a.value) * u ** (a - 1) / apply("gamma", a), -u
+        case "gammainc" if site.note(valid := at_most(u / ((a := expr.args[0]) + 1), _FAST)):
+            total = nested(lambda k: u / (a + k), 40, valid)
+            return total / a, a * apply("log", u) - u - apply("lgamma", a)
+        case "abs" if not u.is_complex:
+            return scaled(site, site.sign(u) * u)
+        case "where":
+            return scaled(site, taken(site, expr))
+    return expr, ZERO
+
+
+def taken(site: Site, branch: Expr) -> Expr:
+    """Return the side of a branch that holds here, valid only under its condition."""
+    condition, then, otherwise = branch.args
+    if site.note(condition):
+        return then
+    site.note(apply("not", condition))
+    return otherwise
+
+
+def logarithm(site: Site, expr: Expr, *, whole: bool = False) -> Expr:
+    """Expand ``log(expr)`` into a sum; with ``whole``, the algebraic factors stay together."""
+    if expr.is_complex:
+        return apply("log", expr)
+    rest, exponent = scaled(site, expr)
+    if whole:
+        return exponent + apply("log", rest)
+    logs = []
+    for base, degree in map(base_and_degree, factors(rest)):
+        positive = site.sign(base) * base
+        inner = logarithm(site, positive) if base.op == "mul" else apply("log", positive)
+        logs.append(degree * inner)
+    return flatten(add(exponent, *logs))
+
+
+def merge_exponentials(site: Site, expr: Expr) -> Expr:
+    rest, exponent = scaled(site, expr)
+    return rest * apply("exp", exponent)
+
+
+def gather_logarithms(site: Site, expr: Expr, *, by_monomial: bool) -> Expr:
+    """Join the logarithms that have one multiplier, so that their arguments can cancel."""
+    logs = [a for a in atoms(expr) if a.op in ("log", "log1p") and not a.is_complex]
+    groups: dict[Expr, list[tuple[Fraction, Expr]]] = {}
+    others = []
+    for term in distribute(expr, logs):
+        inside = [part for part in factors(term) if part in logs]
+        if len(inside) != 1:
+            others.append(term)
+            continue
+        (log,) = inside
+        argument = log.args[0] + 1 if log.op == "log1p" else log.args[0]
+        multiplier = term / log
+        parts = distribute(multiplier, atoms(multiplier)) if by_monomial else [multiplier]
+        for scale, shared in map(coefficient, terms(add(*parts)) if by_monomial else parts):
+            groups.setdefault(shared, []).append((scale, argument))
+    for shared, members in groups.items():
+        scales = [scale for scale, _ in members]
+        unit = Fraction(gcd(*(s.numerator for s in scales)), lcm(*(s.denominator for s in scales)))
+        if not unit or max(map(abs, scales)) > 8 * unit:
+            others += [shared * scale * apply("log", argument) for scale, argument in members]
+            continue
+        product = mul(*(argument ** (scale / unit) for scale, argument in members))
+        log = apply("log", min(product, factor(product), key=site.rank))
+        if log.op == "log" and site.ratio(product - 1) < 0.5:
+            log = apply("log1p", site.tidy(product - 1))
+            site.small(log.args[0])
+        others.append(shared * unit * log)
+    return collect(add(*others))

@@ -1,0 +1,1 @@
+"""Read what is declared of symbols."""

@@ -1,0 +1,391 @@
+"""Build a scope from declarations, which may come in any order."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from mdlsym.errors import InputError, ReadError
+from mdlsym.formula import build
+from mdlsym.formula.build import ONE, ZERO, make
+from mdlsym.formula.scope import PROPERTIES, Field, Scope, Variable
+from mdlsym.formula.tree import Node, free_names, walk
+from mdlsym.latex.declarations.properties import bounded, closed, meaning
+from mdlsym.latex.declarations.statements import Statement, statements
+from mdlsym.latex.grammar import moments, operators, sets
+from mdlsym.latex.grammar.cursor import Cursor, Term, built, split
+from mdlsym.latex.grammar.guessing import interpret
+from mdlsym.latex.grammar.names import lone_name, read_name
+from mdlsym.latex.grammar.parser import Notes, Parser
+from mdlsym.latex.grammar.symbols import Unknown
+from mdlsym.latex.grammar.tokens import Refusal, Token
+from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
+
+MAX_STATEMENTS = 300
+_RANKS = ("member", "words", "law", "definition", "limit", "constraint")
+_ORDER = ("<", ">", r"\leq", r"\geq")
+_FIELDS: tuple[Field, ...] = ("integer", "real", "complex")
+_SIGNS = {"positive": "gt", "nonnegative": "ge", "negative": "lt", "nonzero": "ne"}
+_SQUARE = {*PROPERTIES, "orthogonal", "square", "skew", "idempotent"}
+
+
+def read_scope(where: Iterable[str] = ()) -> Scope:
+    """Read declarations such as ``x > 0`` or ``S in C^{L x L} hermitian positive definite``.
+
+    Raises
+    ------
+    ReadError
+        If one cannot be read, or if two contradict each other.
+    """
+    return declare(read_statements(where))
+
+
+def read_statements(where: Iterable[str]) -> list[Statement]:
+    found = []
+    for text in [where] if isinstance(where, str) else where:
+        if not isinstance(text, str):
+            raise InputError(f"a declaration must be text, not {type(text).__name__}")
+        try:
+            found += statements(text)
+        except Refusal as refusal:
+            raise _fault(text, refusal) from None
+    return found
+
+
+def _fault(text: str, reason: Exception) -> ReadError:
+    return ReadError(f"cannot read the declaration `{' '.join(text.split())[:200]}`: {reason}")
+
+
+def declare(said: Sequence[Statement], base: Scope | None = None) -> Scope:
+    """Add statements to a scope, each after those that it depends on."""
+    if len(said) > MAX_STATEMENTS:
+        raise ReadError(f"a formula may have at most {MAX_STATEMENTS} declarations")
+    said = _with_twins_apart(said)
+    builder = _Builder(base or Scope(), said)
+    for statement in sorted(said, key=lambda statement: _RANKS.index(statement.kind)):
+        builder.apply(statement)
+    variables = builder.scope.variables
+    subjects = (name for statement in said for name in statement.subjects if name in variables)
+    order = (*(base.variables if base else ()), *subjects, *variables)
+    ordered = {name: closed(variables[name]) for name in order if name in variables}
+    constraints = tuple(dict.fromkeys(builder.scope.constraints))
+    return replace(builder.scope, variables=ordered, constraints=constraints)
+
+
+def _with_twins_apart(said: Sequence[Statement]) -> list[Statement]:
+    """Rename a bold symbol whose light twin is declared as a scalar."""
+    light = {s.names[0].full for s in said if s.names and not s.names[0].bold and _is_scalar(s)}
+    return [
+        replace(s, names=(replace(s.names[0], stem=s.names[0].stem + "bold"),))
+        if s.kind in ("member", "law", "words") and s.names[0].bold and s.names[0].full in light
+        else s
+        for s in said
+    ]
+
+
+def _is_scalar(statement: Statement) -> bool:
+    if statement.kind == "constraint":
+        return any(lone_name(side) for side in split(statement.tokens, *_ORDER))
+    return statement.kind == "member" and all(token.text != "^" for token in statement.rest)
+
+
+class _Builder:
+    def __init__(self, scope: Scope, said: Sequence[Statement]) -> None:
+        self.scope, self.said = scope, said
+        self.started: set[Statement] = set()
+        self.done: set[Statement] = set()
+        self.typed: set[str] = set()
+        self.depth = 0
+
+    def apply(self, statement: Statement) -> None:
+        if statement in self.started:
+            return
+        self.started.add(statement)
+        self.depth += 1
+        if self.depth > 60:
+            raise _fault(statement.source, ReadError("declarations may be chained at most 60 deep"))
+        needed = [other for other in self.said if statement.uses.intersection(other.subjects)]
+        for other in sorted(needed, key=lambda other: _RANKS.index(other.kind)):
+            own = other.subjects == statement.subjects
+            earlier = _RANKS.index(other.kind) < _RANKS.index(statement.kind)
+            if other.kind not in ("constraint", "limit") and (earlier or not own):
+                self.apply(other)
+        for other in needed:
+            if other.kind == "constraint" and _is_scalar(other):
+                self.scalars(other, statement)
+        self.depth -= 1
+        try:
+            getattr(self, statement.kind)(statement)
+            self.describe(statement)
+        except ReadError as error:
+            raise _fault(statement.source, error) if statement.source else error from None
+        self.done.add(statement)
+
+    def scalars(self, constraint: Statement, user: Statement) -> None:
+        """A symbol that only has a constraint is real."""
+        others = [s for s in self.said if s.kind not in ("constraint", "limit")]
+        for name, spelled in zip(constraint.names, constraint.subjects, strict=True):
+            taken = {*self.scope.variables, *self.scope.definitions}
+            taken.update(subject for other in others for subject in other.subjects)
+            array = self.scope.variables.get(name.stem)
+            entry = name.lower and array and array.symbol.shape
+            if spelled not in taken and spelled in user.uses and not entry:
+                self.put(Variable(build.symbol(spelled), origin=constraint.origin))
+
+    def put(self, variable: Variable) -> None:
+        variables = {**self.scope.variables, variable.symbol.name: variable}
+        self.scope = replace(self.scope, variables=variables)
+
+    def require(self, *conditions: Node) -> None:
+        self.scope = replace(self.scope, constraints=(*self.scope.constraints, *conditions))
+
+    def read(
+        self, statement: Statement, rule: Callable[[Parser], Term], *, guess: bool = False
+    ) -> Node:
+        """Read part of a statement; unless they stay guesses, this declares its new symbols."""
+        plain = statement.subjects if statement.kind != "constraint" else self.letters(statement)
+        notes = Notes(self.scope, statement.tokens, plain=frozenset(plain))
+        before = self.scope.variables
+        tree, self.scope = interpret(notes, rule)
+        for name, variable in self.scope.variables.items():
+            if name not in before and not guess:
+                self.put(replace(variable, origin=statement.origin))
+        return tree
+
+    def letters(self, statement: Statement) -> set[str]:
+        """Name the letters that a constraint declares: i and j cannot be ordered if imaginary."""
+        marks = [token.text for token in statement.tokens]
+        called = {marks[k] for k in range(len(marks) - 1) if marks[k + 1] in ("(", "[")}
+        counters = {"i", "j"} if _is_scalar(statement) or r"\neq" in marks else set()
+        arrays = {name for name, variable in self.scope.variables.items() if variable.symbol.shape}
+        entries = {name.full for name in statement.names if name.stem in arrays}
+        return ({*statement.subjects} - called - entries - {"pi", "I"}) | counters
+
+    def member(self, statement: Statement) -> None:
+        name, space = statement.subjects[0], sets.read_set(statement.rest)
+        sizes = [self.size(statement, tokens) for tokens in space.sizes]
+        symbol, field = build.symbol(name, *sizes), space.field
+        old = self.scope.variables.get(name)
+        if old and name in self.typed:
+            if old.symbol != symbol:
+                raise ReadError(f"{name} is already declared with another shape")
+            field = min(field, old.field, key=_FIELDS.index)
+        elif old and old.field == "integer" and not symbol.shape:
+            field = "integer"
+        elif old and old.symbol != symbol:
+            raise ReadError(f"{name} is already in use with another shape")
+        self.typed.add(name)
+        properties = space.properties | (old.properties if old else frozenset())
+        self.put(Variable(symbol, field, properties, old.law if old else None, statement.origin))
+        for op, tokens in space.bounds:
+            bound = self.read(statement, lambda parser, t=tokens: parser.read(t))  # type: ignore[misc]
+            self.require(*bounded(op, symbol, bound))
+        if space.members:
+            values = (self.read(statement, lambda p, t=t: p.read(t)) for t in space.members)  # type: ignore[misc]
+            self.require(make("or", *(make("eq", symbol, value) for value in values)))
+
+    def size(self, statement: Statement, tokens: list[Token]) -> Node:
+        plain = replace(statement, names=())
+        size = self.read(plain, lambda parser: Term("identity", (parser.read(tokens),))).args[0]
+        if size.shape or any(
+            part.op not in ("symbol", "number", "add", "mul", "pow") for part in walk(size)
+        ):
+            raise ReadError("a size must be a positive integer")
+        if size.op == "number" and (size.fraction < 1 or size.fraction.denominator != 1):
+            raise ReadError("a size must be a positive integer")
+        if size.args:
+            self.require(make("ge", size, ONE))
+        return size
+
+    def words(self, statement: Statement) -> None:
+        name, words = statement.subjects[0], statement.words
+        if "function" in words or name in self.scope.variables or name in self.scope.definitions:
+            return
+        square = bool(words & _SQUARE)
+        if square or words & {"matrix", "vector"} or any("rank" in word for word in words):
+            indices = 1 if "vector" in words else 2
+        else:
+            indices = statement.names[0].bold * (1 + name[0].isupper())
+
+        def shaped(parser: Parser) -> Term:
+            parser.notes.unknowns[name] = Unknown(bold=True, capital=True, indices=indices)
+            term = Term("unknown", value=name)
+            return Term("trace", (term,)) if square else term
+
+        self.read(statement, shaped, guess=True)
+        field: Field = "complex" if words & {"hermitian", "unitary"} else "real"
+        self.put(replace(self.scope.variables[name], field=field, origin=statement.origin))
+
+    def describe(self, statement: Statement) -> None:
+        words = statement.words
+        if "function" in words:
+            self.scope = replace(self.scope, functions=self.scope.functions | {*statement.subjects})
+        for name in statement.subjects if words - {"function"} else ():
+            if name not in self.scope.variables:
+                raise ReadError(f"{name} is not a variable")
+            variable = self.scope.variables[name]
+            symbol = variable.symbol
+            rows, columns = build.sizes(symbol)
+            if words & _SQUARE and rows != columns:
+                raise ReadError(f"{name} is not a square matrix")
+            fields = [field for field in _FIELDS if field in words] or [variable.field]
+            if "orthogonal" in words and fields[0] == "complex":
+                raise ReadError(f"{name} is complex: declare it unitary, or real and orthogonal")
+            field = "real" if "orthogonal" in words else fields[0]
+            named = {"unitary" if word == "orthogonal" else word for word in words}
+            properties = variable.properties | named.intersection(PROPERTIES)
+            self.put(
+                replace(
+                    variable, field=field, properties=properties if symbol.shape else frozenset()
+                )
+            )
+            for word in sorted(words):
+                if word in _SIGNS:
+                    self.require(*bounded(_SIGNS[word], symbol, ZERO))
+                else:
+                    self.require(*meaning(word, symbol))
+
+    def law(self, statement: Statement) -> None:
+        name, before = statement.subjects[0], self.scope.variables
+
+        def follows(parser: Parser) -> Term:
+            subject = statement.names[0]
+            if name in before:
+                quantity = built(before[name].symbol)
+            else:
+                kinds = Unknown(subject.bold, subject.stem[0].isupper())
+                parser.notes.unknowns[name] = kinds
+                quantity = Term("unknown", value=name)
+            inner = parser.inner(statement.rest)
+            return inner.finish(moments.similar(inner, quantity, subject.at))
+
+        symbol, law = self.read(statement, follows).args
+        old = self.scope.variables[name]
+        if name in before and old.law not in (None, law):
+            raise ReadError(f"{name} already has another law")
+        if name in free_names(law):
+            raise ReadError(f"the law of {name} refers to {name} itself")
+        field: Field = "complex" if law.name[0] == "C" else "real"
+        wishart = frozenset(
+            {"positive semidefinite"} if law.name[-1] == "W" and symbol.shape else ()
+        )
+        self.put(Variable(symbol, field, old.properties | wishart, law, statement.origin))
+        self.parameters(law, field, before.keys())
+
+    def parameters(self, law: Node, field: Field, declared: Iterable[str]) -> None:
+        """Keep a law's parameters where the law exists."""
+        family, known = law.name.removeprefix("C"), set(declared)
+        positive = {"N": law.args[1:2], "W": law.args[:2], "U": (), "GGD": law.args[:1]}
+        for parameter in positive.get(family, law.args):
+            variable = (
+                self.scope.variables.get(str(parameter.value)) if parameter.op == "symbol" else None
+            )
+            if variable and parameter.shape:
+                if "positive semidefinite" not in closed(variable).properties:
+                    self.put(
+                        replace(variable, properties=variable.properties | {"positive definite"})
+                    )
+            elif not parameter.shape and free_names(parameter):
+                self.require(make("gt", parameter, ZERO))
+            elif parameter.op == "number" and parameter.fraction <= 0:
+                raise ReadError(f"a parameter of {law.name} must be positive")
+        first = self.scope.variables.get(str(law.args[0].value))
+        if first and family == "W" and first.symbol.name not in self.typed:
+            self.put(replace(first, field="integer"))
+        if first and family == "N" and first.symbol.name not in known:
+            self.put(replace(first, field=field))
+        if family == "U" and free_names(law):
+            self.require(make("lt", *law.args))
+
+    def definition(self, statement: Statement) -> None:
+        name, outer = statement.subjects[0], self.scope
+        cursor = Cursor(statement.tokens)
+        read_name(cursor, statement.subjects)
+        listed = split(cursor.enclosed(), ",", ";") if cursor.text == "(" else []
+        formal = [found for part in listed if (found := lone_name(part))]
+        if len(formal) + sum("*" in (t.text for t in part) for part in listed) != len(listed):
+            raise ReadError("the arguments of a function being defined must be symbols")
+        if name in outer.variables and statement.tokens[cursor.k].text == "=" and not listed:
+            self.constraint(statement)
+            return
+        if name in outer.definitions:
+            raise ReadError(f"{name} is defined twice")
+        parameters = [found.whole for found in formal]
+
+        def body(parser: Parser) -> Term:
+            arguments = tuple(parser.read(part) for part in listed if lone_name(part))
+            return Term("apply", (parser.read(statement.rest), *arguments), name)
+
+        shadowed = {key: node for key, node in outer.definitions.items() if key not in parameters}
+        self.scope = replace(outer, definitions=shadowed)
+        value, *arguments = self.read(
+            replace(statement, names=tuple(formal)), body, guess=True
+        ).args
+        if name in free_names(value) or any(
+            p.op == "apply" and p.value == name for p in walk(value)
+        ):
+            raise ReadError(f"the definition of {name} refers to {name} itself")
+        if any(
+            name in other.uses
+            for other in self.done
+            if name in self.scope.variables and name not in other.subjects
+        ):
+            raise ReadError(f"the definition of {name} goes round in a circle")
+        head = make("apply", *arguments, value=name) if listed else build.symbol(name, *value.shape)
+        local = {*parameters} - outer.variables.keys() | {name}
+        self.scope = replace(
+            self.scope,
+            variables={key: v for key, v in self.scope.variables.items() if key not in local},
+            constraints=tuple(c for c in self.scope.constraints if not free_names(c) & local),
+            definitions={
+                **outer.definitions,
+                **self.scope.definitions,
+                name: make("define", head, value),
+            },
+        )
+
+    def limit(self, statement: Statement) -> None:
+        def gauge(parser: Parser) -> Term:
+            parser.notes.limit = split(statement.tokens, r"\to")[0], statement.rest
+            return operators.order(parser, built(ONE), 0)
+
+        limit = self.read(statement, gauge, guess=True)
+        self.scope = replace(self.scope, limit=limit)
+
+    def constraint(self, statement: Statement) -> None:
+        before = self.scope
+        sides = split(statement.tokens, *_ORDER)
+        vector = before.variables.get(statement.subjects[0]) if statement.subjects else None
+        if len(sides) == 2 and lone_name(sides[0]) and vector and ONE in vector.symbol.shape:
+            op = RELATION_SIGNS[statement.tokens[len(sides[0])].text]
+            self.require(
+                *bounded(op, vector.symbol, self.read(statement, lambda p: p.read(sides[1])))
+            )
+            return
+        relation = self.read(statement, lambda parser: parser.read_relation(statement.tokens))
+        steps = relation.args if relation.op == "and" else (relation,)
+        for step in steps:
+            entry = next((side for side in step.args if side.op == "entry"), None)
+            index = entry.args[1] if entry else ONE
+            if entry and index.op == "symbol" and index.name not in before.variables:
+                self.scope = (
+                    replace(before, constraints=before.constraints)
+                    if step is steps[0]
+                    else self.scope
+                )
+                self.each(step, entry)
+            elif step.op in ("define", "follows", "approx"):
+                raise ReadError("this is not a condition on its symbols")
+            elif not any(build.INFINITY in (side, *side.args) for side in step.args):
+                self.require(step)
+            for side in step.args if step.op in ("lt", "le", "gt", "ge") else ():
+                variable = self.scope.variables.get(side.name) if side.op == "symbol" else None
+                if variable and variable.field == "complex":
+                    self.put(replace(variable, field="real"))
+
+    def each(self, step: Node, entry: Node) -> None:
+        """Read x_i > 0, with i undeclared, as said of every entry."""
+        flipped = step.args[1] == entry
+        bound = step.args[not flipped]
+        if step.op not in ("lt", "le", "gt", "ge") or entry.args[1].name in free_names(bound):
+            raise ReadError("only a bound can be said of every entry; declare the index")
+        op = {"l": "g", "g": "l"}[step.op[0]] + step.op[1] if flipped else step.op
+        self.require(*bounded(op, entry.args[0], bound))

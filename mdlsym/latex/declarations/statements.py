@@ -1,0 +1,293 @@
+"""Cut declarations, in plain or LaTeX spelling, into statements about named symbols."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from mdlsym.formula.scope import Origin
+from mdlsym.formula.spelling import GREEK, STEM, canonical, name_to_latex
+from mdlsym.latex.grammar.cursor import Cursor, has, outermost, split, texts
+from mdlsym.latex.grammar.names import Name, keys, lone_name, names_in, read_name, spellings
+from mdlsym.latex.grammar.tokens import TIGHT, Refusal, Token, tokenize
+from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, LAWS, RELATION_SIGNS
+
+Kind = Literal["member", "law", "words", "definition", "limit", "constraint"]
+
+PHRASES = {
+    r"positive[- ]?semi[- ]?definite|non-?negative[- ]definite|psd": "positive semidefinite",
+    r"positive[- ]?definite|pd": "positive definite",
+    r"spd|hpd": "positive definite",
+    r"hermitian|self-?adjoint": "hermitian",
+    r"skew[- ]?symmetric|anti[- ]?symmetric": "skew",
+    r"symmetric": "symmetric",
+    r"invertible|non-?singular": "invertible",
+    r"diagonal": "diagonal",
+    r"unitary": "unitary",
+    r"orthogonal": "orthogonal",
+    r"idempotent": "idempotent",
+    r"square": "square",
+    r"full[- ]column[- ]rank": "full column rank",
+    r"full[- ]row[- ]rank": "full row rank",
+    r"full[- ]rank": "full rank",
+    r"unit[- ]norm|unit": "unit",
+    r"non-?negative": "nonnegative",
+    r"non-?zero": "nonzero",
+    r"positive": "positive",
+    r"negative": "negative",
+    r"integers?": "integer",
+    r"real": "real",
+    r"complex": "complex",
+    r"functions?": "function",
+    r"matrix|matrices": "matrix",
+    r"vectors?": "vector",
+    r"is|are|be|an|with|of|numbers?|scalars?|constants?|independent|iid|all|any|every": "",
+}
+"""The words that may describe a symbol, and the one spelling of each."""
+
+DESCRIPTION = rf"(?i)\b({'|'.join(key for key, word in PHRASES.items() if word)})\b"
+_PHRASE = "|".join(f"(?P<p{k}>{pattern})" for k, pattern in enumerate(PHRASES))
+_PLAIN = re.compile(
+    rf"(?<![\\A-Za-z_])(?i:{_PHRASE})(?![A-Za-z_])"
+    r"|(?P<kept>\\(?:math(?:rm|cal|bb)|operatorname)\s*\{[A-Za-z]*\}|[_^]\s*\\text\w*\s*\{[^{}]*\})"
+    r"|(?P<phase>[ij]\d+(?=\s*\\pi))"
+    r"|(?P<lower>_\{(?:[^{}]|\{[^{}]*\})*\})"
+    r"|(?P<text>\\(?:text\w*|mbox)\s*\{(?:[^{}]|\{[^{}]*\})*\})"
+    r"|(?P<command>\\[A-Za-z]+|\\.)"
+    r"|(?P<number>\d+(?:\.\d+)?e[-+]?\d+)"
+    r"|(?P<word>[A-Za-z]+\d*(?:_-?[A-Za-z0-9]+)?)"
+    r"|(?P<power>(?:\^|\*\*)(?:-?\d+(?:\.\d+)?|\((?:[^()]|\([^()]*\))*\)|-?[A-Za-z]+)?)"
+    r"|(?P<sign>!=|==|~|\$|(?<![\^{])\*)"
+)
+_WORDS = {"in": r"\in", "inf": r"\infty", "infinity": r"\infty", "oo": r"\infty", "and": ","}
+_WORDS |= {"or": r"\lor", "lamda": r"\lambda", "for": "", "where": "", "let": "", "Let": ""}
+_SIGNS = {"!=": r"\neq ", "==": "=", "~": r"\sim ", "$": " ", "*": r"\cdot "}
+_ORDER = ("<", r"\leq", ">", r"\geq")
+_VERBS = (*RELATION_SIGNS, r"\in", r"\to")
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    """One thing said of some symbols. ``rest`` is what is said, and ``words`` describe them."""
+
+    kind: Kind
+    names: tuple[Name, ...]
+    tokens: list[Token]
+    rest: list[Token]
+    words: frozenset[str]
+    origin: Origin
+    source: str
+
+    @cached_property
+    def subjects(self) -> tuple[str, ...]:
+        return tuple(name.whole or name.full for name in self.names)
+
+    @cached_property
+    def uses(self) -> set[str]:
+        return spellings(self.tokens) | set(self.subjects)
+
+    @cached_property
+    def keys(self) -> set[tuple[str, bool]]:
+        return keys(self.tokens)
+
+
+def statements(text: str, origin: Origin = "user", *, plain: bool = True) -> list[Statement]:
+    """Read one declaration, which may say several things; raise Refusal if it cannot be read.
+
+    Unless ``plain``, it is LaTeX alone, in which ``ab`` is a product and ``x2`` no name.
+    """
+    tokens = tokenize(_to_latex(text) if plain else _with_words(text))
+    tokens = [t for t in tokens if t.text != r"\forall" and (t.text != "." or t is not tokens[-1])]
+    parts = [part for part in split(tokens, ",", ";", r"\quad") if part]
+    found: list[Statement] = []
+    listed: list[list[Token]] = []
+    while parts:
+        part = parts.pop(0)
+        while parts and _is_description(parts[0][0]):
+            part = part + parts.pop(0)
+        if has(part, "=") and parts and not has(parts[0], *_VERBS):
+            part = _enumeration(part, parts)
+        if not has(part, *_VERBS) and not any(_is_description(t) for _, t in outermost(part)):
+            listed.append(part)
+            continue
+        bounded = _is_open_range(part, parts)
+        if bounded:  # 0 < x, y < 1
+            end = next(k for k, later in enumerate(parts) if has(later, *_VERBS))
+            last, *_ = split(parts[end], *_ORDER)
+            cut = len(split(part, *_ORDER)[0]) + 1
+            names = [part[cut:], *parts[:end], last]
+            tail = parts[end][len(last) :]
+            found += [_statement(part[:cut] + name + tail, origin, text) for name in names]
+            del parts[: end + 1]
+            continue
+        cut = next(k for k, t in outermost(part) if t.text in _VERBS or _is_description(t))
+        found += [_statement(head + part[cut:], origin, text) for head in (*listed, part[:cut])]
+        listed = []
+    if listed:
+        raise Refusal("nothing is said of this; write, say, `x > 0` or `x in R`", listed[0][0].at)
+    return found
+
+
+def _is_description(token: Token) -> bool:
+    return token.text.startswith(r"\is")
+
+
+def _is_open_range(part: list[Token], later: list[list[Token]]) -> bool:
+    sides = split(part, "<", r"\leq")
+    closing = next((other for other in later if has(other, *_VERBS)), [])
+    ends = split(closing, "<", r"\leq")
+    if len(sides) != 2 or len(ends) != 2 or lone_name(sides[0]):
+        return False
+    return bool(lone_name(sides[1]) and lone_name(ends[0]))
+
+
+def _enumeration(part: list[Token], parts: list[list[Token]]) -> list[Token]:
+    """Rewrite k = 1, ..., n as membership of a set."""
+    count = next((k for k, later in enumerate(parts) if has(later, *_VERBS)), len(parts))
+    cut, at = len(split(part, "=")[0]), part[0].at
+    members = part[cut + 1 :]
+    for later in parts[:count]:
+        members += [Token(",", "mark", at), *later]
+    del parts[:count]
+    return [
+        *part[:cut],
+        *(Token(mark, "mark", at) for mark in (r"\in", r"\{")),
+        *members,
+        Token(r"\}", "mark", at),
+    ]
+
+
+def _subject(tokens: list[Token], *, long: int = 2) -> Name | None:
+    """Read a symbol that is being declared; here a run of letters is one name."""
+    run = "".join(texts(tokens))
+    tight = all(t.kind == "letter" and len(t.text) == 1 for t in tokens)
+    if tight and len(run) >= long and all(token.gap == TIGHT for token in tokens[1:]):
+        return Name(run, "", tokens[0].at)
+    return lone_name(tokens)
+
+
+def _statement(tokens: list[Token], origin: Origin, source: str) -> Statement:
+    meanings = list(PHRASES.values())
+    words = frozenset(meanings[_index(t.text)] for t in tokens if _is_description(t)) - {""}
+    at = tokens[0].at
+    tokens = [token for token in tokens if not _is_description(token)]
+    verbs = [(k, token.text) for k, token in outermost(tokens) if token.text in _VERBS]
+    cut, verb = verbs[0] if verbs else (len(tokens), "")
+    head, rest = tokens[:cut], tokens[cut + 1 :]
+    if not head or (verb and not rest):
+        raise Refusal("something is missing", at)
+    name = _subject(head)
+
+    def made(kind: Kind, *names: Name) -> Statement:
+        return Statement(kind, names, tokens, rest, words, origin, source)
+
+    kinds: dict[str, Kind] = {r"\in": "member", r"\sim": "law", r"\to": "limit", "": "words"}
+    if verb in kinds:
+        if name is None:
+            raise Refusal("this must be said of one symbol", at)
+        return made(kinds[verb], name)
+    if name and verb in (r"\succ", r"\succeq") and texts(rest) == ["0"]:
+        words |= {"positive definite" if verb == r"\succ" else "positive semidefinite"}
+        return made("words", name)
+    if verb == "=" and (symmetry := _symmetry(head, rest)):
+        words |= {symmetry[1]}
+        return made("words", symmetry[0])
+    if verb in (":=", "=", r"\equiv") and len(verbs) == 1:
+        cursor = Cursor(head)
+        function = read_name(cursor)
+        if function and cursor.text == "(" and cursor.closing() == len(head) - 1:
+            name = function if verb == ":=" or function.stem not in FUNCTION_WORDS else None
+        if name and (verb == ":=" or name.whole not in spellings(rest)):
+            return made("definition", name)
+    if verb == ":=":
+        raise Refusal("a definition names one symbol or function on its left", at)
+    sides = [_subject(side, long=3) for side in split(tokens, *_VERBS) if side]
+    lone = [side for side in sides if side and side.whole != "pi"]
+    if len(verbs) == 1 or len(lone) > 1:
+        lone = [side for side in lone[:1] if len(verbs) == 1] or [n for n in lone if n.whole != "e"]
+    others = (
+        other for other in names_in(head if len(verbs) == 1 else tokens) if other.font != "rm"
+    )
+    return made(
+        "constraint",
+        *(
+            lone
+            or [
+                replace(n, upper=None)
+                for n in others
+                if n.stem not in FUNCTION_WORDS or n.stem in GREEK
+            ]
+        ),
+    )
+
+
+def _symmetry(left: list[Token], right: list[Token]) -> tuple[Name, str] | None:
+    short, long = sorted((left, right), key=len)
+    mark = "".join(texts(long[len(short) :])).strip("^{}")
+    word = {"T": "symmetric", r"\top": "symmetric", "H": "hermitian"}.get(mark)
+    name = lone_name(short)
+    return (name, word) if name and word and texts(long[: len(short)]) == texts(short) else None
+
+
+def _index(command: str) -> int:
+    return len(command) - len(r"\is") - 1
+
+
+def _to_latex(text: str) -> str:
+    """Respell the plain parts of a declaration, leaving LaTeX as it is."""
+    text = re.sub(r"(?<=[RCZ}])\s*(\\ |-)\s*(?=\\?\{)", r" \\setminus ", text)
+    text = re.sub(r"(?<=[RCZ]\^)\(([^()]*)\)", r"{\1}", text)
+    text = re.sub(r"(?<=\^\{)([^{}]*\S)\s+x\s+(?=\w|\()", r"\1 \\times ", text)
+    text = re.sub(r"(?<=\^\{)(\w|\d+)x(\w|\d+)(?=\})", r"\1 \\times \2", text)
+    text = re.sub(r"(?:(?<=\bis )|(?<=\bbe ))a (?=[A-Za-z]{3})", "", text)
+    return _PLAIN.sub(_respelled, text)
+
+
+def _with_words(latex: str) -> str:
+    """Respell only the words that describe a symbol."""
+
+    def respelled(found: re.Match[str]) -> str:
+        if found.lastgroup in ("word", "power", "number") or found[0] == "~":
+            return found[0]
+        return _respelled(found)
+
+    return _PLAIN.sub(respelled, latex)
+
+
+def _respelled(found: re.Match[str]) -> str:
+    kind, text = found.lastgroup or "", found[0]
+    match kind:
+        case "kept" | "command" | "phase":
+            return text
+        case "lower":
+            return re.sub(rf"(?<![\\A-Za-z])({'|'.join(GREEK)})\b", r"\\\1", text)
+        case "text":
+            return f" {_to_latex(text[text.index('{') + 1 : -1])} "
+        case "number":
+            mantissa, exponent = text.split("e")
+            return rf"({mantissa} \cdot 10^{{{exponent}}})"
+        case "power":
+            exponent = text.lstrip("^*")
+            named = re.fullmatch(r"\(\w(\+\d)?\)", exponent) and text[0] == "^"
+            exponent = exponent[1:-1] if exponent[:1] == "(" and not named else exponent
+            return f"^{{{_to_latex(exponent)}}}" if exponent else "^"
+        case "sign":
+            return _SIGNS[text]
+        case "word":
+            return _word(text, called=found.string[found.end() :].lstrip().startswith("("))
+    return r" \is" + "x" * (int(kind[1:]) + 1) + " "
+
+
+def _word(word: str, *, called: bool) -> str:
+    stem = canonical(word).partition("_")[0]
+    if word in _WORDS:
+        return f" {_WORDS[word]} "
+    if word == "chi2":
+        return r"\chi^2"
+    if len(stem) == 1 and stem == word:
+        return word
+    if word in FUNCTION_WORDS and (called or word not in GREEK):
+        return rf"\operatorname{{{word}}}"
+    if stem == word and not STEM.fullmatch(word) and (len(word) == 2 or word in LAWS):
+        return word
+    return f" {name_to_latex(word)} "

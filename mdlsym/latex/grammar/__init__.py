@@ -1,0 +1,1 @@
+"""Parse the mathematics of one formula."""

@@ -1,0 +1,340 @@
+"""Turn parsed terms into a formula tree, now that every symbol has its shape."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import count
+
+from mdlsym.errors import ShapeError
+from mdlsym.formula import build
+from mdlsym.formula.build import ONE, ZERO, make
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, free_names, walk
+from mdlsym.latex.grammar.cursor import Term, built, texts
+from mdlsym.latex.grammar.parser import Notes
+from mdlsym.latex.grammar.shapes import REMAINDERS
+from mdlsym.latex.grammar.tokens import Refusal
+
+MAX_NODES = 100_000
+MAX_HEIGHT = 120
+
+
+class Assembler:
+    """Builds nodes. ``shape`` sizes an unknown or a bare identity; ``fit`` resizes a given node."""
+
+    def __init__(
+        self,
+        notes: Notes,
+        shape: Callable[[str | Term], tuple[Node, Node]] = lambda _: (ONE, ONE),
+        fit: Callable[[Node], Node] = lambda node: node,
+    ) -> None:
+        self.notes, self.shape, self.fit = notes, shape, fit
+        self.weight = 0
+        shapes = (variable.symbol.shape for variable in notes.scope.variables.values())
+        self.dimensions = {name for shape in shapes for size in shape for name in free_names(size)}
+        self.moving: set[str] = set()
+        self.time = ONE
+
+    def tree(self, root: Term) -> Node:
+        """Build a whole formula.
+
+        A rule of differentiation speaks of symbols that vary in an unnamed way. Each moves here
+        along a line, X + t ΔX, which takes every value with every slope.
+        """
+        signs = [part for part in root.parts() if part.op in ("differential", "leibniz")]
+        times = {part.args[1].symbol if part.args[1:] else "?" for part in signs}
+        nested = any(inner in signs for part in signs for inner in part.args[0].parts())
+        alone = "?" in times
+        if len(times) == 1 and not nested and (alone or len(signs) > 1):
+            taken = {token.text for token in self.notes.tokens} | self.notes.known.keys()
+            free = next(name for k in range(9999) if (name := f"t_{k}" if k else "t") not in taken)
+            self.time = build.symbol(free) if alone else self.node(signs[0].args[1])
+            bodies = [part.args[0] for part in signs if alone or self.is_free(part.args[0])]
+            if self.time.op == "symbol" and not self.time.shape:
+                self.moving = {body.symbol for body in bodies} - {"", self.time.name}
+        return self.node(root)
+
+    def is_free(self, term: Term) -> bool:
+        variable = self.notes.scope.variables.get(term.symbol)
+        return term.op == "unknown" or bool(variable and variable.origin != "user")
+
+    def node(self, term: Term) -> Node:
+        if term.op in BINDERS and term.op != "limit" and term.args[1].symbol in self.dimensions:
+            term = _renamed(term, {*self.notes.known, *texts(self.notes.tokens)})
+        try:
+            node = self.assemble(term, *map(self.node, term.args))
+            if self.moving and term.symbol in self.moving:
+                slope = build.symbol("Delta" + node.name, *node.shape)
+                return build.add(node, build.mul(self.time, slope))
+            return node
+        except ShapeError as error:
+            raise Refusal(str(error), term.at) from None
+
+    def inlined(self, node: Node, at: int) -> Node:
+        """Count what a definition brings in, which can double with each further one."""
+        level = [node]
+        for _ in range(MAX_HEIGHT):
+            self.weight += len(level)
+            if self.weight > MAX_NODES or not (level := [a for part in level for a in part.args]):
+                break
+        if level:
+            limits = f"{MAX_NODES:,} operations, nested {MAX_HEIGHT} deep"
+            raise Refusal(f"with its definitions in place, a formula is limited to {limits}", at)
+        return node
+
+    def assemble(self, term: Term, *args: Node) -> Node:
+        op, first = term.op, args[0] if args else ONE
+        match op:
+            case "built":
+                return self.fit(self.inlined(term.value, term.at))
+            case "unknown":
+                return build.symbol(term.value, *self.shape(term.value))
+            case "identity" | "ones" if not args:
+                rows, columns = self.shape(term)
+                if rows == ONE:
+                    return ONE if _has_arrays(self.notes) else build.symbol("I")
+                return make(op, rows) if op == "identity" else make(op, rows, columns)
+            case "zeros" if len(args) == 1:
+                return ZERO
+            case "add" if shape := next((arg.shape for arg in args if arg.shape), ()):
+                ones = make("ones", *shape)  # O() stands in every entry
+                args = tuple(
+                    build.mul(a, ones)
+                    if not a.shape and (a.op == "order" or a.value in REMAINDERS)
+                    else a
+                    for a in args
+                )
+            case "neg":
+                return build.neg(first)
+            case "bars":
+                return make("det" if first.shape else "abs", first)
+            case "norm":
+                return self.norm(first, term.value) if len(args) == 1 else _p_norm(*args)
+            case "inner":
+                return self.inner(*args)
+            case "transpose" | "adjoint" | "conj" if term.value:
+                return self.lettered(op, first, *term.value)
+            case "dagger" if first.shape and (
+                ONE in first.shape or term.value or self.is_real(first)
+            ):
+                return make("adjoint" if ONE in first.shape and not term.value else "pinv", first)
+            case "dagger":
+                raise ShapeError("a dagger may be an adjoint or a pseudoinverse; write ^H or ^+")
+            case "primed" | "pinv" if not _is_arrayed(first):
+                raise ShapeError("this mark can be read only on a matrix")
+            case "primed":
+                return make("transpose", first)
+            case "index":
+                return self.entry(term, *args)
+            case "call":
+                return self.inlined(self.call(term.value, args), term.at)
+            case "prime":
+                return self.prime(term.args[0], term.value)
+            case "differential" if self.moving and first.op != "number":
+                return self.derivative(first, self.time, conjugated=False, transposed=False)
+            case "differential":
+                raise ShapeError("a differential alone cannot be read here; write a derivative")
+            case "at" if not any(p.op in ("derivative", "apply") for p in walk(first)):
+                return build.substitute(first, {args[1]: args[2]})
+            case "at":
+                if args[1].shape:
+                    raise ShapeError("a derivative can be evaluated only at a value of a scalar")
+                return make("limit", *args, value="")
+            case "leibniz":
+                return self.derivative(first, args[1], *term.value)
+            case "sum" | "product" if len(args) == 2:
+                return make(op, *args, ONE, _length(first, args[1]))
+            case "density":
+                return _density(*args)
+            case "follows":
+                return make(op, first, _fitted_law(first, args[1]))
+            case "lt" | "le" | "gt" | "ge" if any(arg.shape for arg in args):
+                raise ShapeError("between matrices, write \\succeq for the Loewner order")
+            case "pow" if args[1].shape:
+                raise ShapeError("an exponent must be a scalar")
+            case "div" if args[1].shape:
+                raise ShapeError("a matrix cannot divide; write its inverse")
+        return make(op, *args, value=term.value)
+
+    def is_real(self, node: Node) -> bool:
+        variables = self.notes.scope.variables
+        return all(n in variables and variables[n].field != "complex" for n in free_names(node))
+
+    def norm(self, body: Node, kind: str) -> Node:
+        if not body.shape:
+            return make("abs", body)
+        if not kind and ONE not in body.shape:
+            raise ShapeError("a matrix norm must say which it is: _2, _F, _1, _\\infty or _*")
+        return make("norm", body, value=kind or "2")
+
+    def inner(self, left: Node, right: Node) -> Node:
+        variables = self.notes.scope.variables
+        names = (free_names(left) | free_names(right)) & variables.keys()
+        if not left.shape or any(variables[name].field == "complex" for name in names):
+            raise ShapeError("an inner product is read only of real vectors; write a^H b")
+        product = build.mul(make("transpose", left), right)
+        return make("trace", product) if product.shape else product
+
+    def lettered(self, op: str, base: Node, letter: str, inverted: bool) -> Node:
+        """Read an italic T or H, which on a scalar may be an exponent."""
+        scope = self.notes.scope
+        variable = scope.variables.get(letter)
+        exponent = variable.symbol if variable else build.symbol(letter, *self.shape(letter))
+        if letter in scope.definitions:
+            exponent = scope.definitions[letter].args[1]
+        named = letter in self.notes.known or letter in self.notes.bare
+        plain = letter == "T" and not any(part.shape for part in walk(base))
+        if not _is_arrayed(base) and not exponent.shape and (named or plain):
+            return build.power(base, build.neg(exponent) if inverted else exponent)
+        if variable and variable.field == "integer" and len(set(base.shape)) == 1:
+            self.notes.doubts.append(f"^{letter} is read as a transpose, but may be a power")
+        return build.power(make(op, base), -1) if inverted else make(op, base)
+
+    def entry(self, term: Term, base: Node, *indices: Node) -> Node:
+        if not base.shape and len(indices) == 1 and term.args[0].bracket == "(":
+            return make("rising", base, *indices)
+        if term.value[0] == "column" and base.shape:
+            return make("column", base, *indices)
+        if len(indices) != sum(size != ONE for size in base.shape):
+            raise ShapeError("these indices do not fit what they index")
+        if len(indices) == 1:
+            indices = (*indices, ONE) if base.shape[1] == ONE else (ONE, *indices)
+        for index, size in zip(indices, base.shape, strict=True):
+            if index.op == size.op == "number" and not 1 <= index.fraction <= size.fraction:
+                raise ShapeError(f"the index {index} is not between 1 and {size}")
+        return make("entry", base, *indices)
+
+    def call(self, definition: Node, args: tuple[Node, ...]) -> Node:
+        head, body = self.fit(definition.args[0]), self.fit(definition.args[1])
+        if [p.shape for p in head.args] != [arg.shape for arg in args]:
+            raise ShapeError(f"{head.name} is defined for arguments of other shapes")
+        stems = {
+            part.name.partition("_")[0] for part in walk(body) if part.op in ("symbol", "apply")
+        }
+        for parameter, arg in zip(head.args, args, strict=True):
+            if arg != parameter and parameter.name in stems - free_names(body):
+                raise ShapeError(f"{head.name} uses entries of {parameter}; declare it as a vector")
+        result = build.substitute(body, dict(zip(head.args, args, strict=True)))
+        if any(p.op in ("derivative", "order") and p.args[1].op != "symbol" for p in walk(result)):
+            raise ShapeError(f"{head.name} holds a derivative, so its argument must be a symbol")
+        return result
+
+    def prime(self, call: Term, order: int) -> Node:
+        """Differentiate a function in its last argument, and then put that argument in."""
+        if call.op == "div" or (call.op == "Q" and call.args[0].op == "neg"):
+            raise ShapeError("this prime cannot be read; write d/dx")
+        args = list(map(self.node, call.args))
+        place = 0 if call.op == "lambertw" else -1
+        point = args[place]
+        rest = [*args[:-1], *([call.value.args[1]] if call.op == "call" else [])]
+        taken = set().union(*map(free_names, rest))
+        taken -= {p.name for p in call.value.args[0].args} if call.op == "call" else set()
+        if point.op != "symbol" or point.name in taken:
+            taken |= free_names(point)
+            args[place] = build.symbol(next(n for k in range(99) if (n := f"t_{k}") not in taken))
+        variable, body = args[place], self.assemble(call, *args)
+        for _ in range(order):
+            body = make("derivative", body, variable)
+        return body if variable == point else make("limit", body, variable, point, value="")
+
+    def derivative(self, body: Node, variable: Node, conjugated: bool, transposed: bool) -> Node:
+        side = "conj" if conjugated else None
+        if variable.op == "entry" and variable.args[0].op == "symbol" and not body.shape:
+            gradient = self.derivative(body, variable.args[0], conjugated, transposed=False)
+            return make("entry", gradient, *variable.args[1:])
+        if variable.op == "pow" and not variable.shape and variable.args[1] == build.TWO:
+            root = variable.args[0]
+            slope = self.derivative(body, root, conjugated, transposed)
+            return build.div(slope, build.mul(build.TWO, root))
+        if variable.op in ("re", "im"):
+            slopes = [
+                self.derivative(body, variable.args[0], bar, transposed) for bar in (False, True)
+            ]
+            real = variable.op == "re"
+            return build.add(*slopes) if real else build.mul(build.IMAGINARY, build.sub(*slopes))
+        if variable.op != "symbol":
+            raise ShapeError("a derivative must be taken in one symbol")
+        if body.shape and variable.shape and not transposed and body.op != "derivative":
+            self.notes.doubts.append("the derivative is read as a Jacobian; it may be transposed")
+        result = make("derivative", body, variable, value=side)
+        return make("transpose", result) if transposed and not body.shape else result
+
+
+def _renamed(binder: Term, taken: set[str]) -> Term:
+    """Rename a bound variable that is also a dimension, as n in a series of n x n matrices."""
+    old = binder.args[1].symbol
+    new = next(name for k in count(1) if (name := old + "prime" * k) not in taken)
+
+    def moved(term: Term) -> Term:
+        if term.op == "built" and term.symbol == old:
+            return built(build.symbol(new), term.at)
+        return term if term.op == "identity" else replace(term, args=tuple(map(moved, term.args)))
+
+    return replace(binder, args=(*map(moved, binder.args[:2]), *binder.args[2:]))
+
+
+def _p_norm(vector: Node, order: Node) -> Node:
+    if len(vector.shape) != 2 or vector.shape[1] != ONE:
+        raise ShapeError("the matrix norms that can be read are 1, 2, \\infty, F and *")
+    taken = free_names(vector) | free_names(order)
+    index = build.symbol(
+        next(name for k in count() if (name := f"k_{k}" if k else "k") not in taken)
+    )
+    size = build.power(make("abs", make("entry", vector, index, ONE)), order)
+    return build.power(make("sum", size, index, ONE, vector.shape[0]), build.div(ONE, order))
+
+
+def _has_arrays(notes: Notes) -> bool:
+    bold = any(token.font == "bold" for token in notes.tokens)
+    return bold or any(variable.symbol.shape for variable in notes.scope.variables.values())
+
+
+def _is_arrayed(node: Node) -> bool:
+    """Tell a matrix, or a product of matrices that happens to be 1 x 1."""
+    inner = node.op in ("mul", "add", *MOMENTS) and any(map(_is_arrayed, node.args))
+    return bool(node.shape) or inner
+
+
+def _length(body: Node, index: Node) -> Node:
+    """Find the size of what an index runs over."""
+    sizes = set()
+    for part in walk(body):
+        if part.op in ("entry", "column") and part.args[0].shape:
+            shape = part.args[0].shape[part.op == "column" :]
+            sizes |= {size for size, k in zip(shape, part.args[1:], strict=True) if k == index}
+    shadowed = any(part.op in BINDERS and part.args[1] == index for part in walk(body))
+    if len(sizes) != 1 or shadowed:
+        raise ShapeError(f"the range of {index} is not stated, and no vector fixes it")
+    return sizes.pop()
+
+
+def _density(point: Node, mean: Node, covariance: Node) -> Node:
+    """Write out the density of a real Gaussian."""
+    gap = point if mean == ZERO else build.sub(point, mean)
+    rows, columns = build.sizes(gap)
+    if columns != ONE or build.sizes(covariance) != (rows, rows):
+        raise ShapeError(f"the parameters of N do not fit the shape of {point}")
+    volume = build.mul(build.TWO, build.PI, covariance)
+    if gap.shape:
+        form = build.mul(make("transpose", gap), build.power(covariance, -1), gap)
+        form = build.div(form, build.TWO)
+        volume = make("det", volume)
+    else:
+        form = build.div(build.power(gap, 2), build.mul(build.TWO, covariance))
+    return build.div(make("exp", build.neg(form)), make("sqrt", volume))
+
+
+def _fitted_law(quantity: Node, law: Node) -> Node:
+    rows, _ = build.sizes(quantity)
+    square = (rows, rows) if rows != ONE else ()
+    wanted: dict[str, list[build.Shape]] = {
+        "N": [quantity.shape, square, square],
+        "W": [(), square, square],
+    }
+    shapes = wanted.get(law.name.removeprefix("C"), [(), ()])
+    parameters = [
+        make("zeros", *shape) if parameter == ZERO and shape else parameter
+        for parameter, shape in zip(law.args, shapes, strict=False)
+    ]
+    fits = [parameter.shape for parameter in parameters] == shapes[: len(parameters)]
+    if not fits or (law.name[-1] != "N" and quantity.shape != shapes[1]):
+        raise ShapeError(f"the parameters of {law.name} do not fit the shape of {quantity}")
+    return make("law", *parameters, value=law.name)

@@ -1,0 +1,296 @@
+"""Functions and their arguments: named ones, standard letters and unknown ones."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from mdlsym.formula import build
+from mdlsym.formula.functions import FUNCTIONS
+from mdlsym.latex.grammar import moments, operators
+from mdlsym.latex.grammar.cursor import Term, built, has, multiplied, split, texts
+from mdlsym.latex.grammar.names import Name
+from mdlsym.latex.grammar.tokens import SPACED, Refusal, Token, spelled
+from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, INVERSES, MOMENT_WORDS, RELATION_SIGNS
+
+if TYPE_CHECKING:
+    from mdlsym.latex.grammar.parser import Parser
+
+OPEN = ("(", "[", r"\{")
+_WAVES = ("sin", "cos", "tan", "cot", "sinh", "cosh", "tanh")
+_LETTERS = {
+    ("Gamma", 1): "gamma",
+    ("Gamma", 2): "uppergamma",
+    ("gamma", 2): "lowergamma",
+    ("psi", 1): "digamma",
+    ("Psi", 1): "digamma",
+    ("B", 2): "beta",
+    ("zeta", 1): "zeta",
+    ("zeta", 2): "hurwitz",
+    ("Q", 1): "Q",
+    ("Qcal", 1): "Q",
+    ("Phi", 1): "Phi",
+    ("W", 1): "lambertw",
+}
+_ORDERED = {
+    "J": "besselj",
+    "Y": "bessely",
+    "I": "besseli",
+    "K": "besselk",
+    "E": "expint",
+    "psi": "polygamma",
+    "W": "lambertw",
+}
+
+
+def arguments(parser: Parser) -> tuple[Term, ...]:
+    return tuple(map(parser.read, split(parser.enclosed(), ",", ";")))
+
+
+def function(parser: Parser) -> Term:
+    """Read a function that is named by a word, such as sin or tr."""
+    word = parser.take()
+    op, at = FUNCTION_WORDS[word.text], word.at
+    lower, upper = parser.scripts()
+    if op in MOMENT_WORDS:
+        return moments.moment(parser, op, Name(word.text, "", at, lower, upper))
+    if lower and op not in ("log", "polylog"):
+        raise Refusal(f"a subscript on {word.text} cannot be read", at)
+    if upper and texts(upper) == ["-", "1"]:
+        if op not in INVERSES:
+            raise Refusal(f"{word.text}^{{-1}} may be an inverse or a reciprocal", at)
+        op, upper = INVERSES[op], None
+    args = operand(parser, op, word.text, scripted=upper is not None)
+    if lower and op == "polylog":
+        args = (parser.read(lower), *args)
+    term = _applied(op, args, at)
+    if lower and op == "log":
+        term = Term("div", (term, Term("log", (parser.read(lower),))), at=at)
+    return scripted(parser, term, upper)
+
+
+def _applied(op: str, args: tuple[Term, ...], at: int) -> Term:
+    if op in ("min", "max") and len(args) > 2:
+        return (
+            _applied(op, (Term(op, args[:2], at=at), *args[2:]), at)
+            if len(args) < 50
+            else _wrong(op, at)
+        )
+    if op == "diag" and len(args) > 1:
+        args = (Term("block", args, 1, at),)
+    if op == "lambertw" and len(args) == 1:
+        args = (*args, built(build.ZERO))
+    if len(args) != FUNCTIONS.get(op, 1):
+        return _wrong(op, at)
+    match op:
+        case "etr":
+            return Term("exp", (Term("trace", args, at=at),), at=at)
+        case "logdet":
+            return Term("log", (Term("det", args, at=at),), at=at)
+        case "Phi":
+            return Term("Q", (Term("neg", args),), at=at)
+        case "adjugate":
+            inverse = Term("pow", (args[0], built(build.MINUS_ONE)), at=at)
+            return Term("mul", (Term("det", args, at=at), inverse), at=at)
+    return Term(op, args, at=at)
+
+
+def _wrong(op: str, at: int) -> Term:
+    raise Refusal(f"{op} takes {FUNCTIONS.get(op, 1)} argument(s)", at)
+
+
+def operand(parser: Parser, op: str, word: str, *, scripted: bool) -> tuple[Term, ...]:
+    """Read what a function applies to, with or without brackets."""
+    if parser.text == "{":
+        inside = parser.enclosed()
+        if has(inside, "+", "-", "/", r"\over") or not inside or inside[0].text not in OPEN:
+            if parser.text == "^":
+                raise parser.refuse(f"this power may be inside or outside {word}; add brackets")
+            return (parser.read([Token("{", "mark", 0), *inside, Token("}", "mark", 0)]),)
+        parser.tokens[parser.k : parser.k] = inside
+    if parser.text in OPEN and parser.peek(1).text != r"\begin{array}":
+        start, args = parser.k, arguments(parser)
+        mark = texts(parser.tokens[parser.k + 1 : parser.k + 4]) if parser.text == "^" else []
+        inverse = op == "trace" and args[0].op in ("add", "mul")
+        compound = op == "log" and args[0].op in ("add", "div")
+        if mark and not scripted and parser.tokens[start].text == "(" and (inverse or compound):
+            raise parser.refuse(f"this power may be inside or outside {word}; add brackets")
+        if op in _WAVES and _is_harmonic(args[0]) and _is_plain_letter(parser):
+            return (Term("mul", (args[0], parser.factor()), at=args[0].at),)  # cos (n+1)x
+        return args
+    at, negative = parser.peek().at, parser.accept("-")
+    factors = [parser.factor()]
+    while parser.starts_factor() and not _ends_operand(parser):
+        token = parser.peek()
+        if (
+            op in _WAVES
+            and token.text == "("
+            and not any(p.symbol for f in factors for p in f.parts())
+        ):
+            factors.append(parser.factor())  # sin 2(a+b)
+            continue
+        plain = token.kind == "letter" and token.gap != SPACED and token.text != "e"
+        simple = factors[-1].symbol or factors[-1].op in ("built", "transpose", "adjoint", "div")
+        logarithm = op == "log" and not factors[0].is_number
+        if not (plain and simple) or logarithm or op in ("re", "im", "sign", "arg"):
+            if token.gap == SPACED and (token.kind != "letter" or token.text == "e"):
+                break
+            raise parser.refuse(f"it is not clear where the argument of {word} ends; add brackets")
+        factors.append(parser.factor())
+    if parser.text == "/" and parser.peek(1).kind != "word":
+        raise parser.refuse(f"it is not clear where the argument of {word} ends; add brackets")
+    term = multiplied(factors, at)
+    return (Term("neg", (term,), at=at) if negative else term,)
+
+
+def _is_harmonic(term: Term) -> bool:
+    names = {part.symbol for part in term.parts()} - {""}
+    constant = any(part.op == "built" and part.value.op == "constant" for part in term.parts())
+    return term.op == "add" and bool(names) and names <= {*"jklmnKLMN"} and not constant
+
+
+def _is_plain_letter(parser: Parser) -> bool:
+    token = parser.peek()
+    return token.kind == "letter" and token.text != "e" and parser.peek(1).text not in OPEN
+
+
+def _ends_operand(parser: Parser) -> bool:
+    token = parser.peek()
+    called = token.text in ("Gamma", "Q", "E") and parser.peek(1).text in OPEN
+    return token.kind == "word" or token.text in operators.BIG or called or moments.is_moment(token)
+
+
+def scripted(parser: Parser, call: Term, upper: list[Token] | None) -> Term:
+    """Apply the superscript on a function's name: primes differentiate, and the rest raise."""
+    marks = texts(upper or [])
+    order = len(marks) if set(marks) == {"'"} else 0
+    if marks[:1] == ["("]:
+        if not re.fullmatch(r"\(\d\)", "".join(marks)):
+            raise Refusal("a derivative's order must be a number", call.at)
+        order = int(marks[1])
+    elif marks == ["-", "1"]:
+        raise Refusal("this may be an inverse function or a reciprocal", call.at)
+    elif not order:
+        return parser.raised(call, upper)
+    if call.op == "call" and len(call.args) != 1:
+        raise Refusal("a prime needs a function of one variable", call.at)
+    return Term("prime", (call,), order, call.at)
+
+
+def opaque(
+    parser: Parser,
+    name: Name,
+    spelling: str,
+    indices: tuple[Term, ...] = (),
+    *,
+    called: bool = True,
+) -> Term:
+    """Read a function whose meaning is not known."""
+    args = indices
+    if called and parser.text in ("(", "["):
+        inside = parser.enclosed()
+        args += tuple(map(parser.read, split(inside, ",", ";", "|", r"\mid")))
+    what = "sequence" if indices else "function"
+    parser.notes.missing.append(
+        f"the {what} {spelling} is not defined: declare it, or define it with `:=`"
+    )
+    if name.upper and (name.decorated or texts(name.upper) == ["-", "1"]):
+        return Term("apply", args, name.decorated or spelling + "^(-1)", name.at)
+    return parser.raised(Term("apply", args, spelling, name.at), name.upper)
+
+
+def is_standard(parser: Parser, name: Name) -> bool:
+    return parser.text == "(" and name.stem in (*_ORDERED, *(stem for stem, _ in _LETTERS))
+
+
+def standard(parser: Parser, name: Name) -> Term | None:
+    """Read an undeclared letter that has a standard meaning before a bracket."""
+    stem, lower, at = name.stem, name.lower, name.at
+    if stem == "delta" and lower and not name.bold:
+        parts = split(lower, ",") if has(lower, ",") else [[token] for token in lower]
+        if len(parts) == 2:
+            return parser.raised(Term("delta", tuple(map(parser.read, parts)), at=at), name.upper)
+    random = any(variable.law for variable in parser.notes.scope.variables.values())
+    bare = stem == "Ebb" or (name.full == "E" and random and parser.starts_factor())
+    if parser.text not in OPEN and not bare:
+        return None
+    inside = parser.inside() if parser.text in OPEN else []
+    numbered = bool(lower) and parser.text == "(" and not name.bold and stem == "E"
+    if numbered and lower and lower[0].text in parser.notes.scope.variables:
+        numbered = parser.notes.scope.variables[lower[0].text].law is None
+    if stem in ("E", "Ebb", "Ecal") and not numbered and stem not in parser.notes.bare:
+        return moments.moment(parser, "expectation", name)
+    if stem == "Ncal" and (term := moments.density(parser, name)):
+        return term
+    if stem == "Vbb":
+        return moments.moment(parser, "variance", name)
+    if stem in ("P", "p", "Pbb") and has(inside, *RELATION_SIGNS):
+        return moments.moment(parser, "probability", name)
+    if stem in ("I", "Ibb") and has(inside, *RELATION_SIGNS):
+        return indicator(parser, parser.enclosed())
+    if stem in ("O", "Ocal") and not lower and not name.upper:
+        return operators.order(parser, parser.read(parser.enclosed()), at)
+    if stem == "o":
+        raise Refusal("o() cannot be checked; state the remainder with O()", at)
+    if stem in ("lambda", "sigma") and texts(lower or []) in (["min"], ["max"]):
+        op = "eigenvalue" if stem == "lambda" else "singular"
+        term = Term(op, (parser.read(parser.enclosed()),), spelled(lower or []), at)
+        return parser.raised(term, name.upper)
+    if name.bold or name.full in parser.notes.bare or _holds_arrays(parser, inside):
+        return None
+    return _special(parser, name, len(split(inside, ",", ";")))
+
+
+def _holds_arrays(parser: Parser, inside: list[Token]) -> bool:
+    """Tell whether a bracket's value is a matrix, so that the letter before it is one too."""
+    if has(inside, "|", r"\|", r"\frac", r"\sqrt", "^", "_") or has(inside, *FUNCTION_WORDS):
+        return False
+    variables = parser.notes.scope.variables
+    shaped = (t.text in variables and variables[t.text].symbol.shape for t in inside)
+    return any(token.font == "bold" for token in inside) or any(shaped)
+
+
+def _special(parser: Parser, name: Name, count: int) -> Term | None:
+    stem, lower, upper = name.stem, name.lower, name.upper
+    if stem == "psi" and upper and upper[0].text == "(" and not lower:
+        lower, upper = upper[1:-1], None
+    elif stem == "psi" and upper and set(texts(upper)) == {"'"} and not lower:
+        lower, upper = [Token(str(len(upper)), "digit", name.at)], None
+    op = (_ORDERED.get(stem) if count == 1 else None) if lower else _LETTERS.get((stem, count))
+    if op is None or (lower and any(token.font or token.kind == "word" for token in lower)):
+        return None
+    if op == "besseli" and lower and _is_dimension(parser, spelled(lower)):
+        return None
+    parser.notes.borrowed.add(stem)
+    args = arguments(parser)
+    if lower:
+        args = (*args, parser.read(lower)) if op == "lambertw" else (parser.read(lower), *args)
+    if op in ("Q", "Phi") and texts(upper or []) == ["-", "1"]:
+        inverse = Term("Qinv", args, at=name.at)
+        return inverse if op == "Q" else Term("neg", (inverse,))
+    return scripted(parser, _applied(op, args, name.at), upper)
+
+
+def _is_dimension(parser: Parser, name: str) -> bool:
+    variables = parser.notes.scope.variables
+    shapes = (variables[t.text].symbol.shape for t in parser.notes.tokens if t.text in variables)
+    return any(build.symbol(name) in shape for shape in shapes)
+
+
+def indicator(parser: Parser, condition: list[Token]) -> Term:
+    branches = built(build.ONE), parser.read_relation(condition), built(build.ZERO)
+    return Term("cases", branches, at=condition[0].at)
+
+
+def hypergeometric(parser: Parser) -> Term:
+    at = parser.peek().at
+    above = spelled(parser.script(r"\prescript") or [])
+    parser.take()
+    below = spelled(parser.script("_") or [])
+    if parser.text not in OPEN or not (above.isdecimal() and below.isdecimal()):
+        raise parser.refuse("a hypergeometric function needs its arguments")
+    parts = split(parser.enclosed(), ",", ";")
+    args = tuple(parser.read(part) for part in parts if texts(part) not in ([], ["-"]))
+    if len(args) != int(above) + int(below) + 1:
+        raise Refusal(f"this function takes {int(above) + int(below) + 1} arguments", at)
+    return Term("hyper", args, int(above), at)

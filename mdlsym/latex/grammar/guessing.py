@@ -1,0 +1,240 @@
+"""Read tokens under a scope, and give each undeclared symbol the domain that its use suggests."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import count
+
+from mdlsym.formula import build
+from mdlsym.formula.build import ONE, ZERO, make
+from mdlsym.formula.scope import Field, Scope, Variable
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, free_names, walk
+from mdlsym.latex.grammar import shapes
+from mdlsym.latex.grammar.assembly import Assembler
+from mdlsym.latex.grammar.cursor import Term
+from mdlsym.latex.grammar.names import spellings
+from mdlsym.latex.grammar.parser import Notes, Parser
+from mdlsym.latex.grammar.tokens import Refusal
+
+_COMPLEX = ("conj", "adjoint", "re", "im", "arg")
+_COUNTERS = frozenset("klmnKLMN")
+_OFTEN_RANDOM = frozenset("xyzwsuve")
+
+
+def interpret(notes: Notes, rule: Callable[[Parser], Term]) -> tuple[Node, Scope]:
+    """Parse by this rule, and return the tree with a scope that holds all its symbols."""
+    term = _parse(notes, rule)
+    scope = notes.scope
+    if not any(part.op in ("unknown", "identity", "ones") for part in term.parts()) and all(
+        variable.origin != "guess" for variable in scope.variables.values()
+    ):
+        tree = Assembler(notes).tree(term)
+    else:
+        tree, scope = _with_shapes(notes, term)
+    notes.missing += _gaps(tree, scope)
+    return tree, _self_evident(tree, _completed(tree, scope), notes)
+
+
+def _self_evident(tree: Node, scope: Scope, notes: Notes) -> Scope:
+    """The variable of an O(), the size of an identity and a name being defined need nothing."""
+    variables = dict(scope.variables)
+    for part in walk(tree) if not notes.lenient else ():
+        symbol = part.args[part.op == "order"] if part.op in ("order", "identity", "ones") else ONE
+        if symbol.op == "symbol" and symbol.name in notes.unknowns.keys() & variables.keys():
+            field = "integer" if symbol.name in _COUNTERS else variables[symbol.name].field
+            variables[symbol.name] = replace(variables[symbol.name], origin="user", field=field)
+        if part.op == "define" and part.args[0].op == "symbol" and part.args[0].name in variables:
+            variables[part.args[0].name] = replace(variables[part.args[0].name], origin="user")
+    return replace(scope, variables=variables)
+
+
+def _parse(notes: Notes, rule: Callable[[Parser], Term]) -> Term:
+    """Parse twice if names are undeclared, since a later use can settle an earlier one."""
+    term = rule(Parser([], notes))
+    if notes.unknowns or notes.sequences:
+        notes.missing.clear()
+        notes.undecided.clear()
+        for twin in notes.twins:
+            notes.unknowns[twin].bold = False
+        term = rule(Parser([], notes))
+    for name, at in notes.undecided.items():
+        raise Refusal(f"{name} may be a function or a factor here; declare it", at)
+    return term
+
+
+def _with_shapes(notes: Notes, term: Term) -> tuple[Node, Scope]:
+    scope, written = notes.scope, spellings(notes.tokens)
+    guessed = {name for name, variable in scope.variables.items() if variable.origin == "guess"}
+    sizes = {
+        n for v in scope.variables.values() for size in v.symbol.shape for n in free_names(size)
+    }
+    solution = shapes.solve(
+        term, notes.unknowns, (guessed & sizes) - written, Assembler(notes).node
+    )
+    found = [solution.resolved(size) for pair in solution.sizes.values() for size in pair]
+    unnamed = list(dict.fromkeys(p for size in found for p in walk(size) if str(p.value)[0] == "?"))
+    # With one size to name, an undeclared n in the formula is that size.
+    spare = [n for n in "nN" if n in notes.bare and not solution.kinds.get(n) and len(unnamed) == 1]
+    spare = [name for name in spare if build.symbol(name) not in found]
+    fresh = _fresh_names({*written, *notes.known})
+    for size in unnamed:
+        solution.links[size] = build.symbol(spare[0] if spare else next(fresh))
+    table = {size: solution.resolved(size) for size in solution.links if size.name[0] != "?"}
+
+    def shape(key: str | Term) -> tuple[Node, Node]:
+        if key not in solution.sizes:  # the shapes clash, and the search stopped short of it
+            kind = solution.kinds.get(key if isinstance(key, str) else "?" + key.op, 0)
+            size = build.symbol(next(fresh))
+            solution.sizes[key] = (size if kind else ONE, size if kind > 1 else ONE)
+        rows, columns = map(solution.resolved, solution.sizes[key])
+        return rows, columns
+
+    def fit(node: Node) -> Node:
+        return build.substitute(node, table) if table else node
+
+    tree = Assembler(notes, shape, fit).tree(term)
+    if table:
+        variables = {
+            name: replace(v, symbol=fit(v.symbol), law=v.law and fit(v.law))
+            for name, v in scope.variables.items()
+            if v.symbol not in table
+        }
+        constraints = tuple(dict.fromkeys(map(fit, scope.constraints)))
+        definitions = {name: fit(node) for name, node in scope.definitions.items()}
+        scope = replace(
+            scope, variables=variables, constraints=constraints, definitions=definitions
+        )
+    return tree, scope
+
+
+def _fresh_names(taken: set[str]) -> Iterator[str]:
+    yield from (name for name in "nmpqr" if name not in taken)
+    yield from (name for k in count(1) if (name := f"n_{k}") not in taken)
+
+
+def _gaps(tree: Node, scope: Scope) -> Iterator[str]:
+    """Say what keeps a formula from being decided at all."""
+    for part in walk(tree):
+        if part.op == "apply":
+            yield f"the function {part.name} is not defined: define it with `:=`"
+        elif part.op == "derivative":
+            names = [node.name for node in walk(part.args[0]) if node.op == "symbol"]
+            unsure = [
+                n for n in names if n not in scope.variables or scope.variables[n].origin != "user"
+            ]
+            if unsure and part.args[1].name not in names:
+                yield f"it is not said how {unsure[0]} depends on {part.args[1].name}"
+        elif part.op in MOMENTS:
+            names = list(dict.fromkeys(node.name for node in walk(part) if node.op == "symbol"))
+            known = [scope.variables[name] for name in names if name in scope.variables]
+            sure = {v.symbol.name for v in known if v.law or v.origin == "user"}
+            likely = [name for name in names if name[0] in _OFTEN_RANDOM and name not in sure]
+            likely = [name for name in likely if name.partition("_")[0] in _OFTEN_RANDOM]
+            if likely or (names and not any(variable.law for variable in known)):
+                name = (likely or names)[0]
+                yield f"a moment needs a law, such as `{name} ~ N(0, 1)`, for what is random in it"
+
+
+def _free_parts(node: Node, bound: frozenset[str]) -> Iterator[tuple[Node, frozenset[str]]]:
+    yield node, bound
+    for k, arg in enumerate(node.args):
+        binds = node.op in BINDERS and k < 2
+        yield from _free_parts(arg, bound | {node.args[1].name} if binds else bound)
+
+
+def _completed(tree: Node, scope: Scope) -> Scope:
+    parts = list(_free_parts(tree, frozenset()))
+    symbols = {p.name: p for p, bound in parts if p.op == "symbol" and p.name not in bound}
+    sizes: set[str] = set()
+    for size in {size for part, _ in parts for size in part.shape}:
+        sizes |= free_names(size)
+    sizes &= free_names(tree)
+    whole = sizes | set(_integers(parts))
+    variables, constraints = dict(scope.variables), list(scope.constraints)
+    imaginary = any(part.op in _COMPLEX or part.value == "conj" for part, _ in parts)
+    imaginary |= any(part.op == "law" and part.name[0] == "C" for part, _ in parts)
+    imaginary |= any(variables[n].field == "complex" for n in symbols if n in variables)
+    operands = {part.args[0] for part, _ in parts if part.op in _COMPLEX}
+    operands |= {part.args[1] for part, _ in parts if part.op == "derivative" and part.value}
+    for name in (*sorted(sizes), *symbols):
+        symbol = symbols.get(name) or build.symbol(name)
+        if name not in variables:
+            likely = symbol.shape or symbol in operands or name[0] in "zw"
+            field: Field = "complex" if imaginary and likely else "real"
+            variables[name] = Variable(symbol, field, origin="guess")
+        guess = variables[name].origin == "guess"
+        if name in whole and not symbol.shape and (guess or variables[name].field == "real"):
+            variables[name] = replace(variables[name], field="integer")
+        elif guess and name in _COUNTERS and not symbol.shape and _counts(symbol, parts):
+            variables[name] = replace(variables[name], field="integer")
+            constraints.append(make("ge", symbol, ZERO))
+    plain = {size.name for part, _ in parts for size in part.shape if size.op == "symbol"}
+    for name in sorted(sizes):
+        if name in plain or name not in scope.variables:
+            constraints.append(make("ge", variables[name].symbol, ONE))
+    for part, bound in parts:
+        for condition in _conditions(part, variables, scope):
+            if not free_names(condition) & bound:
+                constraints.append(condition)
+    return replace(scope, variables=variables, constraints=tuple(dict.fromkeys(constraints)))
+
+
+def _integers(parts: list[tuple[Node, frozenset[str]]]) -> Iterator[str]:
+    """Yield the symbols that index, or that end a sum."""
+    for part, bound in parts:
+        first = {"entry": 1, "column": 1, "delta": 0, "sum": 2, "product": 2}.get(part.op)
+        for index in part.args[first:] if first is not None else ():
+            if all(node.op in ("symbol", "number", "add", "mul") for node in walk(index)):
+                yield from free_names(index) - bound
+
+
+def _counts(symbol: Node, parts: list[tuple[Node, frozenset[str]]]) -> bool:
+    counting = ("factorial", "factorial2", "binomial", "polygamma", "rising")
+    return any(
+        (part.op in counting and symbol in walk(part))
+        or (part.op == "pow" and symbol in walk(part.args[1]))
+        for part, _ in parts
+    )
+
+
+def _conditions(part: Node, variables: dict[str, Variable], scope: Scope) -> Iterator[Node]:
+    """Yield what goes without saying: indices are in range, and guessed divisors are not zero."""
+    if part.op in ("entry", "column"):
+        shape = part.args[0].shape[part.op == "column" :]
+        for index, size in zip(part.args[1:], shape, strict=False):
+            if index.op != "number":
+                yield make("ge", index, ONE)
+            if index not in (size, ONE) and (
+                index.args or size.op != "number" or index.op == "symbol"
+            ):
+                yield make("le", index, size)
+            if index.op == "symbol" and index.name in variables.keys() - scope.variables.keys():
+                origins = {variables[n].origin for n in free_names(size) if n in variables}
+                if origins <= {"user"} and part.args[0].op != "block":
+                    variables[index.name] = replace(variables[index.name], origin="user")
+        return
+    if part.op in ("sum", "product") and part.args[3].op == "symbol":
+        if part.args[3].name not in scope.variables and part.args[2].op == "number":
+            yield make("ge", part.args[3], part.args[2])
+        return
+    exponent = part.args[1] if part.op == "pow" else ONE
+    inverse = exponent.op == "number" and exponent.fraction < 0
+    if not inverse and part.op != "div":
+        return
+    divisor = part.args[0 if inverse else 1]
+    used = [
+        variables[node.name]
+        for node in walk(divisor)
+        if node.op == "symbol" and node.name in variables
+    ]
+    unknowable = any(
+        node.op in (*MOMENTS, *BINDERS, "apply", "derivative", "order") for node in walk(divisor)
+    )
+    if unknowable or all(v.origin == "user" for v in used) or any(v.law for v in used):
+        return
+    while divisor.op in ("transpose", "adjoint", "conj"):
+        divisor = divisor.args[0]
+    if divisor.op == "symbol" and divisor.shape:
+        variable = variables[divisor.name]
+        variables[divisor.name] = replace(variable, properties=variable.properties | {"invertible"})
+    else:
+        yield make("ne", make("det", divisor) if divisor.shape else divisor, ZERO)

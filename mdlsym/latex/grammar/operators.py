@@ -1,0 +1,397 @@
+"""Sums, products, integrals, limits and derivatives, and how far to the right each reaches."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from mdlsym.formula import build
+from mdlsym.latex.grammar.cursor import (
+    Cursor,
+    Term,
+    built,
+    has,
+    is_relation,
+    joined,
+    multiplied,
+    outermost,
+    split,
+    step,
+    texts,
+)
+from mdlsym.latex.grammar.names import counters, lone_name, read_name
+from mdlsym.latex.grammar.tokens import Refusal, Token
+from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
+
+if TYPE_CHECKING:
+    from mdlsym.latex.grammar.parser import Parser
+
+BIG = (r"\sum", r"\prod", r"\int", r"\lim")
+MAX_ORDER = 12
+
+_TERM_ENDS = ("+", "-", *RELATION_SIGNS)
+
+
+def operator(parser: Parser) -> Term:
+    sign = parser.take()
+    lower, upper = parser.scripts()
+    if sign.text == r"\int":
+        return _integral(parser, lower, upper, sign.at)
+    if sign.text == r"\partial" and not lower:
+        return differential(parser, sign, upper)
+    if not lower:
+        raise Refusal(f"{sign.text} needs its variable as a subscript", sign.at)
+    if sign.text == r"\lim":
+        return _limit(parser, lower, sign.at)
+    if sign.text in BIG:
+        return _repeated(parser, "sum" if sign.text == r"\sum" else "product", lower, upper)
+    variable, order = parser.read(lower), _order(upper)
+    variables = [variable] * order
+    if sign.text == r"\nabla" and order == 2:
+        variables[1] = Term("transpose", (variable,))
+    return _differentiated(_reach(parser, variables), variables, sign.at)
+
+
+def check_reach(terms: list[Term]) -> None:
+    """Refuse a sum or limit whose variable turns up again after a plus sign."""
+    ended: set[str] = set()
+    for term in terms:
+        for name in filter(term.mentions, ended):
+            reason = f"{name} occurs after the sum or limit over it has ended; add brackets"
+            raise Refusal(reason, term.at)
+        while term.op in ("neg", "mul") and not term.bracket:
+            term = term.args[-1]
+        if term.op in ("sum", "product", "limit") and not term.bracket:
+            ended.add(term.args[1].symbol)
+
+
+def _variable(tokens: list[Token], at: int) -> str:
+    name = lone_name(tokens)
+    if name is None or name.bold:
+        raise Refusal("a bound variable must be one scalar symbol", at)
+    return name.whole
+
+
+def _repeated(parser: Parser, op: str, lower: list[Token], upper: list[Token] | None) -> Term:
+    at = lower[0].at
+    if lower[0].text == r"\substack":
+        lower = [replace(t, text=",") if t.text == "\\\\" else t for t in lower[2:-1]]
+    parts = split(lower, ",")
+    if len(parts) == 1 and len(lower) > 1 and all(token.kind == "letter" for token in lower):
+        parts = [[token] for token in lower]
+    count = next((k for k, part in enumerate(parts) if not lone_name(part)), len(parts) - 1)
+    names = [_variable(part, at) for part in parts[:count]]
+    last, ends, conditions = _range(parser, parts[count], upper)
+    last += _partner(parser, parts[count])
+    inner = parser
+    for name in (names := [*names, *last]):
+        inner = inner.binding(name, *ends)
+    tests = [inner.read_relation(part) for part in (*conditions, *parts[count + 1 :])]
+    if not all(map(is_relation, tests)):
+        raise Refusal("after the start of a sum, a comma must be followed by a condition", at)
+    body = inner.signed() if op == "sum" else _multiplicand(inner, names)
+    parser.k = inner.k
+    if tests:
+        neutral = built(build.ZERO if op == "sum" else build.ONE)
+        body = Term("cases", (body, joined("and", tests), neutral), at=at)
+    for name in reversed(names):
+        body = Term(op, (body, built(build.symbol(name)), *ends), at=at)
+    return body
+
+
+def _partner(parser: Parser, lower: list[Token]) -> list[str]:
+    """A sum over i < j runs over j too, if its body has j and nothing else in the formula does."""
+    if len(lower) != 3 or lower[1].text not in ("<", ">", r"\neq") or lower[2].kind != "letter":
+        return []
+    first, sign, second = texts(lower)
+    body = split(parser.tokens[parser.k :], *_TERM_ENDS)[0]
+    if second in (*parser.bound, *parser.notes.known) or second not in counters(body):
+        return []
+    for term in split(parser.notes.tokens, *_TERM_ENDS):
+        cursor = Cursor(term)
+        while cursor.text:
+            if (text := cursor.take().text) == second:
+                return []
+            if text in BIG and second in texts(cursor.script("_") or []):
+                break
+    if sign == r"\neq":
+        parser.notes.doubts.append(f"the sum may run over {first} alone, or over {second} too")
+    return [second] if sign != r"\neq" or first < second else []
+
+
+def _range(
+    parser: Parser, lower: list[Token], upper: list[Token] | None
+) -> tuple[list[str], tuple[Term, ...], list[list[Token]]]:
+    """Read the variables, ends and conditions of a sum; the ends may be left to its body."""
+    at = lower[0].at if lower else 0
+    signs = [token.text for _, token in outermost(lower) if token.text in (*RELATION_SIGNS, r"\in")]
+    sides = split(lower, *signs)
+    one, infinity = built(build.ONE), built(build.INFINITY)
+    high = parser.read(upper) if upper else None
+    match signs:
+        case ["="] if high:
+            return [_variable(sides[0], at)], (parser.read(sides[1]), high), []
+        case [r"\geq" | ">"] if not lone_name(sides[1]) or high:
+            low = parser.read(sides[1])
+            low = Term("add", (low, one)) if signs == [">"] else low
+            return [_variable(sides[0], at)], (low, high or infinity), []
+        case [r"\in"] if texts(sides[1]) == ["Z"] and not high:
+            return [_variable(sides[0], at)], (Term("neg", (infinity,)), infinity), []
+        case [r"\leq", *_, r"\leq"] if not high and set(signs) <= {r"\leq", "<"}:
+            names = [_variable(side, at) for side in sides[1:-1]]
+            middle = lower[len(sides[0]) + 1 : -len(sides[-1]) - 1]
+            ends = parser.read(sides[0]), parser.read(sides[-1])
+            return names, ends, [middle] if len(names) > 1 else []
+        case []:
+            return [_variable(lower, at)], (one, high) if high else (), []
+        case [r"\neq" | "<" | ">"]:
+            return [_variable(sides[0], at)], (one, high) if high else (), [lower]
+    raise Refusal("this range cannot be read; write it as k=1 below and n above", at)
+
+
+def _multiplicand(parser: Parser, names: list[str]) -> Term:
+    """Read the body of a product, which must not swallow a factor that is free of its index."""
+    at, factors = parser.peek().at, [parser.factor()]
+    while parser.starts_factor() or parser.text in (r"\cdot", r"\times", "/"):
+        start, sign = parser.k, parser.accept(r"\cdot", r"\times", "/")
+        big = parser.text in BIG
+        factor = parser.factor()
+        if not any(map(factor.mentions, names)):
+            if not big:
+                raise Refusal("this may be inside or outside the product; add brackets", factor.at)
+            parser.k = start
+            break
+        factors.append(Term("div", (built(build.ONE), factor)) if sign == "/" else factor)
+        if sign == "/" and parser.starts_factor():
+            raise parser.refuse("a/bc may mean a/(bc) or (a/b)c; add brackets")
+    return multiplied(factors, at)
+
+
+def approach(parser: Parser, variable: list[Token], point: list[Token]) -> tuple[Term, str]:
+    """Read the point that a variable tends to, and from which side."""
+    marks, side = "".join(texts(point)), ""
+    for sign in "+-":
+        for ending in ("^{" + sign + "}", "^" + sign, "_{" + sign + "}", "_" + sign, sign):
+            if marks.endswith(ending) and not side:
+                point, side = point[: -len(ending)], sign
+    if not point:
+        raise Refusal(
+            "a limit needs the point that is approached", variable[0].at if variable else 0
+        )
+    return parser.read(point), side
+
+
+def _limit(parser: Parser, lower: list[Token], at: int) -> Term:
+    arrows = {r"\to": "", r"\downarrow": "+", r"\searrow": "+", r"\uparrow": "-", r"\nearrow": "-"}
+    sides = split(lower, *arrows)
+    if len(sides) != 2:
+        raise Refusal("a limit needs one variable and its point, as in x \\to 0", at)
+    name = _variable(sides[0], at)
+    point, side = approach(parser, *sides)
+    inner = parser.binding(name, point, built(build.INFINITY))
+    body = inner.signed()
+    parser.k = inner.k
+    side = side or arrows[lower[len(sides[0])].text]
+    return Term("limit", (body, built(build.symbol(name)), point), side, at)
+
+
+def order(parser: Parser, gauge: Term, at: int) -> Term:
+    """Attach the formula's limit to a gauge."""
+    if parser.notes.limit:
+        variable, point = parser.notes.limit
+        _variable(variable, at)
+        target, side = approach(parser, variable, point)
+        return Term("order", (gauge, parser.read(variable), target), side, at)
+    if limit := parser.notes.scope.limit:
+        return Term("order", (gauge, *map(built, limit.args[1:])), limit.value, at)
+    if parser.notes.lenient:
+        parser.notes.missing.append("O() needs its limit: declare, say, `n -> \\infty`")
+        return Term("apply", (gauge,), "Ocal", at)
+    raise Refusal("O() needs its limit: end the formula with, say, \\quad (x \\to \\infty)", at)
+
+
+def _integral(
+    parser: Parser, lower: list[Token] | None, upper: list[Token] | None, at: int
+) -> Term:
+    ends = _interval(parser, lower, upper, at)
+    start, stop, name, nested = _differential(parser, at)
+    inner, tokens = parser.binding(name, ends[0], built(build.INFINITY)), parser.tokens
+    if nested or start == parser.k:  # the differential leads, or stands in a numerator
+        del tokens[start:stop]
+        empty = tokens[start - 1].text == "{" if nested else not inner.starts_factor()
+        tokens[start:start] = [Token("1", "digit", at)] * empty
+        body = inner.term()
+        parser.k = inner.k
+        if parser.k < start:
+            raise Refusal("it is not clear where this integral ends; add brackets", at)
+    else:
+        slashed = tokens[stop : stop + 1] and tokens[stop].text == "/"
+        inside = tokens[parser.k : start]
+        inside = inside[:-1] if inside[-1].text == r"\cdot" else inside
+        body = inner.read(inside)
+        parser.k = stop
+        if slashed or parser.starts_factor():
+            ahead = parser.binding(name)
+            ahead.tokens = list(tokens)
+            ahead.accept("/")
+            if ahead.text != r"\int" and ahead.factor().mentions(name):
+                raise parser.refuse(f"{name} occurs after its differential; use \\frac")
+    return Term("integral", (body, built(build.symbol(name)), *ends), at=at)
+
+
+def _interval(
+    parser: Parser, lower: list[Token] | None, upper: list[Token] | None, at: int
+) -> tuple[Term, Term]:
+    infinity = built(build.INFINITY)
+    if lower and upper:
+        return parser.read(split(lower, "=")[-1]), parser.read(upper)
+    region = "".join(mark for mark in texts(lower or []) if mark not in "{}^_")
+    if region in ("R", "R+") and lower and lower[0].font == "bb":
+        return Term("neg", (infinity,)) if region == "R" else built(build.ZERO), infinity
+    if lower and lower[0].text in ("(", "[") and len(ends := split(lower[1:-1], ",")) == 2:
+        return parser.read(ends[0]), parser.read(ends[1])
+    raise Refusal("an integral needs a lower and an upper limit", at)
+
+
+def _differential(parser: Parser, at: int) -> tuple[int, int, str, bool]:
+    """Find an integral's own differential: its place, its variable, and if it is in a numerator."""
+    tokens, waiting = parser.tokens, 0
+    groups: list[str] = []
+    found = None
+    for k in range(parser.k, len(tokens)):
+        token = tokens[k]
+        if step(token) > 0:
+            numerator = token.text == "{" and tokens[k - 1].text == r"\frac"
+            if numerator:
+                cursor = Cursor(tokens[k:])
+                top = cursor.argument()
+                numerator = not has(top, "+", "-") and not _is_leibniz(
+                    parser, top, cursor.argument()
+                )
+            groups.append("numerator" if numerator else "other")
+        elif step(token) < 0:
+            if not groups:
+                break
+            groups.pop()
+        elif not groups and (token.text in RELATION_SIGNS or (found and token.text in "+-")):
+            break
+        elif token.text == r"\int" and not groups:
+            if found:
+                break
+            waiting += 1
+        elif (
+            token.text == "d"
+            and groups in ([], ["numerator"])
+            and tokens[k - 1].text not in ("^", "_", r"\frac")
+        ):
+            cursor = Cursor(tokens)
+            cursor.k = k + 1
+            name = read_name(cursor) if cursor.peek().kind != "word" else None
+            if name is None or not name.whole or name.stem == "d":
+                continue
+            if waiting:
+                waiting -= 1
+                continue
+            if name.bold:
+                raise Refusal("an integral over a vector or matrix cannot be read", name.at)
+            found = k, cursor.k, name.whole, bool(groups)
+            if token.font or "d" not in parser.notes.known:
+                break
+    if found is None:
+        raise Refusal("this integral has no differential, such as dx", at)
+    return found
+
+
+def _is_leibniz(parser: Parser, top: list[Token], bottom: list[Token]) -> bool:
+    if not top or len(bottom) < 2 or top[0].text not in ("d", r"\partial"):
+        return False
+    if top[0].text == r"\partial":
+        return True
+    if bottom[0].text != "d" or bottom[1].kind != "letter":
+        return False
+    return bool(top[0].font) or len(top) == 1 or "d" not in parser.notes.known or top[1].text == "^"
+
+
+def _order(upper: list[Token] | None) -> int:
+    digits = "".join(texts(upper)) if upper else "1"
+    if not digits.isdecimal() or not 1 <= int(digits[:3]) <= MAX_ORDER:
+        at = upper[0].at if upper else 0
+        raise Refusal(f"a derivative's order must be a number up to {MAX_ORDER}", at)
+    return int(digits)
+
+
+def derivative(parser: Parser, top: list[Token], bottom: list[Token], at: int) -> Term | None:
+    """Read a fraction in Leibniz's notation, if it is one."""
+    if not _is_leibniz(parser, top, bottom):
+        return None
+    above = Cursor(top)
+    sign, order = above.take().text, _order(above.script("^"))
+    if bottom[0].text == "(":  # (\partial y)^2
+        bottom = [*(below := Cursor(bottom)).enclosed(), *below.rest()]
+    first, *parts = split(bottom, sign)
+    if first or not parts:
+        raise Refusal(f"each variable of a derivative needs its own {sign}", at)
+    variables = []
+    for part in parts:
+        variable = parser.read(part)
+        counted = order > 1 and variable.op == "pow" and variable.args[1].is_number
+        count = _order([Token(str(variable.args[1].value), "digit", at)]) if counted else 1
+        variables += [variable.args[0] if counted else variable] * count
+    if len(variables) != order:
+        raise Refusal("the orders above and below this derivative differ", at)
+    if not above.text:
+        return _differentiated(_reach(parser, variables), variables, at)
+    body = parser.read(operand := above.rest())
+    if parser.text == "(" and lone_name(operand):
+        _skip_point(parser, body, variables)
+    return _differentiated(body, variables, at)
+
+
+def _skip_point(parser: Parser, function: Term, variables: list[Term]) -> None:
+    """The bracket of df/dx (x) names the variable again; that of df/dx (0) is no factor."""
+    inside = parser.inside()
+    point = [name.whole if (name := lone_name(part)) else "?" for part in split(inside, ",")]
+    if point == [term.symbol for term in (function.args if function.op == "call" else variables)]:
+        parser.enclosed()
+    elif function.op == "call" or not has(inside[1:], "+", "-"):
+        raise parser.refuse("this may be a point or a factor; write |_{x=a} or \\cdot")
+
+
+def differential(parser: Parser, sign: Token, upper: list[Token] | None) -> Term:
+    """Read dX alone, or df/dx with a slash."""
+    if upper or parser.text == "^":
+        raise Refusal("a higher derivative must be written with \\frac", sign.at)
+    body = parser.factor()
+    if parser.text == "/" and parser.peek(1).text == sign.text:
+        parser.k += 2
+        return _differentiated(body, [parser.factor()], sign.at)
+    if not body.symbol and not body.bracket and body.op in ("pow", "index", "built"):
+        raise Refusal("it is not clear what this differential applies to; add brackets", sign.at)
+    return Term("differential", (body,), at=sign.at)
+
+
+def _reach(parser: Parser, variables: list[Term]) -> Term:
+    """Read what a derivative's sign applies to: the rest of the term."""
+    if parser.text in ("+", "-"):
+        raise parser.refuse("a derivative must stand before what it applies to")
+    parser.operands += 1
+    body = parser.signed()
+    parser.operands -= 1
+    if body.op == "mul" and not body.bracket and body.args[0].bracket:
+        names = [part.symbol for variable in variables for part in variable.parts() if part.symbol]
+        rest = [factor for factor in body.args[1:] if any(map(factor.mentions, names))]
+        if rest and (body.args[0].bracket != "(" or body.args[0].op != "add"):
+            raise Refusal("this may be inside or outside the derivative; add brackets", rest[0].at)
+    return body
+
+
+def _differentiated(body: Term, variables: list[Term], at: int) -> Term:
+    # The transposed variable of a Hessian comes last, wherever it is written.
+    for variable in sorted(variables, key=lambda term: term.op in ("transpose", "adjoint")):
+        conjugated = transposed = False
+        while variable.op in ("conj", "transpose", "adjoint"):
+            conjugated ^= variable.op != "transpose"
+            transposed ^= variable.op != "conj"
+            variable = variable.args[0]
+        body = Term("leibniz", (body, variable), (conjugated, transposed), at)
+    return body

@@ -1,0 +1,382 @@
+"""The grammar of relations, sums, products and scripts.
+
+Names, functions, big operators and arrays have a module each. A form that has two meanings in
+common use is refused, with the way to write each.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from mdlsym.formula import build
+from mdlsym.formula.scope import Scope
+from mdlsym.formula.spelling import ACCENTS, canonical
+from mdlsym.latex.grammar import arrays, calls, moments, operators, sets, symbols
+from mdlsym.latex.grammar.cursor import (
+    Cursor,
+    Term,
+    built,
+    has,
+    is_relation,
+    joined,
+    multiplied,
+    split,
+    texts,
+)
+from mdlsym.latex.grammar.names import counters
+from mdlsym.latex.grammar.tokens import MAX_DEPTH, SPACED, TIGHT, Refusal, Token
+from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, RELATION_SIGNS
+
+_STARTS = {"(", "[", "{", r"\{", r"\frac", r"\sqrt", r"\binom", r"\infty", r"\partial", r"\nabla"}
+_STARTS |= {
+    r"\prescript",
+    r"\langle",
+    r"\lfloor",
+    r"\lceil",
+    *operators.BIG,
+    *("\\" + name for name in ACCENTS),
+}
+_MIRRORED = {"prec": "succ", "preceq": "succeq", "defined": "define"}
+_VARIANTS = [{letter, "var" + letter} for letter in ("phi", "theta", "rho")]
+_VARIANTS += [{"epsilon", "varepsilon", "eps"}, {"l", "ell"}]
+_PROSE = {"and", "or", "if", "for", "where", "with", "when", "otherwise", "else"}
+_HINTS = {
+    r"\ldots": "an ellipsis leaves terms to be guessed; write a \\sum or \\prod",
+    r"\propto": "a proportionality has no fixed factor to check",
+    r"\to": "write a limit with \\lim",
+    "*": "a star may be a product or a convolution; write \\cdot",
+    ",": "a list is not a formula",
+}
+
+
+@dataclass
+class Notes:
+    """What is known of a formula's names, and what parsing finds out."""
+
+    scope: Scope
+    tokens: list[Token]
+    limit: tuple[list[Token], list[Token]] | None = None
+    lenient: bool = False
+    """Whether an O() with no limit is read, as short of a declaration."""
+    plain: frozenset[str] = frozenset()
+    """Names that are symbols here, whatever they would otherwise stand for."""
+    unknowns: dict[str, symbols.Unknown] = field(default_factory=dict)
+    sequences: dict[str, bool] = field(default_factory=dict)
+    """Undeclared letters under a bound index, and whether a vector or matrix can hold them."""
+    twins: set[str] = field(default_factory=set)
+    """Undeclared names that occur both bold and light."""
+    bare: set[str] = field(default_factory=set)
+    """Undeclared names that occur with no bracket after them, and so are not functions."""
+    undecided: dict[str, int] = field(default_factory=dict)
+    """Where an undeclared name may be a function or a factor."""
+    missing: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    borrowed: set[str] = field(default_factory=set)
+    """Letters read as standard functions, and names read by their definitions."""
+
+    def __post_init__(self) -> None:
+        names = (*self.scope.variables, *self.scope.definitions, *self.scope.functions)
+        self.known = {canonical(name): name for name in names}
+        written = set(texts(self.tokens))
+        for forms in _VARIANTS:  # one form stands for another, unless both are in use
+            declared, used = forms & self.known.keys(), forms & written
+            if len(declared) == len(used) == 1:
+                self.known.setdefault(used.pop(), self.known[declared.pop()])
+
+    @cached_property
+    def counters(self) -> set[str]:
+        return counters(self.tokens)
+
+
+class Parser(Cursor):
+    """Reads one run of tokens. ``bound`` maps each bound variable to the ends of its range."""
+
+    def __init__(
+        self,
+        tokens: list[Token],
+        notes: Notes,
+        bound: dict[str, tuple[Term, ...]] | None = None,
+        depth: int = 0,
+    ) -> None:
+        super().__init__(list(tokens))
+        self.notes, self.bound, self.depth = notes, bound or {}, depth
+        self.bars: list[str] = []
+        self.in_exponent = False
+        self.operands = 0
+        """How many derivatives are being read: an evaluation bar applies to them whole."""
+
+    def inner(self, tokens: list[Token]) -> Parser:
+        if not tokens:
+            raise Refusal("something is missing", self.tokens[self.k - 1].at if self.k else 0)
+        return Parser(tokens, self.notes, self.bound, self.depth)
+
+    def read(self, tokens: list[Token]) -> Term:
+        """Read all of these tokens as one expression."""
+        inner = self.inner(tokens)
+        return inner.finish(inner.expression())
+
+    def read_relation(self, tokens: list[Token]) -> Term:
+        """Read all of these tokens as an expression, or as relations joined by "and" and "or"."""
+        for op, marks in (("or", ("or", r"\lor")), ("and", ("and", r"\land", ","))):
+            if has(tokens, *marks):
+                parts = [self.read_relation(part) for part in split(tokens, *marks) if part]
+                if not all(map(is_relation, parts)):
+                    raise Refusal(_HINTS[","], tokens[0].at)
+                return joined(op, parts)
+        inner = self.inner(tokens)
+        return inner.finish(inner.chain())
+
+    def finish(self, term: Term) -> Term:
+        if self.text:
+            raise self.unexpected()
+        return term
+
+    def unexpected(self) -> Refusal:
+        if not self.text:
+            return self.refuse("something is missing")
+        command = self.text[0] == "\\" and self.text[1:].isalpha()
+        fault = "is not notation that can be read here" if command else "is not expected here"
+        return self.refuse(_HINTS.get(self.text, f"`{self.text}` {fault}"))
+
+    def chain(self) -> Term:
+        left = self.expression()
+        if self.text == r"\in":
+            return self.membership(left)
+        steps = []
+        while self.text in RELATION_SIGNS:
+            sign = self.take()
+            op = RELATION_SIGNS[sign.text]
+            if op == "follows":
+                steps.append(moments.similar(self, left, sign.at))
+                break
+            right = self.expression()
+            sides = (right, left) if op in _MIRRORED else (left, right)
+            steps.append(Term(_MIRRORED.get(op, op), sides, at=sign.at))
+            left = right
+        return joined("and", steps) if steps else left
+
+    def membership(self, member: Term) -> Term:
+        at = self.take().at
+        if not self.text:
+            raise self.unexpected()
+        space = sets.read_set(self.rest())
+        if space.sizes or space.members or space.field != "real":
+            raise Refusal("only membership of the reals or of an interval can be checked", at)
+        if not space.bounds:
+            return Term("eq", (Term("im", (member,)), built(build.ZERO)), at=at)
+        return joined(
+            "and", [Term(op, (member, self.read(end)), at=at) for op, end in space.bounds]
+        )
+
+    def expression(self) -> Term:
+        at, terms = self.peek().at, [self.signed()]
+        while self.text in ("+", "-"):
+            if self.peek(1).text == r"\ldots" and self.peek(2).text in ("", *RELATION_SIGNS):
+                self.k += 2
+                self.notes.missing.append("the terms that the ellipsis stands for are not given")
+                terms.append(Term("apply", value="..."))
+            else:
+                terms.append(self.signed())
+        if len(terms) == 1:
+            return terms[0]
+        operators.check_reach(terms)
+        return Term("add", tuple(terms), at=at)
+
+    def signed(self) -> Term:
+        at, negative = self.peek().at, False
+        while sign := self.accept("+", "-"):
+            negative ^= sign == "-"
+        term = self.term()
+        return Term("neg", (term,), at=at) if negative else term
+
+    def term(self) -> Term:
+        """Read products joined by Kronecker or Hadamard signs, which bind less tightly."""
+        left, first = self.product(), self.text
+        while self.text in (r"\otimes", r"\odot"):
+            if self.text != first:
+                raise self.refuse("brackets must say which of these products comes first")
+            sign = self.take()
+            op = "kron" if sign.text == r"\otimes" else "hadamard"
+            left = Term(op, (left, self.product()), at=sign.at)
+        return left
+
+    def product(self) -> Term:
+        at, factors = self.peek().at, [self.factor()]
+        while True:
+            if self.accept(r"\cdot", r"\times"):
+                negative = self.accept("-")
+                factor = self.factor()
+                factors.append(Term("neg", (factor,), at=at) if negative else factor)
+            elif self.accept("/"):
+                factors = [Term("div", (multiplied(factors, at), self.divisor(factors)), at=at)]
+            elif self.text == "|" and self.peek(1).text == "_" and not (self.bars or self.operands):
+                factors = [arrays.evaluated(self, multiplied(factors, at))]
+            elif self.starts_factor():
+                self.check_neighbours(factors)
+                factors.append(self.factor())
+            else:
+                return multiplied(factors, at)
+
+    def divisor(self, above: list[Term]) -> Term:
+        at, factors = self.peek().at, [self.factor()]
+        # Only the Gaussian's exponent, x^2/2\sigma^2, has one standard reading.
+        if self.in_exponent and factors[0].is_number and not above[-1].is_number:
+            while self.peek().kind == "letter" and self.peek().gap != SPACED:
+                factors.append(self.factor())
+        if self.starts_factor():
+            raise self.refuse("a/bc may mean a/(bc) or (a/b)c; add brackets")
+        return multiplied(factors, at)
+
+    def check_neighbours(self, factors: list[Term]) -> None:
+        last = factors[-1]
+        whole = last.is_number and not last.bracket and self.tokens[self.k - 1].kind == "digit"
+        if whole and self.peek().kind == "digit" and not self.peek().font:
+            raise self.refuse("two numbers stand side by side; write \\cdot between them")
+        ahead = "".join(texts(self.tokens[self.k : self.k + 7]))
+        if whole and arrays.NUMERIC_FRACTION.match(ahead):
+            raise self.refuse("this may be a mixed number or a product; write + or \\cdot")
+        if whole and ahead[:2] == "e-" and ahead[2:3].isdigit() and self.peek(1).gap == TIGHT:
+            raise self.refuse("write a power of ten as \\times 10^{...}")
+        bar = self.text == "|" and not self.peek().side and self.peek(1).text in ("+", "-")
+        if bar and any(factor.op == "bars" for factor in factors):
+            raise self.refuse("these bars pair up in two ways; write \\left| and \\right|")
+
+    def starts_factor(self) -> bool:
+        token = self.peek()
+        if token.kind != "mark":
+            return token.text not in _PROSE
+        if token.text in ("|", r"\|"):
+            if self.peek(1).text == "_":
+                return False
+            return token.side == "open" or not (token.side or token.text in self.bars[-1:])
+        return token.text in _STARTS or token.text.startswith(r"\begin{")
+
+    def factor(self) -> Term:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise self.refuse(f"a formula may be nested at most {MAX_DEPTH} deep")
+        term = self.primary()
+        while self.text in ("^", "_", "'", "!"):
+            at = self.peek().at
+            if self.accept("!"):
+                term = Term("factorial2" if self.accept("!") else "factorial", (term,), at=at)
+                continue
+            lower, upper = self.scripts()
+            if lower is not None:
+                term = arrays.subscripted(self, term, lower, at)
+            term = self.raised(term, upper)
+        self.depth -= 1
+        return term
+
+    def primary(self) -> Term:
+        token = self.peek()
+        if token.kind == "digit" or (token.text == "." and self.is_decimal_point()):
+            return self.number()
+        if token.kind == "word" and token.text in FUNCTION_WORDS and not symbols.is_declared(self):
+            return calls.function(self)
+        if (token.text, token.font) == ("d", "rm") and "d" not in self.notes.known:
+            return operators.differential(self, self.take(), None)
+        if token.kind != "mark" or token.text[1:] in ACCENTS:
+            return symbols.named(self)
+        if token.text in operators.BIG or token.text in (r"\partial", r"\nabla"):
+            return operators.operator(self)
+        match token.text:
+            case "(" | "[" | r"\{":
+                return arrays.bracketed(self)
+            case "{":
+                return self.group()
+            case r"\frac":
+                self.take()
+                return self.fraction(self.argument(), self.argument(), token.at)
+            case r"\binom":
+                self.take()
+                sides = self.read(self.argument()), self.read(self.argument())
+                return Term("binomial", sides, at=token.at)
+            case r"\sqrt":
+                self.take()
+                degree = self.read(self.enclosed()) if self.text == "[" else None
+                body = self.read(self.argument())
+                if degree is None:
+                    return Term("sqrt", (body,), at=token.at)
+                return Term("pow", (body, Term("div", (built(build.ONE), degree))), at=token.at)
+            case r"\angle":  # it starts no factor after another, as r \angle t is a phasor
+                self.tokens[self.k] = Token("arg", "word", token.at)
+                return calls.function(self)
+            case r"\infty":
+                return built(build.INFINITY, self.take().at)
+            case r"\prescript":
+                return calls.hypergeometric(self)
+        return arrays.fenced(self)
+
+    def fraction(self, top: list[Token], bottom: list[Token], at: int) -> Term:
+        derivative = operators.derivative(self, top, bottom, at)
+        return derivative or Term("div", (self.read(top), self.read(bottom)), at=at)
+
+    def group(self) -> Term:
+        """Read braces, which a reader of the printed page does not see."""
+        at, alone = (
+            self.peek().at,
+            self.k == 0 or self.tokens[self.k - 1].text in ("+", *RELATION_SIGNS),
+        )
+        inside = self.enclosed()
+        for mark in (r"\over", r"\choose"):
+            if len(parts := split(inside, mark)) == 2:
+                if mark == r"\over":
+                    return self.fraction(parts[0], parts[1], at)
+                return Term("binomial", (self.read(parts[0]), self.read(parts[1])), at=at)
+        head = Cursor(inside[1:])
+        if inside and inside[0].text in operators.BIG and head.scripts() and not head.text:
+            self.tokens[self.k : self.k] = inside
+            return self.primary()
+        if self.text in ("(", "[", "_") and len(inside) > 1 and not has(inside, "+", "-"):
+            self.tokens[self.k : self.k] = inside  # a function's name, or a subscript's base
+            return self.primary()
+        term = self.read(inside)
+        scripted = self.text in ("^", "_", "'", "!")
+        loose = term.op == "add" and (not alone or self.starts_factor() or self.text == "/")
+        if not term.bracket and (loose or (scripted and term.op in ("add", "mul", "neg"))):
+            raise Refusal("braces group this, but do not show in print; add brackets", at)
+        return term
+
+    def is_decimal_point(self) -> bool:
+        return self.peek(1).kind == "digit" and self.peek(1).gap == TIGHT and not self.peek(1).font
+
+    def number(self) -> Term:
+        first, digits = self.peek(), ""
+        while self.peek().kind == "digit" or (
+            self.text == "." and "." not in digits and self.is_decimal_point()
+        ):
+            thousands = [self.peek(k).kind == "digit" for k in range(4)] == [True] * 3 + [False]
+            if digits and (self.peek().font != first.font or (self.peek().gap and not thousands)):
+                break
+            digits += self.take().text
+        if len(digits) > 1000:
+            raise Refusal("a number may have at most 1,000 digits", first.at)
+        if digits in ("0", "1") and (first.font in ("bold", "bb") or self.text == "_"):
+            return arrays.filled(self, "ones" if digits == "1" else "zeros", first.at)
+        if "." in digits:
+            self.accept(r"\ldots")  # a decimal holds to its last digit, with or without dots
+        return built(build.number(digits), first.at)
+
+    def raised(self, base: Term, upper: list[Token] | None) -> Term:
+        """Apply a superscript: a power, or a mark such as a transpose."""
+        if upper is None:
+            return base
+        last = self.tokens[self.k - 1]
+        if last.kind == self.peek().kind == "digit" and self.peek().gap == TIGHT:
+            raise self.refuse("only the first digit is raised; put the exponent in braces")
+        if marked := arrays.marked(self, base, upper):
+            return marked
+        inner = self.inner(upper)
+        inner.in_exponent = True
+        exponent = inner.finish(inner.expression())
+        if base.op == "built" and base.value == build.E:
+            return Term("exp", (exponent,), at=base.at)
+        return Term("pow", (base, exponent), at=upper[0].at)
+
+    def binding(self, name: str, *ends: Term) -> Parser:
+        """Return a parser at the same place, for which one more variable is bound."""
+        inner = Parser([], self.notes, {**self.bound, name: ends}, self.depth)
+        inner.tokens, inner.k, inner.bars = self.tokens, self.k, self.bars
+        return inner

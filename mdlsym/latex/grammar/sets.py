@@ -1,0 +1,96 @@
+"""The sets that a symbol may be declared to lie in."""
+
+import re
+from dataclasses import dataclass
+from dataclasses import field as default
+
+from mdlsym.formula.scope import Field
+from mdlsym.latex.grammar.cursor import Cursor, split, texts
+from mdlsym.latex.grammar.tokens import Refusal, Token, spelled, tokenize
+
+_FIELDS: dict[str, Field] = {"Z": "integer", "N": "integer", "R": "real", "C": "complex"}
+_FIELDS |= {"Re": "real", "S": "real", "H": "complex"}
+_SIGNS = {"+": "gt", "++": "gt", ">0": "gt", "geq0": "ge", "-": "lt", "<0": "lt", "leq0": "le"}
+_SIGNS |= {"*": "ne", "0": "ge", "0+": "ge", "+0": "ge"}
+_CONES = {"": "hermitian", "+": "positive semidefinite", "++": "positive definite"}
+
+
+@dataclass
+class Space:
+    """A set: its field, the sizes of its members, and the bounds that each obeys."""
+
+    field: Field = "real"
+    sizes: list[list[Token]] = default(default_factory=list)
+    bounds: list[tuple[str, list[Token]]] = default(default_factory=list)
+    members: list[list[Token]] = default(default_factory=list)
+    properties: frozenset[str] = frozenset()
+
+
+def read_set(tokens: list[Token]) -> Space:
+    """Read R, C^{m x n}, Z_+, [0, 1), {1, ..., n}, S^n_{++} and the like."""
+    whole, *removed = split(tokens, r"\setminus", r"\backslash")
+    first = tokens[0].text
+    if first in ("(", "[", "]"):
+        return _interval(tokens)
+    if first in (r"\{", "{"):
+        space = _listed(Cursor(whole).enclosed(), tokens[0].at)
+    else:
+        space = _named(whole or tokens)
+    for part in removed:
+        if not part or part[0].text not in (r"\{", "{"):
+            raise Refusal("only listed points can be taken out of a set", tokens[0].at)
+        space.bounds += [("ne", point) for point in split(part[1:-1], ",")]
+    return space
+
+
+def _interval(tokens: list[Token]) -> Space:
+    interval, *power = split(tokens, "^") if tokens[0].text != "]" else [tokens]
+    sizes = [Cursor(part).argument() for part in power if part]
+    tokens, ends = interval, split(interval[1:-1], ",")
+    if len(ends) != 2 or tokens[-1].text not in (")", "]", "["):
+        raise Refusal("an interval has two ends, as in [0, 1)", tokens[0].at)
+    low = "ge" if tokens[0].text == "[" else "gt"
+    return Space(
+        sizes=sizes[:1],
+        bounds=[(low, ends[0]), ("le" if tokens[-1].text == "]" else "lt", ends[1])],
+    )
+
+
+def _listed(inside: list[Token], at: int) -> Space:
+    members = split(inside, ",")
+    words = ["".join(texts(member)) for member in members]
+    if r"\ldots" not in words:
+        whole = all(re.fullmatch(r"[-+]?\d+", word) for word in words)
+        return Space("integer" if whole else "real", members=members)
+    dots = words.index(r"\ldots")
+    start = [int(word) for word in words[:dots] if re.fullmatch(r"-?\d{1,9}", word)]
+    if not dots or (dots > 1 and (len(start) < dots or start[-1] - start[0] != dots - 1)):
+        raise Refusal("a list with dots must count up in steps of one", at)
+    upper = [("le", members[-1])] if dots < len(words) - 1 else []
+    return Space("integer", bounds=[("ge", members[0]), *upper])
+
+
+def _named(tokens: list[Token]) -> Space:
+    cursor = Cursor(tokens)
+    letter = cursor.take()
+    lower, upper = cursor.scripts()
+    sign = spelled(lower or []) + spelled(cursor.rest())
+    if upper and spelled(upper) in _SIGNS:
+        sign, upper = sign + spelled(upper), None
+    if letter.text not in _FIELDS or (sign and sign not in _SIGNS):
+        known = "Z, N, R, C, R^n, C^{m x n}, R_+, an interval or a list"
+        raise Refusal(f"this set is not known; the sets are {known}", letter.at)
+    space = Space(_FIELDS[letter.text], split(upper, r"\times", ",") if upper else [])
+    if len(space.sizes) > 2:
+        raise Refusal("an array has at most two sizes", letter.at)
+    if letter.text in "SH":
+        if len(space.sizes) != 1 or sign not in _CONES:
+            raise Refusal("symmetric matrices are written S^n, S^n_+ or S^n_{++}", letter.at)
+        space.sizes, space.properties = space.sizes * 2, frozenset({_CONES[sign]})
+    elif letter.text == "N" and _SIGNS.get(sign) != "ge":
+        space.bounds.append(("ge", tokenize("1")))
+    elif sign:
+        if space.field == "complex" and sign != "*":
+            raise Refusal("state a half-plane with Re or Im", letter.at)
+        space.bounds.append((_SIGNS[sign], tokenize("0")))
+    return space

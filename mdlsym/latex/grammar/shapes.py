@@ -1,0 +1,348 @@
+"""Infer the shapes of undeclared symbols: the most general ones that fit.
+
+Each symbol is first given a kind (scalar, vector or matrix), the likeliest kinds first. Sizes are
+then unified as the formula demands; a clash sends the search on to the next choice of kinds.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from itertools import combinations, count, islice, product
+
+from mdlsym.errors import ShapeError
+from mdlsym.formula import build
+from mdlsym.formula.build import ONE, ZERO, dimension
+from mdlsym.formula.tree import RELATIONS, Node, free_names, walk
+from mdlsym.latex.grammar.cursor import Term
+from mdlsym.latex.grammar.symbols import Unknown
+
+Size = tuple[Node, Node]
+SCALAR: Size = (ONE, ONE)
+REMAINDERS = ("Ocal", "...")
+MAX_TRIALS = 200
+
+_FLIPS = ("transpose", "adjoint", "pinv", "dagger", "primed")
+_ON_MATRICES = {*_FLIPS, "trace", "det", "rank", "vec", "diag", "kron", "hadamard", "norm", "inner"}
+_ON_MATRICES |= {"eigenvalue", "singular", "succ", "succeq", "identity", "ones", "index"}
+_KEEPS = (
+    "differential",
+    "neg",
+    "conj",
+    "re",
+    "im",
+    "expectation",
+    "order",
+    "sum",
+    "integral",
+    "limit",
+    "prime",
+)
+
+
+class Solution:
+    """The sizes of undeclared symbols and of bare identities, under one choice of kinds."""
+
+    def __init__(self, kinds: Mapping[str, int], loose: set[str], size: Callable[[Term], Node]):
+        self.kinds, self.loose, self.size_of = kinds, loose, size
+        self.links: dict[Node, Node] = {}
+        self.sizes: dict[str | Term, Size] = {}
+        self.later: list[Size] = []
+        self.counter = count()
+
+    def fresh(self) -> Node:
+        return build.symbol(f"?{next(self.counter)}")
+
+    def resolved(self, size: Node) -> Node:
+        while size in self.links:
+            size = self.links[size]
+        return dimension(build.rebuild(size, self.resolved)) if size.args else size
+
+    def is_open(self, size: Node) -> bool:
+        return size.op == "symbol" and (size.name[0] == "?" or size.name in self.loose)
+
+    def unify(self, left: Node, right: Node) -> None:
+        written = left, right
+        left, right = self.resolved(left), self.resolved(right)
+        if left == right:
+            return
+        for a, b in sorted([(left, right), (right, left)], key=lambda pair: repr(pair[0])):
+            if self.is_open(a) and b != ONE and a.name not in free_names(b):
+                self.links[a] = b
+                return
+        if not (left.args and right.args):
+            raise ShapeError("sizes differ")
+        self.later.append(written)
+
+    def same(self, first: Size, *others: Size) -> Size:
+        for other in others:
+            self.unify(first[0], other[0])
+            self.unify(first[1], other[1])
+        return first
+
+    def square(self, size: Size) -> Size:
+        self.unify(*size)
+        return size
+
+    def settle(self) -> None:
+        """Match the sums and products of sizes that were put off, part by part."""
+        for pair in islice(self.later, 1000):
+            left, right = (size if size.args else self.resolved(size) for size in pair)
+            differ = self.resolved(left) != self.resolved(right)
+            if differ and left.op == right.op and len(left.args) == len(right.args):
+                for a, b in zip(left.args, right.args, strict=True):
+                    self.unify(a, b)
+            if self.resolved(left) != self.resolved(right):
+                raise ShapeError("sizes differ")
+
+    def alike(self, terms: tuple[Term, ...]) -> Size:
+        sizes = [self.visit(term) for term in terms if not is_zero(term)]
+        return self.same(*sizes) if sizes else SCALAR
+
+    def leaf(self, key: str | Term, indices: int) -> Size:
+        if key not in self.sizes:
+            self.sizes[key] = (
+                self.fresh() if indices else ONE,
+                self.fresh() if indices > 1 else ONE,
+            )
+        return self.sizes[key]
+
+    def visit(self, term: Term) -> Size:
+        op, args = term.op, term.args
+        match op:
+            case "built":
+                rows, columns = build.sizes(term.value)
+                return rows, columns
+            case "unknown":
+                return self.leaf(term.value, self.kinds.get(term.value, 0))
+            case "identity" | "ones" | "zeros" if args:
+                return dimension(self.size_of(args[0])), dimension(self.size_of(args[-1]))
+            case "identity":
+                return self.square(self.leaf(term, self.kinds["?identity"]))
+            case "ones":
+                return self.leaf(term, self.kinds["?ones"])
+            case "add" | "hadamard":
+                return self.alike(args)
+            case "cases":
+                for condition in args[1::2]:
+                    self.visit(condition)
+                return self.alike(args[::2])
+            case "block":
+                return self.block(term)
+            case "density":
+                rows, columns = self.alike(args[:2])
+                self.unify(columns, ONE)
+                self.same(self.visit(args[2]), (rows, rows))
+                return SCALAR
+            case "follows":
+                return self.law(self.visit(args[0]), args[1])
+            case _ if op in RELATIONS or op in ("define", "inner"):
+                size = self.alike(args)
+                if op in ("succ", "succeq"):
+                    self.square(size)
+                elif op in ("lt", "le", "gt", "ge"):
+                    self.same(size, SCALAR)
+                return SCALAR
+        return self.combine(term, [self.visit(arg) for arg in args])
+
+    def combine(self, term: Term, sizes: list[Size]) -> Size:
+        op = term.op
+        first = rows, columns = sizes[0] if sizes else SCALAR
+        match op:
+            case "mul":
+                return self.chain(sizes)
+            case "kron":
+                return _times(rows, sizes[1][0]), _times(columns, sizes[1][1])
+            case "vec":
+                return _times(columns, rows), ONE
+            case "diag":
+                length = columns if rows == ONE else rows
+                return (length, length) if ONE in first else (self.square(first)[0], ONE)
+            case "variance" | "covariance":
+                self.same((columns, sizes[-1][1]), SCALAR)
+                return rows, sizes[-1][0]
+            case "leibniz" if first == SCALAR:
+                return (sizes[1][1], sizes[1][0]) if term.value[1] else sizes[1]
+            case "leibniz" if sizes[1] != SCALAR:
+                self.same((columns, sizes[1][1]), SCALAR)
+                return rows, sizes[1][0]
+            case "leibniz":
+                return first
+            case "at":
+                self.same(sizes[1], sizes[2])
+                return first
+            case "index":
+                return self.entry(term, first, sizes[1:])
+            case "call":
+                return self.call(term.value, sizes)
+            case "trace" | "det" | "eigenvalue" | "bars":
+                self.square(first)
+                return SCALAR
+            case "apply" | "rank" | "norm" | "singular":
+                return SCALAR
+        keeps = op in (*_KEEPS, *_FLIPS, "div", "pow", "exp", "log", "sqrt", "product")
+        self.same(SCALAR, *sizes[keeps:])
+        if op in _FLIPS:
+            return (
+                self.square(first)
+                if isinstance(term.value, tuple) and term.value[1]
+                else (columns, rows)
+            )
+        return self.square(first) if op in ("pow", "exp", "log", "sqrt", "product") else first
+
+    def chain(self, sizes: list[Size]) -> Size:
+        """Multiply as the builder does: a run from a row to a column is a scalar."""
+        done: list[Size] = []
+        for size in (size for size in sizes if size != SCALAR):
+            done.append(size)
+            starts = [k for k, (rows, _) in enumerate(done) if rows == ONE]
+            if size[1] == ONE and starts:
+                self.link(done[starts[-1] :])
+                del done[starts[-1] :]
+        return self.link(done) if done else SCALAR
+
+    def link(self, sizes: list[Size]) -> Size:
+        for k in range(1, len(sizes)):
+            self.unify(sizes[k - 1][1], sizes[k][0])
+        return sizes[0][0], sizes[-1][1]
+
+    def block(self, term: Term) -> Size:
+        lines: tuple[dict[int, Node], dict[int, Node]] = {}, {}
+        for k, cell in enumerate(term.args):
+            if not is_zero(cell):
+                for line, place, size in zip(
+                    lines, divmod(k, term.value), self.visit(cell), strict=True
+                ):
+                    self.unify(line.setdefault(place, size), size)
+        counts = len(term.args) // term.value, term.value
+        rows, columns = (
+            build.add(*(line.get(k, ONE) for k in range(total)))
+            for line, total in zip(lines, counts, strict=True)
+        )
+        return rows, columns
+
+    def entry(self, term: Term, base: Size, indices: list[Size]) -> Size:
+        kind, lengths = term.value
+        self.same(SCALAR, *indices)
+        ranges = [size for size in base if size != ONE][kind == "column" :]
+        if len(ranges) != len(indices) and (
+            ranges or len(indices) > 1 or term.args[0].bracket != "("
+        ):
+            raise ShapeError("the indices do not fit")
+        for size, length in zip(ranges, lengths, strict=False):
+            if isinstance(length, str):  # an index with no stated range has one range
+                self.unify(size, self.leaf("?" + length, 1)[0])
+            elif length and self.is_open(self.resolved(size)):
+                self.unify(size, self.size_of(length))
+        return (base[0], ONE) if kind == "column" else SCALAR
+
+    def call(self, definition: Node, sizes: list[Size]) -> Size:
+        head, body = definition.args
+        for parameter, size in zip(head.args, sizes, strict=True):
+            rows, columns = build.sizes(parameter)
+            self.same((rows, columns), size)
+        rows, columns = build.sizes(body)
+        return rows, columns
+
+    def law(self, size: Size, law: Term) -> Size:
+        square = size[0], size[0]
+        wanted = {"N": [size, square, square], "W": [SCALAR, size, size]}
+        family = law.value.removeprefix("C")
+        self.same(size, {"N": size, "W": square}.get(family, SCALAR))
+        for parameter, fit in zip(law.args, wanted.get(family, [SCALAR] * 2), strict=False):
+            if not is_zero(parameter):
+                self.same(self.visit(parameter), fit)
+        return SCALAR
+
+
+def _times(outer: Node, inner: Node) -> Node:
+    """Multiply sizes, keeping their order: Kronecker products match factor by factor."""
+    return build.mul(*(size for size in (outer, inner) if size != ONE))
+
+
+def is_zero(term: Term) -> bool:
+    """Tell a term that takes any shape."""
+    if term.op == "order" or (term.op == "apply" and term.value in REMAINDERS):
+        return True
+    return (term.op == "built" and term.value == ZERO) or (
+        term.op == "zeros" and len(term.args) == 1
+    )
+
+
+def solve(
+    root: Term, unknowns: Mapping[str, Unknown], loose: set[str], size: Callable[[Term], Node]
+) -> Solution:
+    """Find shapes that fit; failing that, return the likeliest, for the builder to fault."""
+    choices = _choices(root, unknowns)
+    for kinds in islice(_by_likelihood(choices), MAX_TRIALS):
+        solution = Solution(kinds, loose, size)
+        with suppress(ShapeError):
+            solution.visit(root)
+            solution.settle()
+            return solution
+    solution = Solution({name: kinds[0] for name, kinds in choices.items()}, loose, size)
+    with suppress(ShapeError):
+        solution.visit(root)
+    return solution
+
+
+def _by_likelihood(choices: dict[str, tuple[int, ...]]) -> Iterator[dict[str, int]]:
+    """Try vectors for small letters before scalars for capitals, which would commute."""
+    likeliest = {name: kinds[0] for name, kinds in choices.items()}
+    free = [name for name, kinds in choices.items() if len(kinds) > 1]
+    small = [name for name in free if choices[name][:2] == (0, 1)][:6]
+    for changes in range(len(small) + 1):
+        for names in combinations(small, changes):
+            yield likeliest | dict.fromkeys(names, 1)
+    for changes in range(1, len(free) + 1):
+        if changes == 2:
+            yield likeliest | {name: 0 for name in free if 0 in choices[name]}
+        for names in combinations(free, changes):
+            for kinds in product(*(choices[name][1:] for name in names)):
+                yield likeliest | dict(zip(names, kinds, strict=True))
+
+
+def _choices(root: Term, unknowns: Mapping[str, Unknown]) -> dict[str, tuple[int, ...]]:
+    """List each symbol's possible numbers of indices, the likeliest first."""
+    parts = list(root.parts())
+    names = list(dict.fromkeys(part.value for part in parts if part.op == "unknown"))
+    leaves = [node for part in parts if part.op == "built" for node in walk(part.value)]
+    bold = any(unknowns[name].bold for name in names)
+    arrayed = bold or any(node.shape for node in leaves) or any(p.op in _ON_MATRICES for p in parts)
+    capitals = sum(unknowns[name].capital for name in names)
+    arrayed |= capitals > 1 and any(part.op == "block" for part in parts)
+    laws = [part for part in parts if part.op == "law" and part.value[-1] in "NW"]
+    scalars, vectors = set(), set()
+    for part in parts:
+        if part.op in ("identity", "ones", "zeros"):
+            scalars |= {leaf.symbol for leaf in part.parts()}
+        elif part.op in ("div", "pow", "index", "sum", "product", "integral", "limit"):
+            scalars |= {arg.symbol for arg in part.args[1:]}
+        if part.op in (*_FLIPS, "norm", "diag", "inner"):
+            for arg in part.args:
+                vectors |= {_last(term).symbol for term in (arg.args if arg.op == "add" else [arg])}
+        elif part.op == "mul" and _last(part).symbol and part.args[-2].op in _FLIPS:
+            vectors.add(_last(part).symbol)
+    choices: dict[str, tuple[int, ...]] = {}
+    for name in sorted(names, key=lambda name: unknowns[name].bold):
+        unknown = unknowns[name]
+        if unknown.indices is not None:
+            choices[name] = (unknown.indices,)
+        elif unknown.bold:
+            choices[name] = (2, 1) if unknown.capital else (1, 2)
+        elif name in scalars or not (arrayed or laws or (unknown.capital and capitals > 1)):
+            choices[name] = (0,)
+        elif unknown.capital:
+            choices[name] = (0, 2) if bold and name not in vectors else (2, 0, 1)
+        else:
+            choices[name] = (1, 0) if name in vectors and not bold else (0, 1)
+        if laws and not unknown.bold and not unknown.capital and name not in scalars:
+            choices[name] = (1, 0, 2) if capitals or arrayed else (0, 1)
+    bare = {part.op for part in parts if not part.args}
+    choices["?identity"] = (2, 0) if "identity" in bare else (2,)
+    choices["?ones"] = (1, 2) if "ones" in bare else (1,)
+    return choices
+
+
+def _last(term: Term) -> Term:
+    while term.op in ("neg", "mul"):
+        term = term.args[-1]
+    return term

@@ -1,0 +1,1 @@
+"""Read a document's files as TeX or Markdown prints them."""

@@ -1,0 +1,1 @@
+"""Evaluate sums, integrals, limits and derivatives."""

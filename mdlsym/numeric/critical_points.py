@@ -1,0 +1,156 @@
+"""Find where an expression may have a kink, pole or peak, and how fast it oscillates."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from itertools import islice, pairwise, product
+
+from flint import acb, fmpq
+
+from mdlsym.formula import build
+from mdlsym.formula.tree import BINDERS, RELATIONS, Node, contains, free_names, walk
+from mdlsym.numeric.values import (
+    Bindings,
+    Evaluator,
+    Undefined,
+    Unknown,
+    Value,
+    rational,
+    sign_of,
+    widen,
+)
+
+Function = Callable[[Value], Value]
+
+
+def along(function: Evaluator, name: str, values: Bindings, direction: int = 1) -> Function:
+    """Turn an evaluator into a function of one variable, reflected if ``direction`` is -1."""
+    local = dict(values)
+
+    def at(x: Value) -> Value:
+        local[name] = x if direction > 0 else -x
+        return function(local)
+
+    return at
+
+
+def guards(node: Node) -> list[Node]:
+    """Return the scalars at whose zeros the expression may stop being smooth, or peak."""
+    found = (factor for part in walk(node) for g in _guards(part) for factor in _factors(g))
+    return [guard for guard in dict.fromkeys(found) if not guard.shape and free_names(guard)]
+
+
+def _guards(node: Node) -> Iterator[Node]:
+    if node.op in ("abs", "sign", "log", "sqrt", "pow", "gamma", "digamma", "arg"):
+        yield node.args[0]
+    elif node.op == "div":
+        yield node.args[1]
+    elif node.op in ("tan", "sec", "cot", "csc"):
+        yield build.make("cos" if node.op in ("tan", "sec") else "sin", *node.args)
+    elif node.op in ("min", "max", "delta", "binomial") or node.op in RELATIONS:
+        yield build.sub(*node.args)
+
+
+def _factors(node: Node) -> list[Node]:
+    if node.op == "mul" and not any(arg.shape for arg in node.args):
+        return [factor for arg in node.args for factor in _factors(arg)]
+    return _factors(node.args[0]) if node.op in ("div", "pow", "sqrt", "abs") else [node]
+
+
+def summands(node: Node) -> list[Node]:
+    """Multiply out into the first few terms, each of which may have a peak of its own."""
+    if node.op == "add":
+        return [term for arg in node.args for term in summands(arg)]
+    if node.op == "mul":
+        return [build.mul(*terms) for terms in islice(product(*map(summands, node.args)), 16)]
+    if node.op == "div":
+        return [build.div(term, node.args[1]) for term in summands(node.args[0])]
+    return [node]
+
+
+def divisors(node: Node) -> list[Node]:
+    """Return the factors that an expression divides by."""
+    found: list[Node] = []
+    for part in walk(node):
+        exponent = part.args[1] if part.op == "pow" else build.ONE
+        if part.op in ("div", "tan", "sec", "cot", "csc") or (
+            exponent.op == "number" and exponent.fraction < 0
+        ):
+            found += (factor for guard in _guards(part) for factor in _factors(guard))
+    return [divisor for divisor in dict.fromkeys(found) if free_names(divisor)]
+
+
+def swings(node: Node) -> list[Node]:
+    """Return the parts that may pass through zero again and again."""
+    waves = [part for part in walk(node) if part.op in ("sin", "cos", "besselj", "bessely", "tan")]
+    poles = [divisor for divisor in divisors(node) if contains(divisor, "sin", "cos")]
+    return [
+        part
+        for part in dict.fromkeys(waves + poles)
+        if free_names(part) <= free_names(node) and not contains(part, "order", *BINDERS)
+    ]
+
+
+def depends_only_outside(node: Node, variable: Node, body: Node) -> bool:
+    """Tell whether a part of ``body`` varies with ``variable`` and needs no inner binder."""
+    names = free_names(node)
+    return variable.name in names and names <= free_names(body) and not contains(node, *BINDERS)
+
+
+def phases(body: Node) -> list[Node]:
+    """Return the arguments through which an expression may oscillate."""
+    found = []
+    for node in walk(body):
+        if node.op in ("sin", "cos", "besselj", "bessely", "Si", "Ci"):
+            found.append(build.make("re", node.args[-1]))
+        elif node.op == "exp" and not node.shape:
+            found.append(build.make("im", node.args[0]))
+        elif node.op == "pow" and not node.shape and node.args[1].op != "number":
+            exponent = build.mul(node.args[1], build.make("log", node.args[0]))
+            found.append(build.make("im", exponent))
+    return found
+
+
+def linear_root(function: Function) -> tuple[Value, int] | None:
+    """Return the zero and the sign of the slope, if a real function is a straight line."""
+    with suppress(Unknown, Undefined):
+        at_zero = function(fmpq(0))
+        slope = function(fmpq(1)) - at_zero
+        probes = (fmpq(5, 11), fmpq(-(10**9) - 7, 3), fmpq(10**9 + 9, 7))
+        misses = (not acb(function(x) - at_zero - slope * x).contains(0) for x in probes)
+        if sign_of(slope) and acb(at_zero).imag.contains(0) and not any(misses):
+            return -at_zero / slope, sign_of(slope)
+    return None
+
+
+def roots(function: Function, grid: list[fmpq], bits: int) -> list[Value]:
+    """Find the sign changes over a grid, exactly where they are simple fractions."""
+
+    def sign(x: fmpq) -> int:
+        try:
+            return sign_of(function(x))
+        except (Unknown, Undefined):
+            return 0
+
+    found = []
+    signed = [(x, s) for x in grid if (s := sign(x))]
+    changes = [(a, b, s) for (a, s), (b, t) in pairwise(signed) if s != t]
+    for low, high, low_sign in changes if len(changes) <= 12 else []:
+        for _ in range(bits):
+            middle = (low + high) / 2
+            low, high = (middle, high) if sign(middle) == low_sign else (low, middle)
+        simple = simplest_near(low, 10**6)
+        found.append(simple if low <= simple <= high else widen(acb(low), abs(acb(high - low))))
+    return found
+
+
+def turning_points(function: Function, grid: list[fmpq]) -> list[fmpq]:
+    """Find roughly where a real function stops rising or falling."""
+    step = fmpq(1, 2**40)
+    return [*map(rational, roots(lambda x: function(x + step) - function(x), grid, 64))]
+
+
+def simplest_near(value: Value, largest_denominator: int) -> fmpq:
+    exact = rational(value)
+    near = Fraction(int(exact.p), int(exact.q)).limit_denominator(largest_denominator)
+    return fmpq(near.numerator, near.denominator)

@@ -1,0 +1,259 @@
+"""Compile a formula tree to a function of its symbols' values."""
+
+import operator
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, lru_cache, partial
+
+from flint import acb, acb_mat, arb, ctx, fmpq
+
+from mdlsym.algebra.matrices.reading import Reader
+from mdlsym.algebra.scalars.scalars import is_real
+from mdlsym.errors import InputError
+from mdlsym.formula import build
+from mdlsym.formula.scope import Scope
+from mdlsym.formula.tree import MOMENTS, Node, contains
+from mdlsym.numeric import matrices
+from mdlsym.numeric.binders import approach, binders
+from mdlsym.numeric.matrices import MATRIX, as_matrix
+from mdlsym.numeric.special import SCALAR, hyper, order
+from mdlsym.numeric.values import (
+    TARGET,
+    Bindings,
+    Divergent,
+    Evaluator,
+    Infinite,
+    Undefined,
+    Unknown,
+    Value,
+    ball,
+    integer,
+    is_zero,
+)
+
+COMPARISONS = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
+ESTIMATOR = "#moments"
+"""The key of the bindings under which a Monte Carlo estimator of moments may stand."""
+
+_CONSTANTS: dict[str, Callable[[], Value]] = {
+    "pi": acb.pi,
+    "e": lambda: acb(arb.const_e()),
+    "i": lambda: acb(0, 1),
+    "euler": lambda: acb(arb.const_euler()),
+}
+
+
+def compile_tree(node: Node, scope: Scope) -> Evaluator:
+    """Return a function from bindings to a value, or to a truth for a condition.
+
+    The function works at the precision of flint's context. It raises Undefined where the formula
+    has no value, and Unknown where none could be computed. Compiling raises Unknown too.
+    """
+    function = _compile(node, scope)
+    if not node.args or contains(node, "symbol", *MOMENTS):
+        return function
+    constant = lru_cache(8)(lambda _, bits: function({TARGET: bits}))  # once for each precision
+    return lambda values: constant(ctx.prec, values.get(TARGET, ctx.prec))
+
+
+def _compile(node: Node, scope: Scope) -> Evaluator:
+    compile_ = partial(compile_tree, scope=scope)
+    match node.op:
+        case "number":
+            number = fmpq(node.fraction.numerator, node.fraction.denominator)
+            return lambda _: number
+        case "symbol":
+            return operator.itemgetter(node.name)
+        case "constant" if node.name in _CONSTANTS:
+            return lambda _: _CONSTANTS[node.name]()
+        case "constant" if node == build.INFINITY:
+            return _infinity
+        case "pow" if node.args[0] == build.E:
+            return compile_(build.make("exp", node.args[1]))
+        case "sum" | "product":
+            return binders.summation(node, compile_)
+        case "integral":
+            return binders.integral(node, compile_)
+        case "limit":
+            return approach.limit(node, compile_, scope)
+        case "derivative":
+            return approach.derivative(node, compile_, scope)
+        case op if op in MOMENTS:
+            return lambda values: values[ESTIMATOR](node, values)
+        case "apply":
+            raise Unknown(f"{node.name} is not defined; declare it, as in {node.name}(x) := ...")
+    args = list(map(compile_, node.args))
+    if node.op in ("pow", "sqrt", "log", "arg") and _may_be_real(node.args[0]):
+        args[0] = _kept_on_the_cut(args[0], node.args[0], scope)
+    match node.op:
+        case "mul":
+            function = _product(args, any(arg.shape for arg in node.args))
+        case "div":
+            function = _applied(_operation(node), [args[0], _divisor(args[1])])
+        case "log" if node.args[0].op == "div":
+            function = _applied(SCALAR["log"], [_logged_ratio(args[0])])
+        case "cases":
+            return _cases(args)
+        case "and" | "or":
+            return lambda values: (all if node.op == "and" else any)(arg(values) for arg in args)
+        case _:
+            function = _applied(_operation(node), args)
+    if not node.shape and (node.op == "mul" or node.op not in SCALAR) and _gives_matrix(node):
+        return lambda values: as_matrix(function(values))[0, 0]
+    return function
+
+
+def _may_be_real(node: Node) -> bool:
+    return not node.shape and contains(node, "conj", "adjoint")
+
+
+def _kept_on_the_cut(function: Evaluator, node: Node, scope: Scope) -> Evaluator:
+    """Keep a value such as -z z* exactly real, or its ball would straddle the branch cut."""
+
+    @cache
+    def is_always_real() -> bool:
+        with suppress(InputError):
+            return is_real(Reader(scope).size(node))
+        return False
+
+    def value(values: Bindings) -> Value:
+        z = function(values)
+        straddles = isinstance(z, acb) and z.real < 0 and z.imag.contains(0)
+        return acb(z.real) if straddles and is_always_real() else z
+
+    return value
+
+
+def _gives_matrix(node: Node) -> bool:
+    """Tell whether a node computes a 1 x 1 matrix where the tree has a scalar."""
+    if node.op == "mul":
+        return any(arg.shape for arg in node.args)
+    scalar_valued = ("trace", "det", "rank", "entry")
+    built = ("identity", "zeros", "ones", "block")
+    return node.op in built or (node.op in MATRIX and node.op not in scalar_valued)
+
+
+def _infinity(_: Bindings) -> Value:
+    raise Unknown("arithmetic with infinity is a matter of convention")
+
+
+def _applied(function: Callable[..., Value], args: list[Evaluator]) -> Evaluator:
+    match args:
+        case [only]:
+            return lambda values: function(only(values))
+        case [first, second]:
+            return lambda values: function(first(values), second(values))
+    return lambda values: function(*[arg(values) for arg in args])
+
+
+def _product(factors: list[Evaluator], has_matrix: bool) -> Evaluator:
+    first, *others = factors
+
+    def product(values: Bindings) -> Value:
+        try:
+            total = first(values)
+            for factor in others:
+                total = ball(total) * ball(factor(values)) if has_matrix else total * factor(values)
+        except Infinite:
+            if any(_vanishes(factor, values) for factor in factors):
+                raise Unknown("zero times infinity is a matter of convention") from None
+            raise
+        except Divergent as error:
+            raise Divergent(str(error)) from None  # another factor may change the sign
+        return total
+
+    return product
+
+
+def _divisor(function: Evaluator) -> Evaluator:
+    def value(values: Bindings) -> Value:
+        try:
+            return function(values)
+        except Infinite:
+            raise Unknown("one over infinity is a matter of convention") from None
+
+    return value
+
+
+def _logged_ratio(function: Evaluator) -> Evaluator:
+    """Treat log(p/q) at q = 0 as log p - log q is treated."""
+
+    def value(values: Bindings) -> Value:
+        try:
+            return function(values)
+        except Divergent:
+            raise
+        except Undefined as error:
+            raise Infinite(str(error)) from None
+
+    return value
+
+
+def _vanishes(factor: Evaluator, values: Bindings) -> bool:
+    try:
+        return is_zero(factor(values))
+    except Undefined:
+        return False
+
+
+def _cases(args: list[Evaluator]) -> Evaluator:
+    def chosen(values: Bindings) -> Value:
+        for k in range(0, len(args), 2):
+            if k + 1 == len(args) or args[k + 1](values):
+                return args[k](values)
+        raise Unknown("no case applies")
+
+    return chosen
+
+
+def _truth(op: str, left: Value, right: Value) -> bool:
+    if op in ("succ", "succeq"):
+        least = matrices.eigenvalues(as_matrix(left - right))[0]
+        return order(least, fmpq(0)) > 0
+    if op in ("eq", "ne") and not ball(left).overlaps(ball(right)):
+        return op == "ne"
+    if is_zero(left - right):
+        return op in ("eq", "le", "ge")
+    if isinstance(left, acb_mat):
+        raise Unknown("matrices could not be compared")
+    return bool(COMPARISONS[op](order(left, right), 0))
+
+
+def _operation(node: Node) -> Callable[..., Value]:
+    op, kind = node.op, node.value
+    on_matrix = bool(node.args and node.args[0].shape)
+    end = 0 if kind == "min" else -1
+    match op:
+        case "add":
+            return operator.add if len(node.args) == 2 else lambda first, *rest: sum(rest, first)
+        case "div" if on_matrix:
+            return lambda a, b: a * acb(SCALAR["div"](fmpq(1), b))
+        case "pow" if on_matrix:
+            return matrices.power
+        case "diag" if build.ONE in build.sizes(node.args[0]):
+            return lambda a: matrices.diagonal_matrix(as_matrix(a))
+        case "identity":
+            return lambda size: matrices.identity(integer(size))
+        case "zeros" | "ones":
+            return lambda m, n: matrices.tabulate(
+                integer(m), integer(n), lambda *_: int(op == "ones")
+            )
+        case "norm" if on_matrix and node.args[0].shape[0] == build.ONE:
+            return lambda a: matrices.norm(a.transpose(), str(kind))
+        case "norm":
+            return lambda a: matrices.norm(as_matrix(a), str(kind))
+        case "eigenvalue":
+            return lambda a: matrices.eigenvalues(as_matrix(a))[end]
+        case "singular":
+            return lambda a: matrices.singular_values(as_matrix(a))[end]
+        case "block" if isinstance(kind, int):
+            return lambda *blocks: matrices.block(list(map(as_matrix, blocks)), kind)
+        case "hyper" if isinstance(kind, int):
+            return lambda *args: hyper(list(args[:kind]), list(args[kind:-1]), args[-1])
+        case _ if op in COMPARISONS or op in ("succ", "succeq"):
+            return partial(_truth, op)
+        case _ if op in SCALAR and not on_matrix:
+            return SCALAR[op]
+        case _ if op in MATRIX:
+            return lambda *args: MATRIX[op](*map(as_matrix, args))
+    raise Unknown(f"there is no way to evaluate {op} here")

@@ -1,0 +1,1 @@
+"""Draw points at which every premise holds."""

@@ -1,0 +1,116 @@
+"""The declarations and definitions in force at a place in a document."""
+
+from collections.abc import Callable, Container, Iterable, Sequence
+from functools import lru_cache
+
+from mdlsym.formula.scope import Scope
+from mdlsym.latex.declarations.scopes import declare
+from mdlsym.latex.declarations.statements import Statement
+from mdlsym.latex.grammar.cursor import texts
+from mdlsym.latex.grammar.names import Name
+
+Key = tuple[str, bool]
+
+
+class Context:
+    """Statements by the symbol that they speak of. The text's own keep bold and light apart."""
+
+    def __init__(self) -> None:
+        self.user: dict[str, list[Statement]] = {}
+        self.text: dict[Key, list[Statement]] = {}
+        self.bounds: dict[str, list[Statement]] = {}
+        """The user's constraints by each name that they use; limits are under ''."""
+        self.recent: set[Statement] = set()
+        """What was said since the last formula: such statements add to each other."""
+        self.local: set[Statement] = set()
+        """What was said since the last heading."""
+        self.modelled: set[str] = set()
+        """The user's symbols to which a formula has since given a value."""
+        self.scope: Callable[[tuple[Statement, ...]], Scope] = lru_cache(256)(declare)
+
+    def add(self, said: Iterable[Statement]) -> None:
+        """Declare symbols anew. A mere bound or property keeps the symbol's set."""
+        for statement in said:
+            self.recent.add(statement)
+            self.local.add(statement)
+            if statement.origin == "user" and statement.kind in ("constraint", "limit"):
+                stems = {name.stem for name in statement.names if name.lower}
+                stems |= {stem.capitalize() for stem in stems}
+                for used in statement.uses if statement.kind == "constraint" else [""]:
+                    used += "_" * (used in stems)  # it bears on the stem only if that is an array
+                    self.bounds.setdefault(used, []).append(statement)
+            for name, subject in zip(statement.names, statement.subjects, strict=True):
+                if statement.origin == "user":
+                    slot = self.user.setdefault(subject, [])
+                    self.modelled.discard(subject)
+                    for bold in (False, True):
+                        self.text.pop((subject, bold), None)
+                elif subject not in self.user:
+                    slot = self.text.setdefault((subject, name.bold), [])
+                else:
+                    continue
+                slot[:] = [old for old in slot if self.survives(old, statement)] + [statement]
+
+    def holds(self, statement: Statement) -> bool:
+        return any(statement in self.user[subject] for subject in statement.subjects)
+
+    def survives(self, old: Statement, new: Statement) -> bool:
+        if "definition" in (old.kind, new.kind) and "user" not in (old.origin, new.origin):
+            return False
+        if old in self.recent:
+            return (
+                old.origin == "user" or old.kind != new.kind or old.kind in ("constraint", "words")
+            )
+        if "limit" in (old.kind, new.kind):
+            return old.kind != new.kind
+        if new.kind == "member" and old.origin == "text" and old.kind != "member":
+            return False
+        marks = texts(old.rest)
+        lasting = "^" in marks or (marks[:1] in (["Z"], ["N"]) and new.kind != "law")
+        return old.kind == "member" and new.kind in ("constraint", "words", "law") and lasting
+
+    def forget(self, keep: Callable[[Statement], bool]) -> None:
+        """Drop what the text said, at a heading."""
+        self.local.clear()
+        self.modelled.clear()
+        self.text = {key: kept for key, old in self.text.items() if (kept := [*filter(keep, old)])}
+
+    def definition(self, name: Name) -> Statement | None:
+        said = self.text.get((name.whole, name.bold), [])
+        return next((statement for statement in said if statement.kind == "definition"), None)
+
+    def about(
+        self,
+        spelled: set[str],
+        written: set[Key],
+        accept: Callable[[Statement], bool],
+        renewed: Container[str] = (),
+    ) -> tuple[Statement, ...]:
+        """Collect what bears on these names, and on the names that it uses in turn."""
+        found: dict[Statement, None] = {}
+        names, keys = {*spelled, ""}, set(written)
+        pending = True
+        while pending:
+            fresh: Sequence[Statement] = [
+                *(s for name in sorted(names & self.user.keys()) for s in self.user[name]),
+                *(
+                    s
+                    for name in sorted(names | {n + "_" for n in names & self.user.keys()})
+                    for s in self.bounds.get(name, ())
+                    if self.holds(s)
+                ),
+                *(
+                    s
+                    for key in sorted(keys & self.text.keys())
+                    if key[0] not in renewed
+                    for s in self.text[key]
+                    if accept(s)
+                ),
+            ]
+            fresh = [statement for statement in fresh if statement not in found]
+            for statement in fresh:
+                found[statement] = None
+                names |= statement.uses
+                keys |= statement.keys
+            pending = bool(fresh)
+        return tuple(found)
