@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import Node
 
-Status = Literal["refuted", "undecided", "unread", "supported", "proved", "definition"]
+Status = Literal["refuted", "suspect", "undecided", "unread", "supported", "proved", "definition"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 """Every status, the weakest first."""
 
@@ -45,6 +45,14 @@ class Verdict:
         What a finding does to the paper's conclusions.
     script
         A standalone program that reproduces a refutation.
+    parts
+        The verdict on each step, if the equation has several. It has the status of the weakest.
+    uses
+        The equations and sentences that the verdict rests on, in plain text.
+    edit
+        Where the correction differs from the source: a start and an end in ``correction``.
+    weight
+        How likely a finding is to be a real error, or how much it matters, from 0 to 1.
     """
 
     status: Status
@@ -62,10 +70,14 @@ class Verdict:
     paper: str = ""
     file: str = ""
     line: int = 0
+    parts: tuple[Verdict, ...] = ()
+    uses: tuple[str, ...] = ()
+    edit: tuple[int, int] | None = None
+    weight: float = 0.5
 
     @property
     def is_finding(self) -> bool:
-        return self.status == "refuted" or bool(self.caveat)
+        return self.status in ("refuted", "suspect") or bool(self.caveat)
 
     def __str__(self) -> str:
         from mdlsym.report.terminal import to_text

@@ -30,7 +30,11 @@ class Variable:
     ``properties`` holds all that follow: a real positive definite matrix is also symmetric,
     hermitian, positive semidefinite and invertible. Distinct random variables are independent.
 
-    ``law`` names a family, with these parameters:
+    With ``indices``, the symbol is the array that holds a family: scalar members are its entries,
+    and vector members its columns. ``law`` is then that of the member at these index symbols, and
+    the members are independent.
+
+    ``law`` names a distribution, with these parameters:
 
     - ``N``, ``CN``: mean, covariance and, for a noncircular ``CN``, pseudo-covariance. A matrix has
       independent columns of that covariance.
@@ -44,6 +48,7 @@ class Variable:
     properties: frozenset[str] = frozenset()
     law: Node | None = None
     origin: Origin = "user"
+    indices: tuple[Node, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,8 @@ class Scope:
     A dimension is an integer variable with the constraint ``>= 1``. ``definitions`` maps a name
     to its ``define`` node; the reader has already put these in place in the trees it returns.
     ``functions`` are names declared to be functions with no given meaning. ``limit`` is the
-    regime of every ``O()`` that states none, as an ``order`` node with gauge 1.
+    regime of every ``O()`` that states none, as an ``order`` node with gauge 1. ``conventions``
+    gives the choice that the user or the document has fixed for a notation, such as ``log``.
     """
 
     variables: Mapping[str, Variable] = field(default_factory=dict)
@@ -61,6 +67,7 @@ class Scope:
     definitions: Mapping[str, Node] = field(default_factory=dict)
     functions: frozenset[str] = frozenset()
     limit: Node | None = None
+    conventions: Mapping[str, str] = field(default_factory=dict)
 
     def constraints_without(self, name: str) -> tuple[Node, ...]:
         """Return the constraints that still hold when a variable is given a new range."""
@@ -86,4 +93,5 @@ class Scope:
             {name: variable for name, variable in self.variables.items() if name in names},
             tuple(bound for bound in self.constraints if free_names(bound) & names),
             limit=self.limit,
+            conventions=self.conventions,
         )

@@ -54,7 +54,8 @@ class Node:
     """One operation and its operands.
 
     ``shape`` is ``()`` for a scalar, which a 1 x 1 product is too, and ``(rows, columns)``
-    otherwise; a vector is a column. ``text`` keeps a decimal as it was quoted.
+    otherwise; a vector is a column. ``text`` keeps a decimal as it was quoted, and ``span`` is
+    where the node stands in its source, if that is known.
     """
 
     op: str
@@ -62,6 +63,7 @@ class Node:
     value: Fraction | str | int | None = None
     shape: tuple[Node, ...] = ()
     text: str = field(default="", compare=False)
+    span: tuple[int, int] = field(default=(0, 0), compare=False)
 
     @property
     def name(self) -> str:

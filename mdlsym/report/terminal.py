@@ -14,6 +14,7 @@ from mdlsym.report.plain import plain
 WIDTH = 100
 _STYLES = {
     "refuted": "bold red",
+    "suspect": "red",
     "undecided": "yellow",
     "unread": "magenta",
     "supported": "cyan",
