@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 from mdlsym.claims import Equation, Reading
 from mdlsym.errors import InputError, ReadError
-from mdlsym.files import read_text
 from mdlsym.latex.declarations import remarks
 from mdlsym.latex.declarations.scopes import read_statements
 from mdlsym.latex.declarations.statements import Statement
@@ -16,18 +15,13 @@ from mdlsym.latex.grammar.cursor import split
 from mdlsym.latex.grammar.tokens import Refusal, Token, tokenize
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
 from mdlsym.latex.prose.reading import Prose, read_prose, trailing_clause
-from mdlsym.latex.source.displays import MAX_DISPLAY, Row, Scanner, Text, from_markdown
-from mdlsym.latex.source.macros import MAX_SIZE, RUNAWAY, WHERE, Expander
-from mdlsym.latex.source.rows import Passage, flattened, passages
+from mdlsym.latex.source import Passage, Text, read_source
+from mdlsym.latex.source.rows import flattened
 from mdlsym.theory.context import Context
 from mdlsym.theory.definitions import Definitions
 from mdlsym.theory.doubts import Setting
 from mdlsym.theory.drafts import read_declarations
 from mdlsym.theory.equations import read_equation
-
-MAX_ROWS = 20_000
-_MARKDOWN = (".md", ".markdown", ".rmd", ".qmd", ".mdx")
-_BINARY = (".pdf", ".doc", ".docx", ".dvi", ".zip", ".gz", ".ipynb")
 
 
 @dataclass(frozen=True)
@@ -55,27 +49,17 @@ def read_document(
     InputError
         If a file or a declaration cannot be read, or the document is past a limit of size.
     """
-    path = Path(path)
-    if path.suffix.lower() in _BINARY:
-        raise InputError(f"{path} is not LaTeX or Markdown; give the document's source")
-    text = re.sub(f"[{WHERE}{RUNAWAY}\ufeff]", "", read_text(path, limit=MAX_SIZE))
-    expander = Expander(path.parent)
-    pieces = expander.expand(
-        from_markdown(text) if path.suffix.lower() in _MARKDOWN else text, str(path)
-    )
+    source = read_source(path)
     given = read_declarations(Path(declarations)) if declarations else {}
     first = read_statements(where)
     overridden = {name for statement in first for name in statement.subjects}
     first += [s for s in given.pop("", []) if overridden.isdisjoint(s.subjects)]
-    scanner = Scanner(pieces)
-    reader = _Reader(given, binary=bool(re.search(r"\bbits\b|base[- ~$]*(2|two)\b", scanner.text)))
+    prose = " ".join(event.text for event in source.events if isinstance(event, Text))
+    reader = _Reader(given, binary=bool(re.search(r"\bbits\b|base[- ~$]*(2|two)\b", prose)))
     reader.declare(first)
-    events = list(islice(scanner.scan(), 4 * MAX_ROWS))
-    if len(events) == 4 * MAX_ROWS or sum(isinstance(event, Row) for event in events) > MAX_ROWS:
-        raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} displayed rows")
-    equations = list(reader.read(passages(events)))
+    equations = list(reader.read(source.events))
     unused = [f"{declarations}: there is no equation labelled {label}" for label in given]
-    return Document(equations, list(dict.fromkeys(expander.warnings)) + unused)
+    return Document(equations, source.warnings + unused)
 
 
 class _Reader:
@@ -125,6 +109,8 @@ class _Reader:
             raise InputError(f"{comment.file}, line {comment.line}: {error}") from None
 
     def text(self, text: Text) -> None:
+        if text.kind in ("begin", "end"):
+            return
         if text.kind != "prose":
             self.definitions.heading(text.kind)
             self.lead = Prose()
@@ -133,7 +119,7 @@ class _Reader:
             self.context.add(self.lead.said)
 
     def label(self, passage: Passage) -> str:
-        label = passage.number or f"line {passage.rows[0].line}"
+        label = passage.number or f"line {passage.line}"
         self.labels[label] = count = self.labels.get(label, 0) + 1
         return label if count == 1 else f"{label} ({count})"
 
@@ -148,7 +134,7 @@ class _Reader:
         left: list[Token] = []
         reading: Reading | str
         for passage, part in zip(chain, parts, strict=True):
-            label, row = self.label(passage), passage.rows[0]
+            label = self.label(passage)
             if label in self.given:
                 self.context.recent.clear()
                 self.declare(self.given.pop(label))
@@ -160,7 +146,7 @@ class _Reader:
                 display = replace(part, claims=[first, *others], remarks=notes, limit=limit)
                 reading = self.reading(display, passage, tail)
                 left = split(display.claims[-1], *RELATION_SIGNS)[-1]
-            yield Equation(label, passage.latex.replace(RUNAWAY, ""), reading, row.file, row.line)
+            yield Equation(label, passage.latex, reading, passage.file, passage.line)
         self.lead = replace(self.lead, plain=self.lead.plain and tail.plain)
 
     def reading(self, display: remarks.Display, passage: Passage, tail: Prose) -> Reading | str:
@@ -178,12 +164,8 @@ class _Reader:
 
 
 def _parted(passage: Passage) -> remarks.Display | str:
-    if RUNAWAY in passage.source:
-        return f"the macro {passage.source.split(RUNAWAY)[1]} expands without end"
-    if len(passage.source) > MAX_DISPLAY:
-        return f"a display may have at most {MAX_DISPLAY:,} characters"
-    if re.fullmatch(r"\$\$|\\\[|\\begin\{[^{}]*\}", passage.source):
-        return "this display is never closed"
+    if passage.fault:
+        return passage.fault
     try:
         return remarks.part(flattened(tokenize(passage.source)))
     except Refusal as refusal:

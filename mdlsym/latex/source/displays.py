@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from mdlsym.latex.source import numbering
+from mdlsym.latex.source.events import Text
 from mdlsym.latex.source.macros import WHERE, Piece, written
 
 MAX_DISPLAY = 20_000
@@ -52,16 +53,6 @@ class Row:
     first: bool = False
     tied: bool = False
     bare: bool = False
-
-
-@dataclass(frozen=True)
-class Text:
-    """What stands between formulas: ``prose``, a ``where`` comment, or a heading's level."""
-
-    kind: str
-    text: str
-    file: str = ""
-    line: int = 0
 
 
 def from_markdown(text: str) -> str:

@@ -2,38 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from itertools import accumulate
 
 from mdlsym.latex.grammar.cursor import Cursor, has, split, step
 from mdlsym.latex.grammar.tokens import Refusal, Token, tokenize
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
-from mdlsym.latex.source.displays import MAX_DISPLAY, Row, Text
+from mdlsym.latex.source.displays import MAX_DISPLAY, Row
+from mdlsym.latex.source.events import Passage, Text
+from mdlsym.latex.source.macros import RUNAWAY
 
 _OPERATORS = ("+", "-", r"\times", r"\cdot", r"\pm", r"\otimes", "/")
 _LAYOUT = ("aligned", "split", "gathered", "equation", "align", "multline", "gather", "multlined")
 _WRAPPERS = {rf"\{end}{{{name}}}" for name in _LAYOUT for end in ("begin", "end")}
 _WRAPPERS |= {"$", r"\[", r"\]", r"\(", r"\)"}
 _REMARKS = ("for", "where", "if", "with", "when", "as", r"\forall")
-
-
-@dataclass
-class Passage:
-    """The rows under one label. ``continues`` says that they are further steps of a chain."""
-
-    rows: list[Row] = field(default_factory=list)
-    source: str = ""
-    continues: bool = False
-    unsure: bool = False
-    """Whether its rows could be joined in another way."""
-
-    @property
-    def number(self) -> str:
-        return next((row.number for row in self.rows if row.number), "")
-
-    @property
-    def latex(self) -> str:
-        return re.sub(r"(?<!\\)&", "", self.source) if r"\begin" not in self.source else self.source
 
 
 def _cut(tokens: list[Token], mark: str) -> list[list[Token]]:
@@ -142,20 +124,38 @@ def passages(events: Iterable[Row | Text]) -> Iterator[list[Passage] | Text]:
             yield from _closed(chain)
             yield from waiting
             chain, waiting = [target := Passage()], []
-        target.source += (r" \\ " if target.rows else "") + event.latex
-        target.rows.append(event)
-        before = [*before[-2000:], *row] if len(target.rows) > 1 else row
+        before = [*before[-2000:], *row] if target.source else row
+        _extend(target, _passage(event))
     yield from _closed(chain)
     yield from waiting
+
+
+def _passage(row: Row) -> Passage:
+    return Passage(row.latex, number=row.number, file=row.file, line=row.line, last_line=row.line)
+
+
+def _extend(passage: Passage, more: Passage) -> None:
+    if not passage.source:
+        passage.file, passage.line = more.file, more.line
+    passage.source += (r" \\ " if passage.source else "") + more.source
+    passage.number = passage.number or more.number
+    passage.last_line = more.last_line
+    passage.unsure |= more.unsure
 
 
 def _closed(chain: list[Passage]) -> Iterator[list[Passage]]:
     """Give a chain's unnumbered last steps to the number before them."""
     if len(chain) > 1 and not chain[-1].number:
         last = chain.pop()
-        chain[-1].rows += last.rows
-        chain[-1].source += r" \\ " + last.source
-        chain[-1].unsure |= last.unsure
+        _extend(chain[-1], last)
+    for passage in chain:
+        if RUNAWAY in passage.source:
+            passage.fault = f"the macro {passage.source.split(RUNAWAY)[1]} expands without end"
+        elif len(passage.source) > MAX_DISPLAY:
+            passage.fault = f"a display may have at most {MAX_DISPLAY:,} characters"
+        elif re.fullmatch(r"\$\$|\\\[|\\begin\{[^{}]*\}", passage.source):
+            passage.fault = "this display is never closed"
+        passage.quoted = passage.source = passage.source.replace(RUNAWAY, "")
     if chain:
         yield chain
 
