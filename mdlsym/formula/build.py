@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from mdlsym.errors import ShapeError
-from mdlsym.formula.tree import BINDERS, RELATIONS, Node, free_names
+from mdlsym.formula.tree import BINDERS, RELATIONS, UP_TO_A_CONSTANT, Node, binding, free_names
 
 Shape = tuple[Node, ...]
 
@@ -61,13 +61,15 @@ def make(op: str, *args: Node, value: Fraction | str | int | None = None) -> Nod
         return _product(args)
     if op in ("add", "hadamard") or op in RELATIONS:
         args = _alike(args)
+    elif op in UP_TO_A_CONSTANT:
+        args = (*_alike(args[:2]), *args[2:])
     elif op == "cases":
         values = iter(_alike(args[::2]))
         args = tuple(arg if k % 2 else next(values) for k, arg in enumerate(args))
     elif op == "block":
         assert isinstance(value, int)
         return _block(args, value)
-    return Node(op, args, value, _infer(op, args))
+    return Node(op, args, value, _infer(op, args, value))
 
 
 def rebuild(node: Node, change: Callable[[Node], Node]) -> Node:
@@ -84,16 +86,18 @@ def substitute(node: Node, table: Mapping[Node, Node]) -> Node:
     if node.op == "symbol" and node.shape:
         return symbol(node.name, *(substitute(size, table) for size in node.shape))
     if node.op in BINDERS:
-        body, variable, *bounds = node.args
+        (inside, outside), variable = binding(node), node.args[1]
         inner = {old: new for old, new in table.items() if old != variable}
         incoming = set().union(*(free_names(new) - free_names(old) for old, new in inner.items()))
         if variable.name in incoming:
-            fresh, taken = variable.name, incoming | free_names(body)
+            fresh, taken = variable.name, incoming.union(*map(free_names, inside))
             while fresh in taken:
                 fresh += "prime"
-            body, variable = substitute(body, {variable: symbol(fresh)}), symbol(fresh)
-        bounds = [substitute(bound, table) for bound in bounds]
-        return make(node.op, substitute(body, inner), variable, *bounds, value=node.value)
+            renamed = {variable: symbol(fresh, *variable.shape)}
+            inside = tuple(substitute(arg, renamed) for arg in inside)
+        inside = tuple(substitute(arg, inner) for arg in inside)
+        outside = tuple(substitute(arg, table) for arg in outside)
+        return make(node.op, *inside, *outside, value=node.value)
     return rebuild(node, lambda arg: substitute(arg, table))
 
 
@@ -201,7 +205,7 @@ def _block(blocks: Sequence[Node], width: int) -> Node:
     return Node("block", fitted, width, _shape(dimension(add(*heights)), dimension(add(*widths))))
 
 
-def _infer(op: str, args: Sequence[Node]) -> Shape:
+def _infer(op: str, args: Sequence[Node], value: Fraction | str | int | None) -> Shape:
     first = args[0] if args else ONE
     rows, columns = sizes(first)
     if op in ("pow", "trace", "det", "exp", "log", "sqrt", "eigenvalue") and rows != columns:
@@ -213,6 +217,19 @@ def _infer(op: str, args: Sequence[Node]) -> Shape:
             return first.shape
         case "expectation" | "order" | "sum" | "product" | "integral" | "limit":
             return first.shape
+        case "given" | "little_o" | "antiderivative":
+            return first.shape
+        case "array" if columns == ONE:
+            length = dimension(add(sub(args[3], args[2]), ONE))
+            return _shape(rows, length) if first.shape else _shape(length, ONE)
+        case "minimum" | "maximum" if not first.shape:
+            return ()
+        case "argmin" | "argmax" if not first.shape:
+            return args[1].shape
+        case "fisher" | "crb":
+            wanted = args[1 : value + 1] if isinstance(value, int) else args[1:]
+            size = dimension(add(*(mul(*sizes(parameter)) for parameter in wanted)))
+            return _shape(size, size)
         case "div" | "pow" if not args[1].shape:
             return first.shape
         case "transpose" | "adjoint" | "pinv":
@@ -237,7 +254,7 @@ def _infer(op: str, args: Sequence[Node]) -> Shape:
             return (rows, args[1].shape[0])
         case "trace" | "det" | "rank" | "norm" | "entry" | "eigenvalue" | "singular":
             return ()
-        case _ if op in RELATIONS or op in ("define", "follows", "law", "apply"):
+        case _ if op in RELATIONS | UP_TO_A_CONSTANT | {"define", "follows", "law", "apply", "pdf"}:
             return ()
     if any(arg.shape for arg in args):
         raise _mismatch(f"{op} is not defined for these shapes", *args)

@@ -17,3 +17,4 @@ _BINARY = """
 """
 
 FUNCTIONS = dict.fromkeys(_UNARY.split(), 1) | dict.fromkeys(_BINARY.split(), 2)
+FUNCTIONS |= {"marcumq": 3, "betainc": 3}

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from fractions import Fraction
 
-from mdlsym.formula.build import MINUS_ONE, ONE, ZERO, E, mul, number
+from mdlsym.formula.build import MINUS_ONE, ONE, ZERO, E, add, mul, number, substitute
 from mdlsym.formula.functions import FUNCTIONS
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.spelling import name_to_latex
-from mdlsym.formula.tree import BINDERS, RELATIONS, Node, contains, walk
+from mdlsym.formula.tree import BINDERS, OPTIMA, RELATIONS, Node, contains, walk
 
 # How tightly a printed form holds together. An OPEN one swallows the factors to its right.
 SUM, KRON, OPEN, PRODUCT, POWER, CALL, ATOM = range(7)
@@ -32,6 +32,8 @@ _SIGNS = {
     "approx": r"\approx",
     "succ": r"\succ",
     "succeq": r"\succeq",
+    "propto": r"\propto",
+    "iff": r"\iff",
     "define": ":=",
     "follows": r"\sim",
 }
@@ -82,7 +84,7 @@ def to_latex(node: Node, scope: Scope | None = None) -> str:
     """
     names = {part.name for part in walk(node) if part.op == "symbol"}
     printer = _Printer(names.union(scope.variables if scope else ()))
-    order = next((part for part in walk(node) if part.op == "order"), None)
+    order = next((part for part in walk(node) if part.op in ("order", "little_o")), None)
     limit = rf" \quad ({printer.approach(order)})" if order else ""
     return printer.text(node) + limit
 
@@ -189,6 +191,18 @@ class _Printer:
                 return sign.join(self.text(arg, POWER) for arg in args), KRON
             case "sum" | "product" | "integral" | "limit" | "derivative":
                 return self.operator(node)
+            case "antiderivative":
+                return rf"\int {self.text(args[0], OPEN)} \, \mathrm{{d}}{self.text(args[1])}", OPEN
+            case _ if op in OPTIMA:
+                head = ("\\arg" if op.startswith("arg") else "") + (
+                    "\\min" if "min" in op else "\\max"
+                )
+                where = self.text(args[1]) + (f" : {self.listed(args[2:])}" if args[2:] else "")
+                return f"{head}_{{{where}}} {self.text(args[0], OPEN)}", OPEN
+            case "given":
+                return rf"{self.text(args[0])} \mid {self.listed(args[1:])}", SUM
+            case "eq_const":
+                return rf"{self.text(args[0])} = {self.text(args[1])} + \text{{const}}", SUM
             case "and" | "or":
                 return self.joined(node), SUM
             case _ if op in _SIGNS:
@@ -314,6 +328,13 @@ class _Printer:
                     return rf"\boldsymbol{{{self.text(base)}}}_{{{self.listed(places)}}}", ATOM
                 whole = self.text(base) if plain else _fence(self.text(base), "[", "]")
                 return f"{whole}_{{{index}}}", ATOM
+            case "array":
+                body, index, low, high = args
+                second = number(low.fraction + 1) if low.op == "number" else add(low, ONE)
+                *first, last = (substitute(body, {index: k}) for k in (low, second, high))
+                row = _fence(rf"{self.listed(first)}, \ldots, {self.text(last)}", "[", "]")
+                turn = r"\mathsf{T}" if "T" in self.names else "T"
+                return (row, ATOM) if body.shape else (f"{row}^{{{turn}}}", POWER)
             case "block":
                 assert isinstance(node.value, int)
                 rows = (args[k : k + node.value] for k in range(0, len(args), node.value))
@@ -343,8 +364,19 @@ class _Printer:
                 return r"\ldots" if node.value == "..." else name_to_latex(node.name)
             case "apply":
                 head = name_to_latex(node.name)
-            case "order":
-                head, args = r"\mathcal{O}", args[:1]
+            case "order" | "little_o":
+                head, args = r"\mathcal{O}" if op == "order" else "o", args[:1]
+            case "pdf":
+                head = "p"
+            case "divergence":
+                return r"D_{\mathrm{KL}}" + _fence(r" \| ".join(map(self.text, args)))
+            case "fisher" | "crb":
+                head = (
+                    rf"\operatorname{{{'CRB' if op == 'crb' else 'FIM'}}}_{{{self.text(args[0])}}}"
+                )
+                wanted = node.value + 1 if isinstance(node.value, int) else len(args)
+                groups = filter(None, (args[1:wanted], args[wanted:]))
+                return head + _fence("; ".join(map(self.listed, groups)))
             case "law":
                 head = _LAWS.get(node.name, rf"\mathrm{{{node.name}}}")
             case "eigenvalue" | "singular":

@@ -23,14 +23,23 @@ kron, hadamard                     two matrices
 entry; column                      matrix, i, j; matrix, j     (indices start at 1)
 block                              blocks, row by row          how many in a row
 sum, product, integral             body, variable, from, to
+array                              body, variable, from, to    (of entries, or of columns)
+minimum, maximum, argmin, argmax   body, variable, bounds...   (the variable is bound in these too)
+antiderivative                     body, variable              (equal up to a constant)
 limit                              body, variable, point       "+", "-" or "" for both sides
 derivative                         body, variable              "conj" for Wirtinger's d/dz*
-order                              gauge, variable, point      as for limit; stands for O(gauge)
+order, little_o                    gauge, variable, point      as for limit; O(gauge) and o(gauge)
 expectation, variance; covariance  one; two
 probability                        a relation
+given                              quantity, conditions...     (each a symbol or a relation)
+pdf                                a quantity, or a ``given``
+divergence                         two laws
+fisher, crb                        data, parameters...         crb: how many are of interest
 cases                              value, condition, ...       (a last lone value is "otherwise")
 eq ne lt le gt ge approx           left, right
 succ, succeq                       left, right                 (the Loewner order)
+propto, eq_const                   left, right, variables...   (equal up to a factor, or a term)
+iff                                two relations
 define                             symbol or apply, body
 follows                            quantity, law
 law                                parameters                  a family; see ``scope.Variable``
@@ -44,9 +53,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-BINDERS = frozenset({"sum", "product", "integral", "limit"})
+OPTIMA = frozenset({"minimum", "maximum", "argmin", "argmax"})
+BINDERS = frozenset({"sum", "product", "integral", "limit", "array"}) | OPTIMA
 MOMENTS = frozenset({"expectation", "variance", "covariance", "probability"})
 RELATIONS = frozenset({"eq", "ne", "lt", "le", "gt", "ge", "approx", "succ", "succeq"})
+UP_TO_A_CONSTANT = frozenset({"propto", "eq_const"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,11 +109,18 @@ def contains(node: Node, *ops: str) -> bool:
     return any(part.op in ops for part in walk(node))
 
 
+def binding(binder: Node) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
+    """Split a binder's operands into those in which its variable is bound, and the rest."""
+    reach = len(binder.args) if binder.op in OPTIMA else 2
+    return binder.args[:reach], binder.args[reach:]
+
+
 def free_names(node: Node) -> set[str]:
     """Return the names of the symbols that no binder binds, dimensions included."""
     if node.op == "symbol":
         return {node.name}.union(*map(free_names, node.shape))
     if node.op in BINDERS:
-        body, variable, *bounds = node.args
-        return (free_names(body) - {variable.name}).union(*map(free_names, bounds))
+        inside, outside = binding(node)
+        bound = set().union(*map(free_names, inside)) - {node.args[1].name}
+        return bound.union(*map(free_names, outside))
     return set().union(*map(free_names, node.args))
