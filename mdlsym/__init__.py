@@ -11,7 +11,8 @@ from mdlsym.errors import InputError
 if TYPE_CHECKING:
     from mdlsym import calculus, ica, mdl, rmt
     from mdlsym.api.checking import assert_holds, check
-    from mdlsym.api.deriving import Derivation, derive, emit
+    from mdlsym.api.deriving import Derivation, derive
+    from mdlsym.api.emitting import emit
     from mdlsym.claims import Verdict
 
 __version__ = "0.1.0"
@@ -32,7 +33,8 @@ __all__ = [
 _HOMES = {
     "Verdict": "claims",
     **dict.fromkeys(("assert_holds", "check"), "api.checking"),
-    **dict.fromkeys(("Derivation", "derive", "emit"), "api.deriving"),
+    **dict.fromkeys(("Derivation", "derive"), "api.deriving"),
+    "emit": "api.emitting",
 }
 
 

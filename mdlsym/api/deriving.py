@@ -1,4 +1,4 @@
-"""Derive closed forms, and turn them into code."""
+"""Derive closed forms."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import fields
@@ -24,7 +24,7 @@ class Derivation(calculus.Derivation):
 
     @cached_property
     def function(self) -> Callable[..., Any]:
-        """The NumPy function that :func:`emit` writes."""
+        """The NumPy function that :func:`mdlsym.emit` writes."""
         from mdlsym.codegen import compile_function
 
         reading = as_reading(self, ())
@@ -65,24 +65,6 @@ def _refuse_lost_expectation(reading: Reading) -> None:
             f"{drawn[0]} has a law, but no expectation is taken: SymPy drops one around plain "
             "symbols, so use a variable of sympy.stats, or write E[...] in LaTeX"
         )
-
-
-def emit(formula: Any, where: Iterable[str] = (), *, target: str = "numpy", name: str = "f") -> str:
-    """Return source code that evaluates a formula accurately over its declared domain.
-
-    Parameters
-    ----------
-    formula
-        LaTeX, a SymPy expression or a derivation.
-    where
-        Declarations. The function takes its arguments in this order.
-    target
-        ``"numpy"``, ``"c"`` or ``"matlab"``.
-    """
-    from mdlsym.codegen import generate
-
-    reading = as_reading(formula, where)
-    return generate(reading.tree, reading.scope, target=target, name=name)
 
 
 def as_reading(formula: Any, where: Iterable[str]) -> Reading:
