@@ -49,7 +49,9 @@ def bracketed(parser: Parser) -> Term:
         and spaced == len(term.args) - 1
         and all(a.symbol for a in term.args)
     ):
-        raise Refusal("this may be a row or a product; write a row with commas", first.at)
+        reason = "this may be a row or a product; write a row with commas"
+        if not parser.ambiguous(reason, first.at):
+            return Term("block", term.args, len(term.args), first.at)
     return replace(term, bracket=first.text)
 
 
@@ -261,7 +263,9 @@ def _marked_entry(parser: Parser, entry: Term, upper: list[Token]) -> Term | Non
     """A^T_{ij} is an entry of the transpose, while A^{-1}_{ij} has two meanings."""
     if texts(upper) == ["-", "1"]:
         reason = "this may be an entry of the inverse; write [A^{-1}]_{ij} or 1/A_{ij}"
-        raise Refusal(reason, upper[0].at)
+        if not parser.ambiguous(reason, upper[0].at):
+            inverse = Term("pow", (entry.args[0], built(build.MINUS_ONE)), at=entry.at)
+            return replace(entry, args=(inverse, *entry.args[1:]))
     letter = upper[-1]
     power = not letter.font and letter.text in (*parser.notes.known, *parser.notes.bare)
     flips = letter.text in ("T", "H", r"\top", r"\dagger", "+") and not power

@@ -101,20 +101,24 @@ def _wrong(op: str, at: int) -> Term:
 
 def operand(parser: Parser, op: str, word: str, *, scripted: bool) -> tuple[Term, ...]:
     """Read what a function applies to, with or without brackets."""
+    power = f"this power may be inside or outside {word}; add brackets"
+    unclear = f"it is not clear where the argument of {word} ends; add brackets"
     if parser.text == "{":
         inside = parser.enclosed()
         if has(inside, "+", "-", "/", r"\over") or not inside or inside[0].text not in OPEN:
-            if parser.text == "^":
-                raise parser.refuse(f"this power may be inside or outside {word}; add brackets")
-            return (parser.read([Token("{", "mark", 0), *inside, Token("}", "mark", 0)]),)
+            body = parser.read([Token("{", "mark", 0), *inside, Token("}", "mark", 0)])
+            if parser.text == "^" and not parser.ambiguous(power, parser.peek().at):
+                body = parser.raised(body, parser.script("^"))
+            return (body,)
         parser.tokens[parser.k : parser.k] = inside
     if parser.text in OPEN and parser.peek(1).text != r"\begin{array}":
         start, args = parser.k, arguments(parser)
         mark = texts(parser.tokens[parser.k + 1 : parser.k + 4]) if parser.text == "^" else []
         inverse = op == "trace" and args[0].op in ("add", "mul")
         compound = op == "log" and args[0].op in ("add", "div")
-        if mark and not scripted and parser.tokens[start].text == "(" and (inverse or compound):
-            raise parser.refuse(f"this power may be inside or outside {word}; add brackets")
+        rounded = mark and not scripted and parser.tokens[start].text == "("
+        if rounded and (inverse or compound) and not parser.ambiguous(power, parser.peek().at):
+            return (parser.raised(args[0], parser.script("^")),)
         if op in _WAVES and _is_harmonic(args[0]) and _is_plain_letter(parser):
             return (Term("mul", (args[0], parser.factor()), at=args[0].at),)  # cos (n+1)x
         return args
@@ -135,11 +139,14 @@ def operand(parser: Parser, op: str, word: str, *, scripted: bool) -> tuple[Term
         if not (plain and simple) or logarithm or op in ("re", "im", "sign", "arg"):
             if token.gap == SPACED and (token.kind != "letter" or token.text == "e"):
                 break
-            raise parser.refuse(f"it is not clear where the argument of {word} ends; add brackets")
+            if parser.ambiguous(unclear, token.at) == (token.kind == "letter"):
+                break  # usually a letter is inside, and a bracket or fraction is outside
         factors.append(parser.factor())
-    if parser.text == "/" and parser.peek(1).kind != "word":
-        raise parser.refuse(f"it is not clear where the argument of {word} ends; add brackets")
     term = multiplied(factors, at)
+    divided = parser.text == "/" and parser.peek(1).kind != "word"
+    if divided and parser.ambiguous(unclear, parser.peek().at) != (op in _WAVES):
+        parser.take()  # usually sin x/2 is sin(x/2), and log n/n is (log n)/n
+        term = Term("div", (term, parser.divisor(factors)), at=at)
     return (Term("neg", (term,), at=at) if negative else term,)
 
 

@@ -47,7 +47,7 @@ def moment(parser: Parser, op: str, name: Name) -> Term:
         raise Refusal("a conditional moment cannot be read", condition[0].at)
     args = tuple(map(parser.read, split(inside, ",")))
     if op == "expectation":
-        _check_end(parser, args[0], rounded=rounded)
+        args = (_averaged(parser, args[0], rounded=rounded), *args[1:])
     if op == "covariance" and len(args) == 1:
         op = "variance"
     if len(args) != 1 + (op == "covariance"):
@@ -60,26 +60,37 @@ def _unbracketed(parser: Parser, op: str, word: str) -> tuple[Term, ...]:
     """An expectation with no brackets takes the whole product, up to the next moment."""
     factors = list(calls.operand(parser, op, word, scripted=False))
     count = len(factors)
+    unclear = f"it is not clear where the argument of {word} ends; add brackets"
     while (dotted := parser.text == r"\cdot") or parser.starts_factor():
         if parser.peek(dotted).text == "E" or is_moment(parser.peek(dotted)):
             break
-        if dotted or op != "expectation" or count > 1:
-            raise parser.refuse(f"it is not clear where the argument of {word} ends; add brackets")
+        unsure = dotted or op != "expectation" or count > 1
+        if unsure and not parser.ambiguous(unclear, parser.peek().at):
+            break
+        parser.k += dotted
         factors.append(parser.factor())
     if len(factors) == count:
         return tuple(factors)
-    if parser.text == "/":
-        raise parser.refuse(f"it is not clear where the argument of {word} ends; add brackets")
+    if parser.text == "/" and parser.ambiguous(unclear, parser.peek().at):
+        parser.take()
+        factors.append(Term("div", (built(build.ONE), parser.divisor(factors))))
     return (multiplied(factors, factors[0].at),)
 
 
-def _check_end(parser: Parser, body: Term, *, rounded: bool) -> None:
+def _averaged(parser: Parser, body: Term, *, rounded: bool) -> Term:
     """In E(x - m)^2 the bracket belongs to the power, and some authors write E[x - m]^2 too."""
     summed = body.op in ("add", "sum", "integral")
     if rounded and summed and parser.text in ("^", "("):
-        raise parser.refuse("it is not clear where the expectation ends; write E[...]")
+        reason = "it is not clear where the expectation ends; write E[...]"
+        if parser.ambiguous(reason, parser.peek().at):
+            return body
+        factors = [parser.raised(body, parser.script("^"))]
+        while parser.text == "(":
+            factors.append(parser.factor())
+        return multiplied(factors, body.at)
     if parser.text == "^" and (summed or (rounded and body.op in ("mul", "div"))):
         parser.notes.doubts.append("a power is read as outside an expectation, but may be inside")
+    return body
 
 
 def _probability(parser: Parser, inside: list[Token], condition: list[Token], at: int) -> Term:

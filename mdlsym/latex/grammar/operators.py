@@ -52,17 +52,26 @@ def operator(parser: Parser) -> Term:
     return _differentiated(_reach(parser, variables), variables, sign.at)
 
 
-def check_reach(terms: list[Term]) -> None:
-    """Refuse a sum or limit whose variable turns up again after a plus sign."""
-    ended: set[str] = set()
-    for term in terms:
-        for name in filter(term.mentions, ended):
-            reason = f"{name} occurs after the sum or limit over it has ended; add brackets"
-            raise Refusal(reason, term.at)
-        while term.op in ("neg", "mul") and not term.bracket:
-            term = term.args[-1]
-        if term.op in ("sum", "product", "limit") and not term.bracket:
-            ended.add(term.args[1].symbol)
+def summed(parser: Parser, terms: list[Term], at: int) -> Term:
+    """Add terms. A sum or limit whose variable turns up again after a plus sign may reach there."""
+    k = len(terms) - 1
+    while (k := k - 1) >= 0:
+        path = [terms[k]]
+        while path[-1].op in ("neg", "mul") and not path[-1].bracket:
+            path.append(path[-1].args[-1])
+        binder = path.pop()
+        if binder.op not in ("sum", "product", "limit") or binder.bracket:
+            continue
+        name = binder.args[1].symbol
+        uses = [j for j in range(k + 1, len(terms)) if terms[j].mentions(name)]
+        reason = f"{name} occurs after the sum or limit over it has ended; add brackets"
+        if uses and not parser.ambiguous(reason, terms[uses[0]].at):
+            body = Term("add", (binder.args[0], *terms[k + 1 : uses[-1] + 1]), at=binder.at)
+            term = replace(binder, args=(body, *binder.args[1:]))
+            for outer in reversed(path):
+                term = replace(outer, args=(*outer.args[:-1], term))
+            terms[k : uses[-1] + 1] = [term]
+    return Term("add", tuple(terms), at=at) if len(terms) > 1 else terms[0]
 
 
 def _variable(tokens: list[Token], at: int) -> str:
@@ -155,15 +164,12 @@ def _multiplicand(parser: Parser, names: list[str]) -> Term:
     while parser.starts_factor() or parser.text in (r"\cdot", r"\times", "/"):
         start, sign = parser.k, parser.accept(r"\cdot", r"\times", "/")
         big = parser.text in BIG
-        factor = parser.factor()
-        if not any(map(factor.mentions, names)):
-            if not big:
-                raise Refusal("this may be inside or outside the product; add brackets", factor.at)
+        factor = parser.divisor(factors) if sign == "/" else parser.factor()
+        reason = "this may be inside or outside the product; add brackets"
+        if not any(map(factor.mentions, names)) and (big or parser.ambiguous(reason, factor.at)):
             parser.k = start
             break
         factors.append(Term("div", (built(build.ONE), factor)) if sign == "/" else factor)
-        if sign == "/" and parser.starts_factor():
-            raise parser.refuse("a/bc may mean a/(bc) or (a/b)c; add brackets")
     return multiplied(factors, at)
 
 
@@ -374,14 +380,18 @@ def _reach(parser: Parser, variables: list[Term]) -> Term:
     """Read what a derivative's sign applies to: the rest of the term."""
     if parser.text in ("+", "-"):
         raise parser.refuse("a derivative must stand before what it applies to")
+    start = parser.k
     parser.operands += 1
     body = parser.signed()
     parser.operands -= 1
     if body.op == "mul" and not body.bracket and body.args[0].bracket:
         names = [part.symbol for variable in variables for part in variable.parts() if part.symbol]
         rest = [factor for factor in body.args[1:] if any(map(factor.mentions, names))]
-        if rest and (body.args[0].bracket != "(" or body.args[0].op != "add"):
-            raise Refusal("this may be inside or outside the derivative; add brackets", rest[0].at)
+        reason = "this may be inside or outside the derivative; add brackets"
+        closed = body.args[0].bracket != "(" or body.args[0].op != "add"
+        if rest and closed and not parser.ambiguous(reason, rest[0].at):
+            parser.k = start
+            return parser.factor()
     return body
 
 

@@ -109,7 +109,15 @@ class Parser(Cursor):
     def inner(self, tokens: list[Token]) -> Parser:
         if not tokens:
             raise Refusal("something is missing", self.tokens[self.k - 1].at if self.k else 0)
-        return Parser(tokens, self.notes, self.bound, self.depth)
+        return type(self)(tokens, self.notes, self.bound, self.depth)
+
+    def ambiguous(self, reason: str, at: int) -> bool:
+        """Refuse a form with two readings. A subclass may choose: True for the less usual one."""
+        raise Refusal(reason, at)
+
+    def named(self) -> Term:
+        """Read a name with its scripts, and its arguments if it is a function."""
+        return symbols.named(self)
 
     def read(self, tokens: list[Token]) -> Term:
         """Read all of these tokens as one expression."""
@@ -178,10 +186,7 @@ class Parser(Cursor):
                 terms.append(Term("apply", value="..."))
             else:
                 terms.append(self.signed())
-        if len(terms) == 1:
-            return terms[0]
-        operators.check_reach(terms)
-        return Term("add", tuple(terms), at=at)
+        return operators.summed(self, terms, at)
 
     def signed(self) -> Term:
         at, negative = self.peek().at, False
@@ -194,11 +199,14 @@ class Parser(Cursor):
         """Read products joined by Kronecker or Hadamard signs, which bind less tightly."""
         left, first = self.product(), self.text
         while self.text in (r"\otimes", r"\odot"):
-            if self.text != first:
-                raise self.refuse("brackets must say which of these products comes first")
             sign = self.take()
             op = "kron" if sign.text == r"\otimes" else "hadamard"
-            left = Term(op, (left, self.product()), at=sign.at)
+            reason = "brackets must say which of these products comes first"
+            if sign.text != first and self.ambiguous(reason, sign.at):
+                right = Term(op, (left.args[1], self.product()), at=sign.at)
+                left = Term(left.op, (left.args[0], right), at=left.at)
+            else:
+                left = Term(op, (left, self.product()), at=sign.at)
         return left
 
     def product(self) -> Term:
@@ -213,8 +221,10 @@ class Parser(Cursor):
             elif self.text == "|" and self.peek(1).text == "_" and not (self.bars or self.operands):
                 factors = [arrays.evaluated(self, multiplied(factors, at))]
             elif self.starts_factor():
-                self.check_neighbours(factors)
-                factors.append(self.factor())
+                if self.is_mixed_number(factors):
+                    factors[-1] = Term("add", (factors[-1], self.factor()), at=at, bracket="(")
+                else:
+                    factors.append(self.factor())
             else:
                 return multiplied(factors, at)
 
@@ -224,23 +234,27 @@ class Parser(Cursor):
         if self.in_exponent and factors[0].is_number and not above[-1].is_number:
             while self.peek().kind == "letter" and self.peek().gap != SPACED:
                 factors.append(self.factor())
-        if self.starts_factor():
-            raise self.refuse("a/bc may mean a/(bc) or (a/b)c; add brackets")
+        reason = "a/bc may mean a/(bc) or (a/b)c; add brackets"
+        if self.starts_factor() and not self.ambiguous(reason, self.peek().at):
+            while self.starts_factor():
+                factors.append(self.factor())
         return multiplied(factors, at)
 
-    def check_neighbours(self, factors: list[Term]) -> None:
-        last = factors[-1]
+    def is_mixed_number(self, factors: list[Term]) -> bool:
+        """Check what stands side by side with these factors, and tell if it is added to them."""
+        last, at = factors[-1], self.peek().at
         whole = last.is_number and not last.bracket and self.tokens[self.k - 1].kind == "digit"
         if whole and self.peek().kind == "digit" and not self.peek().font:
             raise self.refuse("two numbers stand side by side; write \\cdot between them")
         ahead = "".join(texts(self.tokens[self.k : self.k + 7]))
         if whole and arrays.NUMERIC_FRACTION.match(ahead):
-            raise self.refuse("this may be a mixed number or a product; write + or \\cdot")
+            return self.ambiguous("this may be a mixed number or a product; write + or \\cdot", at)
         if whole and ahead[:2] == "e-" and ahead[2:3].isdigit() and self.peek(1).gap == TIGHT:
             raise self.refuse("write a power of ten as \\times 10^{...}")
         bar = self.text == "|" and not self.peek().side and self.peek(1).text in ("+", "-")
         if bar and any(factor.op == "bars" for factor in factors):
             raise self.refuse("these bars pair up in two ways; write \\left| and \\right|")
+        return False
 
     def starts_factor(self) -> bool:
         token = self.peek()
@@ -278,7 +292,7 @@ class Parser(Cursor):
         if (token.text, token.font) == ("d", "rm") and "d" not in self.notes.known:
             return operators.differential(self, self.take(), None)
         if token.kind != "mark" or token.text[1:] in ACCENTS:
-            return symbols.named(self)
+            return self.named()
         if token.text in operators.BIG or token.text in (r"\partial", r"\nabla"):
             return operators.operator(self)
         match token.text:
@@ -333,10 +347,14 @@ class Parser(Cursor):
             self.tokens[self.k : self.k] = inside  # a function's name, or a subscript's base
             return self.primary()
         term = self.read(inside)
+        reason = "braces group this, but do not show in print; add brackets"
         scripted = self.text in ("^", "_", "'", "!")
         loose = term.op == "add" and (not alone or self.starts_factor() or self.text == "/")
-        if not term.bracket and (loose or (scripted and term.op in ("add", "mul", "neg"))):
-            raise Refusal("braces group this, but do not show in print; add brackets", at)
+        hidden = not term.bracket and (loose or (scripted and term.op in ("add", "mul", "neg")))
+        if hidden and self.ambiguous(reason, at):  # as it prints
+            self.tokens[self.k : self.k] = [Token("1", "digit", at), Token(r"\cdot", "mark", at)]
+            self.tokens[self.k + 2 : self.k + 2] = inside
+            return self.primary()
         return term
 
     def is_decimal_point(self) -> bool:
@@ -365,7 +383,12 @@ class Parser(Cursor):
             return base
         last = self.tokens[self.k - 1]
         if last.kind == self.peek().kind == "digit" and self.peek().gap == TIGHT:
-            raise self.refuse("only the first digit is raised; put the exponent in braces")
+            reason = "only the first digit is raised; put the exponent in braces"
+            if self.ambiguous(reason, self.peek().at):
+                while self.peek().kind == "digit":
+                    upper = [*upper, self.take()]
+            else:
+                self.tokens.insert(self.k, Token(r"\cdot", "mark", last.at))
         if marked := arrays.marked(self, base, upper):
             return marked
         inner = self.inner(upper)
@@ -377,6 +400,6 @@ class Parser(Cursor):
 
     def binding(self, name: str, *ends: Term) -> Parser:
         """Return a parser at the same place, for which one more variable is bound."""
-        inner = Parser([], self.notes, {**self.bound, name: ends}, self.depth)
+        inner = type(self)([], self.notes, {**self.bound, name: ends}, self.depth)
         inner.tokens, inner.k, inner.bars = self.tokens, self.k, self.bars
         return inner

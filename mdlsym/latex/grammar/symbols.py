@@ -155,10 +155,10 @@ def _declared(parser: Parser, name: Name, spelling: str) -> Term:
     if parser.text == "(" and spelling in scope.functions:
         parser.enclosed()
         parser.notes.missing.append(f"the function {spelling} is not defined")
-    elif (
-        variable.origin != "user" or (ONE in variable.symbol.shape and parser.text == "[")
-    ) and _looks_called(parser):
-        raise Refusal(f"{spelling} may be a function or a factor here", name.at)
+    elif variable.origin != "user" or (ONE in variable.symbol.shape and parser.text == "["):
+        reason = f"{spelling} may be a function or a factor here"
+        if _looks_called(parser) and not parser.ambiguous(reason, name.at):
+            return calls.opaque(parser, name, spelling)
     return parser.raised(built(variable.symbol, name.at), name.upper)
 
 
@@ -381,9 +381,9 @@ def _unknown(parser: Parser, name: Name, spelling: str) -> Term:
             or (not usual and (arrayed or capitals or after == "^"))
         )
         if worded or _looks_called(parser) or (usual and not factor):
-            if name.bold:
-                raise Refusal(f"{spelling} may be a function or a factor here", name.at)
-            return calls.opaque(parser, name, spelling)
+            reason = f"{spelling} may be a function or a factor here"
+            if not (name.bold and parser.ambiguous(reason, name.at)):
+                return calls.opaque(parser, name, spelling)
         if not factor and not name.upper and not name.bold:
             notes.undecided[spelling] = name.at
     else:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from mdlsym.errors import ReadError
@@ -21,6 +21,7 @@ class Token:
     """A letter (``x``, ``alpha``), a digit, a word (``sin``, ``for``) or a mark (``+``).
 
     ``gap`` is the space before it, and ``side`` tells a bar that is known to open or close.
+    It stands in the source from ``at`` to ``end``, with any font or size command around it.
     """
 
     text: str
@@ -29,6 +30,7 @@ class Token:
     font: str = ""
     gap: int = TIGHT
     side: str = ""
+    end: int = field(default=0, compare=False)
 
 
 class Refusal(ReadError):
@@ -119,9 +121,19 @@ class _Scanner:
             self.tokens.insert(start, Token("(", "mark", at))
             self.tokens.append(Token(")", "mark", at))
 
-    def emit(self, text: str, kind: Kind, at: int, font: str = "") -> None:
-        self.tokens.append(Token(text, kind, at, font, self.gap, self.side))
+    @property
+    def place(self) -> int:
+        return self.pending[-1][1] if self.pending else len(self.source)
+
+    def emit(self, text: str, kind: Kind, at: int, font: str = "", end: int = 0) -> None:
+        self.tokens.append(Token(text, kind, at, font, self.gap, self.side, end or self.place))
         self.gap, self.side = TIGHT, ""
+
+    def widen(self, first: int, at: int) -> None:
+        """Let the tokens from this one on cover the command that began at this offset."""
+        if first < len(self.tokens):
+            self.tokens[first] = replace(self.tokens[first], at=at)
+            self.tokens[-1] = replace(self.tokens[-1], end=self.place)
 
     def skip_blanks(self) -> str:
         while self.pending and self.pending[-1][0].isspace():
@@ -174,7 +186,7 @@ class _Scanner:
         elif text == "{":
             self.emit("{", "mark", at)
             self.group(font, depth + 1, at)
-            self.emit("}", "mark", self.pending[-1][1] - 1 if self.pending else len(self.source))
+            self.emit("}", "mark", self.place - 1)
         elif text.isalpha() and text.isascii():
             self.letters(text, at, font)
         elif text in "0123456789":
@@ -197,7 +209,9 @@ class _Scanner:
             elif self.side and self.skip_blanks() in ("<", ">"):
                 self.emit(r"\langle" if self.pending.pop()[0] == "<" else r"\rangle", "mark", at)
             else:
+                first = len(self.tokens)
                 self.argument(font, depth, at)
+                self.widen(first, at)
         elif text[1:] in GREEK:
             self.emit(text[1:], "letter", at, "" if font in ("rm", "text") else font)
         elif text in (r"\imath", r"\jmath"):
@@ -227,11 +241,13 @@ class _Scanner:
         kept = style in ("same", "clear") or (font == "bold" and style == "rm")
         # Braces stay where they delimit a script or hide a sum.
         braced = style == "same" or (bool(self.tokens) and self.tokens[-1].text in ("^", "_"))
+        first = len(self.tokens)
         if braced:
             self.emit("{", "mark", at)
         self.argument(font if kept else style, depth, at)
         if braced:
             self.emit("}", "mark", at)
+        self.widen(first, at)
 
     def letters(self, run: str, at: int, font: str) -> None:
         if font == "rm" and run + "2" in FUNCTION_WORDS and self.skip_blanks() == "2":
@@ -247,7 +263,8 @@ class _Scanner:
             self.emit(run, "word", at, font or "bare")
         else:
             for offset, letter in enumerate(run):
-                self.emit(letter, "letter", at + offset, "rm" if font == "text" else font)
+                start = at + offset
+                self.emit(letter, "letter", start, "rm" if font == "text" else font, start + 1)
 
 
 def _with_prescripts(tokens: list[Token]) -> list[Token]:
@@ -308,5 +325,7 @@ def _without_idle_braces(tokens: list[Token]) -> list[Token]:
             inner = kept[-2]
             lone = inner.kind in ("letter", "word") or inner.text in _OPERATORS
             if lone or inner.text in (r"\partial", ":=", r"\triangleq"):
-                kept[-3:] = [replace(inner, gap=max(kept[-3].gap, BLANK))]
+                kept[-3:] = [
+                    replace(inner, at=kept[-3].at, gap=max(kept[-3].gap, BLANK), end=token.end)
+                ]
     return kept
