@@ -34,7 +34,7 @@ def estimate_demixing(
     Parameters
     ----------
     data
-        Sensors by samples, of mean zero. Leading axes broadcast.
+        Sensors by samples. Each sensor's mean is removed. Leading axes broadcast.
     shapes, noncircularities
         One value for each source. If both are plain numbers, there are as many as sensors.
     noise_cov
@@ -49,6 +49,8 @@ def estimate_demixing(
     if x.ndim < 2 or not 0 < x.shape[-2] < x.shape[-1]:
         raise InputError(f"data must be sensors by samples, with more samples, not {x.shape}")
     sensors = x.shape[-2]
+    x = x - x[..., :1]  # first, so that a constant sensor becomes exactly zero
+    x -= x.mean(axis=-1, keepdims=True)
     c, gamma, _ = mixture.sources(shapes, noncircularities)
     if np.ndim(shapes) == np.ndim(noncircularities) == 0:
         c, gamma, _ = mixture.sources(shapes, noncircularities, sensors)

@@ -65,6 +65,13 @@ def test_more_sensors_than_sources_lead_to_the_predicted_matrix():
     np.testing.assert_allclose(np.sign(np.diag(W @ mixing).real)[:, None] * W, expected, atol=0.03)
 
 
+def test_an_offset_does_not_change_the_estimate():
+    shapes, gammas = (0.75, 3), (0.5, 0.7)
+    x = A @ draw(shapes, gammas, 2000, np.random.default_rng(4))
+    plain, offset = ica.estimate_demixing([x, x + np.c_[[128 + 128j, -3]]], shapes, gammas)
+    np.testing.assert_allclose(gain(offset, A), gain(plain, A), atol=1e-4)
+
+
 DATA = np.random.default_rng(3).standard_normal((2, 200)).view(complex)
 
 
@@ -74,6 +81,7 @@ DATA = np.random.default_rng(3).standard_normal((2, 200)).view(complex)
         (DATA.T, 2, "sensors by samples"),
         (DATA[[0, 0]], 2, "singular"),
         (DATA * [[1], [0]], 2, "singular"),
+        (DATA * [[1], [0]] + 0.1j, 2, "singular"),
         ((DATA[[0, 0]] * [[1], [0.3]]).astype(np.complex64), 2, "singular"),
         (DATA.real, 2, "real-valued"),
         (DATA * np.nan, 2, "finite"),
