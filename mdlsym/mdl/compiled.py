@@ -1,6 +1,7 @@
 """The Numba settings that the simulator's loops share."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -10,14 +11,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Innermost loops run over this many trials at once, which LLVM turns into vector instructions.
 LANES = 64
 
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
 
 
-def compiled(function: Function) -> Function:
+def compiled(function: Function, *, inline: bool = False) -> Function:
     """Compile on first use, keep the result on disk, and run without the interpreter lock."""
-    return cast(Function, numba.njit(**_OPTIONS)(function))
+    dispatcher = numba.njit(forceinline=inline, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+        dispatcher.enable_caching()
+    return cast(Function, dispatcher)
 
 
 def inlined(function: Function) -> Function:
     """Compile into the caller: a call would spend longer counting references than working."""
-    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+    return compiled(function, inline=True)
