@@ -21,7 +21,7 @@ def redirected(line, redirection):
 
 def test_redirected_output_is_utf_8_whatever_the_locale(tmp_path):
     windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
-    for arguments in (["check", r"\sigma + 1 = \sigma"], ["estimate", "σ.npy"]):
+    for arguments in (["check", "--formula", r"\sigma = 1 \sigma"], ["estimate", "σ.npy"]):
         run = subprocess.run([*MAIN, *arguments], env=windows, cwd=tmp_path, capture_output=True)
         assert "σ" in (run.stdout + run.stderr).decode()
 

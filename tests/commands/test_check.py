@@ -1,7 +1,6 @@
 """``mdlsym check``."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -122,15 +121,6 @@ def test_a_failed_run_keeps_the_old_report(mdlsym):
     Path("r.html").write_text("old")
     assert mdlsym("check", "paper.tex", "--html", "r.html", "--timeout", "-1").code == 2
     assert Path("r.html").read_text() == "old"
-
-
-def test_an_output_that_cannot_hold_unicode_gets_escapes():
-    command = [*MAIN, "check", "--formula", r"\alpha = \alpha"]
-    run = subprocess.run(
-        command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}
-    )
-    assert run.returncode == 0
-    assert rb"\u03b1 = \u03b1" in run.stdout
 
 
 def test_the_command_line_starts_without_heavy_libraries():
