@@ -80,14 +80,14 @@ class Verdict:
         return self.status in ("refuted", "suspect") or bool(self.caveat)
 
     def __str__(self) -> str:
-        from mdlsym.report.terminal import to_text
+        return DISPLAYS.get("text", repr)(self)
 
-        return to_text(self)
+    def _repr_html_(self) -> str | None:
+        return DISPLAYS["html"](self) if "html" in DISPLAYS else None
 
-    def _repr_html_(self) -> str:
-        from mdlsym.report.page import to_fragment
 
-        return to_fragment(self)
+DISPLAYS: dict[str, Callable[[Verdict], str]] = {}
+"""How a verdict shows itself, as ``text`` and as ``html``. :mod:`mdlsym.report` supplies them."""
 
 
 @dataclass(frozen=True)

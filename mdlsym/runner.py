@@ -15,6 +15,8 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
+from pathlib import Path
+from queue import SimpleQueue
 from typing import IO, TypeVar, cast
 
 from mdlsym.claims import Verdict
@@ -29,7 +31,9 @@ _idle: list["_Worker"] = []
 class _Worker:
     def __init__(self) -> None:
         # Without the working folder on its path, a user's random.py cannot shadow a library.
-        own = [path for path in sys.path if path and path != os.getcwd()]
+        # It keeps its place if this package lies in it, or the worker might load another copy.
+        is_home = Path(__file__).parents[1] == Path.cwd()
+        own = [path for path in sys.path if is_home or path not in ("", os.getcwd())]
         self.process = subprocess.Popen(
             [sys.executable, "-c", _START, *own, os.getcwd()],
             stdin=subprocess.PIPE,
@@ -47,7 +51,7 @@ class _Worker:
         try:
             self.is_ready = self.is_ready or pickle.load(self.replies)  # start-up is not timed
             timer.start()
-            pickle.dump(job, self.requests)
+            pickle.dump(pickle.dumps(job), self.requests)
             self.requests.flush()
             return cast(T, pickle.load(self.replies))
         except (EOFError, OSError, pickle.UnpicklingError):
@@ -121,26 +125,27 @@ if sys.platform != "win32":
 def serve() -> None:
     """Answer jobs from standard input until it closes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to stop
-    replies = os.fdopen(os.dup(1), "wb")
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # The pipes are ours alone. On Windows, a library that touched one in use would block.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
-    import mdlsym.checks  # noqa: F401
+    jobs = SimpleQueue[bytes]()
+    threading.Thread(target=_listen, args=(requests, jobs), daemon=True).start()
+    import mdlsym.checks  # noqa: F401  (loaded before the first job's clock starts)
 
     reply: object = True
     while True:
         pickle.dump(reply, replies)
         replies.flush()
         try:
-            job = pickle.load(sys.stdin.buffer)
-        except EOFError:
-            return
-        try:
-            reply = job()
+            reply = pickle.loads(jobs.get())()
         except Exception as error:  # one claim must not end the check of a whole paper
             reply = Verdict("undecided", f"The check failed internally: {error!r}.")
 
 
-def _end_with_parent(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(1)
+def _listen(requests: IO[bytes], jobs: SimpleQueue[bytes]) -> None:
+    """Pass jobs on. When the parent ends, so does the pipe, and then any running job."""
+    with suppress(EOFError, OSError, pickle.UnpicklingError):
+        while True:
+            jobs.put(pickle.load(requests))
     os._exit(0)

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from sympy.core.cache import clear_cache
+
 from mdlsym.checks import approximations
 from mdlsym.checks.relations import judge
 from mdlsym.checks.search.trial import free_scope
@@ -19,6 +21,7 @@ def decide(reading: Reading, *, explain: bool = False) -> Verdict:
 
     With ``explain``, a refutation also gets a script and, where a small one verifies, a repair.
     """
+    clear_cache()  # or the steps that SymPy takes would depend on the claims before this one
     tree = reading.tree
     scope = reading.scope.around(tree)
     steps = tree.args if tree.op == "and" else (tree,)

@@ -4,9 +4,9 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from mdlsym.budget import MILLION, within
 from mdlsym.calculus import Derivation, resolve
 from mdlsym.checks import conventions
-from mdlsym.checks.allowance import within
 from mdlsym.checks.proof import FAILURES, prove
 from mdlsym.checks.proof.analysis import closed_form
 from mdlsym.checks.search import special_points
@@ -24,7 +24,7 @@ from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, free_names, walk
 from mdlsym.numeric.binders.binders import infinite_sign
 
-_SECONDS_TO_DERIVE, _SECONDS_TO_PROVE, _SECONDS_TO_REPAIR = 10, 3, 3
+_STEPS_TO_DERIVE, _STEPS_TO_PROVE, _STEPS_TO_REPAIR = 8 * MILLION, 3 * MILLION, 3 * MILLION
 _LEAST_DIGITS = 1.5
 
 
@@ -57,7 +57,7 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
     if (
         not guessed
         and trial.relation == relation
-        and (pole := within(2, lambda: special_points.pole(trial, scope)))
+        and (pole := within(MILLION, lambda: special_points.pole(trial, scope)))
     ):
         return _with_script(pole, relation, relation, scope, explain)
 
@@ -66,7 +66,7 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
         checked += f" The moments were also checked by {witnessed.method}."
     if derivation and (not witnessed or witnessed.passed):
         conditions = () if guessed else derivation.conditions
-        if how := within(_SECONDS_TO_PROVE, lambda: prove(derivation.tree, scope, conditions)):
+        if how := within(_STEPS_TO_PROVE, lambda: prove(derivation.tree, scope, conditions)):
             has_gaps = trial.found.undefined or _may_have_kinks(relation)
             where = ", wherever both sides are defined" if has_gaps else ""
             steps = derivation.steps if derivation.working else ()
@@ -77,7 +77,7 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
 def _unsearched(relation: Node, trial: Trial, scope: Scope, explain: bool) -> Verdict:
     """Turn to the calculus for a relation that the search could evaluate nowhere."""
     if _is_implicit_series(relation, scope) and (
-        how := within(_SECONDS_TO_DERIVE, lambda: prove(relation, scope))
+        how := within(_STEPS_TO_DERIVE, lambda: prove(relation, scope))
     ):
         return Verdict("proved", f"{how}. The root, solved for numerically, agrees.")
     if (closed := _with_closed_forms(relation, scope)) != relation:
@@ -101,7 +101,7 @@ def _with_closed_forms(relation: Node, scope: Scope) -> Node:
         if part in relation.args or not free_names(part) <= scope.variables.keys() - bound:
             continue
         with suppress(*FAILURES):
-            closed = within(_SECONDS_TO_PROVE, partial(closed_form, part, scope))
+            closed = within(_STEPS_TO_PROVE, partial(closed_form, part, scope))
             if closed and not contains(closed, "sum", "integral"):
                 trial = try_to_break(make("eq", part, closed), scope, effort=0.3)
                 table |= {part: closed} if trial.passed and not trial.found.witness else {}
@@ -120,7 +120,7 @@ def _may_have_kinks(relation: Node) -> bool:
 def _derived(relation: Node, scope: Scope) -> Derivation | None:
     symmetric = not contains(relation, *MOMENTS)  # then the result serves only to prove
     with suppress(OutOfReach):
-        return within(_SECONDS_TO_DERIVE, lambda: resolve(relation, scope, symmetric=symmetric))
+        return within(_STEPS_TO_DERIVE, lambda: resolve(relation, scope, symmetric=symmetric))
     return None
 
 
@@ -166,7 +166,7 @@ def _refutation(
     if not explain:
         return verdict
     verdict = _with_script(verdict, relation, trial.relation, scope, explain)
-    mended = within(_SECONDS_TO_REPAIR, lambda: repair(relation, derivation, scope, point, outcome))
+    mended = within(_STEPS_TO_REPAIR, lambda: repair(relation, derivation, scope, point, outcome))
     if mended:
         return replace(verdict, evidence=f"{evidence} It {mended[0]}.", correction=mended[1])
     return verdict
@@ -175,10 +175,10 @@ def _refutation(
 def _unproved(relation: Node, trial: Trial, scope: Scope, explain: bool, checked: str) -> Verdict:
     """Support a relation only if the search could really have broken it."""
     if (
-        closer := within(_SECONDS_TO_PROVE, lambda: look_closely(trial, scope))
+        closer := within(_STEPS_TO_PROVE, lambda: look_closely(trial, scope))
     ) and closer.found.witness:
         return _refutation(relation, closer, scope, None, explain)
-    if tie := within(_SECONDS_TO_PROVE, lambda: special_points.tie(trial, scope)):
+    if tie := within(_STEPS_TO_PROVE, lambda: special_points.tie(trial, scope)):
         return _with_script(tie, relation, trial.relation, scope, explain)
     found, obstacles = trial.found, trial.found.obstacles
     # Far out, a true gap can lie below any precision. At a simple point it should not.

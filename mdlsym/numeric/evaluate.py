@@ -9,10 +9,12 @@ from flint import acb, acb_mat, arb, ctx, fmpq
 
 from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.scalars.scalars import is_real
+from mdlsym.budget import spend
 from mdlsym.errors import InputError
 from mdlsym.formula import build
+from mdlsym.formula.functions import FUNCTIONS
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import MOMENTS, Node, contains
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains
 from mdlsym.numeric import matrices
 from mdlsym.numeric.binders import approach, binders
 from mdlsym.numeric.matrices import MATRIX, as_matrix
@@ -35,6 +37,11 @@ COMPARISONS = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le"
 ESTIMATOR = "#moments"
 """The key of the bindings under which a Monte Carlo estimator of moments may stand."""
 
+SLOW_FUNCTIONS = (
+    *("besselj", "bessely", "besseli", "besselk", "hyper", "polylog", "zeta", "hurwitz"),
+    *("uppergamma", "lowergamma", "expint", "polygamma"),
+)
+
 _CONSTANTS: dict[str, Callable[[], Value]] = {
     "pi": acb.pi,
     "e": lambda: acb(arb.const_e()),
@@ -49,6 +56,24 @@ def compile_tree(node: Node, scope: Scope) -> Evaluator:
     The function works at the precision of flint's context. It raises Undefined where the formula
     has no value, and Unknown where none could be computed. Compiling raises Unknown too.
     """
+    function, cost = _shared(node, scope), _cost(node)
+
+    def metered(values: Bindings) -> Value:
+        spend(cost * (0.5 + (ctx.prec / 1000) ** 1.5))
+        return function(values)
+
+    return metered
+
+
+def _cost(node: Node) -> int:
+    """Estimate the steps of one evaluation. The body of a binder, and a matrix, report theirs."""
+    if node.op in BINDERS or node.op == "derivative":
+        return 20
+    own = 100 if node.op in SLOW_FUNCTIONS else 6 if node.op in FUNCTIONS or node.op == "pow" else 1
+    return 1 + own + sum(map(_cost, node.args))
+
+
+def _shared(node: Node, scope: Scope) -> Evaluator:
     function = _compile(node, scope)
     if not node.args or contains(node, "symbol", *MOMENTS):
         return function
@@ -82,7 +107,7 @@ def _compile(node: Node, scope: Scope) -> Evaluator:
             return lambda values: values[ESTIMATOR](node, values)
         case "apply":
             raise Unknown(f"{node.name} is not defined; declare it, as in {node.name}(x) := ...")
-    args = list(map(compile_, node.args))
+    args = [_shared(arg, scope) for arg in node.args]
     if node.op in ("pow", "sqrt", "log", "arg") and _may_be_real(node.args[0]):
         args[0] = _kept_on_the_cut(args[0], node.args[0], scope)
     match node.op:
@@ -148,12 +173,13 @@ def _applied(function: Callable[..., Value], args: list[Evaluator]) -> Evaluator
 
 def _product(factors: list[Evaluator], has_matrix: bool) -> Evaluator:
     first, *others = factors
+    times = matrices.times if has_matrix else operator.mul
 
     def product(values: Bindings) -> Value:
         try:
             total = first(values)
             for factor in others:
-                total = ball(total) * ball(factor(values)) if has_matrix else total * factor(values)
+                total = times(total, factor(values))
         except Infinite:
             if any(_vanishes(factor, values) for factor in factors):
                 raise Unknown("zero times infinity is a matter of convention") from None

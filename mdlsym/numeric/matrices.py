@@ -6,6 +6,7 @@ from itertools import product
 
 from flint import acb, acb_mat, arb, ctx, fmpq
 
+from mdlsym.budget import spend
 from mdlsym.numeric.special import SCALAR
 from mdlsym.numeric.values import (
     Imprecise,
@@ -29,6 +30,7 @@ def as_matrix(value: Value) -> acb_mat:
 def tabulate(rows: int, columns: int, entry: Callable[[int, int], Value]) -> acb_mat:
     if not 0 < rows * columns <= MOST_ENTRIES or rows < 0:
         raise Unknown("a matrix is empty or too large")
+    spend(3 * rows * columns)
     return acb_mat([[entry(i, j) for j in range(columns)] for i in range(rows)])
 
 
@@ -36,11 +38,23 @@ def identity(size: int) -> acb_mat:
     return tabulate(size, size, lambda i, j: int(i == j))
 
 
+def _charge(a: acb_mat, passes: float = 1) -> None:
+    """Report the work of a few products with a matrix."""
+    spend(passes * a.nrows() * a.ncols() * min(a.nrows(), a.ncols()) * (0.2 + ctx.prec / 2000))
+
+
+def times(a: Value, b: Value) -> Value:
+    if isinstance(a, acb_mat) and isinstance(b, acb_mat):
+        _charge(a)
+    return ball(a) * ball(b)
+
+
 def adjoint(a: acb_mat) -> acb_mat:
     return a.transpose().conjugate()
 
 
 def determinant(a: acb_mat) -> acb:
+    _charge(a)
     value = a.det()
     if value.contains(0) and a.nrows() <= 20:  # this way has no divisions, so zero is exact
         return a.charpoly()[0] * (-1) ** a.nrows()
@@ -48,6 +62,7 @@ def determinant(a: acb_mat) -> acb:
 
 
 def inverse(a: acb_mat) -> acb_mat:
+    _charge(a, 3)
     try:
         return a.inv()
     except ZeroDivisionError:
@@ -74,6 +89,7 @@ def _pivots(a: acb_mat) -> list[tuple[int, int]]:
     cells = list(product(range(a.nrows()), range(a.ncols())))
     noise = magnitude(a) * arb(2) ** -(ctx.prec * 3 // 4)
     while cells:
+        spend(3 * len(cells))
         i, j = max(cells, key=lambda cell: a[cell].abs_lower())
         if a[i, j].contains(0):
             if max(a[cell].abs_upper() for cell in cells) > noise:
@@ -108,6 +124,7 @@ def _decompose(a: acb_mat) -> tuple[list[acb], acb_mat]:
         return diagonal.entries(), identity(size)
     if not is_hermitian(a) or size > 20:
         raise Unknown("only Hermitian matrices of moderate size are diagonalised")
+    _charge(a, 100)
     nudge = (magnitude(a) + arb(2) ** -ctx.prec) * arb(2) ** -(ctx.prec // 2)
     split = a + tabulate(size, size, lambda i, j: nudge * (i + 1) * (i == j))
     values, vectors = split.mid().eig(right=True, algorithm="approx")

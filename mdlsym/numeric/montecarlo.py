@@ -11,6 +11,7 @@ from flint import acb, acb_mat, arb
 from numpy.typing import NDArray
 from scipy import special
 
+from mdlsym.budget import spend
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import MOMENTS, Node, walk
@@ -188,6 +189,7 @@ class _Trials:
 
     def of(self, node: Node) -> Batch:
         value = self._value(node)
+        spend(5 + value.size / 25)
         if not self.jitter or value.dtype.kind not in "fc" or node.op == "number":
             return value
         return value * (1 + self.jitter * self.noise.standard_normal(value.shape))

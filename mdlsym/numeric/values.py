@@ -5,6 +5,8 @@ from typing import Any
 
 from flint import acb, acb_mat, arb, ctx, fmpq
 
+from mdlsym.budget import spend
+
 Value = Any
 """An exact ``fmpq`` for as long as the arithmetic allows, else an ``acb`` or ``acb_mat`` ball."""
 Bindings = dict[str, Value]
@@ -135,6 +137,7 @@ def accurately(
     precision = bits + 32
     while precision <= most:
         with ctx.workprec(precision):
+            spend(12)
             try:
                 value = ball(function(x))
             except Imprecise:

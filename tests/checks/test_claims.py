@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from mdlsym.budget import within
 from mdlsym.checks import decide
-from mdlsym.checks.allowance import within
 from mdlsym.checks.proof import prove
 from mdlsym.latex import read_formula, read_scope
 
@@ -29,4 +29,4 @@ def test_verdict(truth, latex, where):
         assert verdict.witness is not None
         # The prover must refuse on its own. Only singularities are left to the search.
         if "has no value" not in verdict.evidence and reading.tree.op != "and":
-            assert not within(0.5, lambda: prove(reading.tree, reading.scope))
+            assert not within(200_000, lambda: prove(reading.tree, reading.scope))

@@ -12,7 +12,7 @@ from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import BINDERS, Node, contains, free_names, walk
 from mdlsym.numeric.binders import binders, limits
 from mdlsym.numeric.binders.approach import Approach
-from mdlsym.numeric.evaluate import ESTIMATOR, compile_tree
+from mdlsym.numeric.evaluate import ESTIMATOR, SLOW_FUNCTIONS, compile_tree
 from mdlsym.numeric.matrices import as_matrix, eigenvalues, is_hermitian
 from mdlsym.numeric.values import (
     TARGET,
@@ -31,11 +31,6 @@ from mdlsym.numeric.values import (
     is_zero,
     magnitude,
     radius,
-)
-
-SLOW_FUNCTIONS = (
-    *("besselj", "bessely", "besseli", "besselk", "hyper", "polylog", "zeta", "hurwitz"),
-    *("uppergamma", "lowergamma", "expint", "polygamma"),
 )
 
 

@@ -1,6 +1,5 @@
 """Try hard to break a relation, and shrink what breaks it to simple numbers."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from typing import Any
 import sympy as sp
 from flint import acb, acb_mat, ctx, fmpq
 
+from mdlsym.budget import spent
 from mdlsym.checks.search.comparison import Outcome
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.symbolic import from_sympy
@@ -36,7 +36,7 @@ def search(
     test: Test,
     domain: Domain,
     points: int,
-    seconds: float,
+    steps: float,
     *,
     climb: bool,
     outposts: bool,
@@ -47,7 +47,7 @@ def search(
     A gap between two values is a better witness than a singularity, which counts only if
     ``singular``.
     """
-    found, deadline, seen = Findings(), time.process_time() + seconds, set[str]()
+    found, deadline, seen = Findings(), spent() + steps, set[str]()
 
     def visit(point: Bindings) -> Outcome:
         outcome = test(point)
@@ -70,21 +70,21 @@ def search(
         seen.add(key)
         fails = visit(point).kind == "fails"
         hopeless = len(seen) > 12 and not found.held and not found.ties
-        if fails or hopeless or len(seen) >= points or time.process_time() > deadline:
+        if fails or hopeless or len(seen) >= points or spent() > deadline:
             break
     further = chain(domain.corners(points), domain.outposts())
     for point in filter(None, further if outposts and not found.witness else ()):
-        started = time.process_time()
+        started = spent()
         if started > deadline or (_key(point) not in seen and visit(point).breaks):
             break
-        if time.process_time() - started > seconds / 20:  # the next size would cost ten times that
+        if spent() - started > steps / 20:  # the next size would cost ten times that
             break
     tightest = sorted(found.held[:points], key=lambda pair: pair[1].margin)
     # The very tightest points often lie in a tail where the sides merge, so start from others too.
     starts = tightest[:2] + tightest[2 :: max(1, len(tightest) // 8)]
     for point, best in starts if climb else []:
         for _ in range(points // 4):
-            if found.witness or time.process_time() > deadline:
+            if found.witness or spent() > deadline:
                 break
             if (moved := domain.nudge(point)) and (outcome := visit(moved)).margin < best.margin:
                 point, best = moved, outcome
@@ -120,7 +120,7 @@ def _shrink(
                     yield domain.cropped(point | {name: value})
 
         for candidate in candidates():
-            if time.process_time() > deadline or len(seen) > 2 * tries:
+            if spent() > deadline or len(seen) > 2 * tries:
                 break
             if (key := _key(candidate)) in seen or complexity(candidate) >= cost:
                 continue

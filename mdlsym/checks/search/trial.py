@@ -8,8 +8,8 @@ from typing import Any
 
 from flint import ctx
 
-from mdlsym.checks.allowance import within
-from mdlsym.checks.search.comparison import SLOW_FUNCTIONS, Comparison, Outcome
+from mdlsym.budget import MILLION, within
+from mdlsym.checks.search.comparison import Comparison, Outcome
 from mdlsym.checks.search.counterexamples import Findings, Test, complexity, exact, inexact, search
 from mdlsym.claims import SEED
 from mdlsym.formula import build
@@ -17,11 +17,11 @@ from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
 from mdlsym.numeric.binders.binders import depth
 from mdlsym.numeric.densities import as_integrals
-from mdlsym.numeric.evaluate import ESTIMATOR
+from mdlsym.numeric.evaluate import ESTIMATOR, SLOW_FUNCTIONS
 from mdlsym.numeric.sampler.domain import EXACT_BITS, Domain, Reach
 from mdlsym.numeric.values import Bindings, Unknown
 
-_SECONDS = 6
+_STEPS = 5 * MILLION
 _COSTLY_IN_DIGITS = (
     *SLOW_FUNCTIONS,
     *MOMENTS,
@@ -50,7 +50,7 @@ class Trial:
 def try_to_break(
     relation: Node, scope: Scope, *, effort: float = 1, singular: bool = True
 ) -> Trial:
-    """Run the search. ``effort`` scales the number of points and the time."""
+    """Run the search. ``effort`` scales the number of points and the steps."""
     try:
         relation, method, test = _prepare(relation, scope, effort)
         scope = free_scope(relation, scope)
@@ -65,7 +65,7 @@ def try_to_break(
     outposts = climb and is_cheap and not contains(relation, "kron", "derivative")
     points = max(3, round(points * effort))
     found = search(
-        test, domain, points, _SECONDS * effort, climb=climb, outposts=outposts, singular=singular
+        test, domain, points, _STEPS * effort, climb=climb, outposts=outposts, singular=singular
     )
     return Trial(relation, method, found)
 
@@ -136,7 +136,7 @@ def _prepare(relation: Node, scope: Scope, effort: float) -> tuple[Node, str, Te
     compare = Comparison(_unrolled(relation), scope)
 
     def briefly(point: Bindings) -> Outcome:
-        outcome = within(_SECONDS * compare.depth, lambda: compare(point))
+        outcome = within(_STEPS * compare.depth, lambda: compare(point), count_calls=False)
         return outcome or Outcome("unknown", "the evaluation took too long")
 
     method = "ball arithmetic" if compare.enclosed else "two-precision evaluation"

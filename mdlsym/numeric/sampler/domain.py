@@ -7,7 +7,7 @@ from functools import partial
 from itertools import product
 from random import Random
 
-from flint import acb, acb_mat, ctx, fmpq
+from flint import acb, acb_mat, arb, ctx, fmpq
 
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope, Variable
@@ -305,7 +305,9 @@ class Domain:
             elif isinstance(value, acb):
                 value += acb(step, step * random.randint(-2, 2)) * random.choice((1, acb(0, 1)))
             else:
-                value = fmpq(*float(value * (1 + step) if value else step).as_integer_ratio())
+                value = arb(value * (1 + step) if value else step)
+                with ctx.workprec(53):
+                    value = (+value).mid().fmpq()
         moved = point | {name: value}
         return moved if self.holds(moved) else None
 
