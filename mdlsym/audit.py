@@ -28,6 +28,8 @@ class Outline:
     note: str
     latex: dict[str, str]
     figures: int
+    citation: str = ""
+    left_out: int = 0
 
 
 def paper_names() -> list[str]:
@@ -61,6 +63,8 @@ def judge(claim: Claim) -> Verdict:
         (claim.judge or decide)(reading),
         label=claim.label,
         latex=claim.latex,
+        place=claim.place,
+        paraphrase=claim.paraphrase,
         reading=to_latex(reading.tree),
         premises=premises(reading.scope.around(reading.tree)),
     )
@@ -100,7 +104,8 @@ def run(papers: Sequence[Outline], advance: Callable[[], object] = int) -> list[
         ]
         figures = [_figure(next(drawn)) for _ in range(paper.figures)]
         notes = [paper.note] if paper.note else []
-        sections.append(Section(paper.title, verdicts, notes, figures, paper.name))
+        about = paper.name, paper.citation, paper.left_out
+        sections.append(Section(paper.title, verdicts, notes, figures, *about))
     return sections
 
 
@@ -109,7 +114,7 @@ def _outline(name: str) -> Outline:
     latex = {claim.label: claim.latex for claim in paper.claims}
     if len(latex) < len(paper.claims):
         raise InputError("two claims have the same label")
-    return Outline(name, paper.title, paper.note, latex, len(paper.figures))
+    return Outline(name, paper.title, paper.note, latex, len(paper.figures), paper.citation)
 
 
 def _draw(name: str, position: int) -> Figure:

@@ -53,6 +53,8 @@ class Verdict:
         Where the correction differs from the source: a start and an end in ``correction``.
     weight
         How likely a finding is to be a real error, or how much it matters, from 0 to 1.
+    place, paraphrase
+        For an audited paper, as in `Claim`.
     """
 
     status: Status
@@ -74,6 +76,8 @@ class Verdict:
     uses: tuple[str, ...] = ()
     edit: tuple[int, int] | None = None
     weight: float = 0.5
+    place: str = ""
+    paraphrase: str = ""
 
     @property
     def is_finding(self) -> bool:
@@ -122,12 +126,16 @@ class Claim:
 
     ``latex`` is read under the declarations ``where``. The reading goes to ``judge``, which sets
     it against a derivation or a simulation; with no judge it gets the checks of any formula.
+    ``place`` says where the paper makes it. A statement from the prose has a ``paraphrase``, and
+    its ``latex`` is then the auditor's own.
     """
 
     label: str
     latex: str
     where: tuple[str, ...] = ()
     judge: Callable[[Reading], Verdict] | None = None
+    place: str = ""
+    paraphrase: str = ""
 
 
 @dataclass(frozen=True)
@@ -142,3 +150,4 @@ class Paper:
     claims: Sequence[Claim]
     note: str = ""
     figures: Sequence[Callable[[Any], str]] = ()
+    citation: str = ""

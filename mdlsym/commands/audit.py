@@ -67,7 +67,10 @@ def _narrowed(papers: list["Outline"], label: str) -> list["Outline"]:
     if not having:
         known = "".join(f"\n{paper.name} has {', '.join(paper.latex)}" for paper in papers)
         raise InputError(f"no claim is labelled {label!r}{known}")
-    return [replace(paper, latex={label: paper.latex[label]}) for paper in having]
+    return [
+        replace(paper, latex={label: paper.latex[label]}, left_out=len(paper.latex) - 1)
+        for paper in having
+    ]
 
 
 def _show(sections: list["Section"], *, in_full: bool) -> None:
@@ -76,8 +79,7 @@ def _show(sections: list["Section"], *, in_full: bool) -> None:
     screen = terminal.Screen()
     for section in sections:
         if in_full:
-            screen.show(terminal.details(section.verdicts[0], screen.width, steps=True))
-            screen.show(terminal.notes(section, screen.width))
+            screen.show(terminal.claim(section, screen.width))
         else:
             screen.show([*terminal.overview(section, screen.width), terminal.sentence("")])
     if not in_full:

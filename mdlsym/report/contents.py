@@ -1,12 +1,16 @@
 """What a report holds, and the words that all its forms share."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mdlsym.claims import STATUSES, Status, Verdict
+
+UNCHECKED = ("undecided", "unread")
+_INLINE = re.compile(r"(?<![\\$])\$([^$\n]+)\$(?!\$)")
 
 
 @dataclass(frozen=True)
@@ -19,19 +23,78 @@ class Figure:
 
 @dataclass(frozen=True)
 class Section:
-    """The verdicts on one paper or document. ``notes`` say what was assumed or skipped."""
+    """The verdicts on one paper or document.
+
+    Attributes
+    ----------
+    notes
+        What was assumed or skipped.
+    name, citation
+        An audited paper's short name, and its reference.
+    left_out
+        How many of its statements an excerpt does not show.
+    """
 
     title: str
     verdicts: Sequence[Verdict]
     notes: Sequence[str] = ()
     figures: Sequence[Figure] = ()
     name: str = ""
+    citation: str = ""
+    left_out: int = 0
 
     @property
     def findings(self) -> dict[int, Verdict]:
-        """The refutations and then what stands with a caveat, each by its position."""
+        """The findings by their positions, the weightiest first."""
         found = ((k, verdict) for k, verdict in enumerate(self.verdicts) if verdict.is_finding)
-        return dict(sorted(found, key=lambda item: item[1].status != "refuted"))
+        return dict(sorted(found, key=lambda kv: (-kv[1].weight, STATUSES.index(kv[1].status))))
+
+    @property
+    def noun(self) -> str:
+        return "statement" if self.name else "equation"
+
+    @property
+    def excerpt(self) -> str:
+        shown, total = len(self.verdicts), len(self.verdicts) + self.left_out
+        return f"An excerpt: {shown} of the {total} {self.noun}s." if self.left_out else ""
+
+    @property
+    def anchors(self) -> list[str]:
+        """A name for each verdict that is safe in an address, and stays as others come and go."""
+        seen: Counter[str] = Counter()
+        names = []
+        for verdict in self.verdicts:
+            name = re.sub(r"[^\w.]+", "-", f"{self.name} {verdict.label}", flags=re.ASCII)
+            seen[name := name.strip("-")] += 1
+            names.append(name if seen[name] == 1 else f"{name}--{seen[name]}")
+        return names
+
+    def anonymous(self) -> "Section":
+        """Leave out the folders around the document, which may name the person who checked it."""
+        folders = {os.path.dirname(os.path.abspath(v.file)) for v in self.verdicts if v.file}
+        root = os.path.commonpath(folders or [os.getcwd()])
+        known = [os.path.join(path, "") for path in (root, os.getcwd(), os.path.expanduser("~"))]
+        prefixes = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
+
+        def cut(text: str) -> str:
+            text = re.sub(rf"(?<![^\s'\"(])(?:{prefixes})(?=\S)", "", text)
+            return re.sub(r"(?<![^\s'\"(])(?:/|[A-Z]:\\|\.\.[/\\])[\w.][\w./\\-]*[/\\]", "", text)
+
+        def moved(verdict: Verdict) -> Verdict:
+            return replace(
+                verdict,
+                file=verdict.file and os.path.relpath(verdict.file, root),
+                evidence=cut(verdict.evidence),
+                uses=tuple(map(cut, verdict.uses)),
+                parts=tuple(map(moved, verdict.parts)),
+            )
+
+        verdicts, notes = [*map(moved, self.verdicts)], [*map(cut, self.notes)]
+        return replace(self, title=cut(self.title), verdicts=verdicts, notes=notes)
+
+
+def steps_of(verdicts: Iterable[Verdict]) -> list[Verdict]:
+    return [step for verdict in verdicts for step in verdict.parts or (verdict,)]
 
 
 def counts(verdicts: Iterable[Verdict]) -> dict[Status, int]:
@@ -40,10 +103,31 @@ def counts(verdicts: Iterable[Verdict]) -> dict[Status, int]:
     return {status: seen[status] for status in STATUSES}
 
 
+def extent(verdicts: Sequence[Verdict], noun: str) -> str:
+    """Say how many equations there are, and how many steps if that is more."""
+    steps = len(steps_of(verdicts))
+    return plural(len(verdicts), noun) + f" in {steps} steps" * (steps > len(verdicts))
+
+
 def summary(verdicts: Sequence[Verdict], noun: str) -> str:
-    """Account for every verdict in one line."""
-    parts = ", ".join(f"{count} {status}" for status, count in counts(verdicts).items())
-    return f"{len(verdicts)} {noun}{'s' * (len(verdicts) != 1)}: {parts}"
+    """Account for every step in one line."""
+    tally = counts(steps_of(verdicts)).items()
+    return f"{extent(verdicts, noun)}: {', '.join(f'{n} {status}' for status, n in tally)}"
+
+
+def coverage(verdicts: Sequence[Verdict]) -> str:
+    """Say how many of the claims, the steps that are no definitions, were decided."""
+    claims = [step for step in steps_of(verdicts) if step.status != "definition"]
+    unchecked = sum(step.status in UNCHECKED for step in claims)
+    if not claims:
+        return "There was no claim to decide."
+    decided = f"Decided {len(claims) - unchecked} of {plural(len(claims), 'claim')}"
+    rest = f"; {unchecked} {'is' if unchecked == 1 else 'are'} neither confirmed nor refuted"
+    return f"{decided}{rest * (unchecked > 0)}."
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def title(verdict: Verdict) -> str:
@@ -52,21 +136,31 @@ def title(verdict: Verdict) -> str:
     return f"({verdict.label})" if numbered else verdict.label
 
 
-def wording(verdict: Verdict) -> str:
-    """Say whether the formula is the author's own, or stands for a statement in the prose."""
-    return "stated" if verdict.paper and title(verdict) == verdict.label else "printed"
+def kind(verdict: Verdict) -> str:
+    """Name a finding: by its status, or as a caveat where it stands."""
+    stands = verdict.caveat and verdict.status not in ("refuted", "suspect")
+    return "caveat" if stands else verdict.status
 
 
-def statement(verdict: Verdict) -> str:
-    """Return the LaTeX to typeset. A user's source may lean on macros, so its reading stands in."""
-    from mdlsym.report.mathml import typeset
+def gist(verdict: Verdict) -> str:
+    """Say in a sentence what a finding is, and first that it is harmless, if it is."""
+    text = verdict.caveat if kind(verdict) == "caveat" else verdict.evidence
+    first = re.split(r"(?<=\.) (?=[A-Z])|\n", text.strip())[0]
+    return f"Harmless. {first}" if verdict.consequence.startswith("Harmless") else first
 
-    trusted = verdict.paper and typeset(verdict.latex) is not None
-    return verdict.latex if trusted else verdict.reading
+
+def further(verdict: Verdict, part: Verdict) -> bool:
+    """Tell whether a step has something to say that its equation's verdict does not."""
+    return part.evidence not in verdict.evidence
 
 
 def place(verdict: Verdict) -> str:
-    return f"{verdict.file}:{verdict.line}" if verdict.file else ""
+    return verdict.place or (f"{verdict.file}:{verdict.line}" if verdict.file else "")
+
+
+def runs(text: str) -> list[tuple[str, bool]]:
+    """Cut a sentence at its dollar signs. Each run comes with whether it is mathematics."""
+    return [(run, k % 2 == 1) for k, run in enumerate(_INLINE.split(text)) if run]
 
 
 def witness_latex(verdict: Verdict) -> list[str]:

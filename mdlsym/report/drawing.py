@@ -17,7 +17,7 @@ def draw(drawing: Callable[[Any], str], name: str) -> Figure:
     caption = drawing(figure)
     with matplotlib.rc_context({"svg.hashsalt": name, "svg.fonttype": "none"}):
         blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        figure.savefig(text, format="svg", metadata=blank)
+        figure.savefig(text, format="svg", metadata=blank, transparent=True)
     svg = text.getvalue()
     svg = re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])  # the same in every figure
     return Figure(svg, caption)

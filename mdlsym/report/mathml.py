@@ -14,18 +14,27 @@ DEEPEST = 100
 """Levels of nesting. The converter recurses, and some thousands would overflow its stack."""
 
 _TAGS = """math mrow mi mn mo mtext mspace msub msup msubsup munder mover munderover mmultiscripts
-mprescripts none mfrac msqrt mroot mtable mtr mtd mstyle mpadded mphantom span"""
+mprescripts none mfrac msqrt mroot mtable mtr mtd mstyle mpadded mphantom merror span"""
 _ATTRIBUTES = """display displaystyle scriptlevel mathvariant stretchy symmetric largeop form fence
 movablelimits accent accentunder lspace rspace minsize maxsize width height depth voffset
 linethickness columnspan style class"""
 _BREAKS = frozenset("=≠<>≤≥≈≃≔≜+−")
-_CONVERTER = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True)
+_CONVERTERS = {
+    lenient: LatexToMathML(
+        fancy_error=False, allow_unreliable_rendering=True, ignore_unknown_commands=lenient
+    )
+    for lenient in (False, True)
+}
 _RESPELLED = (
     (r"(\\[Bb]igg?[lrm]?)\s*\{(\\?[^{}\\]|\\[{}]|\\[a-zA-Z]+)\}", r"\1\2 "),
     (r"\\(?:nonumber|notag)\b|\\(?:label|tag\*?)\{[^{}]*\}", ""),
     (r"\\(?:[hm]box|textrm|textnormal)\b", r"\\text"),
     (r":=", r"\\coloneqq "),
     (r"\\fancyscript\b", r"\\mathcal"),
+    (r"\\(?:varvec|pmb)\b", r"\\boldsymbol"),
+    (r"\\var(?=Gamma|Delta|Theta|Lambda|Xi|Pi|Sigma|Phi|Psi|Omega)", r"\\"),
+    (r"\\mathfrak\s*(?:\{\s*I\s*\}|I)", r"{\\Im}"),  # the converter would set it as ℍ
+    (r"\\mathop\s*\{([^{}]*)\}\s*\\limits\s*\^\s*(\{[^{}]*\})", r"\\overset\2{\1}"),
     (r"\\substack\{((?:[^{}]|\{[^{}]*\})*)\}", r"\\begin{subarray}{c} \1 \\end{subarray}"),
 )
 
@@ -37,15 +46,18 @@ def respelled(latex: str) -> str:
     return latex
 
 
-def typeset(latex: str) -> Element | None:
-    """Return a ``math`` element that holds nothing but mathematics, or None."""
+def typeset(latex: str, *, lenient: bool = False) -> Element | None:
+    """Return a ``math`` element that holds nothing but mathematics, or None.
+
+    If ``lenient``, a command that is not known is shown by its name.
+    """
     if len(latex) > LONGEST or not latex.strip() or _nesting(latex) > DEEPEST:
         return None
     latex = respelled(latex)
     # Rows of a display come without their environment.
     for text in (latex, rf"\begin{{aligned}} {latex} \end{{aligned}}"):
         try:
-            markup = _CONVERTER.convert_with_local_state(text, displaystyle=True)
+            markup = _CONVERTERS[lenient].convert_with_local_state(text, displaystyle=True)
             math = fromstring(re.sub(r"&(\w+;)", _numeric_entity, markup))
         except (LatexError, ParseError, UnicodeError):
             continue
@@ -53,7 +65,7 @@ def typeset(latex: str) -> Element | None:
     return None
 
 
-def breakable(math: Element) -> str:
+def breakable(math: Element, *, inline: bool = False) -> str:
     """Write a formula as several, cut before its outermost signs, so that a line can wrap."""
     pieces: list[Element] = []
     items = list(math)
@@ -65,7 +77,7 @@ def breakable(math: Element) -> str:
         opened += (sign in ("(", "[", "{")) - (sign in (")", "]", "}"))
         cut = sign in _BREAKS and not item.get("lspace") and (not opened or len(pieces[-1]) > 20)
         if not pieces or cut or (last is not None and last.get("width") in ("1em", "2em")):
-            pieces.append(Element("math", displaystyle="true"))
+            pieces.append(Element("math", displaystyle="false" if inline else "true"))
             if cut and last is not None:
                 SubElement(pieces[-1], "mi")  # so that the sign is spaced as between two terms
         pieces[-1].append(last := item)

@@ -1,6 +1,7 @@
 """Verdicts as HTML: one page that needs no network and no script, or a cell of a notebook."""
 
 from collections.abc import Sequence
+from xml.etree.ElementTree import Element
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -9,20 +10,24 @@ from mdlsym import __version__
 from mdlsym.claims import SEED, Verdict
 from mdlsym.report import contents
 from mdlsym.report.contents import Section
+from mdlsym.report.edits import marked
 from mdlsym.report.mathml import breakable, typeset
 
 MEANINGS = {
-    "refuted": "It fails at a point of its domain, by more than the error of the evaluation.",
-    "undecided": "It was read, but is out of time, out of reach or short of a declaration.",
+    "refuted": "It fails at a point that meets every premise, by more than the error of the test.",
+    "suspect": "It fails under premises that were inferred, and there is evidence of a slip.",
+    "undecided": "It was read, but is out of reach or short of a declaration.",
     "unread": "It could not be read without guessing, so it was not checked.",
     "supported": "A search or a simulation that tried to break it failed. This is not a proof.",
-    "proved": "It reduces to an identity exactly, and a numeric cross-check agrees.",
-    "definition": "It introduces a symbol or a model.",
+    "proved": "An exact argument shows it from the premises, and a numeric cross-check agrees.",
+    "definition": "It introduces a symbol, a model or an assumption.",
+    "caveat": "It stands, but breaks down where the finding says.",
 }
 
 
 def to_html(sections: Sequence[Section]) -> str:
     """Write the whole report."""
+    sections = [section.anonymous() for section in sections]
     verdicts = [verdict for section in sections for verdict in section.verdicts]
     page = _TEMPLATES.get_template("page.html").render(
         sections=sections, verdicts=verdicts, meanings=MEANINGS, version=__version__, seed=SEED
@@ -35,10 +40,29 @@ def to_fragment(verdict: Verdict) -> str:
     return contents.visible(_TEMPLATES.get_template("fragment.html").render(verdict=verdict))
 
 
-def _math(latex: str) -> Markup:
+def _shown(latex: str, math: Element | None, *, inline: bool = False) -> Markup:
+    if math is None:
+        return Markup("<code>{}</code>").format(latex.strip())
+    return Markup(breakable(math, inline=inline))
+
+
+def _math(latex: str, *, inline: bool = False) -> Markup:
     """Typeset a formula, or else show its source."""
-    math = typeset(latex)
-    return Markup("<code>{}</code>").format(latex) if math is None else Markup(breakable(math))
+    return _shown(latex, typeset(latex, lenient=True), inline=inline)
+
+
+def _pair(verdict: Verdict) -> tuple[Markup, Markup]:
+    """Typeset the formula and its correction, with the edit marked."""
+    before, after = marked(verdict.latex, verdict.correction, verdict.edit)
+    return _shown(verdict.latex, before), _shown(verdict.correction, after)
+
+
+def _prose(text: str) -> Markup:
+    """Typeset the mathematics in a sentence. Further lines point into a source, and stay as is."""
+    first, _, others = text.partition("\n")
+    runs = contents.runs(first)
+    line = Markup().join(_math(run, inline=True) if is_math else run for run, is_math in runs)
+    return line + Markup('<code class="pointer">{}</code>').format(others) if others else line
 
 
 _TEMPLATES = Environment(
@@ -48,5 +72,5 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters["math"] = _math
+_TEMPLATES.filters |= {"math": _math, "pair": _pair, "prose": _prose}
 _TEMPLATES.globals["contents"] = contents

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from xml.etree.ElementTree import Element
 
+from mdlsym.report.contents import runs
 from mdlsym.report.mathml import typeset
 
 _RAISED = dict(zip("0123456789+−()inTH′*", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁱⁿᵀᴴ′*", strict=True))
@@ -28,6 +29,11 @@ def plain(latex: str) -> str:
     except _NotFlat:
         text = latex
     return " ".join(text.split())
+
+
+def flattened(text: str) -> str:
+    """Write the mathematics between a sentence's dollar signs in Unicode."""
+    return "".join(plain(run) if is_math else run for run, is_math in runs(text))
 
 
 def _flat(element: Element) -> str:

@@ -17,10 +17,11 @@ def to_json(verdicts: Iterable[Verdict]) -> str:
 def _record(verdict: Verdict) -> dict[str, Any]:
     record = {"label": verdict.label, **vars(verdict), "finding": verdict.is_finding}
     record["steps"] = [vars(step) for step in verdict.steps]
+    record["parts"] = [_record(part) for part in verdict.parts]
     if verdict.witness is not None:
         record["witness"] = {name: _exact(value) for name, value in verdict.witness.items()}
     if not verdict.paper:
-        del record["paper"]
+        del record["paper"], record["place"], record["paraphrase"]
     if not verdict.file:
         del record["file"], record["line"]
     return record

@@ -60,7 +60,7 @@ def test_findings_are_its_result_and_no_figure_is_drawn_unasked(start, tmp_path)
     out, _ = (process := start("toy", "--markdown", "findings.md")).communicate()
     assert process.returncode == 0
     assert out.startswith("toy: A Toy\n  refuted    (2): ")
-    assert "3 claims: 1 refuted, 1 undecided, 0 unread, 0 supported, 1 proved" in out
+    assert "3 statements: 1 refuted, 0 suspect, 1 undecided, 0 unread, 0 supported, 1 proved" in out
     assert "Mind the note." in out
     assert "### (2): refuted" in (tmp_path / "findings.md").read_text(encoding="utf-8")
     assert not (tmp_path / "drawn").exists()
@@ -108,6 +108,7 @@ def test_one_equation_is_shown_step_by_step(mdlsym):
     parts = ("printed", "premises", "step 1", "step 2", "evidence", "witness", "corrected")
     places = [out.index(f"\n  {part} ") for part in parts]
     assert places == sorted(places)
+    assert "Note: An excerpt: 1 of the " in out
 
 
 def test_an_equation_is_found_in_either_paper(mdlsym):

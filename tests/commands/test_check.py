@@ -44,10 +44,8 @@ def test_a_document_shows_findings_first_and_counts_everything(mdlsym):
     assert code == 1
     assert out.startswith("refuted (2) paper.tex:5\n")
     assert "read as    √(x²) = x\n  premises   x ∈ ℝ\n" in out
-    assert "read as    y³ = 4 y" in out
-    assert out.endswith(
-        "4 equations: 1 refuted, 1 undecided, 1 unread, 0 supported, 1 proved, 0 definition\n"
-    )
+    assert "\n  undecided  (3) paper.tex:6: " in out
+    assert "\n4 equations: 1 refuted, 0 suspect, 1 undecided, 1 unread, 0 supported, 1 pr" in out
     assert "absent" in err
     assert "absent" not in out
 

@@ -44,10 +44,11 @@ class Browser:
         assert "error" not in message, message
         return message["result"]
 
-    def open(self, path, width=1200, media="screen"):
+    def open(self, path, width=1200, media="screen", scheme="light"):
         size = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
         self.send("Emulation.setDeviceMetricsOverride", **size)
-        self.send("Emulation.setEmulatedMedia", media=media)
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        self.send("Emulation.setEmulatedMedia", media=media, features=features)
         self.events = []
         self.send("Page.navigate", url=path.as_uri())
         while not self.seen("Page.loadEventFired"):

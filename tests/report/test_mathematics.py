@@ -17,6 +17,7 @@ from mdlsym.report.plain import plain
         (r"\frac{1}{n} S", "(1/n) S"),
         (r"\frac{\frac{a}{b}}{c} + \frac{a}{\frac{b}{c}}", "(a/b)/c + a/(b/c)"),
         (r"\frac{a}{b}^{2} - {x^{2}}^{3}", "(a/b)² − (x²)³"),
+        (r"\mathfrak {I}{C} + \varGamma", "ℑ C + Γ"),
         (r"w := v", "w ≔ v"),
         (r"e^{a + b} c", "e^(a+b) c"),
         (r"x_{i + 1}^{(i)}", "x_(i+1)⁽ⁱ⁾"),
