@@ -48,7 +48,7 @@ def start(tmp_path):
     return lambda *arguments: subprocess.Popen(
         [sys.executable, "-c", "from mdlsym.cli import main; main()", "audit", *arguments],
         cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": str(site), "PYTHONUTF8": "1"},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join([str(site), *sys.path]), "PYTHONUTF8": "1"},
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         encoding="utf-8",
