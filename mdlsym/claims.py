@@ -101,12 +101,17 @@ class Reading:
     ``doubt`` says why the formula may be a condition, a model or an equation to solve rather
     than an identity; a counterexample then leaves it undecided. ``missing`` names a declaration
     without which the formula can be neither proved nor refuted.
+
+    ``tree`` has every definition in place; ``written`` keeps their names, if it uses any.
+    ``alternatives`` are the readings under other conventions, each with the choices that give it.
     """
 
     tree: Node
     scope: Scope
     doubt: str = ""
     missing: str = ""
+    written: Node | None = None
+    alternatives: tuple[tuple[Mapping[str, str], Reading], ...] = ()
 
 
 @dataclass(frozen=True)

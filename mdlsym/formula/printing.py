@@ -2,9 +2,22 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from fractions import Fraction
 
-from mdlsym.formula.build import MINUS_ONE, ONE, ZERO, E, add, mul, number, substitute
+from mdlsym.formula.build import (
+    MINUS_ONE,
+    ONE,
+    ZERO,
+    E,
+    add,
+    dimension,
+    div,
+    mul,
+    number,
+    sub,
+    substitute,
+)
 from mdlsym.formula.functions import FUNCTIONS
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.spelling import name_to_latex
@@ -83,7 +96,7 @@ def to_latex(node: Node, scope: Scope | None = None) -> str:
     A letter that the formula or the scope uses as a symbol is not used for anything else.
     """
     names = {part.name for part in walk(node) if part.op == "symbol"}
-    printer = _Printer(names.union(scope.variables if scope else ()))
+    printer = _Printer(names.union(scope.variables if scope else ()), scope or Scope())
     order = next((part for part in walk(node) if part.op in ("order", "little_o")), None)
     limit = rf" \quad ({printer.approach(order)})" if order else ""
     return printer.text(node) + limit
@@ -91,11 +104,14 @@ def to_latex(node: Node, scope: Scope | None = None) -> str:
 
 def premises(scope: Scope) -> tuple[str, ...]:
     """Write what a scope assumes, one declaration each."""
-    declared = (text for variable in scope.variables.values() for text in _declare(variable))
-    return (*declared, *map(to_latex, scope.constraints))
+    declared = (text for variable in scope.variables.values() for text in _declare(variable, scope))
+    shifted = Scope({name: old for name, old in scope.variables.items() if old.shifts})
+    bounds = (to_latex(bound, shifted) for bound in scope.constraints)
+    chosen = (rf"\text{{convention {key} = {value}}}" for key, value in scope.conventions.items())
+    return (*declared, *bounds, *chosen)
 
 
-def _declare(variable: Variable) -> Iterable[str]:
+def _declare(variable: Variable, scope: Scope) -> Iterable[str]:
     name, shape = to_latex(variable.symbol), variable.symbol.shape
     size = r" \times ".join(map(to_latex, shape[:1] if shape[1:] == (ONE,) else shape))
     words = set(variable.properties)
@@ -111,8 +127,12 @@ def _declare(variable: Variable) -> Iterable[str]:
     said = said if variable.field == "complex" else said.replace("unitary", "orthogonal")
     space = _FIELDS[variable.field] + (f"^{{{size}}}" if size else "")
     yield rf"{name} \in {space}" + (rf" \text{{ {said}}}" if said else "")
-    if variable.law:
-        yield rf"{name} \sim {to_latex(variable.law)}"
+    if law := variable.law:
+        for index, shift in zip(variable.indices, variable.shifts, strict=False):
+            law = substitute(law, {dimension(sub(index, shift)): index, index: add(index, shift)})
+        member = f"_{{{''.join(map(to_latex, variable.indices))}}}" if variable.indices else ""
+        printer = _Printer({part.name for part in walk(law) if part.op == "symbol"}, scope)
+        yield rf"{name}{member} \sim {printer.text(law)}"
 
 
 def _fence(text: str, left: str = "(", right: str = ")") -> str:
@@ -136,8 +156,8 @@ def _is_inner(node: Node) -> bool:
 
 
 class _Printer:
-    def __init__(self, names: set[str]) -> None:
-        self.names = names
+    def __init__(self, names: set[str], scope: Scope) -> None:
+        self.names, self.scope = names, scope
 
     def text(self, node: Node, level: int = SUM) -> str:
         text, holds = self.show(node)
@@ -154,8 +174,11 @@ class _Printer:
     def show(self, node: Node) -> Printed:
         if positive := _unsigned(node):
             return "-" + self.text(positive, KRON), SUM
+        node = self.conventional(node)
         op, args = node.op, node.args
         match op:
+            case "conj" if node.shape and self.scope.conventions.get("star") == "adjoint":
+                return rf"\overline{{{self.text(args[0])}}}", ATOM
             case "number":
                 return self.number(node.fraction, node.text)
             case "symbol":
@@ -208,6 +231,23 @@ class _Printer:
             case _ if op in _SIGNS:
                 return f"{self.text(args[0])} {_SIGNS[op]} {self.text(args[1])}", SUM
         return self.fenced(node) or (self.call(node), CALL)
+
+    def conventional(self, node: Node) -> Node:
+        """Undo what reading did for the scope's conventions, and for indices that start at 0."""
+        op, args, chosen = node.op, node.args, self.scope.conventions
+        holder = self.scope.variables.get(str(args[0].value)) if args else None
+        if op in ("entry", "column") and holder and holder.shifts:
+            places = map(dimension, map(sub, args[1:], holder.shifts))
+            return replace(node, args=(args[0], *places, *args[1 + len(holder.shifts) :]))
+        if op == "law" and node.name == "Gamma" and chosen.get("gamma") == "rate":
+            inverse = args[1].op == "div" and args[1].args[0] == ONE
+            return replace(node, args=(args[0], args[1].args[1] if inverse else div(ONE, args[1])))
+        slope = args[0] if op == "transpose" else node
+        gradient = slope.op == "derivative" and slope.shape and not slope.args[0].shape
+        if gradient and chosen.get("gradient") == "row" and not slope.text:
+            slope = replace(slope, text="row")
+            return slope if op == "transpose" else Node("transpose", (slope,))
+        return node
 
     def number(self, value: Fraction, quoted: str) -> Printed:
         if quoted or value.denominator == 1:
@@ -329,9 +369,9 @@ class _Printer:
                 whole = self.text(base) if plain else _fence(self.text(base), "[", "]")
                 return f"{whole}_{{{index}}}", ATOM
             case "array":
-                body, index, low, high = args
+                body, counter, low, high = args
                 second = number(low.fraction + 1) if low.op == "number" else add(low, ONE)
-                *first, last = (substitute(body, {index: k}) for k in (low, second, high))
+                *first, last = (substitute(body, {counter: k}) for k in (low, second, high))
                 row = _fence(rf"{self.listed(first)}, \ldots, {self.text(last)}", "[", "]")
                 turn = r"\mathsf{T}" if "T" in self.names else "T"
                 return (row, ATOM) if body.shape else (f"{row}^{{{turn}}}", POWER)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from mdlsym.formula.tree import Node, free_names, walk
+from mdlsym.formula.tree import OPTIMA, Node, free_names, walk
 
 Field = Literal["integer", "real", "complex"]
 Origin = Literal["user", "text", "guess"]
@@ -32,7 +32,8 @@ class Variable:
 
     With ``indices``, the symbol is the array that holds a family: scalar members are its entries,
     and vector members its columns. ``law`` is then that of the member at these index symbols, and
-    the members are independent.
+    the members are independent. If the author's indices do not start at 1, ``shifts`` holds what
+    is added to each to give its place in the array. Trees and laws use the places.
 
     ``law`` names a distribution, with these parameters:
 
@@ -49,6 +50,7 @@ class Variable:
     law: Node | None = None
     origin: Origin = "user"
     indices: tuple[Node, ...] = ()
+    shifts: tuple[Node, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,9 @@ class Scope:
     ``functions`` are names declared to be functions with no given meaning. ``limit`` is the
     regime of every ``O()`` that states none, as an ``order`` node with gauge 1. ``conventions``
     gives the choice that the user or the document has fixed for a notation, such as ``log``.
+
+    Only the reader needs the rest. ``signals`` are the families whose index is written in
+    brackets, and each of ``recursions`` defines a member of a family by earlier ones.
     """
 
     variables: Mapping[str, Variable] = field(default_factory=dict)
@@ -68,6 +73,22 @@ class Scope:
     functions: frozenset[str] = frozenset()
     limit: Node | None = None
     conventions: Mapping[str, str] = field(default_factory=dict)
+    signals: frozenset[str] = frozenset()
+    recursions: tuple[Node, ...] = ()
+
+    def mapped(self, change: Callable[[Node], Node]) -> Scope:
+        """Apply a change to every tree in the scope."""
+        variables = {
+            name: replace(old, symbol=change(old.symbol), law=old.law and change(old.law))
+            for name, old in self.variables.items()
+        }
+        return replace(
+            self,
+            variables=variables,
+            constraints=tuple(dict.fromkeys(map(change, self.constraints))),
+            definitions={name: change(rule) for name, rule in self.definitions.items()},
+            recursions=tuple(map(change, self.recursions)),
+        )
 
     def constraints_without(self, name: str) -> tuple[Node, ...]:
         """Return the constraints that still hold when a variable is given a new range."""
@@ -76,16 +97,16 @@ class Scope:
     def around(self, *nodes: Node) -> Scope:
         """Keep the variables that these formulas use, and all that their domain depends on."""
         names: set[str] = set().union(*map(free_names, nodes))
-        limits = (part for node in nodes for part in walk(node) if part.op == "limit")
-        names |= {limit.args[1].name for limit in limits}  # a limit is taken within the domain
+        limits = (part for node in nodes for part in walk(node) if part.op in {"limit", *OPTIMA})
+        names |= {limit.args[1].name for limit in limits}  # each is taken within the domain
         size = -1
         while size != len(names):
             size = len(names)
             for name, variable in self.variables.items():
                 if name in names:
-                    names |= free_names(variable.symbol) | free_names(
-                        variable.law or variable.symbol
-                    )
+                    parameters = free_names(variable.law or variable.symbol)
+                    names |= parameters - {index.name for index in variable.indices}
+                    names |= free_names(variable.symbol)
             names = names.union(
                 *(used for used in map(free_names, self.constraints) if used & names)
             )

@@ -1,27 +1,29 @@
 """Read one formula under its declarations."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice, product
 
 from mdlsym.claims import Reading
-from mdlsym.errors import InputError
-from mdlsym.formula.build import ONE
+from mdlsym.errors import InputError, ReadError
+from mdlsym.formula.build import ONE, div, make, rebuild
 from mdlsym.formula.scope import Origin, Scope
 from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
 from mdlsym.latex.declarations import remarks
-from mdlsym.latex.declarations.families import with_families
 from mdlsym.latex.declarations.scopes import declare
 from mdlsym.latex.declarations.statements import statements
 from mdlsym.latex.grammar import operators
 from mdlsym.latex.grammar.cursor import Term, built, has, is_relation, joined, split
 from mdlsym.latex.grammar.ellipses import as_sums
-from mdlsym.latex.grammar.guessing import interpret
+from mdlsym.latex.grammar.guessing import conclude
 from mdlsym.latex.grammar.parser import Notes, Parser
 from mdlsym.latex.grammar.tokens import MAX_LENGTH, Refusal, Token, tokenize
-from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
+from mdlsym.latex.grammar.vocabulary import CONVENTIONS, RELATION_SIGNS
 from mdlsym.latex.source.macros import expand_formula
 from mdlsym.latex.source.rows import flattened
 
+_MOST_READINGS = 12
 _UNBOUNDED_LAWS = ("N", "CN", "t", "GGD", "CGGD")
 
 
@@ -63,7 +65,57 @@ def read_formula(latex: str, scope: Scope | None = None, *, limit: str = "") -> 
 
 
 def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> Result:
-    """Read a display's claims, under a scope to which its remarks are added."""
+    """Read a display's claims, under a scope to which its remarks are added.
+
+    It is read again under each convention that the scope leaves open and that the formula uses.
+    """
+    met: set[str] = set()
+    results: list[tuple[dict[str, str], Result]] = []
+    try:
+        results.append(({}, _read(display, scope, origin, met)))
+    except Refusal as refusal:
+        failure = refusal
+        met &= {"star", "gradient"}  # these may be what the shapes need
+    if results and _has_gamma(results[0][1].reading):
+        met.add("gamma")
+    keys = sorted(met - scope.conventions.keys())
+    for values in islice(product(*(CONVENTIONS[key] for key in keys)), 1, _MOST_READINGS):
+        chosen = {k: v for k, v in zip(keys, values, strict=True) if v != CONVENTIONS[k][0]}
+        other = replace(scope, conventions={**scope.conventions, **chosen})
+        with suppress(ReadError):
+            result = _read(
+                display, other.mapped(_as_rates) if "gamma" in chosen else other, origin, set()
+            )
+            if not any(_is_same(result.reading, old.reading) for _, old in results):
+                results.append((chosen, result))
+    if not results:
+        raise failure
+    first, others = results[0][1], tuple((chosen, other.reading) for chosen, other in results[1:])
+    return replace(first, reading=replace(first.reading, alternatives=others))
+
+
+def _has_gamma(reading: Reading) -> bool:
+    laws = (variable.law for variable in reading.scope.around(reading.tree).variables.values())
+    return any(law and law.name == "Gamma" for law in laws)
+
+
+def _as_rates(node: Node) -> Node:
+    if node.op == "law" and node.name == "Gamma":
+        return make("law", node.args[0], div(ONE, node.args[1]), value="Gamma")
+    return node
+
+
+def _is_same(new: Reading, old: Reading) -> bool:
+    """On scalars a star means the same either way."""
+
+    def plain(node: Node) -> Node:
+        node = rebuild(node, plain)
+        return make("conj", *node.args) if node.op == "adjoint" and not node.shape else node
+
+    return plain(new.tree) == plain(old.tree) and new.scope.variables == old.scope.variables
+
+
+def _read(display: remarks.Display, scope: Scope, origin: Origin, met: set[str]) -> Result:
     described = set[str]()
     for remark in display.remarks:
         try:
@@ -75,8 +127,8 @@ def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> Resu
             raise Refusal(f"the side remark cannot be read: {refusal}", at) from None
     claims = written_out(display).claims
     tokens = [token for claim in claims for token in claim]
-    notes = Notes(with_families(scope, tokens), tokens, display.limit)
-    notes.lenient = origin == "text"
+    notes = Notes(scope, tokens, display.limit)
+    notes.lenient, notes.conventions = origin == "text", met
 
     def rule(parser: Parser) -> Term:
         terms = [parser.read_relation(claim) for claim in claims]
@@ -90,9 +142,10 @@ def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> Resu
             notes.missing.append("the formula is stated in a limit, but has no O() to say how")
         return Term("and", (term, operators.order(parser, built(ONE), 0)))
 
-    tree, scope = interpret(notes, rule)
+    tree, written, scope = conclude(notes, rule)
     if tree.op == "and" and tree.args[-1].op == "order":
         tree, scope = tree.args[0], replace(scope, limit=tree.args[1])
+        written = written.args[0]
     if display.hypothesis:
         notes.doubts.append(f"it is stated under the hypothesis {display.hypothesis}")
     _refuse_truncated_laws(tree, scope, tokens[0].at)
@@ -101,14 +154,15 @@ def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> Resu
     if strays := described - used.keys():
         notes.doubts.append(f"a side remark speaks of {min(strays)}, which is not in the formula")
     if guessed := [name for name, variable in used.items() if variable.origin == "guess"]:
-        written = [name for name in guessed if name in notes.unknowns or name in free_names(tree)]
-        names = [name for name in written if name in notes.unknowns] or written or guessed
+        seen = [name for name in guessed if name in notes.unknowns or name in free_names(tree)]
+        names = [name for name in seen if name in notes.unknowns] or seen or guessed
         notes.doubts.append(
             f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} not declared, so this may "
             "be a condition or an equation to solve, or be meant on a smaller domain"
         )
-    reading = Reading(tree, scope, doubt=(*notes.doubts, "")[0])
-    return Result(replace(reading, missing=(*notes.missing, "")[0]), notes.borrowed)
+    doubt, missing = (*notes.doubts, "")[0], (*notes.missing, "")[0]
+    reading = Reading(tree, scope, doubt, missing, written if written != tree else None)
+    return Result(reading, notes.borrowed)
 
 
 def written_out(display: remarks.Display) -> remarks.Display:

@@ -33,7 +33,11 @@ class Context:
         for statement in said:
             self.recent.add(statement)
             self.local.add(statement)
-            if statement.origin == "user" and statement.kind in ("constraint", "limit"):
+            if statement.origin == "user" and statement.kind in (
+                "constraint",
+                "limit",
+                "convention",
+            ):
                 stems = {name.stem for name in statement.names if name.lower}
                 stems |= {stem.capitalize() for stem in stems}
                 for used in statement.uses if statement.kind == "constraint" else [""]:

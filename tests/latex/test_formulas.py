@@ -282,7 +282,7 @@ SQUARE = ["f(x) := x^2", "x, a in R"]
         (r"\mathbb{E} x \mathbb{E} y", LAWS, "mul(expectation(x), expectation(y))"),
         (r"\frac{df}{dx}(x)", SQUARE, "derivative(pow(x, 2), x)"),
         (r"\sum_{i=1}^2 x^{(i)}", [], "sum(apply[x^(i)](i), i, 1, 2)"),
-        (r"\sum_{k'=0}^2 x_{k'}", [], "sum(apply[x_k'](kprime), kprime, 0, 2)"),
+        (r"\sum_{k'=0}^2 x_{k'}", [], "sum(apply[x](kprime), kprime, 0, 2)"),
         (r"\sum_{k=1}^2 w_k (x + 1)^k", [], "sum(mul(entry(w, k, 1), pow(add(x, 1), k)), k, 1, 2)"),
         (r"\sigma(a + b)", [], "apply[sigma](add(a, b))"),
         ("w", [r"w := e^{j2\pi}"], "exp(mul(i, 2, pi))"),

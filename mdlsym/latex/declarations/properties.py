@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from mdlsym.errors import ReadError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.scope import Variable
@@ -23,20 +22,6 @@ def closed(variable: Variable) -> Variable:
     if real and "hermitian" in have:
         have.add("symmetric")
     return replace(variable, properties=frozenset(have))
-
-
-def bounded(op: str, symbol: Node, bound: Node) -> list[Node]:
-    """Give the relation that bounds a scalar, or each entry of a vector."""
-    if build.INFINITY in (bound, *bound.args):
-        return []
-    if not symbol.shape or op == "ne":
-        return [make(op, symbol, bound)]
-    if ONE not in symbol.shape:
-        raise ReadError("a matrix cannot be bounded entry by entry")
-    diagonal = make("diag", symbol)
-    level = bound if bound == ZERO else build.mul(bound, make("identity", diagonal.shape[0]))
-    sides = (diagonal, level) if op[0] == "g" else (level, diagonal)
-    return [make("succ" if op[1] == "t" else "succeq", *sides)]
 
 
 def meaning(word: str, symbol: Node) -> list[Node]:

@@ -3,24 +3,28 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from mdlsym.errors import InputError, ReadError
+from mdlsym.errors import InputError, ReadError, ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.scope import PROPERTIES, Field, Scope, Variable
+from mdlsym.formula.spelling import name_to_latex
 from mdlsym.formula.tree import Node, free_names, walk
-from mdlsym.latex.declarations.properties import bounded, closed, meaning
-from mdlsym.latex.declarations.statements import Statement, statements
+from mdlsym.latex.declarations.properties import closed, meaning
+from mdlsym.latex.declarations.statements import Statement, statements, with_signals
+from mdlsym.latex.families import members as families
+from mdlsym.latex.families.bounds import bounded, for_all, indexing
+from mdlsym.latex.families.extents import is_open
 from mdlsym.latex.grammar import moments, operators, sets
 from mdlsym.latex.grammar.cursor import Cursor, Term, built, split
 from mdlsym.latex.grammar.guessing import interpret
-from mdlsym.latex.grammar.names import lone_name, read_name
+from mdlsym.latex.grammar.names import lone_name, names_in, read_name
 from mdlsym.latex.grammar.parser import Notes, Parser
 from mdlsym.latex.grammar.symbols import Unknown
-from mdlsym.latex.grammar.tokens import Refusal, Token
+from mdlsym.latex.grammar.tokens import Refusal, Token, spelled, tokenize
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
 
 MAX_STATEMENTS = 300
-_RANKS = ("member", "words", "law", "definition", "limit", "constraint")
+_RANKS = ("convention", "member", "words", "law", "definition", "limit", "constraint")
 _ORDER = ("<", ">", r"\leq", r"\geq")
 _FIELDS: tuple[Field, ...] = ("integer", "real", "complex")
 _SIGNS = {"positive": "gt", "nonnegative": "ge", "negative": "lt", "nonzero": "ne"}
@@ -58,8 +62,8 @@ def declare(said: Sequence[Statement], base: Scope | None = None) -> Scope:
     """Add statements to a scope, each after those that it depends on."""
     if len(said) > MAX_STATEMENTS:
         raise ReadError(f"a formula may have at most {MAX_STATEMENTS} declarations")
-    said = _with_twins_apart(said)
-    builder = _Builder(base or Scope(), said)
+    said, signals = with_signals(_with_twins_apart(said), base.signals if base else frozenset())
+    builder = _Builder(replace(base or Scope(), signals=signals), said)
     for statement in sorted(said, key=lambda statement: _RANKS.index(statement.kind)):
         builder.apply(statement)
     variables = builder.scope.variables
@@ -87,6 +91,19 @@ def _is_scalar(statement: Statement) -> bool:
     return statement.kind == "member" and all(token.text != "^" for token in statement.rest)
 
 
+def _is_kin(statement: Statement, other: Statement) -> bool:
+    """Tell whether a statement uses the family of which another speaks, or starts from it."""
+    stems = other.stems - {name.stem for name in statement.names}
+    firsts = {name.stem for name in other.names if spelled(name.lower or []).isdecimal()}
+    starts = statement.kind == "definition" and firsts & statement.stems
+    return other.kind != "constraint" and bool(stems & statement.uses or starts)
+
+
+def _bounds_index(constraint: Statement, user: Statement) -> bool:
+    letters = {n for m in map(families.member_of, user.subjects) if m for n in m.letters}
+    return user.kind in ("law", "definition") and bool(letters & {*constraint.subjects})
+
+
 class _Builder:
     def __init__(self, scope: Scope, said: Sequence[Statement]) -> None:
         self.scope, self.said = scope, said
@@ -102,11 +119,16 @@ class _Builder:
         self.depth += 1
         if self.depth > 60:
             raise _fault(statement.source, ReadError("declarations may be chained at most 60 deep"))
-        needed = [other for other in self.said if statement.uses.intersection(other.subjects)]
+        needed = [
+            other
+            for other in self.said
+            if statement.uses.intersection(other.subjects) or _is_kin(statement, other)
+        ]
         for other in sorted(needed, key=lambda other: _RANKS.index(other.kind)):
             own = other.subjects == statement.subjects
             earlier = _RANKS.index(other.kind) < _RANKS.index(statement.kind)
-            if other.kind not in ("constraint", "limit") and (earlier or not own):
+            ranges = other.kind == "constraint" and _bounds_index(other, statement)
+            if ranges or (other.kind not in ("constraint", "limit") and (earlier or not own)):
                 self.apply(other)
         for other in needed:
             if other.kind == "constraint" and _is_scalar(other):
@@ -115,20 +137,42 @@ class _Builder:
         try:
             getattr(self, statement.kind)(statement)
             self.describe(statement)
-        except ReadError as error:
+            self.gather(statement)
+        except (ReadError, ShapeError) as error:
             raise _fault(statement.source, error) if statement.source else error from None
         self.done.add(statement)
+
+    def gather(self, statement: Statement) -> None:
+        """A law or definition of H_ij is one of every entry, if H is a declared array."""
+        said = statement.kind in ("law", "definition")
+        member = families.member_of(statement.subjects[0]) if said else None
+        if member is None or not all(families.counts(self.scope, n) for n in member.letters):
+            return
+        if member.name in self.scope.variables and statement.kind == "definition":
+            return
+        if families.declared_holder(self.scope, member):
+            self.scope = families.with_arrays_defined(families.lifted(self.scope, member))
+
+    def convention(self, statement: Statement) -> None:
+        key, choice = (token.text for token in statement.rest)
+        self.scope = replace(self.scope, conventions={**self.scope.conventions, key: choice})
 
     def scalars(self, constraint: Statement, user: Statement) -> None:
         """A symbol that only has a constraint is real."""
         others = [s for s in self.said if s.kind not in ("constraint", "limit")]
-        for name, spelled in zip(constraint.names, constraint.subjects, strict=True):
+        for name, subject in zip(constraint.names, constraint.subjects, strict=True):
             taken = {*self.scope.variables, *self.scope.definitions}
-            taken.update(subject for other in others for subject in other.subjects)
+            taken.update(*(other.subjects for other in others))
             array = self.scope.variables.get(name.stem)
-            entry = name.lower and array and array.symbol.shape
-            if spelled not in taken and spelled in user.uses and not entry:
-                self.put(Variable(build.symbol(spelled), origin=constraint.origin))
+            entry = name.lower and ((array and array.symbol.shape) or self.is_held(subject))
+            if subject not in taken and subject in user.uses and not entry:
+                self.put(Variable(build.symbol(subject), origin=constraint.origin))
+
+    def is_held(self, name: str) -> bool:
+        """Tell the member by which a family was declared."""
+        member = families.member_of(name)
+        holder = member and families.family(self.scope, member.stem)
+        return bool(member and holder and holder.indices == member.indices)
 
     def put(self, variable: Variable) -> None:
         variables = {**self.scope.variables, variable.symbol.name: variable}
@@ -146,7 +190,7 @@ class _Builder:
         before = self.scope.variables
         tree, self.scope = interpret(notes, rule)
         for name, variable in self.scope.variables.items():
-            if name not in before and not guess:
+            if name not in before and not guess and not is_open(name, self.scope):
                 self.put(replace(variable, origin=statement.origin))
         return tree
 
@@ -157,6 +201,7 @@ class _Builder:
         counters = {"i", "j"} if _is_scalar(statement) or r"\neq" in marks else set()
         arrays = {name for name, variable in self.scope.variables.items() if variable.symbol.shape}
         entries = {name.full for name in statement.names if name.stem in arrays}
+        entries |= set(filter(self.is_held, statement.subjects))
         return ({*statement.subjects} - called - entries - {"pi", "I"}) | counters
 
     def member(self, statement: Statement) -> None:
@@ -251,8 +296,8 @@ class _Builder:
             if name in before:
                 quantity = built(before[name].symbol)
             else:
-                kinds = Unknown(subject.bold, subject.stem[0].isupper())
-                parser.notes.unknowns[name] = kinds
+                wishart = "W" in spelled(statement.rest).partition("(")[0]
+                parser.notes.unknowns[name] = Unknown(subject.bold, capital=wishart)
                 quantity = Term("unknown", value=name)
             inner = parser.inner(statement.rest)
             return inner.finish(moments.similar(inner, quantity, subject.at))
@@ -309,16 +354,20 @@ class _Builder:
         if name in outer.definitions:
             raise ReadError(f"{name} is defined twice")
         parameters = [found.whole for found in formal]
+        earlier = self.earlier_members(statement)
+        kin = [found for tokens in earlier if (found := lone_name(tokens))]
 
         def body(parser: Parser) -> Term:
             arguments = tuple(parser.read(part) for part in listed if lone_name(part))
-            return Term("apply", (parser.read(statement.rest), *arguments), name)
+            value = parser.read(statement.rest)
+            alike = (Term("eq", (value, parser.read(other))) for other in earlier)
+            return Term("apply", (value, *arguments, *alike), name)
 
         shadowed = {key: node for key, node in outer.definitions.items() if key not in parameters}
-        self.scope = replace(outer, definitions=shadowed)
+        self.scope = replace(self.scope, definitions=shadowed)
         value, *arguments = self.read(
-            replace(statement, names=tuple(formal)), body, guess=True
-        ).args
+            replace(statement, names=(*formal, *kin)), body, guess=True
+        ).args[: 1 + len(formal)]
         if name in free_names(value) or any(
             p.op == "apply" and p.value == name for p in walk(value)
         ):
@@ -342,6 +391,16 @@ class _Builder:
             },
         )
 
+    def earlier_members(self, statement: Statement) -> list[list[Token]]:
+        """Spell the members that a recursion uses or starts from, which have one shape."""
+        member = families.member_of(statement.subjects[0])
+        if member is None:
+            return []
+        stem, others = member.stem, (families.member_of(n.full) for n in names_in(statement.rest))
+        used = {m.name for m in others if m and (m.stem, m.letters) == (stem, member.letters)}
+        given = {f"{stem}_{number}" for number in families.numbered(self.scope, stem) if used}
+        return [tokenize(name_to_latex(name)) for name in sorted(used | given)]
+
     def limit(self, statement: Statement) -> None:
         def gauge(parser: Parser) -> Term:
             parser.notes.limit = split(statement.tokens, r"\to")[0], statement.rest
@@ -363,17 +422,10 @@ class _Builder:
         relation = self.read(statement, lambda parser: parser.read_relation(statement.tokens))
         steps = relation.args if relation.op == "and" else (relation,)
         for step in steps:
-            entry = next((side for side in step.args if side.op == "entry"), None)
-            index = entry.args[1] if entry else ONE
-            if entry and index.op == "symbol" and index.name not in before.variables:
-                self.scope = (
-                    replace(before, constraints=before.constraints)
-                    if step is steps[0]
-                    else self.scope
-                )
-                self.each(step, entry)
-            elif step.op in ("define", "follows", "approx"):
+            if step.op in ("define", "follows", "approx"):
                 raise ReadError("this is not a condition on its symbols")
+            if every := self.running(step, before):
+                self.require(*for_all(step, every))
             elif not any(build.INFINITY in (side, *side.args) for side in step.args):
                 self.require(step)
             for side in step.args if step.op in ("lt", "le", "gt", "ge") else ():
@@ -381,11 +433,17 @@ class _Builder:
                 if variable and variable.field == "complex":
                     self.put(replace(variable, field="real"))
 
-    def each(self, step: Node, entry: Node) -> None:
-        """Read x_i > 0, with i undeclared, as said of every entry."""
-        flipped = step.args[1] == entry
-        bound = step.args[not flipped]
-        if step.op not in ("lt", "le", "gt", "ge") or entry.args[1].name in free_names(bound):
-            raise ReadError("only a bound can be said of every entry; declare the index")
-        op = {"l": "g", "g": "l"}[step.op[0]] + step.op[1] if flipped else step.op
-        self.require(*bounded(op, entry.args[0], bound))
+    def running(self, step: Node, before: Scope) -> list[Node]:
+        """Find the indices of which x_i > 0 is said: undeclared ones, or a family's own."""
+        indices, variables = indexing(step), self.scope.variables
+        own = {index for name in free_names(step) for index in variables[name].indices}
+        new = {index.name for index in indices} - before.variables.keys()
+        if not indices or not (len(new) == len(indices) or own.issuperset(indices)):
+            return []
+        entries = [part for part in walk(step) if part.op in ("entry", "column")]
+        if any({*indexing(entry)} not in ({*indices}, set()) for entry in entries):
+            raise ReadError("this ties several members; declare its indices")
+        kept = (bound for bound in self.scope.constraints if not free_names(bound) & new)
+        variables = {name: old for name, old in variables.items() if name not in new}
+        self.scope = replace(self.scope, variables=variables, constraints=tuple(kept))
+        return indices

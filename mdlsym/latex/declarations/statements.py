@@ -7,12 +7,13 @@ from typing import Literal
 
 from mdlsym.formula.scope import Origin
 from mdlsym.formula.spelling import GREEK, STEM, canonical, name_to_latex
+from mdlsym.latex.families.members import member_of
 from mdlsym.latex.grammar.cursor import Cursor, has, outermost, split, texts
 from mdlsym.latex.grammar.names import Name, keys, lone_name, names_in, read_name, spellings
-from mdlsym.latex.grammar.tokens import TIGHT, Refusal, Token, tokenize
-from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, LAWS, RELATION_SIGNS
+from mdlsym.latex.grammar.tokens import TIGHT, Refusal, Token, spelled, tokenize
+from mdlsym.latex.grammar.vocabulary import CONVENTIONS, FUNCTION_WORDS, LAWS, RELATION_SIGNS
 
-Kind = Literal["member", "law", "words", "definition", "limit", "constraint"]
+Kind = Literal["member", "law", "words", "definition", "limit", "constraint", "convention"]
 
 PHRASES = {
     r"positive[- ]?semi[- ]?definite|non-?negative[- ]definite|psd": "positive semidefinite",
@@ -63,6 +64,9 @@ _WORDS = {"in": r"\in", "inf": r"\infty", "infinity": r"\infty", "oo": r"\infty"
 _WORDS |= {"or": r"\lor", "lamda": r"\lambda", "for": "", "where": "", "let": "", "Let": ""}
 _SIGNS = {"!=": r"\neq ", "==": "=", "~": r"\sim ", "$": " ", "*": r"\cdot "}
 _ORDER = ("<", r"\leq", ">", r"\geq")
+_CONVENTION = re.compile(
+    r"(?i)\s*(?:\\text\{)?convention\b[\s:]*\\?(\w*)\s*=?\s*(.*?)[\s}]*", re.DOTALL
+)
 _VERBS = (*RELATION_SIGNS, r"\in", r"\to")
 
 
@@ -77,6 +81,8 @@ class Statement:
     words: frozenset[str]
     origin: Origin
     source: str
+    signal: bool = False
+    """Whether its subject's index was written in brackets, as in x[n]."""
 
     @cached_property
     def subjects(self) -> tuple[str, ...]:
@@ -85,6 +91,11 @@ class Statement:
     @cached_property
     def uses(self) -> set[str]:
         return spellings(self.tokens) | set(self.subjects)
+
+    @cached_property
+    def stems(self) -> set[str]:
+        """The letters of the families that this may speak of."""
+        return {member.stem for member in map(member_of, self.subjects) if member}
 
     @cached_property
     def keys(self) -> set[tuple[str, bool]]:
@@ -96,6 +107,8 @@ def statements(text: str, origin: Origin = "user", *, plain: bool = True) -> lis
 
     Unless ``plain``, it is LaTeX alone, in which ``ab`` is a product and ``x2`` no name.
     """
+    if fixed := _CONVENTION.fullmatch(text):
+        return [_convention(fixed[1].lower(), fixed[2].lower(), origin, text)]
     tokens = tokenize(_to_latex(text) if plain else _with_words(text))
     tokens = [t for t in tokens if t.text != r"\forall" and (t.text != "." or t is not tokens[-1])]
     parts = [part for part in split(tokens, ",", ";", r"\quad") if part]
@@ -126,6 +139,15 @@ def statements(text: str, origin: Origin = "user", *, plain: bool = True) -> lis
     if listed:
         raise Refusal("nothing is said of this; write, say, `x > 0` or `x in R`", listed[0][0].at)
     return found
+
+
+def _convention(key: str, choice: str, origin: Origin, source: str) -> Statement:
+    if key not in CONVENTIONS:
+        raise Refusal(f"the conventions are {', '.join(CONVENTIONS)}", 0)
+    if choice not in CONVENTIONS[key]:
+        raise Refusal(f"the choices for {key} are {', '.join(CONVENTIONS[key])}", 0)
+    said = [Token(key, "word", 0), Token(choice, "word", 0)]
+    return Statement("convention", (), [], said, frozenset(), origin, source)
 
 
 def _is_description(token: Token) -> bool:
@@ -176,10 +198,12 @@ def _statement(tokens: list[Token], origin: Origin, source: str) -> Statement:
     head, rest = tokens[:cut], tokens[cut + 1 :]
     if not head or (verb and not rest):
         raise Refusal("something is missing", at)
+    if signal := _as_subscript(head, verb):
+        head, tokens = signal, [*signal, *tokens[cut:]]
     name = _subject(head)
 
     def made(kind: Kind, *names: Name) -> Statement:
-        return Statement(kind, names, tokens, rest, words, origin, source)
+        return Statement(kind, names, tokens, rest, words, origin, source, bool(signal))
 
     kinds: dict[str, Kind] = {r"\in": "member", r"\sim": "law", r"\to": "limit", "": "words"}
     if verb in kinds:
@@ -219,6 +243,59 @@ def _statement(tokens: list[Token], origin: Origin, source: str) -> Statement:
             ]
         ),
     )
+
+
+def with_signals(
+    said: list[Statement], known: frozenset[str]
+) -> tuple[list[Statement], frozenset[str]]:
+    """Find the signals, and write their indices as subscripts. A function of one is a signal."""
+    signals = known | {statement.names[0].stem for statement in said if statement.signal}
+    for statement in said if signals else ():
+        head = statement.tokens[: -len(statement.rest) - 1]
+        called = statement.kind == "definition" and _as_subscript(head, "")
+        new = called and statement.names[0].stem not in signals
+        if new and _subscripted(statement.rest, signals) != statement.rest:
+            return with_signals(said, signals | {statement.names[0].stem})
+
+    def respelled(statement: Statement) -> Statement:
+        tokens = _subscripted(statement.tokens, signals)
+        if tokens == statement.tokens:
+            return statement
+        rebuilt = _statement(tokens, statement.origin, statement.source)
+        return replace(rebuilt, words=statement.words)
+
+    return list(map(respelled, said)) if signals else said, signals
+
+
+def _subscripted(tokens: list[Token], signals: frozenset[str]) -> list[Token]:
+    cursor, done = Cursor(tokens), list[Token]()
+    while cursor.text:
+        start = cursor.k
+        name = read_name(cursor)
+        if name and name.full in signals and cursor.text in ("(", "["):
+            marks = [Token(mark, "mark", name.at) for mark in "_{}"]
+            done += [*tokens[start : cursor.k], *marks[:2], *cursor.enclosed(), marks[2]]
+        else:
+            cursor.k = start
+            done.append(cursor.take())
+    return done
+
+
+def _as_subscript(head: list[Token], verb: str) -> list[Token]:
+    """Respell the subject x[n], or the x(t) of a set or a law, as x_n."""
+    cursor = Cursor(head)
+    name, start = read_name(cursor), cursor.k
+    brackets = {r"\in": "([", r"\sim": "([", "": "([", ":=": "[", "=": "["}.get(verb, "")
+    if not name or name.lower or name.upper or not cursor.text or cursor.text not in brackets:
+        return []
+    inside, at = cursor.enclosed(), name.at
+    member = member_of(f"x_{spelled(inside)}")
+    if cursor.text or name.stem in ("E", "Ebb") or head[0].kind == "word":
+        return []
+    if not (member or spelled(inside).isdecimal()):
+        return []
+    marks = [Token(mark, "mark", at) for mark in "_{}"]
+    return [*head[:start], *marks[:2], *inside, marks[2]]
 
 
 def _symmetry(left: list[Token], right: list[Token]) -> tuple[Name, str] | None:

@@ -17,6 +17,7 @@ from mdlsym.latex.grammar.cursor import (
     is_relation,
     outermost,
     split,
+    substituted,
     texts,
 )
 from mdlsym.latex.grammar.names import Name
@@ -191,7 +192,8 @@ def index_parts(lower: list[Token]) -> list[list[Token]]:
 
 def is_array_range(ends: tuple[Term, ...]) -> bool:
     """Tell whether an index runs from 1 to a plain size, or over all of something."""
-    return not ends or (ends[0].value == build.ONE and bool(ends[1].symbol or ends[1].is_number))
+    low, high = map(substituted, ends) if len(ends) == 2 else (None, None)
+    return not (low and high) or (low.value == build.ONE and bool(high.symbol or high.is_number))
 
 
 def indexed(parser: Parser, base: Term, lower: list[Token], *, vector: bool, columns: bool) -> Term:
@@ -216,7 +218,13 @@ def _length(parser: Parser, index: Term) -> Term | str | None:
     ends = parser.bound.get(index.symbol)
     if ends is None or not is_array_range(ends):
         return None
-    return index.symbol if not ends else None if ends[1].symbol in parser.bound else ends[1]
+    return (
+        index.symbol
+        if not ends
+        else None
+        if ends[1].symbol in parser.bound
+        else substituted(ends[1])
+    )
 
 
 def evaluated(parser: Parser, body: Term) -> Term:
@@ -290,7 +298,10 @@ def _marked(parser: Parser, base: Term, upper: list[Token]) -> Term | None:
         return None
     for token in letters:
         exponent = (token.text, inverted) if italic and len(letters) == 1 else None
-        base = Term(_MARKS[token.text], (base,), exponent, at)
+        op = _MARKS[token.text]
+        if op == "conj" and len(letters) == 1 and parser.notes.convention("star") == "adjoint":
+            op = "adjoint"
+        base = Term(op, (base,), exponent, at)
     if inverted and base.value is None:
         return Term("pow", (base, built(build.MINUS_ONE)), at=at)
     return base

@@ -8,7 +8,8 @@ from mdlsym.errors import ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.tree import BINDERS, MOMENTS, Node, free_names, walk
-from mdlsym.latex.grammar.cursor import Term, built, texts
+from mdlsym.latex.families.bounds import plus
+from mdlsym.latex.grammar.cursor import Term, built, substituted, texts
 from mdlsym.latex.grammar.parser import Notes
 from mdlsym.latex.grammar.shapes import REMAINDERS
 from mdlsym.latex.grammar.tokens import Refusal
@@ -39,7 +40,9 @@ class Assembler:
         A rule of differentiation speaks of symbols that vary in an unnamed way. Each moves here
         along a line, X + t ΔX, which takes every value with every slope.
         """
-        signs = [part for part in root.parts() if part.op in ("differential", "leibniz")]
+        signs = [
+            part for part in substituted(root).parts() if part.op in ("differential", "leibniz")
+        ]
         times = {part.args[1].symbol if part.args[1:] else "?" for part in signs}
         nested = any(inner in signs for part in signs for inner in part.args[0].parts())
         alone = "?" in times
@@ -59,13 +62,18 @@ class Assembler:
     def node(self, term: Term) -> Node:
         if term.op in BINDERS and term.op != "limit" and term.args[1].symbol in self.dimensions:
             term = _renamed(term, {*self.notes.known, *texts(self.notes.tokens)})
+        if term.op in ("at", "prime") or self.moving:
+            term = substituted(term)
+        args = list(map(self.node, term.args))
         try:
-            node = self.assemble(term, *map(self.node, term.args))
+            node = self.assemble(term, *args)
             if self.moving and term.symbol in self.moving:
                 slope = build.symbol("Delta" + node.name, *node.shape)
                 return build.add(node, build.mul(self.time, slope))
             return node
         except ShapeError as error:
+            if (plain := substituted(term)) is not term:  # it needs to see through a name
+                return self.node(plain)
             raise Refusal(str(error), term.at) from None
 
     def inlined(self, node: Node, at: int) -> Node:
@@ -87,6 +95,14 @@ class Assembler:
                 return self.fit(self.inlined(term.value, term.at))
             case "unknown":
                 return build.symbol(term.value, *self.shape(term.value))
+            case "defined" if args[1:]:
+                return Node("apply", args[1:], term.value, first.shape)
+            case "defined":
+                return build.symbol(term.value, *first.shape)
+            case "place":
+                return plus(*args)
+            case "gradient":
+                return self.gradient(first)
             case "identity" | "ones" if not args:
                 rows, columns = self.shape(term)
                 if rows == ONE:
@@ -139,11 +155,15 @@ class Assembler:
                     raise ShapeError("a derivative can be evaluated only at a value of a scalar")
                 return make("limit", *args, value="")
             case "leibniz":
-                return self.derivative(first, args[1], *term.value)
+                conjugated, transposed = term.value
+                transposed ^= self.is_row(first, args[1])
+                return self.derivative(first, args[1], conjugated, transposed)
             case "sum" | "product" if len(args) == 2:
                 return make(op, *args, ONE, _length(first, args[1]))
             case "density":
                 return _density(*args)
+            case "law" if term.value == "Gamma" and self.notes.convention("gamma") == "rate":
+                return make(op, first, build.div(ONE, args[1]), value="Gamma")
             case "follows":
                 return make(op, first, _fitted_law(first, args[1]))
             case "lt" | "le" | "gt" | "ge" if any(arg.shape for arg in args):
@@ -153,6 +173,22 @@ class Assembler:
             case "div" if args[1].shape:
                 raise ShapeError("a matrix cannot divide; write its inverse")
         return make(op, *args, value=term.value)
+
+    def is_row(self, body: Node, variable: Node) -> bool:
+        """Tell whether the convention lays this gradient out as its variable's transpose."""
+        first_order = variable.shape and not body.shape
+        return bool(first_order) and self.notes.convention("gradient") == "row"
+
+    def gradient(self, slope: Node) -> Node:
+        """Some books take the gradient in a complex z to be twice the derivative by z*."""
+        flipped = slope.op == "transpose"
+        inner = slope.args[0] if flipped else slope
+        if inner.op != "derivative" or self.is_real(inner.args[1]):
+            return slope
+        if self.notes.convention("wirtinger") == "1":
+            return slope
+        inner = make("derivative", *inner.args, value="conj")
+        return build.mul(build.TWO, make("transpose", inner) if flipped else inner)
 
     def is_real(self, node: Node) -> bool:
         variables = self.notes.scope.variables

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 OPEN = ("(", "[", r"\{")
 _WAVES = ("sin", "cos", "tan", "cot", "sinh", "cosh", "tanh")
+_SIMPLE = ("built", "defined", "transpose", "adjoint", "div")
 _LETTERS = {
     ("Gamma", 1): "gamma",
     ("Gamma", 2): "uppergamma",
@@ -66,6 +67,8 @@ def function(parser: Parser) -> Term:
     term = _applied(op, args, at)
     if lower and op == "log":
         term = Term("div", (term, Term("log", (parser.read(lower),))), at=at)
+    elif word.text in ("log", "logdet") and (base := parser.notes.convention("log")) != "e":
+        term = Term("div", (term, Term("log", (built(build.number(base)),))), at=at)
     return scripted(parser, term, upper)
 
 
@@ -134,7 +137,7 @@ def operand(parser: Parser, op: str, word: str, *, scripted: bool) -> tuple[Term
             factors.append(parser.factor())  # sin 2(a+b)
             continue
         plain = token.kind == "letter" and token.gap != SPACED and token.text != "e"
-        simple = factors[-1].symbol or factors[-1].op in ("built", "transpose", "adjoint", "div")
+        simple = factors[-1].symbol or factors[-1].op in _SIMPLE
         logarithm = op == "log" and not factors[0].is_number
         if not (plain and simple) or logarithm or op in ("re", "im", "sign", "arg"):
             if token.gap == SPACED and (token.kind != "letter" or token.text == "e"):
@@ -179,7 +182,7 @@ def scripted(parser: Parser, call: Term, upper: list[Token] | None) -> Term:
         raise Refusal("this may be an inverse function or a reciprocal", call.at)
     elif not order:
         return parser.raised(call, upper)
-    if call.op == "call" and len(call.args) != 1:
+    if call.op == "defined" and len(call.args) != 2:
         raise Refusal("a prime needs a function of one variable", call.at)
     return Term("prime", (call,), order, call.at)
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
-from mdlsym.formula.tree import BINDERS, Node, free_names
+from mdlsym.formula.tree import BINDERS, OPTIMA, Node, free_names
 from mdlsym.latex.grammar.tokens import Refusal, Token
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
 
@@ -22,6 +22,7 @@ class Term:
     """An operation of the formula tree, or one whose meaning waits for the shapes.
 
     The leaves are ``built``, whose value is a finished node, and ``unknown``, an undeclared name.
+    A ``defined`` term holds its meaning and then its arguments, and its value is its name.
     """
 
     op: str
@@ -61,8 +62,20 @@ class Term:
                 name == self.value if self.op == "unknown" else name in free_names(self.value)
             )
         if self.op in BINDERS and self.args[1].symbol == name:
-            return any(arg.mentions(name) for arg in self.args[2:])
+            return self.op not in OPTIMA and any(arg.mentions(name) for arg in self.args[2:])
+        if self.op == "call" and name in free_names(self.value.args[1]) - free_names(
+            self.value.args[0]
+        ):
+            return True
         return any(arg.mentions(name) for arg in self.args)
+
+
+def substituted(term: Term) -> Term:
+    """Put each defined name's meaning in its place."""
+    if term.op == "defined":
+        return replace(substituted(term.args[0]), bracket=term.bracket)
+    args = tuple(map(substituted, term.args))
+    return term if args == term.args else replace(term, args=args)
 
 
 def built(node: Node, at: int = 0) -> Term:

@@ -2,36 +2,63 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
+from mdlsym.errors import ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.scope import Field, Scope, Variable
-from mdlsym.formula.tree import BINDERS, MOMENTS, Node, free_names, walk
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, binding, contains, free_names, walk
+from mdlsym.latex.families.extents import is_open, placed
+from mdlsym.latex.families.members import declared_apart, with_gaussians_whole
+from mdlsym.latex.families.recursions import unrolled
 from mdlsym.latex.grammar import shapes
 from mdlsym.latex.grammar.assembly import Assembler
-from mdlsym.latex.grammar.cursor import Term
+from mdlsym.latex.grammar.cursor import Term, substituted
 from mdlsym.latex.grammar.names import spellings
 from mdlsym.latex.grammar.parser import Notes, Parser
 from mdlsym.latex.grammar.tokens import Refusal
 
 _COMPLEX = ("conj", "adjoint", "re", "im", "arg")
+_MOST_PASSES = 4
 _COUNTERS = frozenset("klmnKLMN")
 _OFTEN_RANDOM = frozenset("xyzwsuve")
 
 
 def interpret(notes: Notes, rule: Callable[[Parser], Term]) -> tuple[Node, Scope]:
-    """Parse by this rule, and return the tree with a scope that holds all its symbols."""
-    term = _parse(notes, rule)
-    scope = notes.scope
-    if not any(part.op in ("unknown", "identity", "ones") for part in term.parts()) and all(
-        variable.origin != "guess" for variable in scope.variables.values()
-    ):
-        tree = Assembler(notes).tree(term)
-    else:
-        tree, scope = _with_shapes(notes, term)
-    notes.missing += _gaps(tree, scope)
+    """Parse part of a declaration, and return its tree with a scope that holds all its symbols."""
+    (tree, _), scope = _assembled(notes, rule)
     return tree, _self_evident(tree, _completed(tree, scope), notes)
+
+
+def conclude(notes: Notes, rule: Callable[[Parser], Term]) -> tuple[Node, Node, Scope]:
+    """Parse a formula, which settles its families. Return its tree, as meant and as written."""
+    (tree, written), scope = _assembled(notes, rule)
+    try:
+        tree, scope, loose = unrolled(tree, scope)
+        (tree, written), scope, doubts = placed([tree, written], scope)
+    except ShapeError as error:
+        raise Refusal(str(error), notes.tokens[0].at) from None
+    notes.doubts += doubts
+    for name in loose:
+        said = notes.missing if contains(tree, *MOMENTS) else notes.doubts
+        said.append(f"it is not known which values the recursion of {name} reaches")
+    notes.missing += (*_gaps(tree, scope), *declared_apart(tree, scope))
+    scope = _self_evident(tree, _completed(tree, scope), notes)
+    return tree, written, with_gaussians_whole(scope)
+
+
+def _assembled(notes: Notes, rule: Callable[[Parser], Term]) -> tuple[list[Node], Scope]:
+    written = _parse(notes, rule)
+    term, scope = substituted(written), notes.scope
+    assembler = partial(Assembler, notes)
+    if any(part.op in ("unknown", "identity", "ones") for part in term.parts()) or any(
+        variable.origin == "guess" for variable in scope.variables.values()
+    ):
+        assembler, scope = _with_shapes(notes, term)
+    tree = assembler().tree(term)
+    return [tree, tree if written is term else assembler().tree(written)], scope
 
 
 def _self_evident(tree: Node, scope: Scope, notes: Notes) -> Scope:
@@ -48,9 +75,13 @@ def _self_evident(tree: Node, scope: Scope, notes: Notes) -> Scope:
 
 
 def _parse(notes: Notes, rule: Callable[[Parser], Term]) -> Term:
-    """Parse twice if names are undeclared, since a later use can settle an earlier one."""
-    term = rule(Parser([], notes))
-    if notes.unknowns or notes.sequences:
+    """Parse again if names are undeclared or form a family: a later use can settle an earlier."""
+    scope, term = notes.scope, rule(Parser([], notes))
+    again = bool(notes.unknowns or notes.sequences)
+    for _ in range(_MOST_PASSES):
+        if not again and notes.scope == scope:
+            break
+        again, scope = False, notes.scope
         notes.missing.clear()
         notes.undecided.clear()
         for twin in notes.twins:
@@ -61,15 +92,13 @@ def _parse(notes: Notes, rule: Callable[[Parser], Term]) -> Term:
     return term
 
 
-def _with_shapes(notes: Notes, term: Term) -> tuple[Node, Scope]:
+def _with_shapes(notes: Notes, term: Term) -> tuple[partial[Assembler], Scope]:
     scope, written = notes.scope, spellings(notes.tokens)
     guessed = {name for name, variable in scope.variables.items() if variable.origin == "guess"}
     sizes = {
         n for v in scope.variables.values() for size in v.symbol.shape for n in free_names(size)
     }
-    solution = shapes.solve(
-        term, notes.unknowns, (guessed & sizes) - written, Assembler(notes).node
-    )
+    solution = shapes.solve(term, notes, (guessed & sizes) - written, Assembler(notes).node)
     found = [solution.resolved(size) for pair in solution.sizes.values() for size in pair]
     unnamed = list(dict.fromkeys(p for size in found for p in walk(size) if str(p.value)[0] == "?"))
     # With one size to name, an undeclared n in the formula is that size.
@@ -91,19 +120,9 @@ def _with_shapes(notes: Notes, term: Term) -> tuple[Node, Scope]:
     def fit(node: Node) -> Node:
         return build.substitute(node, table) if table else node
 
-    tree = Assembler(notes, shape, fit).tree(term)
-    if table:
-        variables = {
-            name: replace(v, symbol=fit(v.symbol), law=v.law and fit(v.law))
-            for name, v in scope.variables.items()
-            if v.symbol not in table
-        }
-        constraints = tuple(dict.fromkeys(map(fit, scope.constraints)))
-        definitions = {name: fit(node) for name, node in scope.definitions.items()}
-        scope = replace(
-            scope, variables=variables, constraints=constraints, definitions=definitions
-        )
-    return tree, scope
+    variables = {name: v for name, v in scope.variables.items() if v.symbol not in table}
+    scope = replace(scope, variables=variables).mapped(fit) if table else scope
+    return partial(Assembler, notes, shape, fit), scope
 
 
 def _fresh_names(taken: set[str]) -> Iterator[str]:
@@ -137,7 +156,7 @@ def _gaps(tree: Node, scope: Scope) -> Iterator[str]:
 def _free_parts(node: Node, bound: frozenset[str]) -> Iterator[tuple[Node, frozenset[str]]]:
     yield node, bound
     for k, arg in enumerate(node.args):
-        binds = node.op in BINDERS and k < 2
+        binds = node.op in BINDERS and k < len(binding(node)[0])
         yield from _free_parts(arg, bound | {node.args[1].name} if binds else bound)
 
 
@@ -181,7 +200,9 @@ def _completed(tree: Node, scope: Scope) -> Scope:
 def _integers(parts: list[tuple[Node, frozenset[str]]]) -> Iterator[str]:
     """Yield the symbols that index, or that end a sum."""
     for part, bound in parts:
-        first = {"entry": 1, "column": 1, "delta": 0, "sum": 2, "product": 2}.get(part.op)
+        first = {"entry": 1, "column": 1, "delta": 0, "sum": 2, "product": 2, "array": 2}.get(
+            part.op
+        )
         for index in part.args[first:] if first is not None else ():
             if all(node.op in ("symbol", "number", "add", "mul") for node in walk(index)):
                 yield from free_names(index) - bound
@@ -201,18 +222,25 @@ def _conditions(part: Node, variables: dict[str, Variable], scope: Scope) -> Ite
     if part.op in ("entry", "column"):
         shape = part.args[0].shape[part.op == "column" :]
         for index, size in zip(part.args[1:], shape, strict=False):
+            if size.op == "symbol" and is_open(size.name, scope):
+                continue
             if index.op != "number":
                 yield make("ge", index, ONE)
             if index not in (size, ONE) and (
                 index.args or size.op != "number" or index.op == "symbol"
             ):
                 yield make("le", index, size)
-            if index.op == "symbol" and index.name in variables.keys() - scope.variables.keys():
-                origins = {variables[n].origin for n in free_names(size) if n in variables}
-                if origins <= {"user"} and part.args[0].op != "block":
-                    variables[index.name] = replace(variables[index.name], origin="user")
+            origins = {variables[n].origin for n in free_names(size) if n in variables}
+            for name in free_names(index) if origins <= {"user"} else ():
+                new = name in variables and (name not in scope.variables or _is_family(part, scope))
+                if (
+                    new
+                    and part.args[0].op != "block"
+                    and (not index.args or _is_family(part, scope))
+                ):
+                    variables[name] = replace(variables[name], origin="user")
         return
-    if part.op in ("sum", "product") and part.args[3].op == "symbol":
+    if part.op in ("sum", "product", "array") and part.args[3].op == "symbol":
         if part.args[3].name not in scope.variables and part.args[2].op == "number":
             yield make("ge", part.args[3], part.args[2])
         return
@@ -238,3 +266,8 @@ def _conditions(part: Node, variables: dict[str, Variable], scope: Scope) -> Ite
         variables[divisor.name] = replace(variable, properties=variable.properties | {"invertible"})
     else:
         yield make("ne", make("det", divisor) if divisor.shape else divisor, ZERO)
+
+
+def _is_family(entry: Node, scope: Scope) -> bool:
+    holder = scope.variables.get(str(entry.args[0].value))
+    return bool(holder and holder.indices)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mdlsym.formula import build
+from mdlsym.formula.tree import free_names
 from mdlsym.latex.grammar.cursor import (
     Cursor,
     Term,
@@ -17,6 +18,7 @@ from mdlsym.latex.grammar.cursor import (
     outermost,
     split,
     step,
+    substituted,
     texts,
 )
 from mdlsym.latex.grammar.names import counters, lone_name, read_name
@@ -49,7 +51,10 @@ def operator(parser: Parser) -> Term:
     variables = [variable] * order
     if sign.text == r"\nabla" and order == 2:
         variables[1] = Term("transpose", (variable,))
-    return _differentiated(_reach(parser, variables), variables, sign.at)
+    slope = _differentiated(_reach(parser, variables), variables, sign.at)
+    return (
+        Term("gradient", (slope,), at=sign.at) if sign.text == r"\nabla" and order == 1 else slope
+    )
 
 
 def summed(parser: Parser, terms: list[Term], at: int) -> Term:
@@ -208,12 +213,21 @@ def order(parser: Parser, gauge: Term, at: int) -> Term:
         _variable(variable, at)
         target, side = approach(parser, variable, point)
         return Term("order", (gauge, parser.read(variable), target), side, at)
-    if limit := parser.notes.scope.limit:
+    if (limit := parser.notes.scope.limit) and _depends(parser, gauge, limit.args[1].name):
         return Term("order", (gauge, *map(built, limit.args[1:])), limit.value, at)
     if parser.notes.lenient:
         parser.notes.missing.append("O() needs its limit: declare, say, `n -> \\infty`")
         return Term("apply", (gauge,), "Ocal", at)
     raise Refusal("O() needs its limit: end the formula with, say, \\quad (x \\to \\infty)", at)
+
+
+def _depends(parser: Parser, gauge: Term, name: str) -> bool:
+    """A declared limit is not that of a gauge in other symbols, unless an equation ties them."""
+    scope = parser.notes.scope
+    ties = [free_names(bound) for bound in scope.constraints if bound.op == "eq"]
+    related = {name}.union(*(tie for tie in ties if name in tie))
+    others = {*scope.variables, *parser.notes.unknowns}
+    return any(map(gauge.mentions, related)) or not any(map(gauge.mentions, others))
 
 
 def _integral(
@@ -355,7 +369,7 @@ def derivative(parser: Parser, top: list[Token], bottom: list[Token], at: int) -
 
 def _skip_point(parser: Parser, function: Term, variables: list[Term]) -> None:
     """The bracket of df/dx (x) names the variable again; that of df/dx (0) is no factor."""
-    inside = parser.inside()
+    inside, function = parser.inside(), substituted(function)
     point = [name.whole if (name := lone_name(part)) else "?" for part in split(inside, ",")]
     if point == [term.symbol for term in (function.args if function.op == "call" else variables)]:
         parser.enclosed()
@@ -371,7 +385,7 @@ def differential(parser: Parser, sign: Token, upper: list[Token] | None) -> Term
     if parser.text == "/" and parser.peek(1).text == sign.text:
         parser.k += 2
         return _differentiated(body, [parser.factor()], sign.at)
-    if not body.symbol and not body.bracket and body.op in ("pow", "index", "built"):
+    if not body.symbol and not body.bracket and body.op in ("pow", "index", "built", "defined"):
         raise Refusal("it is not clear what this differential applies to; add brackets", sign.at)
     return Term("differential", (body,), at=sign.at)
 

@@ -26,7 +26,7 @@ from mdlsym.latex.grammar.cursor import (
 )
 from mdlsym.latex.grammar.names import counters
 from mdlsym.latex.grammar.tokens import MAX_DEPTH, SPACED, TIGHT, Refusal, Token
-from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, RELATION_SIGNS
+from mdlsym.latex.grammar.vocabulary import CONVENTIONS, FUNCTION_WORDS, RELATION_SIGNS
 
 _STARTS = {"(", "[", "{", r"\{", r"\frac", r"\sqrt", r"\binom", r"\infty", r"\partial", r"\nabla"}
 _STARTS |= {
@@ -74,15 +74,26 @@ class Notes:
     doubts: list[str] = field(default_factory=list)
     borrowed: set[str] = field(default_factory=set)
     """Letters read as standard functions, and names read by their definitions."""
+    conventions: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        names = (*self.scope.variables, *self.scope.definitions, *self.scope.functions)
+        self.adopt(self.scope)
+
+    def adopt(self, scope: Scope) -> None:
+        """Read on under this scope."""
+        self.scope = scope
+        names = (*scope.variables, *scope.definitions, *scope.functions)
         self.known = {canonical(name): name for name in names}
         written = set(texts(self.tokens))
         for forms in _VARIANTS:  # one form stands for another, unless both are in use
             declared, used = forms & self.known.keys(), forms & written
             if len(declared) == len(used) == 1:
                 self.known.setdefault(used.pop(), self.known[declared.pop()])
+
+    def convention(self, key: str) -> str:
+        """Return the choice that holds for a notation, and note that the reading depends on it."""
+        self.conventions.add(key)
+        return self.scope.conventions.get(key, CONVENTIONS[key][0])
 
     @cached_property
     def counters(self) -> set[str]:

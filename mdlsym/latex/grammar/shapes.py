@@ -13,6 +13,7 @@ from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, dimension
 from mdlsym.formula.tree import RELATIONS, Node, free_names, walk
 from mdlsym.latex.grammar.cursor import Term
+from mdlsym.latex.grammar.parser import Notes
 from mdlsym.latex.grammar.symbols import Unknown
 
 Size = tuple[Node, Node]
@@ -25,6 +26,7 @@ _ON_MATRICES = {*_FLIPS, "trace", "det", "rank", "vec", "diag", "kron", "hadamar
 _ON_MATRICES |= {"eigenvalue", "singular", "succ", "succeq", "identity", "ones", "index"}
 _KEEPS = (
     "differential",
+    "gradient",
     "neg",
     "conj",
     "re",
@@ -41,8 +43,12 @@ _KEEPS = (
 class Solution:
     """The sizes of undeclared symbols and of bare identities, under one choice of kinds."""
 
-    def __init__(self, kinds: Mapping[str, int], loose: set[str], size: Callable[[Term], Node]):
+    def __init__(
+        self, kinds: Mapping[str, int], loose: set[str], size: Callable[[Term], Node], rows: bool
+    ) -> None:
         self.kinds, self.loose, self.size_of = kinds, loose, size
+        self.rows = rows
+        """Whether a gradient is a row."""
         self.links: dict[Node, Node] = {}
         self.sizes: dict[str | Term, Size] = {}
         self.later: list[Size] = []
@@ -160,7 +166,7 @@ class Solution:
                 self.same((columns, sizes[-1][1]), SCALAR)
                 return rows, sizes[-1][0]
             case "leibniz" if first == SCALAR:
-                return (sizes[1][1], sizes[1][0]) if term.value[1] else sizes[1]
+                return (sizes[1][1], sizes[1][0]) if term.value[1] != self.rows else sizes[1]
             case "leibniz" if sizes[1] != SCALAR:
                 self.same((columns, sizes[1][1]), SCALAR)
                 return rows, sizes[1][0]
@@ -267,18 +273,17 @@ def is_zero(term: Term) -> bool:
     )
 
 
-def solve(
-    root: Term, unknowns: Mapping[str, Unknown], loose: set[str], size: Callable[[Term], Node]
-) -> Solution:
+def solve(root: Term, notes: Notes, loose: set[str], size: Callable[[Term], Node]) -> Solution:
     """Find shapes that fit; failing that, return the likeliest, for the builder to fault."""
-    choices = _choices(root, unknowns)
+    choices = _choices(root, notes.unknowns)
+    rows = notes.scope.conventions.get("gradient") == "row"
     for kinds in islice(_by_likelihood(choices), MAX_TRIALS):
-        solution = Solution(kinds, loose, size)
+        solution = Solution(kinds, loose, size, rows)
         with suppress(ShapeError):
             solution.visit(root)
             solution.settle()
             return solution
-    solution = Solution({name: kinds[0] for name, kinds in choices.items()}, loose, size)
+    solution = Solution({name: kinds[0] for name, kinds in choices.items()}, loose, size, rows)
     with suppress(ShapeError):
         solution.visit(root)
     return solution

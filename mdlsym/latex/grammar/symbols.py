@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE
 from mdlsym.formula.tree import Node, free_names
-from mdlsym.latex.grammar import arrays, calls, moments
+from mdlsym.latex.grammar import arrays, calls, indexing, moments
 from mdlsym.latex.grammar.cursor import Term, built, has, split, texts
-from mdlsym.latex.grammar.names import Name, lone_name, names_in, read_name, spellings
+from mdlsym.latex.grammar.indexing import INDEX_LETTERS, bound_in, is_index
+from mdlsym.latex.grammar.names import Name, lone_name, names_in, read_name
 from mdlsym.latex.grammar.tokens import Refusal, Token
 
 if TYPE_CHECKING:
     from mdlsym.latex.grammar.parser import Parser
 
-INDEX_LETTERS = frozenset([*"ijklmnpqrd", "ell"])
 _COEFFICIENTS = frozenset([*"abcdkmnKLMN", "alpha", "beta", "lambda"])
 _FUNCTION_LETTERS = frozenset([*"fghpFGO", "phi", "varphi", "sigma"])
 
@@ -45,7 +45,7 @@ def named(parser: Parser) -> Term:
         if parser.take().text != r"\bar":
             raise Refusal("an accent must stand on one symbol", start.at)
         return moments.barred(parser, parser.read(parser.argument()), start.at)
-    return _meaning(parser, name)
+    return _meaning(parser, indexing.sampled(parser, name))
 
 
 def _meaning(parser: Parser, name: Name) -> Term:
@@ -58,6 +58,7 @@ def _meaning(parser: Parser, name: Name) -> Term:
         return parser.raised(built(build.E if name.stem == "e" else build.IMAGINARY), name.upper)
     if texts(name.upper or []) == ["+"] and _has_minus_mark(notes.tokens):
         name = replace(name, upper=[Token("+", "word", name.at)])
+    indexing.make_family(parser, name)
     if term := _iterate(parser, name):
         return term
     for spelling, upper in ((name.decorated, None), (name.full, name.upper)):
@@ -66,10 +67,12 @@ def _meaning(parser: Parser, name: Name) -> Term:
         if spelling in parser.bound:
             return parser.raised(built(build.symbol(spelling), name.at), upper)
         if spelling in notes.known and not _takes_a_list(parser, name):
+            if spelling in notes.scope.variables and indexing.is_shadow(parser, spelling):
+                break
             return _declared(parser, replace(name, upper=upper), notes.known[spelling])
     if name.full in notes.plain:
         return _unknown(parser, name, name.full)
-    if name.lower and (term := _indexed(parser, name)):
+    if name.lower and (term := indexing.member(parser, name) or _indexed(parser, name)):
         return term
     if name.stem.endswith("bar") and _is_conjugated(parser, below := _unbarred(name)):
         return parser.raised(Term("conj", (_meaning(parser, below),), at=name.at), name.upper)
@@ -79,7 +82,7 @@ def _meaning(parser: Parser, name: Name) -> Term:
 def _iterate(parser: Parser, name: Name) -> Term | None:
     """Read x^{(i)} or x_i' where i is bound, so that it is no single symbol."""
     spelling = name.decorated
-    indices = _bound_in(parser, [*(name.lower or []), *(name.upper or [])])
+    indices = bound_in(parser, [*(name.lower or []), *(name.upper or [])])
     if not (spelling and indices and (spelling in parser.notes.known or _is_renamed(parser, name))):
         return None
     definition = parser.notes.scope.definitions.get(spelling)
@@ -151,7 +154,7 @@ def _declared(parser: Parser, name: Name, spelling: str) -> Term:
         return calls.opaque(parser, name, spelling)
     if _bound_indices(parser, name):
         reason = f"{spelling} is declared as one symbol, but its index varies here"
-        raise Refusal(f"{reason}; declare {name.stem} as a vector", name.at)
+        raise Refusal(f"{reason}; give the index a letter of its own", name.at)
     if parser.text == "(" and spelling in scope.functions:
         parser.enclosed()
         parser.notes.missing.append(f"the function {spelling} is not defined")
@@ -166,9 +169,12 @@ def _defined(parser: Parser, name: Name, definition: Node) -> Term:
     head, body = definition.args
     parser.notes.borrowed.add(head.name)
     if head.op == "symbol":
-        if any(index not in free_names(body) for index in _bound_indices(parser, name)):
+        if _bound_indices(parser, name) and (member := indexing.member(parser, name)):
+            return member
+        if not free_names(body) >= {*_bound_indices(parser, name)}:
             raise Refusal(f"{head.name} is defined as one symbol, but its index varies", name.at)
-        return parser.raised(built(body, name.at), name.upper)
+        meaning = built(body, name.at)
+        return parser.raised(Term("defined", (meaning,), head.name, name.at), name.upper)
     if parser.text in ("(", "["):
         arguments = calls.arguments(parser)
     elif all(p.name in (*parser.bound, *parser.notes.scope.variables) for p in head.args):
@@ -179,15 +185,14 @@ def _defined(parser: Parser, name: Name, definition: Node) -> Term:
         arguments = tuple(argument for argument in arguments if argument.op != "conj")
     if len(arguments) != len(head.args):
         raise Refusal(f"{head.name} is defined with {len(head.args)} argument(s)", name.at)
-    return calls.scripted(parser, Term("call", arguments, definition, name.at), name.upper)
+    call = Term("call", arguments, definition, name.at)
+    return calls.scripted(
+        parser, Term("defined", (call, *arguments), head.name, name.at), name.upper
+    )
 
 
 def _bound_indices(parser: Parser, name: Name) -> list[str]:
-    return _bound_in(parser, name.lower)
-
-
-def _bound_in(parser: Parser, script: list[Token] | None) -> list[str]:
-    return sorted(spellings(script) & parser.bound.keys()) if script and parser.bound else []
+    return bound_in(parser, name.lower)
 
 
 def _counters(indices: list[str]) -> tuple[Term, ...]:
@@ -210,27 +215,9 @@ def _scales(parser: Parser, name: Name) -> bool:
     return summed or parser.peek(len(inside) + 2).text == "^"
 
 
-def is_index(parser: Parser, tokens: list[Token]) -> bool:
-    """Tell a subscript that counts from one that labels, such as the x of R_x."""
-
-    def counts(token: Token) -> bool:
-        if token.kind != "letter":
-            return token.kind == "digit" or token.text in (*"+-,():", r"\cdot")
-        variable = parser.notes.scope.variables.get(token.text)
-        whole = variable.field == "integer" if variable else False
-        return not token.font and (whole or token.text in (*INDEX_LETTERS, *parser.bound))
-
-    return tokens[0].text not in ("0", "-", "+") and all(map(counts, tokens))
-
-
 def _indexed(parser: Parser, name: Name) -> Term | None:
-    """Read an entry or column of a declared array, or a member of a defined family."""
+    """Read an entry or column of a declared array."""
     scope, lower = parser.notes.scope, name.lower or []
-    for letter in sorted(INDEX_LETTERS):
-        family = scope.definitions.get(f"{name.stem}_{letter}")
-        counts = is_index(parser, lower) or texts(lower) == ["0"]
-        if family and counts and not has(lower, ",") and (term := _member(parser, name, family)):
-            return term
     if name.stem in scope.functions and is_index(parser, lower):
         return calls.opaque(parser, name, name.full)
     stem = name.stem
@@ -252,26 +239,12 @@ def _indexed(parser: Parser, name: Name) -> Term | None:
         block = numbered and not (variable and variable.origin == "user")
         if stem[0].isupper() if single else block:
             return None
+    base = built(array, name.at)
     if definition:
         parser.notes.borrowed.add(stem)
-    entry = arrays.indexed(parser, built(array, name.at), lower, vector=vector, columns=True)
+        base = Term("defined", (base,), stem, name.at)
+    entry = arrays.indexed(parser, base, lower, vector=vector, columns=True)
     return parser.raised(entry, name.upper)
-
-
-def _member(parser: Parser, name: Name, family: Node) -> Term | None:
-    """Read S_{n+1} or P_2(x), where S_n or P_n(x) is defined."""
-    head, body = family.args
-    index = build.symbol(head.name.rpartition("_")[2])
-    if index.name not in free_names(body) or index in head.args:
-        return None
-    called = head.op == "apply"
-    if called and (parser.text != "(" or len(split(parser.inside(), ",", ";")) != len(head.args)):
-        return None
-    parser.notes.borrowed.add(head.name)
-    rule = Node("define", (Node("apply", (index, *(head.args if called else ())), head.name), body))
-    args = (parser.read(name.lower or []), *(calls.arguments(parser) if called else ()))
-    call = Term("call", args, rule, name.at)
-    return calls.scripted(parser, call, name.upper) if called else parser.raised(call, name.upper)
 
 
 def _constant(parser: Parser, name: Name) -> Term | None:

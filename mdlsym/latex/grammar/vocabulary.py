@@ -146,3 +146,13 @@ LAWS = _spellings(
         "chi2": "chi",
     }
 )
+
+CONVENTIONS = {
+    "log": ("e", "10", "2"),
+    "star": ("conjugate", "adjoint"),
+    "gradient": ("column", "row"),
+    "wirtinger": ("1", "2"),
+    "gamma": ("scale", "rate"),
+    "decibel": ("exact", "rounded"),
+}
+"""The notations on which books differ, each with its choices. The first is the default."""
