@@ -3,13 +3,11 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from charset_normalizer import from_bytes
-
 from mdlsym.errors import InputError
 
 
-def read_text(path: Path, *, limit: int = 20_000_000) -> str:
-    """Decode a text file of at most ``limit`` bytes, with newlines as line ends."""
+def read_bytes(path: Path, *, limit: int) -> bytes:
+    """Read a file of at most ``limit`` bytes."""
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
@@ -17,12 +15,22 @@ def read_text(path: Path, *, limit: int = 20_000_000) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > limit:
         raise InputError(f"{path} is larger than the limit of {limit:,} bytes")
-    # Some plain ASCII scores better as UTF-16, which always has zero bytes in a real document.
-    encodings = ["utf_16", "utf_16_le", "utf_16_be"] if b"\0" in data else ["utf_8", "cp1252"]
-    text = from_bytes(data, cp_isolation=encodings, threshold=1.0).best()
-    if text is None:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+    return data
+
+
+def decode(data: bytes, name: str) -> str:
+    """Decode by a byte-order mark, else as UTF-8, else as Windows-1252. Lines end in newlines."""
+    from bs4.dammit import UnicodeDammit
+
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    if "\0" in text:
+        raise InputError(f"{name} is not text, or is UTF-16 without a byte-order mark")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, *, limit: int = 20_000_000) -> str:
+    """Read and decode a text file of at most ``limit`` bytes."""
+    return decode(read_bytes(path, limit=limit), str(path))
 
 
 def write_atomically(path: Path, data: str | bytes) -> None:

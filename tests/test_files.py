@@ -6,7 +6,7 @@ from mdlsym.files import read_text, write_atomically
 TEXT = "Wirtinger’s café: $x = 1$\nand so on\n"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_text_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
     path = tmp_path / "paper.tex"

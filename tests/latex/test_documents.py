@@ -177,7 +177,7 @@ def test_input_stays_within_the_folder(tmp_path):
     (folder / "part.tex").write_text("\n" + r"\[ 1 = 1 \]")
     (folder / "main.tex").write_text(r"\input{part} \input{../outside} \input{absent}")
     document = read_document(folder / "main.tex")
-    assert [(e.file, e.line) for e in document.equations] == [(str(folder / "part.tex"), 2)]
+    assert [(e.file, e.line) for e in document.equations] == [("part.tex", 2)]
     assert "outside the document's folder" in document.warnings[0]
     assert "missing" in document.warnings[1]
 

@@ -18,6 +18,8 @@ class Text:
     file: str = ""
     line: int = 0
     cell: int | None = None
+    title: str = ""
+    """What stands in brackets after a ``begin``, such as ``Proof of Theorem 2``."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Passage:
     key: str = ""
     """The name that ``\\label`` gives it."""
     number_is_sure: bool = True
+    other_numbers: list[str] = field(default_factory=list)
+    """The numbers of its later rows, where one formula runs over several numbered rows."""
     file: str = ""
     line: int = 0
     last_line: int = 0

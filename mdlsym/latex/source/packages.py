@@ -64,11 +64,37 @@ COMMANDS: dict[str, tuple[str, Body]] = {
     **{"\\" + letter: ("", rf"\mathbb{{{letter}}}") for letter in "RCNZE"},
     **_each("mathchoice", "mmmm", "#1"),
     **_each("texorpdfstring", "mm", "#1"),
-    **_each("xspace expandafter unskip noindent displaybreak allowdisplaybreaks", "", ""),
-    **_each("cite citep citet footnote footnotetext marginpar marginnote index todo", "soom", ""),
-    **_each("footnotemark", "o", ""),
-    **_each("ref eqref cref Cref autoref", "sm", "ref"),
     **_each("shoveleft shoveright cancel bcancel mathllap mathrlap", "om", "{#2}"),
+    **_each("smash", "om", "{#2}"),
     **_each("IEEEeqnarraymulticol", "mmm", "#3"),
-    **_each("MoveEqLeft", "o", ""),
+    **_each("Aboxed", "m", "#1"),
+    **_each("xspace", "", " "),
+    # What only changes the looks of its last argument.
+    **_each("scalebox raisebox rotatebox colorbox", "omoom", "{#5}"),
+    **_each("resizebox fcolorbox", "smmm", "{#4}"),
+    **_each("adjustbox", "mm", "{#2}"),
+    **_each("tcbhighmath tcboxmath", "om", "{#2}"),
+    **_each("textcolor", "omm", "{#3}"),
+    **_each("hyperref", "om", "{#2}"),
+    # What prints nothing that bears on a formula.
+    **_each("unskip noindent ignorespaces ignorespacesafterend long protected outer", "", ""),
+    **_each("MoveEqLeft footnotemark displaybreak allowdisplaybreaks pagebreak linebreak", "o", ""),
+    **_each(
+        "cite citep citet citealp citealt citeauthor citeyear nocite parencite textcite autocite "
+        "index todo includegraphics vspace color bibliography bibliographystyle pagestyle "
+        "thispagestyle pagenumbering pageref hypersetup tikzset pgfplotsset lstset captionsetup "
+        "graphicspath typeout message epsfig lstinputlisting tikzmark",
+        "soom",
+        "",
+    ),
+    **_each("setlength addtolength markboth fontsize newlist", "mm", ""),
+    **_each("addcontentsline definecolor", "ommm", ""),
+    **_each("addtocontents", "mm", ""),
+    # The environments of amsmath, as other environments' definitions call them.
+    **{
+        f"\\{prefix}{name}{star}": ("", rf"\{end}{{{name}{star}}}")
+        for name in ("equation", "align", "alignat", "gather", "multline", "eqnarray")
+        for prefix, end in (("", "begin"), ("end", "end"))
+        for star in ("", "*")
+    },
 }

@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import accumulate
 
 from mdlsym.latex.grammar.cursor import Cursor, has, split, step
-from mdlsym.latex.grammar.tokens import Refusal, Token, tokenize
+from mdlsym.latex.grammar.tokens import Refusal, Token, spelled, tokenize
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
-from mdlsym.latex.source.displays import MAX_DISPLAY, Row
+from mdlsym.latex.source.displays import Row
 from mdlsym.latex.source.events import Passage, Text
-from mdlsym.latex.source.macros import RUNAWAY
+from mdlsym.latex.source.numbering import Labels
+from mdlsym.latex.source.rendering import rendered
 
+MAX_DISPLAY = 20_000
+
+_SUBJECT = re.compile(r"(s\.t\.|subjectto)", re.IGNORECASE)
 _OPERATORS = ("+", "-", r"\times", r"\cdot", r"\pm", r"\otimes", "/")
 _LAYOUT = ("aligned", "split", "gathered", "equation", "align", "multline", "gather", "multlined")
 _WRAPPERS = {rf"\{end}{{{name}}}" for name in _LAYOUT for end in ("begin", "end")}
@@ -78,68 +83,83 @@ def flattened(tokens: list[Token]) -> list[Token]:
     flat: list[Token] = []
     tokens = [token for token in _unboxed(tokens) if token.text not in _WRAPPERS]
     for row in map(without_alignment, _cut(tokens, "\\\\")):
+        if row and _dangling(flat) == row[0].text:  # the sign is repeated after the break
+            while flat.pop().text == r"\quad":
+                pass
         if row and not runs_on(flat, row) and row[0].text not in RELATION_SIGNS:
             flat.append(Token(";", "mark", row[0].at))
         flat += _unboxed(row) if sum(map(step, row)) == 0 else row
     return flat
 
 
-def _tokens(row: Row) -> list[Token]:
+def _tokens(latex: str) -> list[Token]:
     try:
-        return without_alignment(tokenize(row.latex[:MAX_DISPLAY]))
+        return without_alignment(tokenize(latex[:MAX_DISPLAY]))
     except Refusal:
         return [Token(mark, "mark", 0) for mark in ("?", "=", "?")]
 
 
-def passages(events: Iterable[Row | Text]) -> Iterator[list[Passage] | Text]:
+def passages(events: Iterable[Row | Text], labels: Labels) -> Iterator[list[Passage] | Text]:
     """Group rows into chains of passages. Text within a chain comes before it."""
     chain: list[Passage] = []
     before: list[Token] = []
     waiting: list[Text] = []
+    is_constrained = False
     for event in events:
         if isinstance(event, Text):
-            waiting += [event] if event.text.strip() or event.kind != "prose" else []
+            text, title = labels.resolve(event.text), labels.resolve(event.title)
+            event = replace(event, text=text, title=title)
+            waiting += [event] if text.strip() or event.kind != "prose" else []
             continue
         if chain and len(chain[-1].source) > MAX_DISPLAY and not event.first:
             continue  # it will be refused for its length
-        row = _tokens(event)
+        new = rendered(event, labels)
+        row = _tokens(new.source)
         last = chain[-1] if chain else Passage()
         start = row[0].text if row else ""
-        apart = event.first and bool(waiting or last.number or not event.bare)
-        unsure = bool(chain) and not (event.first or event.tied) and _is_unsure(before, row)
-        same = bool(event.number) and event.number == last.number and not event.first
-        unfinished = event.tied or (
-            runs_on(before, row) and not (event.first and _is_whole(before, row))
-        )
-        stepping = start in RELATION_SIGNS and not (event.first and waiting)
+        is_constrained = not event.first and (is_constrained or bool(_SUBJECT.match(spelled(row))))
+        tied = event.tied or is_constrained
+        is_broken = event.first and bool(last.fault or new.fault or last.cell != new.cell)
+        apart = is_broken or (event.first and bool(waiting or last.number or not event.bare))
+        unsure = bool(chain) and not (event.first or tied) and _is_unsure(before, row)
+        same = bool(new.number) and new.number == last.number and not event.first
+        unfinished = tied or (runs_on(before, row) and not (event.first and _is_whole(before, row)))
+        stepping = start in RELATION_SIGNS and not (is_broken or (event.first and waiting))
         if unsure and last.number and not same and start != "-":
             unfinished = unsure = False
         last.unsure |= unsure
         joins = same or unfinished or start in _REMARKS or (stepping and not last.number)
         if chain and not apart and joins:
-            target = last
-        elif chain and stepping:
-            chain.append(target := Passage(continues=True))
+            _extend(last, new)
+            before = [*before[-2000:], *row]
+            continue
+        if chain and stepping:
+            new.continues = True
         else:
             yield from _closed(chain)
             yield from waiting
-            chain, waiting = [target := Passage()], []
-        before = [*before[-2000:], *row] if target.source else row
-        _extend(target, _passage(event))
+            chain, waiting = [], []
+        chain.append(new)
+        before = row
     yield from _closed(chain)
     yield from waiting
 
 
-def _passage(row: Row) -> Passage:
-    return Passage(row.latex, number=row.number, file=row.file, line=row.line, last_line=row.line)
-
-
 def _extend(passage: Passage, more: Passage) -> None:
-    if not passage.source:
-        passage.file, passage.line = more.file, more.line
-    passage.source += (r" \\ " if passage.source else "") + more.source
-    passage.number = passage.number or more.number
-    passage.last_line = more.last_line
+    if more.source:
+        passage.source += r" \\ "
+        shift = len(passage.source)
+        passage.macros += [
+            replace(m, start=m.start + shift, end=m.end + shift) for m in more.macros
+        ]
+        passage.source += more.source
+        passage.last_line = more.last_line if more.file == passage.file else passage.last_line
+    if not passage.quoted.endswith(more.quoted):  # else one macro made both rows
+        passage.quoted += r" \\ " + more.quoted
+    numbers = [passage.number, *passage.other_numbers, more.number, *more.other_numbers]
+    passage.number, *passage.other_numbers = [*dict.fromkeys(filter(None, numbers))] or [""]
+    passage.number_is_sure &= more.number_is_sure
+    passage.key, passage.fault = passage.key or more.key, passage.fault or more.fault
     passage.unsure |= more.unsure
 
 
@@ -149,13 +169,8 @@ def _closed(chain: list[Passage]) -> Iterator[list[Passage]]:
         last = chain.pop()
         _extend(chain[-1], last)
     for passage in chain:
-        if RUNAWAY in passage.source:
-            passage.fault = f"the macro {passage.source.split(RUNAWAY)[1]} expands without end"
-        elif len(passage.source) > MAX_DISPLAY:
+        if len(passage.source) > MAX_DISPLAY and not passage.fault:
             passage.fault = f"a display may have at most {MAX_DISPLAY:,} characters"
-        elif re.fullmatch(r"\$\$|\\\[|\\begin\{[^{}]*\}", passage.source):
-            passage.fault = "this display is never closed"
-        passage.quoted = passage.source = passage.source.replace(RUNAWAY, "")
     if chain:
         yield chain
 
@@ -176,13 +191,13 @@ def _is_whole(before: list[Token], row: list[Token]) -> bool:
     return not (_is_open(before, row) or Cursor(row).text in (*_OPERATORS, *RELATION_SIGNS))
 
 
+def _dangling(tokens: list[Token]) -> str:
+    """Return the sign with which a row ends, if it waits for an operand."""
+    *_, previous, last = "", "", *(t.font or t.text for t in tokens[-9:] if t.text != r"\quad")
+    return last if last in (*_OPERATORS, *RELATION_SIGNS) and previous not in ("^", "_") else ""
+
+
 def _is_open(tokens: list[Token], row: list[Token]) -> bool:
     """Tell an operator or a bracket that waits for this row. No bracket holds a whole equation."""
-    *_, previous, last = (
-        "",
-        "",
-        *(t.font or t.text for t in tokens if t.text != r"\quad"),
-    )
-    dangling = last in (*_OPERATORS, *RELATION_SIGNS) and previous not in ("^", "_")
     equation = has(row, "=") and min(accumulate(map(step, row))) == 0
-    return dangling or (sum(map(step, tokens)) > 0 and not equation)
+    return bool(_dangling(tokens)) or (sum(map(step, tokens)) > 0 and not equation)
