@@ -36,13 +36,9 @@ _WITNESS = r"""
 \AddToHook{begindocument/end}{\makeatletter
   \W@once\@eqnnum\theequation \W@once\theequationdis\theequation
   \W@once\theIEEEsubequationdis\theIEEEsubequation
-  \ifdefined\print@eqnum \let\W@print\print@eqnum
-    \def\print@eqnum{\W@note{\theequation}{\W@quiettrue\W@print}}%
-    \let\W@tag\make@df@tag@@ \let\W@star\make@df@tag@@@
-    \def\W@tagged#1{\xdef\df@tag{\noexpand\W@note{\unexpanded{#1}}%
-      \unexpanded\expandafter{\df@tag}}}%
-    \def\make@df@tag@@#1{\W@tag{#1}\W@tagged{#1}}\def\make@df@tag@@@#1{\W@star{#1}\W@tagged{#1}}%
-  \fi \makeatother}
+  \ifdefined\maketag@@@ \let\W@tag\maketag@@@ \def\maketag@@@#1{\W@note{#1}\W@tag{#1}}\fi
+  \ifdefined\eqref \NewCommandCopy\W@eqref\eqref
+    \RenewDocumentCommand\eqref{sm}{{\W@quiettrue\W@eqref{#2}}}\fi \makeatother}
 \makeatother \PassOptionsToPackage{draft}{graphicx}
 """
 

@@ -62,13 +62,13 @@ def check(
         raise InputError("--draft checks nothing, so it takes no --json, --html or --scripts")
 
     if file is None:
-        equations, warnings = [checking.as_equation(formula, where or [])], []
+        equations, warnings, paths = [checking.as_equation(formula, where or [])], [], []
     else:
         document = _read(file, where or [], declarations)
         if draft:
             return _write_draft(document, draft)
-        equations, warnings = document.equations, document.warnings
-    inputs = [file, declarations, *{Path(each.file) for each in equations if each.file}]
+        equations, warnings, paths = document.equations, document.warnings, document.paths
+    inputs = [file, declarations, *map(Path, paths)]
     if html:
         require_writable(html, [*inputs, scripts])
     if scripts:

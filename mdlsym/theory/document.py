@@ -30,6 +30,7 @@ class Document:
 
     equations: list[Equation]
     warnings: list[str]
+    paths: list[str]
 
 
 def read_document(
@@ -59,7 +60,7 @@ def read_document(
     reader.declare(first)
     equations = list(reader.read(source.events))
     unused = [f"{declarations}: there is no equation labelled {label}" for label in given]
-    return Document(equations, source.warnings + unused)
+    return Document(equations, source.warnings + unused, source.paths)
 
 
 class _Reader:

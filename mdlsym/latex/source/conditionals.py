@@ -98,7 +98,7 @@ def _choice(test: Test, branches: str = "TF") -> Primitive:
 
 
 def _characters(tex: Expander, by: Piece) -> Truth:
-    found, after_command = [], True
+    found, after_command = list[str](), True
     with tex.deeper(by):
         while len(found) < 2:
             if after_command:

@@ -314,7 +314,7 @@ def _unwrapped(parts: list[Piece]) -> Iterator[list[Piece]]:
         while body and (body[-1].text.isspace() or body[-1].text == "\\\\"):
             body.pop()
         parts = body + inside[end + 1 :]
-    depth, row = 0, []
+    depth, row = 0, list[Piece]()
     for part in parts:
         depth += _nesting(part.text)
         if part.text == "\\\\" and depth <= 0:

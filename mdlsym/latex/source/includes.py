@@ -57,7 +57,9 @@ def _file(tex: Expander, by: Piece, name: str, folder: str, *, is_style: bool) -
     if tex.included > MAX_FILES:
         raise InputError(f"{by.place}: a document may include at most {MAX_FILES:,} files")
     text = tex.files.text(name)
-    if name.lower().endswith(MARKDOWN):
+    if is_style and r"\ProvidesExpl" in text:  # it is written in a language of its own
+        text = ""
+    elif name.lower().endswith(MARKDOWN):
         from mdlsym.latex.source.markdown import as_latex
 
         text = as_latex(text)

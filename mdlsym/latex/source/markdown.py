@@ -44,7 +44,7 @@ _SPAN = re.compile(
     | (?P<raw>\\(?!if|fi\b|else\b|endinput)[A-Za-z]+\*?(?:\\[A-Za-z]+|\#\d|{_GROUP}|\[\w?\])*+)
     # A display that is never closed, escapes, targets, options, footnotes and citations.
     | \$\$ | \\[$`\\] | ^\([\w:.-]+\)=[ \t]*$ | ^[ \t]*:[\w-]+:(?:\ [^\n]*)?$ | \[\^\w+\]:?
-    | \[-?@[^\[\]]*\] | \{{%[^%\n]*%\}}
+    | \[-?@[^\[\]]*\] | \{{%[^%\n]*%\}} | \{{\{{[^{{}}\n]*\}}\}} | \{{:[^{{}}\n]*\}}
     """,
     re.DOTALL | re.MULTILINE | re.VERBOSE,
 )

@@ -43,7 +43,8 @@ class Labels:
 
     aux: dict[str, str] = field(default_factory=dict)
     equations: dict[str, str] = field(default_factory=dict)
-    others: dict[str, str] = field(default_factory=dict)
+    others: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """The kind and number of each section or theorem."""
     unconfirmed: list[Number] = field(default_factory=list)
     has_drifted: bool = False
 
@@ -76,7 +77,9 @@ class Labels:
         def printed_reference(found: re.Match[str]) -> str:
             opening, command, key, closing = found.groups()
             if key not in self.equations:
-                other = self.others.get(key) or self.aux.get(key)
+                kind, other = self.others.get(key, ("", self.aux.get(key, "")))
+                if kind and other and command != "ref":
+                    other = f"{kind.capitalize()} {other}"
                 return opening + ("ref" if in_math or not other else other) + closing
             number = _REFERENCE.sub("", self.equations[key])
             if (opening and closing) or (bare and command != "eqref"):

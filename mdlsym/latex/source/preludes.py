@@ -52,7 +52,7 @@ KERNEL = r"""
 \NewDocumentCommand\newtheorem{smomo}{\global\@namedef{@title:#2}{#4}\IfBooleanF{#1}{%
   \IfNoValueT{#3}{\newcounter{#2}\IfValueT{#5}{\numberwithin{#2}{#5}}}%
   \expandafter\xdef\csname @counter:#2\endcsname{\IfNoValueTF{#3}{#2}{#3}}}}
-\let\spnewtheorem\newtheorem
+\def\@theorem#1#2{\refstepcounter{#1}\def\@currentcounter{#2}} \let\spnewtheorem\newtheorem
 \NewDocumentCommand\declaretheorem{omo}{\newtheorem{#2}{#2}}
 \def\newsiamthm#1#2{\newtheorem{#1}{#2}} \let\newsiamremark\newsiamthm
 \NewDocumentEnvironment{restatable}{O{}mm}{\begin{#2}[#1]}{\end{#2}}

@@ -65,5 +65,7 @@ def _display_within(parts: list[Piece], start: int, end: int) -> Iterator[tuple[
     is_math, has_relation = _ONLY_IN_MATH.search(formula), RELATION.search(formula)
     is_named = is_paired and (is_command(parts[start].text) or _NAMED_AS_DISPLAY.match(latex))
     is_bare = is_paired and re.fullmatch(r"\\begin\{[^{}]*\}[^{}\\]*\\end\{[^{}]*\}", formula)
+    if "$" in (part.text[0] for part in parts[start:end]) and not is_named:
+        return
     if (is_math and (has_relation or is_paired)) or (has_relation and (is_named or is_bare)):
         yield start, end

@@ -175,9 +175,11 @@ class Scanner:
         tex, labels = self.tex, self.style.labels
         tex.optional()
         key, number = tex.name(), shown(tex, piece, r"\@currentlabel").text
-        if len(self.texts) == 1:
-            is_equation = shown(tex, piece, r"\@currentcounter").text == "equation"
-            (labels.equations if is_equation else labels.others)[key] = number
+        counter = shown(tex, piece, r"\@currentcounter").text
+        if counter == "equation":
+            labels.equations[key] = number
+        elif len(self.texts) == 1:  # figures and tables are not counted
+            labels.others[key] = self.statement(counter) or "section", number
 
     def statement(self, name: str) -> str:
         """Return what a theorem-like environment is called in print, or else an empty string."""
@@ -204,7 +206,7 @@ class Scanner:
             title = self.prose(tex.optional() or []).text.strip()
             self.emit(replace(text_at("begin", kind, piece), title=title))
             if isinstance(counter := tex.meanings.get(rf"\@counter:{name}"), Macro):
-                tex.push(piece.spelling(rf"\refstepcounter{{{counter.text}}}"))
+                tex.push(piece.spelling(rf"\@theorem{{{counter.text}}}{{{name}}}"))
         else:
             self.texts[-1].append(piece)
             if name in _ARGUMENTS or name in ("itemize", "enumerate", "description"):
