@@ -133,6 +133,12 @@ def test_strong_noise_is_flagged():
         ica.sinr([1.001, 1], 0.5, **NOISY, noise_power=10)
 
 
+def test_the_left_inverse_follows_from_the_noise():
+    A = np.array([[1.0, 2], [0, 1], [3, 1]])
+    white = sp.lambdify([overdetermined.A], overdetermined.left_inverse("W W^H").expr)
+    np.testing.assert_allclose(white(A), np.linalg.pinv(A))
+
+
 @settings(max_examples=5)
 @given(matrices(4, 2), matrices(4, 4))
 def test_more_sensors_than_sources_follow_the_derivation(mixing, factor):

@@ -11,12 +11,12 @@ import sympy as sp
 
 from mdlsym.calculus import Derivation
 from mdlsym.calculus.derivatives import wirtinger
-from mdlsym_derivations.ica.model import equation, mean
 from mdlsym_derivations.ica.moments import named_partial
 from mdlsym_derivations.ica.sources import Source, expectation
+from mdlsym_derivations.steps import mean_of, step
 
 sigma = sp.Symbol("sigma", positive=True)
-step = sp.Symbol(r"\Delta{y}", complex=True)
+offset = sp.Symbol(r"\Delta{y}", complex=True)
 
 INDICES = "ijk"
 """The two sources of an entry, and a third that stands for all the rest."""
@@ -59,8 +59,12 @@ def _over_noise(polynomial: Any) -> Any:
 @cache
 def expansion() -> Derivation:
     """Expand the conjugate score to second order about a point, at which all of it is taken."""
-    series = wirtinger.taylor(named_partial, step, 2)
-    return Derivation.from_sympy(series, steps=[("Taylor's series in y and its conjugate", series)])
+    series = wirtinger.taylor(named_partial, offset, 2)
+    title = (
+        r"Taylor's series in $y$ and $y^*$, with the score and its derivatives taken at $\hat{y}$"
+    )
+    line = step(title, r"\varphi^*(\hat{y} + \Delta y)", series, r"\approx")
+    return Derivation.from_sympy(series, steps=[line])
 
 
 @cache
@@ -77,10 +81,22 @@ def stationarity(row: str, column: str, *, order: int = 2, symmetric: bool = Fal
     term = _over_noise(sp.expand(score * output - int(row == column)).coeff(sigma, order))
     residual = expectation(term, list(sources.values()))
     steps = [
-        ("An output, through second order", equation(f"y_{row}", sources[row].s + error(row))),
+        step(
+            r"An output of $W = (I + \sigma^2 C) A^{-1}$, for independent sources $s$ of unit"
+            r" power. The noise $n = A^{-1} v / \sigma$ has covariance $R$ and pseudo-covariance"
+            r" $\bar{R}$",
+            f"y_{row}",
+            sources[row].s + error(row),
+            r"\approx",
+        ),
         *expansion().working,
-        (f"The sigma^{order} term of entry {row}{column}, averaged over the noise", mean(term)),
-        ("The sources are independent; integrate by parts", equation(residual, 0)),
+        step(
+            r"ICA stops where $\mathbb{E}[\varphi^*(y) y^T] = I$. Take the term in"
+            rf" $\sigma^{order}$ of entry ${row}{column}$, and average over the noise",
+            mean_of(term),
+            0,
+        ),
+        step("The sources are independent; integrate by parts", residual, 0),
     ]
     return Derivation.from_sympy(residual, steps=steps)
 
@@ -97,8 +113,8 @@ def solution(row: str, column: str, part: Any) -> Derivation:
     value = _by_noise(known.row_join(system[:, 1:]).det()) / system.det()
     steps = [
         *residuals[0].working,
-        *(("With real moments, the parts separate", equation(eq, 0)) for eq in equations),
-        ("Solve by Cramer's rule", equation(unknowns[0], value)),
+        *(step("With real moments, the parts separate", eq, 0) for eq in equations),
+        step("Solve by Cramer's rule", unknowns[0], value),
     ]
     return Derivation.from_sympy(value, steps=steps, conditions=[sp.Ne(system.det(), 0)])
 

@@ -7,8 +7,10 @@ import sympy as sp
 from mdlsym.calculus import Derivation
 from mdlsym.calculus.derivatives import wirtinger
 from mdlsym.calculus.integrals import densities
+from mdlsym.claims import Step
 from mdlsym.codegen import ClosedForm
-from mdlsym_derivations.ica.model import DOMAIN, GGD, Family, alpha, equation, mean, s
+from mdlsym_derivations.ica.model import DOMAIN, GGD, Family, alpha, s
+from mdlsym_derivations.steps import mean_of, step
 
 
 @cache
@@ -17,9 +19,9 @@ def scale(family: Family = GGD) -> Derivation:
     power, conditions = densities.expectation(sp.Abs(s) ** 2, {s: family.law})
     (solution,) = sp.solve(power - 1, alpha, check=False, simplify=False)
     steps = [
-        ("The density, up to a constant", family.kernel),
-        ("Its power, in elliptical coordinates", equation(mean(sp.Abs(s) ** 2), power)),
-        ("Set that to 1", equation(alpha, solution)),
+        _model(family),
+        step("Its power, in elliptical coordinates", mean_of("|s|^2"), power),
+        step("Set that to 1", alpha, solution),
     ]
     return Derivation.from_sympy(solution, steps=steps, conditions=conditions)
 
@@ -31,8 +33,8 @@ def density(family: Family = GGD) -> Derivation:
     pdf = family.kernel / mass
     steps = [
         *scale(family).working,
-        ("Its integral over the plane", mass),
-        ("Divide by that", equation("p", pdf)),
+        step("The integral of the right side over the plane", "Z", mass),
+        step("Divide by that", "p(s)", pdf),
     ]
     return Derivation.from_sympy(pdf, steps=steps)
 
@@ -42,10 +44,17 @@ def score(family: Family = GGD) -> Derivation:
     """Differentiate -ln p by the conjugate of s. The result holds alpha as a symbol."""
     phi = sp.factor_terms(wirtinger.derivative(-family.log_kernel, s, conjugate=True))
     steps = [
-        ("The density, up to a constant", family.kernel),
-        ("Wirtinger's derivative of -ln p by the conjugate of s", equation("varphi", phi)),
+        _model(family),
+        step(r"The score is Wirtinger's derivative of $-\ln p$ by $s^*$", r"\varphi(s)", phi),
     ]
     return Derivation.from_sympy(phi, steps=steps)
+
+
+def _model(family: Family) -> Step:
+    title = (
+        r"The density of a source $s$, with noncircularity $0 \le \gamma < 1$ and scale $\alpha$"
+    )
+    return step(title, "p(s)", family.kernel, r"\propto")
 
 
 def closed_forms() -> list[ClosedForm]:

@@ -11,8 +11,8 @@ from typing import Any
 import sympy as sp
 
 from mdlsym.calculus import Derivation
-from mdlsym_derivations.ica.model import equation
 from mdlsym_derivations.ica.sources import Source, expectation
+from mdlsym_derivations.steps import step
 
 L = sp.Symbol("L", integer=True, positive=True)
 
@@ -59,11 +59,16 @@ def part_bound(parameter: Parameter, *, real: bool = False) -> Derivation:
     names = ", ".join(_name(p, real) for p in block)
     steps = [
         *(
-            (f"The log-likelihood's derivative by {_name(p, real)}, at G = I", sensitivity(p, real))
+            step(
+                r"Differentiate one sample's log-likelihood $\ell$ at $G = W A = I$, for"
+                r" independent sources $s_i$ of unit power with scores $\varphi_i$",
+                rf"\frac{{\partial \ell}}{{\partial {_name(p, real)}}}",
+                sensitivity(p, real),
+            )
             for p in block
         ),
-        (f"The Fisher matrix of {names}; it is 0 against every other parameter", fisher),
-        ("Its inverse, over L samples", bound),
+        step(f"The Fisher matrix of ${names}$; it is 0 against every other parameter", "F", fisher),
+        step("Invert it, for $L$ samples", "[F^{-1}]_{11} / L", bound),
     ]
     return Derivation.from_sympy(bound, steps=steps, conditions=[sp.Gt(fisher.det(), 0)])
 
@@ -75,7 +80,9 @@ def bound(row: str, column: str, *, real: bool = False) -> Derivation:
     parts = [part_bound((row, column, direction), real=real) for direction in directions]
     total = sp.Add(*(part.expr for part in parts))
     steps = [line for part in parts for line in part.working]
-    steps.append(("The bound", equation(rf"\mathrm{{CRB}}_{{{row}{column}}}", total)))
+    steps.append(
+        step("The bound on an unbiased estimate", rf"\mathrm{{CRB}}_{{{row}{column}}}", total)
+    )
     conditions = [condition for part in parts for condition in part.conditions]
     return Derivation.from_sympy(total, steps=steps, conditions=conditions)
 
@@ -91,10 +98,13 @@ def demixing_share() -> Derivation:
     slopes = {B_re: u + sp.I * v, B_im: sp.I * (u + sp.I * v)}
     spread = sp.Add(*(part * sp.Abs(slope) ** 2 for part, slope in slopes.items()))
     share = sp.factor(spread.subs(B_im, B - B_re))
-    steps = [("Carry the bounds on both parts of G_ij to W_ik", spread), ("Add them", share)]
+    steps = [
+        step("Carry the bounds on both parts of $G_{ij}$ to $W_{ik}$", "b", spread),
+        step("Add them", "b", share),
+    ]
     return Derivation.from_sympy(share, steps=steps)
 
 
 def _name(parameter: Parameter, real: bool) -> str:
     row, column, direction = parameter
-    return ("" if real else "Re " if direction == 1 else "Im ") + f"G_{row}{column}"
+    return ("" if real else r"\Re " if direction == 1 else r"\Im ") + f"G_{{{row}{column}}}"

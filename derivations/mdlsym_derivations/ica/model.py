@@ -45,13 +45,3 @@ class Family:
 
 
 GGD = Family(lambda q: sp.exp(-(q**c)))
-
-
-def mean(expr: Any) -> Any:
-    """Write an expectation, for display."""
-    return sp.Function(r"\mathrm{E}")(expr)
-
-
-def equation(name: Any, value: Any) -> Any:
-    """Write ``name = value``, for display."""
-    return sp.Eq(sp.Symbol(name) if isinstance(name, str) else name, value, evaluate=False)

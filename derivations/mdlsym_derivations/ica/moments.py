@@ -13,7 +13,8 @@ from mdlsym.calculus.moments import elliptical
 from mdlsym.codegen import ClosedForm
 from mdlsym.formula.symbolic import from_sympy
 from mdlsym_derivations.ica import density
-from mdlsym_derivations.ica.model import DOMAIN, GGD, Family, alpha, equation, mean, s
+from mdlsym_derivations.ica.model import DOMAIN, GGD, Family, alpha, s
+from mdlsym_derivations.steps import latex, mean_of, step
 
 Partials = Callable[[int, int], Any]
 """The conjugate score, differentiated m times by s and n times by its conjugate."""
@@ -46,15 +47,17 @@ def partial(m: int, n: int, family: Family = GGD) -> Any:
 
 
 @cache
-def average(integrand: Any, family: Family = GGD) -> Derivation:
-    """Return the mean of a function of s and alpha, for a source of unit power."""
+def average(integrand: Any, family: Family = GGD, name: str = "m") -> Derivation:
+    """Find the mean, called ``name``, of a function of s and alpha for a source of unit power."""
     scale = density.scale(family)
     general, conditions = densities.expectation(integrand, {s: family.law})
     value = family.tidy(general.xreplace({alpha: scale.expr}))
     steps = [
-        ("Expand in elliptical coordinates; each term is a Gamma or Beta integral", general),
-        ("Unit power fixes the scale", equation(alpha, scale.expr)),
-        ("Substitute", value),
+        step(
+            "Expand in elliptical coordinates; each term is a Gamma or Beta integral", name, general
+        ),
+        step("Unit power fixes the scale", alpha, scale.expr),
+        step("Substitute", name, value),
     ]
     needed = dict.fromkeys((*scale.conditions, *(from_sympy(c)[0] for c in conditions)))
     return Derivation.from_sympy(value, steps=steps, conditions=needed)
@@ -64,10 +67,12 @@ def average(integrand: Any, family: Family = GGD) -> Derivation:
 def moment(name: str, family: Family = GGD, *, curvature: bool = False) -> Derivation:
     """Evaluate a named moment; with ``curvature``, kappa and xi as in (3.94)."""
     integrand = (INTEGRANDS | CURVATURES if curvature else CURVATURES | INTEGRANDS)[name]
-    result = average(integrand(s, lambda m, n: partial(m, n, family)), family)
+    result = average(
+        integrand(s, lambda m, n: partial(m, n, family)), family, latex(sp.Symbol(name))
+    )
     steps = [
         *density.score(family).working,
-        ("The definition", equation(name, mean(integrand(s, named_partial)))),
+        step("The definition", sp.Symbol(name), mean_of(integrand(s, named_partial))),
         *result.working,
     ]
     return Derivation.from_sympy(result.expr, steps=steps, conditions=result.conditions)

@@ -11,7 +11,7 @@ import sympy as sp
 from mdlsym.calculus import Derivation
 from mdlsym.calculus.derivatives import wirtinger
 from mdlsym_derivations.ica.bias import INDICES, C, R
-from mdlsym_derivations.ica.model import equation
+from mdlsym_derivations.steps import step
 
 power = sp.Symbol("sigma^2", positive=True)
 G = {j: sp.Symbol(f"G_i{j}", complex=True) for j in INDICES}
@@ -36,10 +36,17 @@ def expansion() -> Derivation:
     leading, constant = scaled.subs(power, 0), sp.expand(scaled.diff(power).subs(power, 0))
     series = leading / power + constant
     steps = [
-        ("Signal over interference and noise", equation(r"\mathrm{SINR}", ratio)),
-        (
-            "Put G = I + sigma^2 C and expand; C_ii drops out, and each interferer adds terms",
+        step(
+            r"Output $i$ has gains $G_{ij}$ on sources of unit power, and noise of covariance"
+            r" $\sigma^2 R$ at the sources. Divide its signal by the rest",
+            r"\mathrm{SINR}",
+            ratio,
+        ),
+        step(
+            r"Put $G = I + \sigma^2 C$ and expand in $\sigma^2$",
+            r"\mathrm{SINR}",
             series,
+            r"\approx",
         ),
     ]
     return Derivation.from_sympy(series, steps=steps)
@@ -52,9 +59,9 @@ def mmse(column: str = "j") -> Derivation:
     slope = wirtinger.derivative(error, G[column], conjugate=True)
     (best,) = sp.solve(sp.expand(slope.xreplace(FIRST_ORDER)).coeff(power, 1), C("i", column))
     steps = [
-        ("The mean square error", error),
-        (f"Its derivative by the conjugate of G_i{column}", slope),
-        ("Set the leading term to 0", equation(C("i", column), best)),
+        step("The mean square error of output $i$", "J", error),
+        step("Differentiate", rf"\frac{{\partial J}}{{\partial G_{{i{column}}}^*}}", slope),
+        step("Set the leading term to 0", C("i", column), best),
     ]
     return Derivation.from_sympy(best, steps=steps)
 
@@ -67,5 +74,6 @@ def loss() -> Derivation:
     for factor in sorted(gap.args, key=sp.count_ops):
         if factor.is_Add and factor.conjugate() in gap.args:
             gap *= sp.Abs(factor) ** 2 / _squared(factor)
-    steps = [*expansion().working, *mmse().working, ("Subtract", gap)]
+    lost = r"\mathrm{SINR}_{\mathrm{MMSE}} - \mathrm{SINR}"
+    steps = [*expansion().working, *mmse().working, step("Subtract, for one interferer", lost, gap)]
     return Derivation.from_sympy(gap, steps=steps)

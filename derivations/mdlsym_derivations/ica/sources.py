@@ -10,7 +10,6 @@ from typing import Any
 import sympy as sp
 
 from mdlsym.calculus.derivatives import wirtinger
-from mdlsym_derivations.ica.model import mean
 from mdlsym_derivations.ica.moments import CURVATURES, INTEGRANDS, named_partial
 
 
@@ -47,7 +46,7 @@ class Source:
                 # By parts, the mean of g times the score is the mean of the derivative of g.
                 slope = wirtinger.derivative(rest, self.s, conjugate=conjugate)
                 return expectation(slope, [self])
-        return mean(monomial)
+        return sp.Function(r"\mathrm{E}")(monomial)
 
     @cached_property
     def symbols(self) -> set[Any]:

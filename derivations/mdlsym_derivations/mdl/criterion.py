@@ -8,11 +8,13 @@ from typing import Any
 import sympy as sp
 
 from mdlsym.calculus import Derivation
+from mdlsym_derivations.steps import step
 
 L, n, d = sp.symbols("L n d", integer=True, positive=True)
 x, l_d, a_d, g_d = sp.symbols("x l_d a_d g_d", positive=True)
 i = sp.Symbol("i", integer=True)
 l = sp.IndexedBase("l", positive=True)
+DIFFERENCE = r"\Lambda(d-1) - \Lambda(d)"
 
 
 def mdl(k: Any, a: Any, g: Any) -> Any:
@@ -62,10 +64,16 @@ def compare(criterion: Callable[[Any, Any, Any], Any] = mdl) -> Comparison:
     level, log_q = (part.subs(rest, L - d) for part in (level, log_q))
     difference = n * (log_q - level)
     steps = [
-        ("Split l_d off the arithmetic mean", sp.Eq(sp.Symbol("a_{d-1}"), a_before)),
-        ("Split l_d off the geometric mean", sp.Eq(sp.Symbol("g_{d-1}"), g_before)),
-        ("Subtract the criterion at d from that at d - 1", raw),
-        ("Put l_d = x a_d and collect the logarithms", difference),
+        step(
+            "The criterion (5) for $d$ sources, $L$ sensors and $n$ snapshots. Its means $a_d$ and"
+            " $g_d$, (6) and (7), are of the sample eigenvalues after $l_d$",
+            r"\Lambda(d)",
+            criterion(d, a_d, g_d),
+        ),
+        step("Split $l_d$ off the arithmetic mean", "a_{d-1}", a_before),
+        step("Split $l_d$ off the geometric mean", "g_{d-1}", g_before),
+        step("Subtract", DIFFERENCE, raw),
+        step("Put $l_d = x a_d$ and collect the logarithms", DIFFERENCE, difference),
     ]
     return Comparison(
         a_before, g_before, log_q, level, Derivation.from_sympy(difference, steps=steps)
@@ -82,11 +90,12 @@ def sphericity() -> Derivation:
     free = (L - d) * each.subs(variance, best).subs(l_d, g_d)
     equal = (L - d) * each.subs(variance, best).subs(l_d, a_d)
     steps = [
-        ("The log-likelihood of a variance s along an eigenvector", each),
-        ("Its maximum with a variance for each direction", free),
-        ("Its maximum with one variance for all", equal),
+        step("The log-likelihood of a variance $s$, along the eigenvector of $l_d$", "J(s)", each),
+        step("Its maximum over the last $L - d$ directions, with a variance for each", "J_1", free),
+        step("Its maximum with one variance for all", "J_0", equal),
+        step("The log of the likelihood ratio", "J_1 - J_0", ratio := sp.factor(free - equal)),
     ]
-    return Derivation.from_sympy(sp.factor(free - equal), steps=steps)
+    return Derivation.from_sympy(ratio, steps=steps)
 
 
 def _split_off_first(mean: Any) -> Any:

@@ -21,9 +21,10 @@ from mdlsym.calculus.eigen.perturbation import (
     j,
     sum_over_others,
 )
+from mdlsym.claims import Step
 from mdlsym.formula.symbolic import from_sympy
-from mdlsym.formula.tree import Node
-from mdlsym_derivations.mdl.lemma import bilinear_covariance
+from mdlsym_derivations.mdl.lemma import QUESTION, bilinear_covariance
+from mdlsym_derivations.steps import mean_of, step
 
 n = sp.Symbol("n", integer=True, positive=True)
 sigma = sp.Symbol("sigma", positive=True)
@@ -65,11 +66,13 @@ def mean(model: str, field: str = "complex") -> Derivation:
     result = zeroth + sum_over_others(summand.subs(entry * mirrored, variance), [j], [i])
     return _derived(
         result,
-        ("Perturb the eigenvalue to second order", zeroth + first + second),
-        ("Lemma 1", bilinear_covariance(field).tree),
-        ("With eigenvectors, it gives the mean of Δ_ij Δ_ji", variance),
-        ("Take the mean, in which the first order vanishes", result),
-        ("The next term, by perturbation to fourth order", next_term((i,), model, field)),
+        *_model(model, field),
+        _step("Perturb the eigenvalue to second order", "l_i", zeroth + first + second, r"\approx"),
+        _step("Put eigenvectors into Lemma 1", mean_of(r"\Delta_{ij} \Delta_{ji}"), variance),
+        _step(
+            "Take the mean, in which the first order vanishes", mean_of("l_i"), result, r"\approx"
+        ),
+        _remainder("fourth", (i,), model, field),
     )
 
 
@@ -80,10 +83,15 @@ def covariance(other: Any, model: str, field: str = "complex") -> Derivation:
     result = entry_covariance(first, first.subs(i, other), model, field)
     return _derived(
         result,
-        ("Perturb the eigenvalue to first order", eigenvalue(i) + first),
-        ("Lemma 1", bilinear_covariance(field).tree),
-        (f"With eigenvectors, it gives Cov(l_i, l_{other})", result),
-        ("The next term, by perturbation to third order", next_term((i, other), model, field)),
+        *_model(model, field),
+        _step("Perturb the eigenvalue to first order", "l_i", eigenvalue(i) + first, r"\approx"),
+        _step(
+            "Put eigenvectors into Lemma 1" + r", for $j \neq i$" * (other != i),
+            rf"\operatorname{{Cov}}(l_i, l_{other})",
+            result,
+            r"\approx",
+        ),
+        _remainder("third", (i, other), model, field),
     )
 
 
@@ -103,14 +111,45 @@ def mixing_covariance(places: tuple[Any, ...], field: str = "complex") -> Deriva
     )
     (entry, gap), (other_entry, other_gap) = sp.fraction(first), sp.fraction(second)
     result = entry_covariance(entry, other_entry, "deterministic", field) / (gap * other_gap)
+    own = f"p t_{{{places[0]}{places[1]}}}"
     return _derived(
         result,
-        ("Perturb the eigenvector to first order", first),
-        ("Lemma 1", bilinear_covariance(field).tree),
-        ("Apply it to the two numerators", result),
+        *_model("deterministic", field),
+        _step("Perturb the eigenvector to first order", own, first),
+        _step(
+            "Apply Lemma 1 to the two numerators",
+            rf"\operatorname{{Cov}}({own}, p t_{{{places[2]}{places[3]}}})",
+            result,
+        ),
     )
 
 
-def _derived(result: Any, *steps: tuple[str, Any]) -> Derivation:
-    working = [(title, x if isinstance(x, Node) else from_sympy(x)[0]) for title, x in steps]
-    return Derivation.from_sympy(result, steps=working)
+def _model(model: str, field: str) -> list[Step]:
+    """State the symbols and the premises."""
+    given = r"\mu = 0" if model == "stochastic" else r"\Sigma = \sigma^2 I"
+    return [
+        Step(
+            r"The $n$ snapshots are independent Gaussian columns of $Y$, with covariance $\Sigma$"
+            rf" and means $\mu$. In the {model} model ${given}$",
+            r"\hat{R} = Y Y^H / n, \quad R = \mathbb{E}[\hat{R}] = \Sigma + \mu \mu^H / n",
+        ),
+        Step(
+            r"$l_i$ is the eigenvalue of $\hat{R}$ that tends to $\lambda_i$, which must not be"
+            r" repeated. The number $L$ of sensors is fixed, and $\Delta$ is the sampling error",
+            r"R v_i = \lambda_i v_i, \quad \Delta_{ij} = v_i^H (\hat{R} - R) v_j",
+        ),
+        step("Lemma 1, for any constant vectors", QUESTION, bilinear_covariance(field).tree),
+    ]
+
+
+def _remainder(order: str, indices: tuple[Any, ...], model: str, field: str) -> Step:
+    title = f"The next term of the expansion, by perturbation to {order} order"
+    return _step(title, r"\text{remainder}", next_term(indices, model, field), r"\approx")
+
+
+def _step(title: str, left: str, right: Any, relation: str = "=") -> Step:
+    return step(title, left, from_sympy(right)[0], relation)
+
+
+def _derived(result: Any, *steps: Step) -> Derivation:
+    return Derivation.from_sympy(result, steps=steps)

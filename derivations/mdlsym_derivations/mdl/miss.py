@@ -12,6 +12,7 @@ import sympy as sp
 from mdlsym.calculus import Derivation
 from mdlsym.calculus.eigen.cumulants import eigenvalue_cumulant
 from mdlsym.codegen import ClosedForm
+from mdlsym_derivations.steps import latex, mean_of, step
 
 L = sp.Symbol("L", integer=True, positive=True)
 sigma, T_x, a, v = sp.symbols("sigma T_x a v", positive=True)
@@ -28,15 +29,20 @@ def cumulant(indices: Sequence[int], signal: Sequence[Any], **data: str) -> Any:
 def weakest_mean(signal: Sequence[Any], **data: str) -> Derivation:
     """Derive E l_d, as in (31) and (41)."""
     mean = cumulant([len(signal) - 1], signal, **data)
-    return Derivation.from_sympy(
-        mean, steps=[("Sum the first-order bias over the sources and the noise", mean)]
+    title = (
+        r"The sources' eigenvalues are distinct, and the others equal the noise power $\sigma^2$."
+        " Sum the bias of order $1/n$ over all of them"
     )
+    line = step(title, mean_of(f"l_{len(signal)}"), mean, r"\approx")
+    return Derivation.from_sympy(mean, steps=[line])
 
 
 def weakest_variance(signal: Sequence[Any], **data: str) -> Derivation:
     """Derive Var l_d, as in (31) and (41)."""
     variance = cumulant([len(signal) - 1] * 2, signal, **data)
-    return Derivation.from_sympy(variance, steps=[("The variance to first order", variance)])
+    left = rf"\operatorname{{Var}}(l_{len(signal)})"
+    line = step("The variance to order $1/n$", left, variance, r"\approx")
+    return Derivation.from_sympy(variance, steps=[line])
 
 
 def noise_mean(signal: Sequence[Any], **data: str) -> Derivation:
@@ -50,9 +56,18 @@ def noise_mean(signal: Sequence[Any], **data: str) -> Derivation:
     rational, *_ = sp.field(list(sp.ordered(rest.free_symbols)), sp.QQ)
     mean = rational(rest - sum(pushes)).as_expr() + sum(pushes)
     steps = [
-        ("The mean of the trace is the trace of R", trace),
-        ("Take away the signal eigenvalues' means, and share the rest", rest),
-        ("The biases between sources cancel in pairs", mean),
+        step(
+            r"The trace has no bias, and the noise eigenvalues of $R$ equal $\sigma^2$",
+            mean_of(r"\operatorname{tr} \hat{R}"),
+            trace,
+        ),
+        step(
+            "Take away the signal eigenvalues' means, to order $1/n$, and share the rest",
+            mean_of(f"a_{d}"),
+            rest,
+            r"\approx",
+        ),
+        step("The biases between sources cancel in pairs", mean_of(f"a_{d}"), mean, r"\approx"),
     ]
     return Derivation.from_sympy(mean, steps=steps)
 
@@ -67,10 +82,16 @@ def below_threshold(mean: Any, deviation: Any, threshold: Any) -> Derivation:
     # The density is even, so this is also the tail above -z, where erfc loses no digits.
     tail = sp.expand((primitive.subs(u, sp.oo) - primitive).rewrite(sp.erfc))
     probability = tail.subs(u, (mean - threshold) / deviation)
+    event = rf"\Pr(x < {latex(threshold)})"
     steps = [
-        ("Standardise the ratio", sp.Eq(z, (threshold - mean) / deviation)),
-        ("Integrate its density up to the threshold", sp.Integral(density, (u, -sp.oo, z))),
-        ("In closed form", probability),
+        step(
+            f"Take the ratio $x$ to be Gaussian, with mean ${latex(mean)}$ and deviation"
+            f" ${latex(deviation)}$. Standardise the threshold",
+            z,
+            (threshold - mean) / deviation,
+        ),
+        step("Integrate the density up to it", event, sp.Integral(density, (u, -sp.oo, z))),
+        step("In closed form", event, probability),
     ]
     return Derivation.from_sympy(probability, steps=steps)
 

@@ -8,6 +8,7 @@ import sympy as sp
 from mdlsym.calculus import Derivation
 from mdlsym.codegen import ClosedForm
 from mdlsym_derivations.mdl.criterion import L, compare, d, exponential, x
+from mdlsym_derivations.steps import latex, step
 
 T, u, m = sp.symbols("T u m", positive=True)
 
@@ -28,10 +29,14 @@ def quadratic_start() -> Derivation:
     root = max(sp.solve(quadratic, u, check=False), key=lambda value: value.subs(T, 1))
     start = sp.expand(1 + root).replace(sp.Pow, lambda base, power: sp.expand(base) ** power)
     steps = [
-        ("Exponentiate the threshold equation, with x = 1 + u", sp.Eq(left, quadratic.rhs)),
-        ("Expand the left side to second order in u", taylor),
-        ("Let the number m of eigenvalues be large", quadratic),
-        ("Take the root above 1", sp.Eq(x, start)),
+        step(
+            r"Exponentiate $\log Q(x) = T$, with $x = 1 + u$ and $m = L - d + 1$",
+            left,
+            quadratic.rhs,
+        ),
+        step("Expand the left side to second order in $u$", left, taylor, r"\approx"),
+        step("Let $m$ be large", *quadratic.args),
+        step("Take the root above 1", x, start),
     ]
     return Derivation.from_sympy(start, steps=steps)
 
@@ -41,9 +46,15 @@ def step_factor() -> Derivation:
     """Derive what multiplies T - log Q(x) in the first-order step towards the root."""
     slope = sp.factor(compare().log_q.diff(x).subs(L, u + d)).subs(u, L - d)
     steps = [
-        ("The left side of the threshold equation", compare().log_q),
-        ("Its slope at x", slope),
-        ("A first-order step divides the residual by the slope", 1 / slope),
+        step(
+            r"The threshold for $d$ sources solves $\log Q(x) = T$", r"\log Q(x)", compare().log_q
+        ),
+        step("Its slope", r"\frac{d}{dx} \log Q(x)", slope),
+        step(
+            "A first-order step divides the residual by the slope",
+            r"x_{\text{next}} - x",
+            rf"(T - \log Q(x)) {latex(1 / slope)}",
+        ),
     ]
     return Derivation.from_sympy(1 / slope, steps=steps)
 

@@ -53,14 +53,14 @@ def _on_a_quadratic(reading: Reading) -> Verdict:
     scope = from_sympy(quadratic, read_scope(_SERIES))[1]
 
     def at(function: Any, point: Node) -> Node:
-        offset = by_name(to_sympy(point, scope), {"y": _yhat + bias.step, "yhat": _yhat}) - _yhat
-        return from_sympy(function.xreplace({bias.step: offset}))[0]
+        offset = by_name(to_sympy(point, scope), {"y": _yhat + bias.offset, "yhat": _yhat}) - _yhat
+        return from_sympy(function.xreplace({bias.offset: offset}))[0]
 
     def unwound(node: Node) -> Any:
         if node.op != "derivative":
             return quadratic if node.op == "conj" else quadratic.conjugate()
         return wirtinger.derivative(
-            unwound(node.args[0]), bias.step, conjugate=node.value == "conj"
+            unwound(node.args[0]), bias.offset, conjugate=node.value == "conj"
         )
 
     def meaning(node: Node) -> Node | None:
@@ -69,7 +69,7 @@ def _on_a_quadratic(reading: Reading) -> Verdict:
         if node.op != "apply":
             return None
         if node.name in names:
-            return at(wirtinger.partial(quadratic, bias.step, *names[node.name]), node.args[0])
+            return at(wirtinger.partial(quadratic, bias.offset, *names[node.name]), node.args[0])
         return at(quadratic.conjugate(), node.args[0]) if node.args else build.ZERO
 
     return against(Reading(rewrite(reading.tree, meaning), scope), {}, bias.expansion().steps)
