@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
+from mdlsym.catalogue import FUNCTIONS, OPERATORS
 from mdlsym.errors import ShapeError
-from mdlsym.formula.tree import BINDERS, RELATIONS, UP_TO_A_CONSTANT, Node, binding, free_names
+from mdlsym.formula.tree import BINDERS, RELATIONS, UP_TO_A_CONSTANT, Node, Op, binding, free_names
 
 Shape = tuple[Node, ...]
 
@@ -55,7 +56,7 @@ def power(base: Node, exponent: Node | int) -> Node:
     return make("pow", base, number(exponent) if isinstance(exponent, int) else exponent)
 
 
-def make(op: str, *args: Node, value: Fraction | str | int | None = None) -> Node:
+def make(op: Op, *args: Node, value: Fraction | str | int | None = None) -> Node:
     """Build any inner node; raise ShapeError if its operands do not fit."""
     if op == "mul":
         return _product(args)
@@ -205,15 +206,30 @@ def _block(blocks: Sequence[Node], width: int) -> Node:
     return Node("block", fitted, width, _shape(dimension(add(*heights)), dimension(add(*widths))))
 
 
-def _infer(op: str, args: Sequence[Node], value: Fraction | str | int | None) -> Shape:
+def _by_signature(op: Op, args: Sequence[Node]) -> Shape:
+    given = [size for arg in args for size in sizes(arg)]
+    for signature in OPERATORS[op].shapes:
+        operands, result = signature.replace(" ", "").split("->")
+        known = {"1": ONE}
+        if all(known.setdefault(k, size) == size for k, size in zip(operands, given, strict=False)):
+            return _shape(
+                *(dimension(mul(*(known[k] for k in side))) for side in result.split(","))
+            )
+    fault = "needs a square matrix" if operands == "nn" else "is not defined for these shapes"
+    raise _mismatch(f"{op} {fault}", *args)
+
+
+def _infer(op: Op, args: Sequence[Node], value: Fraction | str | int | None) -> Shape:
     first = args[0] if args else ONE
     rows, columns = sizes(first)
-    if op in ("pow", "trace", "det", "exp", "log", "sqrt", "eigenvalue") and rows != columns:
+    if op in OPERATORS and (first.shape or op not in FUNCTIONS):
+        return _by_signature(op, args)
+    if op == "pow" and rows != columns:
         raise _mismatch(f"{op} needs a square matrix", first)
     match op:
         case "identity" | "zeros" | "ones":
             return _shape(dimension(first), dimension(args[-1]))
-        case "add" | "hadamard" | "cases" | "conj" | "re" | "im" | "exp" | "log" | "sqrt":
+        case "add" | "cases":
             return first.shape
         case "expectation" | "order" | "sum" | "product" | "integral" | "limit":
             return first.shape
@@ -232,28 +248,12 @@ def _infer(op: str, args: Sequence[Node], value: Fraction | str | int | None) ->
             return _shape(size, size)
         case "div" | "pow" if not args[1].shape:
             return first.shape
-        case "transpose" | "adjoint" | "pinv":
-            return first.shape[::-1]
-        case "vec":
-            return _shape(dimension(mul(rows, columns)), ONE)
-        case "diag" if ONE in (rows, columns):
-            size = columns if rows == ONE else rows
-            return _shape(size, size)
-        case "diag" if rows == columns:
-            return (rows, ONE)
-        case "column":
-            return _shape(rows, ONE)
-        case "kron":
-            down, across = sizes(args[1])
-            return _shape(dimension(mul(rows, down)), dimension(mul(columns, across)))
         case "variance" | "covariance" if columns == sizes(args[-1])[1] == ONE:
             return _shape(rows, sizes(args[-1])[0])
         case "derivative" if not (first.shape and args[1].shape):
             return first.shape or args[1].shape
         case "derivative" if columns == args[1].shape[1] == ONE:  # the Jacobian
             return (rows, args[1].shape[0])
-        case "trace" | "det" | "rank" | "norm" | "entry" | "eigenvalue" | "singular":
-            return ()
         case _ if op in RELATIONS | UP_TO_A_CONSTANT | {"define", "follows", "law", "apply", "pdf"}:
             return ()
     if any(arg.shape for arg in args):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
 
+from mdlsym.catalogue import FUNCTIONS, LAWS, OPERATORS
 from mdlsym.formula.build import (
     MINUS_ONE,
     ONE,
@@ -18,7 +19,6 @@ from mdlsym.formula.build import (
     sub,
     substitute,
 )
-from mdlsym.formula.functions import FUNCTIONS
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.spelling import name_to_latex
 from mdlsym.formula.tree import BINDERS, OPTIMA, RELATIONS, Node, contains, walk
@@ -50,43 +50,16 @@ _SIGNS = {
     "define": ":=",
     "follows": r"\sim",
 }
-_COMMANDS = "exp sin cos tan cot sec csc sinh cosh tanh coth arg min max det"
-_HEADS = {name: "\\" + name for name in _COMMANDS.split()} | {
-    "log": r"\ln",
-    "asin": r"\arcsin",
-    "acos": r"\arccos",
-    "atan": r"\arctan",
-    "gamma": r"\Gamma",
-    "uppergamma": r"\Gamma",
-    "lowergamma": r"\gamma",
-    "digamma": r"\psi",
-    "zeta": r"\zeta",
-    "hurwitz": r"\zeta",
-    "beta": r"\mathrm{B}",
-    "Q": "Q",
-    "Qinv": "Q^{-1}",
-    "erfinv": r"\operatorname{erf}^{-1}",
-    "erfcinv": r"\operatorname{erfc}^{-1}",
+_HEADS = {
+    **{name: operator.latex for name, operator in OPERATORS.items() if operator.latex},
+    **{name: function.latex for name, function in FUNCTIONS.items() if function.latex},
+    "variance": r"\operatorname{Var}",
+    "covariance": r"\operatorname{Cov}",
 }
-_WORDS = {"re": "Re", "im": "Im", "trace": "tr", "variance": "Var", "covariance": "Cov"}
-_INDEXED = {
-    "besselj": "J_{%s}",
-    "bessely": "Y_{%s}",
-    "besseli": "I_{%s}",
-    "besselk": "K_{%s}",
-    "expint": "E_{%s}",
-    "polygamma": r"\psi^{(%s)}",
-    "polylog": r"\operatorname{Li}_{%s}",
-}
+_MARKS = {name: head[1:] for name, head in _HEADS.items() if head[0] == "^"}
+_INDEXED = {name for name, record in FUNCTIONS.items() if "%s" in record.latex}
 _SQUARED = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "gamma")
-_MARKS = {"transpose": "T", "adjoint": "H", "conj": "*", "pinv": "+"}
-_FENCES = {
-    "abs": ("|", "|"),
-    "floor": (r"\lfloor ", r"\rfloor"),
-    "ceiling": (r"\lceil ", r"\rceil"),
-}
 _NORMS = {"fro": "F", "nuc": "*", "inf": r"\infty"}
-_LAWS = {"N": r"\mathcal{N}", "CN": r"\mathcal{CN}", "W": r"\mathcal{W}", "CW": r"\mathcal{CW}"}
 _FIELDS = {"integer": r"\mathbb{Z}", "real": r"\mathbb{R}", "complex": r"\mathbb{C}"}
 
 
@@ -210,8 +183,7 @@ class _Printer:
                 upright = _MARKS[op] in self.names
                 return self.raised(args[0], rf"\mathsf{{{_MARKS[op]}}}" if upright else _MARKS[op])
             case "kron" | "hadamard":
-                sign = r" \otimes " if op == "kron" else r" \odot "
-                return sign.join(self.text(arg, POWER) for arg in args), KRON
+                return f" {_HEADS[op]} ".join(self.text(arg, POWER) for arg in args), KRON
             case "sum" | "product" | "integral" | "limit" | "derivative":
                 return self.operator(node)
             case "antiderivative":
@@ -338,8 +310,8 @@ class _Printer:
                 return rf"\mathbf{{{int(node.op == 'ones')}}}_{{{size}}}", ATOM
             case "sqrt":
                 return rf"\sqrt{{{self.text(args[0])}}}", CALL
-            case "abs" | "floor" | "ceiling":
-                return _fence(self.text(args[0]), *_FENCES[node.op]), ATOM
+            case op if op in FUNCTIONS and (ends := FUNCTIONS[op].fence):
+                return _fence(self.text(args[0]), *ends), ATOM
             case "norm":
                 inside = self.text(args[0])
                 bars = (
@@ -369,12 +341,7 @@ class _Printer:
                 whole = self.text(base) if plain else _fence(self.text(base), "[", "]")
                 return f"{whole}_{{{index}}}", ATOM
             case "array":
-                body, counter, low, high = args
-                second = number(low.fraction + 1) if low.op == "number" else add(low, ONE)
-                *first, last = (substitute(body, {counter: k}) for k in (low, second, high))
-                row = _fence(rf"{self.listed(first)}, \ldots, {self.text(last)}", "[", "]")
-                turn = r"\mathsf{T}" if "T" in self.names else "T"
-                return (row, ATOM) if body.shape else (f"{row}^{{{turn}}}", POWER)
+                return self.array(*args)
             case "block":
                 assert isinstance(node.value, int)
                 rows = (args[k : k + node.value] for k in range(0, len(args), node.value))
@@ -385,6 +352,13 @@ class _Printer:
                 lines = (f"{self.text(a)} & {b}" for a, b in zip(args[::2], tests, strict=False))
                 return r"\begin{cases} " + r" \\ ".join(lines) + r" \end{cases}", CALL
         return None
+
+    def array(self, body: Node, index: Node, low: Node, high: Node) -> Printed:
+        second = number(low.fraction + 1) if low.op == "number" else add(low, ONE)
+        *first, last = (substitute(body, {index: k}) for k in (low, second, high))
+        row = _fence(rf"{self.listed(first)}, \ldots, {self.text(last)}", "[", "]")
+        turn = r"\mathsf{T}" if "T" in self.names else "T"
+        return (row, ATOM) if body.shape else (f"{row}^{{{turn}}}", POWER)
 
     def call(self, node: Node) -> str:
         op, args = node.op, node.args
@@ -418,15 +392,15 @@ class _Printer:
                 groups = filter(None, (args[1:wanted], args[wanted:]))
                 return head + _fence("; ".join(map(self.listed, groups)))
             case "law":
-                head = _LAWS.get(node.name, rf"\mathrm{{{node.name}}}")
+                head = LAWS[node.name].latex or rf"\mathrm{{{node.name}}}"
             case "eigenvalue" | "singular":
-                head = (r"\lambda" if op == "eigenvalue" else r"\sigma") + rf"_{{\{node.value}}}"
+                head = _HEADS[op] % node.value
             case "lambertw":
                 head, args = "W" if args[1] == ZERO else f"W_{{{self.text(args[1])}}}", args[:1]
             case _ if op in _INDEXED:
-                head, args = _INDEXED[op] % self.text(args[0]), args[1:]
+                head, args = _HEADS[op] % self.text(args[0]), args[1:]
             case _:
-                head = _HEADS.get(op) or rf"\operatorname{{{_WORDS.get(op, op)}}}{label}"
+                head = _HEADS.get(op, rf"\operatorname{{{op}}}") + label
         letter = re.match(r"\\?([A-Za-z]+)", head)
         taken = letter and letter[1] in self.names and op in FUNCTIONS
         if taken or (

@@ -1,40 +1,34 @@
 """Convert between formula trees and SymPy."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 import sympy as sp
 
+from mdlsym.catalogue import FUNCTIONS, OPERATORS
 from mdlsym.errors import OutOfReach, ReadError
 from mdlsym.formula import build
 from mdlsym.formula.build import make
-from mdlsym.formula.functions import FUNCTIONS
 from mdlsym.formula.scope import Field, Scope, Variable
-from mdlsym.formula.tree import BINDERS, Node
+from mdlsym.formula.templates import about
+from mdlsym.formula.tree import BINDERS, Node, Op, operation
 
 _CONSTANTS = {"pi": sp.pi, "e": sp.E, "i": sp.I, "euler": sp.EulerGamma, "infinity": sp.oo}
 
 # Operations that SymPy has under one class, with the same operands.
-_CLASSES = {name: getattr(sp, name) for name in FUNCTIONS if hasattr(sp, name) and name != "Q"} | {
-    "abs": sp.Abs,
-    "conj": sp.conjugate,
-    "min": sp.Min,
-    "max": sp.Max,
-    "rising": sp.RisingFactorial,
-    "delta": sp.KroneckerDelta,
-    "lambertw": sp.LambertW,
+_CLASSES: dict[Op, Any] = {
+    **{record.name: getattr(sp, record.sympy) for record in OPERATORS.values() if record.sympy},
+    **{
+        record.name: getattr(sp, record.sympy or record.name)
+        for record in FUNCTIONS.values()
+        if record.sympy != "definition"
+    },
     "identity": sp.Identity,
     "zeros": sp.ZeroMatrix,
     "ones": sp.OneMatrix,
-    "transpose": sp.Transpose,
-    "adjoint": sp.Adjoint,
-    "trace": sp.Trace,
-    "det": sp.Determinant,
-    "kron": sp.KroneckerProduct,
-    "hadamard": sp.HadamardProduct,
     "eq": sp.Eq,
     "ne": sp.Ne,
     "lt": sp.Lt,
@@ -44,14 +38,11 @@ _CLASSES = {name: getattr(sp, name) for name in FUNCTIONS if hasattr(sp, name) a
     "and": sp.And,
     "or": sp.Or,
 }
-_OPS = {kind: op for op, kind in _CLASSES.items()}
-_SPELLED_OUT: dict[str, Callable[..., Any]] = {
+_OPS = {kind: op for op, kind in _CLASSES.items() if op != "hurwitz"}
+_SPELLED_OUT: dict[Op, Any] = {
     "add": lambda *terms: (sp.MatAdd if terms[0].is_Matrix else sp.Add)(*terms),
     "div": lambda top, bottom: top / bottom,
     "pow": lambda base, exponent: base**exponent,
-    "Q": lambda x: sp.erfc(x / sp.sqrt(2)) / 2,
-    "Qinv": lambda p: sp.sqrt(2) * sp.erfcinv(2 * p),
-    "hurwitz": sp.zeta,
     "entry": lambda matrix, i, j: matrix[i - 1, j - 1],
     "column": lambda matrix, j: matrix[:, j - 1],
     "sum": lambda body, *limits: sp.Sum(body, limits),
@@ -59,13 +50,6 @@ _SPELLED_OUT: dict[str, Callable[..., Any]] = {
     "integral": lambda body, *limits: sp.Integral(body, limits),
 }
 _LAWS = {"Normal": "N", "Gamma": "Gamma", "StudentT": "t", "Uniform": "U"}
-_SCALARS_AS_MATRICES: dict[str, Callable[..., Any]] = {
-    "transpose": lambda x: x,
-    "trace": lambda x: x,
-    "det": lambda x: x,
-    "adjoint": sp.conjugate,
-    "norm": sp.Abs,
-}
 
 
 def sympy_symbols(scope: Scope) -> dict[str, sp.Symbol]:
@@ -111,16 +95,18 @@ def _convert(node: Node, symbols: Mapping[str, sp.Symbol]) -> Any:
         return sp.MatrixSymbol(node.name, *(_convert(size, symbols) for size in node.shape))
     if op == "symbol":
         return symbols.get(node.name, sp.Symbol(node.name))
+    on_matrix = bool(node.args and node.args[0].shape)
+    if op in OPERATORS and OPERATORS[op].on_scalar and not on_matrix:
+        return _convert(about(node, OPERATORS[op].on_scalar), symbols)
+    if op in FUNCTIONS and FUNCTIONS[op].sympy == "definition" and op != "sqrt":
+        return _convert(about(node, FUNCTIONS[op].definition), symbols)
     outer = symbols
     if op in BINDERS:
         name = node.args[1].name
         kind = "integer" if op in ("sum", "product") else "real"
         symbols = {**symbols, name: sp.Symbol(name, **{kind: True})}
     args = [_convert(arg, symbols if k < 2 else outer) for k, arg in enumerate(node.args)]
-    on_matrix = bool(node.args and node.args[0].shape)
     match op:
-        case _ if op in _SCALARS_AS_MATRICES and not on_matrix:
-            return _SCALARS_AS_MATRICES[op](*args)
         case "mul":
             product = sp.prod(args)
             return sp.Trace(product) if product.is_Matrix and not node.shape else product
@@ -214,7 +200,7 @@ def _declared_by_assumptions(free: sp.Symbol, node: Node) -> tuple[Variable, lis
     ops = [op for fact, op in signs.items() if getattr(free, f"is_{fact}")][:1]
     if not ops and free.is_zero is False:
         ops = ["ne"]
-    bounds = [make(op, node, build.ZERO) for op in ops]
+    bounds = [make(operation(op), node, build.ZERO) for op in ops]
     # Assumptions that a scope cannot hold, such as "even", narrow the domain in an unknown way.
     narrower = free.is_even or free.is_odd or free.is_prime or free.is_imaginary or free.is_zero
     known = free.is_complex and not narrower and not free.is_noninteger
@@ -248,7 +234,7 @@ def _tree(expr: Any) -> Node:
         case _ if (op := type(expr).__name__.lower()) in ("expectation", "variance", "covariance"):
             if len(expr.args) != 1 + (op == "covariance"):
                 raise ReadError("a conditional moment is not supported")
-            return make(op, *map(_tree, expr.args))
+            return make(operation(op), *map(_tree, expr.args))
         case sp.Symbol():
             return build.symbol(_plain_name(expr.name))
         case sp.MatrixSymbol():
@@ -273,7 +259,7 @@ def _tree(expr: Any) -> Node:
             for limits in expr.limits:
                 if len(limits) != 3:
                     raise ReadError("an integral needs both of its limits")
-                body = make(type(expr).__name__.lower(), body, *map(_tree, limits))
+                body = make(operation(type(expr).__name__.lower()), body, *map(_tree, limits))
             return body
         case sp.Derivative():
             body = _tree(expr.expr)

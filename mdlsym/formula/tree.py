@@ -12,7 +12,7 @@ constant                                                       pi, e, i, euler o
 identity; zeros, ones              size; rows, columns
 add, mul                           two or more, in order
 div, pow                           two; inverse is pow -1
-a name in ``functions.FUNCTIONS``  its arguments
+a function of the catalogue        its arguments
 hyper                              upper..., lower..., z       how many are upper
 apply                              arguments                   name of a function with no meaning
 transpose, adjoint, pinv, vec      matrix
@@ -52,12 +52,29 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import Literal, cast, get_args
 
-OPTIMA = frozenset({"minimum", "maximum", "argmin", "argmax"})
-BINDERS = frozenset({"sum", "product", "integral", "limit", "array"}) | OPTIMA
-MOMENTS = frozenset({"expectation", "variance", "covariance", "probability"})
-RELATIONS = frozenset({"eq", "ne", "lt", "le", "gt", "ge", "approx", "succ", "succeq"})
-UP_TO_A_CONSTANT = frozenset({"propto", "eq_const"})
+from mdlsym.catalogue.names import FunctionName, OperatorName
+
+# fmt: off
+Relation = Literal["eq", "ne", "lt", "le", "gt", "ge", "approx", "succ", "succeq"]
+Op = Literal[
+    FunctionName, OperatorName, Relation,
+    "number", "symbol", "constant", "identity", "zeros", "ones", "block",
+    "add", "mul", "div", "pow", "hyper", "apply", "cases",
+    "sum", "product", "integral", "array", "minimum", "maximum", "argmin", "argmax",
+    "antiderivative", "limit", "derivative", "order", "little_o",
+    "expectation", "variance", "covariance", "probability", "given", "pdf", "divergence",
+    "fisher", "crb", "propto", "eq_const", "iff", "define", "follows", "law", "and", "or",
+]
+# fmt: on
+
+_OPS = frozenset(get_args(Op))
+OPTIMA = frozenset[Op]({"minimum", "maximum", "argmin", "argmax"})
+BINDERS = frozenset[Op]({"sum", "product", "integral", "limit", "array"}) | OPTIMA
+MOMENTS = frozenset[Op]({"expectation", "variance", "covariance", "probability"})
+RELATIONS = frozenset[Op]({"eq", "ne", "lt", "le", "gt", "ge", "approx", "succ", "succeq"})
+UP_TO_A_CONSTANT = frozenset[Op]({"propto", "eq_const"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +86,7 @@ class Node:
     where the node stands in its source, if that is known.
     """
 
-    op: str
+    op: Op
     args: tuple[Node, ...] = ()
     value: Fraction | str | int | None = None
     shape: tuple[Node, ...] = ()
@@ -95,6 +112,12 @@ class Node:
         return f"{self.op}{tag}({', '.join(map(repr, self.args))})"
 
 
+def operation(name: str) -> Op:
+    """Check the name of an operation that is only known at run time."""
+    assert name in _OPS, name
+    return cast(Op, name)
+
+
 def walk(node: Node) -> Iterator[Node]:
     """Yield a node and all below it, parents first."""
     pending = [node]
@@ -104,7 +127,7 @@ def walk(node: Node) -> Iterator[Node]:
         pending.extend(reversed(node.args))
 
 
-def contains(node: Node, *ops: str) -> bool:
+def contains(node: Node, *ops: Op) -> bool:
     """Tell whether any of these operations occurs."""
     return any(part.op in ops for part in walk(node))
 

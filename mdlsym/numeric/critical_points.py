@@ -7,7 +7,9 @@ from itertools import islice, pairwise, product
 
 from flint import acb, fmpq
 
+from mdlsym.catalogue import FUNCTIONS
 from mdlsym.formula import build
+from mdlsym.formula.templates import about
 from mdlsym.formula.tree import BINDERS, RELATIONS, Node, contains, free_names, walk
 from mdlsym.numeric.values import (
     Bindings,
@@ -41,13 +43,11 @@ def guards(node: Node) -> list[Node]:
 
 
 def _guards(node: Node) -> Iterator[Node]:
-    if node.op in ("abs", "sign", "log", "sqrt", "pow", "gamma", "digamma", "arg"):
-        yield node.args[0]
-    elif node.op == "div":
-        yield node.args[1]
-    elif node.op in ("tan", "sec", "cot", "csc"):
-        yield build.make("cos" if node.op in ("tan", "sec") else "sin", *node.args)
-    elif node.op in ("min", "max", "delta", "binomial") or node.op in RELATIONS:
+    if node.op in FUNCTIONS and not node.args[0].shape:
+        yield from (about(node, edge) for edge in FUNCTIONS[node.op].edges)
+    elif node.op in ("pow", "div"):
+        yield node.args[node.op == "div"]
+    elif node.op in RELATIONS:
         yield build.sub(*node.args)
 
 

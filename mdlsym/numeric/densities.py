@@ -1,25 +1,12 @@
 """Write moments of scalar random variables as integrals, which can then be had to many digits."""
 
+from mdlsym.catalogue import LAWS
 from mdlsym.formula import build
 from mdlsym.formula.build import make
 from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.templates import about, density, fill
 from mdlsym.formula.tree import MOMENTS, RELATIONS, Node, free_names
-from mdlsym.latex import read_formula, read_scope
 from mdlsym.numeric.values import Unknown
-
-_LINE = r"\int_{-\infty}^{\infty}"
-# The mean of f(x) under each law, whose parameters are a and b.
-_MEANS = {
-    "N": _LINE + r"f(a + \sqrt{b} x) \frac{e^{-x^2/2}}{\sqrt{2\pi}} dx",
-    "Gamma": r"\int_0^\infty f(b x) \frac{x^{a-1} e^{-x}}{\Gamma(a)} dx",
-    "U": r"\int_a^b \frac{f(x)}{b - a} dx",
-    "t": _LINE + r"f(x) \frac{\Gamma(\frac{a+1}{2})}{\sqrt{a\pi} \Gamma(\frac{a}{2})}"
-    r"(1 + \frac{x^2}{a})^{-\frac{a+1}{2}} dx",
-    "GGD": _LINE + r"f(x \sqrt{\frac{\Gamma(1/a)}{\Gamma(3/a)}})"
-    r"\frac{a e^{-|x|^a}}{2\Gamma(1/a)} dx",
-    "CN": r"\int_0^\infty \int_0^{2\pi} f(a + \sqrt{b x} e^{\mathrm{i} y})"
-    r"\frac{e^{-x}}{2\pi} dy dx",
-}
 
 
 def random_variables(node: Node, scope: Scope) -> list[Variable]:
@@ -49,7 +36,8 @@ def as_integrals(node: Node, scope: Scope) -> Node:
     if len(laws) + sum(law.name == "CN" for law in laws) > 2 or body.op in RELATIONS:
         raise Unknown("too many random variables for quadrature")
     for variable, law in zip(variables, laws, strict=True):
-        plain = law.name in _MEANS and len(law.args) <= 2 and not random_variables(law, scope)
+        is_line = LAWS[law.name].values != "complex" or (law.name, len(law.args)) == ("CN", 2)
+        plain = is_line and not random_variables(law, scope)
         if variable.symbol.shape or not plain:
             raise Unknown("quadrature is for scalar laws")
         body = _mean(body, variable.symbol, law)
@@ -57,13 +45,18 @@ def as_integrals(node: Node, scope: Scope) -> Node:
 
 
 def _mean(body: Node, variable: Node, law: Node) -> Node:
-    template = read_formula(_MEANS[law.name], read_scope(["a in R", "b in R", "f function"])).tree
-    table = dict(zip(map(build.symbol, "ab"), law.args, strict=False))
-    table |= {build.symbol(name): build.symbol(f"{variable.name}_{name}") for name in "xy"}
-
-    def fill(node: Node) -> Node:
-        if node.op == "apply":
-            return build.substitute(body, {variable: fill(node.args[0])})
-        return table.get(node) or build.rebuild(node, fill)
-
-    return fill(template)
+    """Integrate against the law's standard form, whose mass lies near 1."""
+    record = LAWS[law.name]
+    x, y = (build.symbol(f"{variable.name}_{name}") for name in "xy")
+    if law.name == "CN":
+        polar = build.substitute(body, {variable: about(law, "m + sqrt(S*x)*exp(I*y)", x=x, y=y)})
+        template = "integral(integral(f*exp(-x)/(2*pi), y, 0, 2*pi), x, 0, oo)"
+        return fill(template, f=polar, x=x, y=y)
+    if record.standard:
+        point, *parameters = (about(law, template, x=x) for template in record.standard)
+        law = make("law", *parameters, value=law.name)
+    weight = density(law, x)
+    assert weight is not None
+    term = build.mul(build.substitute(body, {variable: point if record.standard else x}), weight)
+    ends = (about(law, end) for end in record.support)
+    return make("sum" if record.values == "integer" else "integral", term, x, *ends)

@@ -10,15 +10,14 @@ from flint import acb, acb_mat, arb, ctx, fmpq
 from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.scalars.scalars import is_real
 from mdlsym.budget import spend
+from mdlsym.catalogue import FUNCTIONS, OPERATORS, balls, matrix_balls
+from mdlsym.catalogue.balls import hyper, order
+from mdlsym.catalogue.matrix_balls import as_matrix
 from mdlsym.errors import InputError
 from mdlsym.formula import build
-from mdlsym.formula.functions import FUNCTIONS
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains
-from mdlsym.numeric import matrices
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, Op, contains
 from mdlsym.numeric.binders import approach, binders
-from mdlsym.numeric.matrices import MATRIX, as_matrix
-from mdlsym.numeric.special import SCALAR, hyper, order
 from mdlsym.numeric.values import (
     TARGET,
     Bindings,
@@ -37,10 +36,7 @@ COMPARISONS = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le"
 ESTIMATOR = "#moments"
 """The key of the bindings under which a Monte Carlo estimator of moments may stand."""
 
-SLOW_FUNCTIONS = (
-    *("besselj", "bessely", "besseli", "besselk", "hyper", "polylog", "zeta", "hurwitz"),
-    *("uppergamma", "lowergamma", "expint", "polygamma"),
-)
+SLOW_FUNCTIONS: tuple[Op, ...] = ("hyper", *(f.name for f in FUNCTIONS.values() if f.slow))
 
 _CONSTANTS: dict[str, Callable[[], Value]] = {
     "pi": acb.pi,
@@ -116,14 +112,14 @@ def _compile(node: Node, scope: Scope) -> Evaluator:
         case "div":
             function = _applied(_operation(node), [args[0], _divisor(args[1])])
         case "log" if node.args[0].op == "div":
-            function = _applied(SCALAR["log"], [_logged_ratio(args[0])])
+            function = _applied(balls.log, [_logged_ratio(args[0])])
         case "cases":
             return _cases(args)
         case "and" | "or":
             return lambda values: (all if node.op == "and" else any)(arg(values) for arg in args)
         case _:
             function = _applied(_operation(node), args)
-    if not node.shape and (node.op == "mul" or node.op not in SCALAR) and _gives_matrix(node):
+    if not node.shape and node.op not in FUNCTIONS and _gives_matrix(node):
         return lambda values: as_matrix(function(values))[0, 0]
     return function
 
@@ -153,9 +149,9 @@ def _gives_matrix(node: Node) -> bool:
     """Tell whether a node computes a 1 x 1 matrix where the tree has a scalar."""
     if node.op == "mul":
         return any(arg.shape for arg in node.args)
-    scalar_valued = ("trace", "det", "rank", "entry")
+    scalar_valued = ("trace", "det", "rank", "entry", "norm", "eigenvalue", "singular")
     built = ("identity", "zeros", "ones", "block")
-    return node.op in built or (node.op in MATRIX and node.op not in scalar_valued)
+    return node.op in built or (node.op in OPERATORS and node.op not in scalar_valued)
 
 
 def _infinity(_: Bindings) -> Value:
@@ -173,7 +169,7 @@ def _applied(function: Callable[..., Value], args: list[Evaluator]) -> Evaluator
 
 def _product(factors: list[Evaluator], has_matrix: bool) -> Evaluator:
     first, *others = factors
-    times = matrices.times if has_matrix else operator.mul
+    times = matrix_balls.times if has_matrix else operator.mul
 
     def product(values: Bindings) -> Value:
         try:
@@ -234,7 +230,7 @@ def _cases(args: list[Evaluator]) -> Evaluator:
 
 def _truth(op: str, left: Value, right: Value) -> bool:
     if op in ("succ", "succeq"):
-        least = matrices.eigenvalues(as_matrix(left - right))[0]
+        least = matrix_balls.eigenvalues(as_matrix(left - right))[0]
         return order(least, fmpq(0)) > 0
     if op in ("eq", "ne") and not ball(left).overlaps(ball(right)):
         return op == "ne"
@@ -248,38 +244,30 @@ def _truth(op: str, left: Value, right: Value) -> bool:
 def _operation(node: Node) -> Callable[..., Value]:
     op, kind = node.op, node.value
     on_matrix = bool(node.args and node.args[0].shape)
-    end = 0 if kind == "min" else -1
     match op:
         case "add":
             return operator.add if len(node.args) == 2 else lambda first, *rest: sum(rest, first)
         case "div" if on_matrix:
-            return lambda a, b: a * acb(SCALAR["div"](fmpq(1), b))
-        case "pow" if on_matrix:
-            return matrices.power
-        case "diag" if build.ONE in build.sizes(node.args[0]):
-            return lambda a: matrices.diagonal_matrix(as_matrix(a))
+            return lambda a, b: a * acb(balls.divide(fmpq(1), b))
+        case "div":
+            return balls.divide
+        case "pow":
+            return matrix_balls.power if on_matrix else balls.power
         case "identity":
-            return lambda size: matrices.identity(integer(size))
+            return lambda size: matrix_balls.identity(integer(size))
         case "zeros" | "ones":
-            return lambda m, n: matrices.tabulate(
+            return lambda m, n: matrix_balls.tabulate(
                 integer(m), integer(n), lambda *_: int(op == "ones")
             )
-        case "norm" if on_matrix and node.args[0].shape[0] == build.ONE:
-            return lambda a: matrices.norm(a.transpose(), str(kind))
-        case "norm":
-            return lambda a: matrices.norm(as_matrix(a), str(kind))
-        case "eigenvalue":
-            return lambda a: matrices.eigenvalues(as_matrix(a))[end]
-        case "singular":
-            return lambda a: matrices.singular_values(as_matrix(a))[end]
         case "block" if isinstance(kind, int):
-            return lambda *blocks: matrices.block(list(map(as_matrix, blocks)), kind)
+            return lambda *blocks: matrix_balls.block(list(map(as_matrix, blocks)), kind)
         case "hyper" if isinstance(kind, int):
             return lambda *args: hyper(list(args[:kind]), list(args[kind:-1]), args[-1])
         case _ if op in COMPARISONS or op in ("succ", "succeq"):
             return partial(_truth, op)
-        case _ if op in SCALAR and not on_matrix:
-            return SCALAR[op]
-        case _ if op in MATRIX:
-            return lambda *args: MATRIX[op](*map(as_matrix, args))
+        case _ if op in FUNCTIONS and not on_matrix:
+            return FUNCTIONS[op].ball
+        case _ if op in OPERATORS:
+            ball_value, options = OPERATORS[op].ball, [kind] if kind else []
+            return lambda *args: ball_value(*map(as_matrix, args), *options)
     raise Unknown(f"there is no way to evaluate {op} here")

@@ -1,17 +1,17 @@
 """Estimate moments by simulation, as balls whose radius is a confidence bound."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import reduce
 from math import prod
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 from flint import acb, acb_mat, arb
-from numpy.typing import NDArray
-from scipy import special
 
 from mdlsym.budget import spend
+from mdlsym.catalogue import FUNCTIONS, LAWS, OPERATORS
+from mdlsym.catalogue.batches import Batch, Noise, adjoint
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import MOMENTS, Node, walk
@@ -25,9 +25,6 @@ LEAST_TRIALS, MOST_NUMBERS = 30_000, 3_000_000
 HEAVY_TAILS = "the simulated values have tails too heavy to average, so a moment may not exist"
 
 RARE_EVENTS = "a few trials carry the simulated mean"
-
-Batch = NDArray[Any]
-"""Values by trial, row and column. A scalar is 1 x 1, and a constant has one trial."""
 
 _JITTER, _STRETCH = 1e-12, 4.0
 _ERRORS = NormalDist().inv_cdf(1 - FALSE_ALARM / 2)
@@ -62,7 +59,7 @@ def _may_have_poles(moment: Node, scope: Scope) -> bool:
     parts = [part for part in walk(moment) if random_variables(part, scope)]
     powers = (part.args[1] for part in parts if part.op == "pow" and part.args[0] != build.E)
     return (
-        any(v.law and v.law.name == "t" for v in random_variables(moment, scope))
+        any(v.law and LAWS[v.law.name].has_moment for v in random_variables(moment, scope))
         or any(part.op in ("log", "tan", "gamma", "digamma", "pinv") for part in parts)
         or any(part.op == "div" and part.args[1] in parts for part in parts)
         or any(exponent.op != "number" or exponent.fraction < 0 for exponent in powers)
@@ -91,60 +88,16 @@ def _confidence_ball(draws: Batch, bias: Batch, otherwise: str) -> acb_mat:
     return acb_mat(*mean.shape, cells)
 
 
-def _adjoint(a: Batch) -> Batch:
-    return a.conj().mT
-
-
-def _root(covariance: Batch) -> Batch:
-    values, vectors = np.linalg.eigh(covariance)
-    return np.asarray(vectors * np.sqrt(values.clip(0))[:, None, :])
-
-
-def _scalar(function: Callable[..., Any]) -> Callable[..., Batch]:
-    return lambda a: np.asarray(function(a))[:, None, None]
-
-
-def _kronecker(a: Batch, b: Batch) -> Batch:
-    cells = a[:, :, None, :, None] * b[:, None, :, None, :]
-    return cells.reshape(len(cells), a.shape[1] * b.shape[1], -1)
-
-
-_ON_SCALARS: dict[str, Callable[..., Batch]] = {
-    **{
-        name: getattr(np, name)
-        for name in ["exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "abs", "sign", "floor"]
-    },
-    **{name: getattr(special, name) for name in ("erf", "erfc", "gamma", "digamma")},
-    "log": np.emath.log,
-    "sqrt": np.emath.sqrt,
+_ARITHMETIC: dict[str, Callable[..., Batch]] = {
+    "add": lambda *terms: reduce(np.add, terms),
+    "div": np.divide,
     "pow": np.emath.power,
-    "atan": np.arctan,
-    "arg": np.angle,
-    "Q": lambda x: special.ndtr(-x),
-    "min": lambda a, b: np.minimum(a.real, b.real),
-    "max": lambda a, b: np.maximum(a.real, b.real),
     "lt": lambda a, b: a.real < b.real,
     "le": lambda a, b: a.real <= b.real,
     "gt": lambda a, b: a.real > b.real,
     "ge": lambda a, b: a.real >= b.real,
     "and": lambda *truths: reduce(np.logical_and, truths),
     "or": lambda *truths: reduce(np.logical_or, truths),
-}
-_ON_MATRICES: dict[str, Callable[..., Batch]] = {
-    "add": lambda *terms: reduce(np.add, terms),
-    "div": np.divide,
-    "hadamard": np.multiply,
-    "conj": np.conj,
-    "re": np.real,
-    "im": np.imag,
-    "transpose": lambda a: a.mT,
-    "adjoint": _adjoint,
-    "pinv": np.linalg.pinv,
-    "trace": _scalar(np.linalg.trace),
-    "det": _scalar(np.linalg.det),
-    "rank": _scalar(np.linalg.matrix_rank),
-    "vec": lambda a: a.mT.reshape(len(a), -1, 1),
-    "kron": _kronecker,
 }
 
 
@@ -177,7 +130,7 @@ class _Trials:
         if moment.op not in ("variance", "covariance"):
             return draws
         first, second = (a - a.mean(axis=0) for a in (draws, *(others or [draws])))
-        return np.asarray(first @ _adjoint(second))
+        return np.asarray(first @ adjoint(second))
 
     def _constant(self, node: Node) -> Batch:
         value = ball(compile_tree(node, self.scope)(self.values))
@@ -214,16 +167,9 @@ class _Trials:
                 return np.asarray(reduce(np.add if node.op == "sum" else np.multiply, terms, start))
             case "pow" if node.shape:
                 return np.linalg.matrix_power(self.of(node.args[0]), self._whole(node.args[1]))
-            case "entry" | "column":
-                a = self.of(node.args[0])
-                *row, column = (self._whole(index) - 1 for index in node.args[1:])
-                if not (0 <= column < a.shape[2] and all(0 <= i < a.shape[1] for i in row)):
-                    raise Unknown("an index is out of range")
-                return a[:, row or slice(None)][:, :, [column]]
         return self._apply(node, list(map(self.of, node.args)))
 
     def _apply(self, node: Node, args: list[Batch]) -> Batch:
-        a = args[0]
         match node.op:
             case "mul":
                 return reduce(
@@ -231,18 +177,13 @@ class _Trials:
                 )
             case "cases" if len(args) % 2:
                 return np.select([c.astype(bool) for c in args[1::2]], args[:-1:2], args[-1])
-            case "norm" if node.value == "fro" or (node.value == "2" and 1 in a.shape[1:]):
-                return np.asarray(np.linalg.norm(a, axis=(1, 2), keepdims=True))
-            case "eigenvalue" if np.allclose(a, _adjoint(a)):
-                return np.linalg.eigvalsh(a)[:, 0 if node.value == "min" else -1, None, None]
-            case "diag" if 1 in a.shape[1:]:
-                return np.asarray(a * np.eye(max(a.shape[1:])))
-            case "diag":
-                return np.linalg.diagonal(a)[:, :, None]
-            case op if op in _ON_MATRICES:
-                return _ON_MATRICES[op](*args)
-            case op if op in _ON_SCALARS and not node.args[0].shape:
-                return np.asarray(_ON_SCALARS[op](*args))
+            case op if op in FUNCTIONS and not node.args[0].shape:
+                with suppress(TypeError):  # SciPy takes no complex arguments for some functions
+                    return np.asarray(FUNCTIONS[op].batch(*args))
+            case op if op in OPERATORS:
+                return OPERATORS[op].batch(*args, *([node.value] if node.value else []))
+            case op if op in _ARITHMETIC and (op in ("add", "div") or not node.args[0].shape):
+                return np.asarray(_ARITHMETIC[op](*args))
         raise Unknown(f"{node.op} of a random quantity is not simulated")
 
     def _draw(self, variable: Variable) -> Batch:
@@ -250,54 +191,7 @@ class _Trials:
         assert law is not None
         rng = np.random.default_rng([*self.seed, *variable.symbol.name.encode()])
         rows, columns = map(self._whole, build.sizes(variable.symbol))
-        first, *others = map(self.of, law.args)
-
-        def white(*shape: int) -> Batch:
-            if self.count * prod(shape) > 4 * MOST_NUMBERS or min(shape) < 1:
-                raise Unknown("the matrices are too large to simulate")
-            parts = rng.standard_normal((1 + law.name.startswith("C"), self.count, *shape))
-            if self.stretch != 1:
-                logs = np.log(self.stretch) - (self.stretch**2 - 1) * parts**2 / 2
-                self.log_weights[:, 0, 0] += logs.sum(axis=(0, 2, 3))
-                parts *= self.stretch
-            return np.asarray(parts[0] if len(parts) == 1 else (parts[0] + 1j * parts[1]) / 2**0.5)
-
-        size = (self.count, 1, 1)
-        match law.name, others:
-            case "N" | "CN", [covariance]:
-                return np.asarray(first + _root(covariance) @ white(rows, columns))
-            case "CN", [covariance, pseudo]:
-                total, gap = covariance + pseudo, covariance - pseudo
-                stacked = np.block([[total.real, -gap.imag], [total.imag, gap.real]]) / 2
-                if np.linalg.eigvalsh(stacked).min() < -1e-12 or not np.allclose(pseudo, pseudo.mT):
-                    raise Unknown("no law has this pseudo-covariance")
-                parts = _root(stacked) @ (white(2 * rows, columns).real * 2**0.5)
-                return np.asarray(first + parts[:, :rows] + 1j * parts[:, rows:])
-            case "W" | "CW", [scale, *shift]:
-                count = self._whole(law.args[0])
-                data = _root(scale) @ white(rows, count)
-                if shift:
-                    if np.linalg.matrix_rank(shift[0]).max() > count:
-                        raise Unknown("no law has this noncentrality")
-                    data[:, :, :rows] += _root(shift[0])[:, :, ::-1][:, :, :count]
-                return np.asarray(data @ _adjoint(data))
-            case "Gamma", [scale] if np.median(first) > 0.02:  # else the draws underflow to 0
-                draws = rng.gamma(first, 1, size)
-                self.log_weights += first * np.log(self.stretch) - (self.stretch - 1) * draws
-                return np.asarray(self.stretch * scale * draws)
-            case "U", [high]:
-                return rng.uniform(first, high, size)
-            case "t", []:
-                return rng.standard_t(first, size)
-            case "GGD", []:
-                unit = np.sqrt(special.gamma(1 / first) / special.gamma(3 / first))
-                return np.asarray(
-                    unit * rng.gamma(1 / first, 1, size) ** (1 / first) * np.sign(white(1, 1))
-                )
-            case "CGGD", [gamma]:
-                power = rng.gamma(1 / first, 1, size) ** (1 / first) / special.poch(
-                    1 / first, 1 / first
-                )
-                z = np.sqrt(power) * np.exp(2j * np.pi * rng.random(size))
-                return np.asarray(np.sqrt(1 + gamma) * z.real + 1j * np.sqrt(1 - gamma) * z.imag)
-        raise Unknown(f"this {law.name} law is not simulated")
+        noise = Noise(rng, self.count, (rows, columns), self.stretch)
+        draws = LAWS[law.name].draw(noise, *map(self.of, law.args))
+        self.log_weights += noise.log_weights
+        return draws

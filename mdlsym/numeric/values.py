@@ -3,12 +3,60 @@
 from collections.abc import Callable
 from typing import Any
 
-from flint import acb, acb_mat, arb, ctx, fmpq
+from flint import acb, arb, ctx
+
+from mdlsym.catalogue.values import (
+    MOST_BITS,
+    Divergent,
+    Imprecise,
+    Indeterminate,
+    Infinite,
+    Undefined,
+    Unknown,
+    Value,
+    ball,
+    entries,
+    integer,
+    is_finite,
+    is_zero,
+    magnitude,
+    radius,
+    rational,
+    real,
+    sign_of,
+    widen,
+)
+
+__all__ = [
+    "MOST_BITS",
+    "TARGET",
+    "WARY",
+    "Bindings",
+    "Divergent",
+    "Evaluator",
+    "Imprecise",
+    "Indeterminate",
+    "Infinite",
+    "Undefined",
+    "Unknown",
+    "Value",
+    "accurately",
+    "attempt",
+    "ball",
+    "entries",
+    "integer",
+    "is_finite",
+    "is_zero",
+    "magnitude",
+    "radius",
+    "rational",
+    "real",
+    "sign_of",
+    "widen",
+]
 
 from mdlsym.budget import spend
 
-Value = Any
-"""An exact ``fmpq`` for as long as the arithmetic allows, else an ``acb`` or ``acb_mat`` ball."""
 Bindings = dict[str, Value]
 Evaluator = Callable[[Bindings], Value]
 
@@ -16,35 +64,6 @@ TARGET = "#bits"
 """The key of the bindings that says how many bits an integral, sum or limit should have."""
 WARY = "#wary"
 """The key that is present while a failure is confirmed, and asks for a hunt for hidden peaks."""
-MOST_BITS = 12_000
-
-
-class Unknown(Exception):
-    """The value could not be computed here, which says nothing about the claim."""
-
-
-class Imprecise(Unknown):
-    """A value that more bits may settle."""
-
-
-class Undefined(Exception):
-    """The expression certainly has no value here."""
-
-
-class Infinite(Undefined):
-    """An infinity to which authors give a meaning, as in 0 log 0 = 0 and 1/Gamma(0) = 0."""
-
-
-class Indeterminate(Undefined):
-    """0/0, which as a term of a series may stand for its limit."""
-
-
-class Divergent(Undefined):
-    """An integral, sum, limit or moment that does not converge. ``sign`` is that of infinity."""
-
-    def __init__(self, reason: str, sign: int = 0) -> None:
-        super().__init__(reason)
-        self.sign = sign
 
 
 def attempt(function: Callable[[Any], Value], argument: Any) -> Value:
@@ -53,77 +72,6 @@ def attempt(function: Callable[[Any], Value], argument: Any) -> Value:
         return function(argument)
     except Undefined as error:
         return error
-
-
-def ball(value: Value) -> Value:
-    return value if isinstance(value, acb | acb_mat) else acb(value)
-
-
-def entries(value: Value) -> list[acb]:
-    return list(value.entries()) if isinstance(value, acb_mat) else [acb(value)]
-
-
-def magnitude(value: Value) -> arb:
-    """Bound the largest entry from above."""
-    if not isinstance(value, acb_mat):
-        return ball(value).abs_upper()
-    return max(entry.abs_upper() for entry in value.entries())
-
-
-def radius(value: Value) -> arb:
-    return max(entry.rad() for entry in entries(value))
-
-
-def is_finite(value: Value) -> bool:
-    return all(entry.is_finite() for entry in entries(value))
-
-
-def is_zero(value: Value) -> bool:
-    """Tell whether a value is exactly zero."""
-    return all(entry.is_zero() for entry in entries(value))
-
-
-def widen(value: Value, error: arb) -> Value:
-    """Add an error bound. A real value stays real."""
-    if isinstance(value, acb_mat):
-        return acb_mat([[widen(entry, error) for entry in row] for row in value.tolist()])
-    value, spread = acb(value), arb(0, error.abs_upper())
-    return acb(value.real + spread, value.imag if value.imag.is_zero() else value.imag + spread)
-
-
-def real(value: Value) -> Value:
-    """Return an ``fmpq`` or ``arb``, for a value that should be real."""
-    if isinstance(value, fmpq):
-        return value
-    if not value.imag.contains(0):
-        raise Unknown("a complex value stands where a real one is needed")
-    return value.real
-
-
-def integer(value: Value) -> int:
-    if isinstance(value, fmpq) and value.q == 1:
-        return int(value.p)
-    is_exact = isinstance(value, acb) and value.is_exact() and magnitude(value) < 1e300
-    if is_exact and (whole := value.unique_fmpz()) is not None:
-        return int(whole)
-    raise Unknown("an index or size is not an integer")
-
-
-def rational(value: Value) -> fmpq:
-    """Return the middle of a real value."""
-    if isinstance(value, fmpq):
-        return value
-    middle = acb(value).real.mid()
-    if not middle.is_finite() or abs(middle.man_exp()[1]) > MOST_BITS:
-        raise Unknown("a value is out of range")
-    return middle.fmpq()
-
-
-def sign_of(value: Value) -> int:
-    """Return 1 or -1 for a value that is certainly positive or negative, else 0."""
-    if isinstance(value, acb_mat) or not acb(value).imag.contains(0):
-        return 0
-    return int(acb(value).real > 0) - int(acb(value).real < 0)
 
 
 def accurately(

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mdlsym.catalogue import FUNCTIONS
 from mdlsym.formula import build
 from mdlsym.formula.build import make, symbol
-from mdlsym.formula.functions import FUNCTIONS
 from mdlsym.formula.printing import to_latex
 from mdlsym.latex import read_formula, read_scope
 
@@ -60,8 +60,8 @@ def scalar_forms(inner):
         applied(["add", "mul", "div", "pow"], inner, inner),
         applied(["add", "mul"], inner, inner, inner),
         st.builds(build.neg, inner),
-        applied([name for name, count in FUNCTIONS.items() if count == 1], inner),
-        applied([name for name, count in FUNCTIONS.items() if count == 2], inner, inner),
+        applied([name for name, f in FUNCTIONS.items() if f.arity == 1], inner),
+        applied([name for name, f in FUNCTIONS.items() if f.arity == 2], inner, inner),
         applied(["expectation", "variance"], inner),
         st.builds(binder, st.sampled_from(["sum", "product", "integral"]), inner, inner, inner),
         st.builds(

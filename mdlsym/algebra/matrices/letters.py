@@ -7,14 +7,14 @@ from itertools import groupby
 from typing import Any
 
 from mdlsym.formula.build import ONE, make, sizes
-from mdlsym.formula.tree import Node
+from mdlsym.formula.tree import Node, Op
 
 PLAIN, TRANSPOSED, CONJUGATED, ADJOINT = FLIPS = range(4)
 """The four variants of a matrix. They compose by exclusive or."""
 
 _SYMMETRIES = {"symmetric": TRANSPOSED, "diagonal": TRANSPOSED, "real": CONJUGATED}
 _SYMMETRIES["hermitian"] = ADJOINT
-_MARKS = {TRANSPOSED: "transpose", CONJUGATED: "conj", ADJOINT: "adjoint"}
+_MARKS: dict[int, Op] = {TRANSPOSED: "transpose", CONJUGATED: "conj", ADJOINT: "adjoint"}
 _CLUTTER = {"adjoint": 1, "transpose": 2, "conj": 3}
 
 

@@ -16,9 +16,9 @@ from mdlsym.algebra.matrices.sums import read_finite
 from mdlsym.algebra.matrices.writing import write
 from mdlsym.algebra.scalars import scalars
 from mdlsym.algebra.scalars.ratios import Ratio, Sign
+from mdlsym.catalogue import FUNCTIONS
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import IMAGINARY, ONE, make, sizes, sub
-from mdlsym.formula.functions import FUNCTIONS
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import BINDERS, RELATIONS, Node, free_names
 

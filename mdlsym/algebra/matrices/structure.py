@@ -10,7 +10,7 @@ from mdlsym.algebra.matrices.writing import word_node, write_ratio
 from mdlsym.algebra.scalars.ratios import Ratio
 from mdlsym.algebra.scalars.scalars import function
 from mdlsym.formula.build import ONE, add, dimension, make, mul, number, sizes
-from mdlsym.formula.tree import Node
+from mdlsym.formula.tree import Node, operation
 
 Factor = tuple[Word, Node]
 """An operand of a Kronecker or Hadamard product: a word and its number of rows."""
@@ -100,7 +100,9 @@ def _product_letter(algebra: Algebra, kind: str, operands: list[Factor]) -> Form
         return tuple(turned if kind == "kron" else sorted(turned, key=lambda f: spelling(f[0])))
 
     def write(*variant: Factor) -> Node:
-        return reduce(lambda a, b: make(kind, a, b), (word_node(*factor) for factor in variant))
+        return reduce(
+            lambda a, b: make(operation(kind), a, b), (word_node(*factor) for factor in variant)
+        )
 
     traits: frozenset[str] = frozenset()
     if kind == "kron" and all(len(word) < 2 for word, _ in operands):

@@ -17,7 +17,7 @@ from mdlsym.algebra.scalars.ratios import Atom, Ratio, Sign
 from mdlsym.algebra.scalars.scalars import function, is_integer, is_real, opaque, sign
 from mdlsym.formula.build import ONE, add, make, neg, number, sizes, sub, substitute, symbol
 from mdlsym.formula.scope import Variable
-from mdlsym.formula.tree import BINDERS, Node, contains, free_names, walk
+from mdlsym.formula.tree import BINDERS, Node, Op, contains, free_names, walk
 
 MOST_UNROLLED = 32
 
@@ -35,7 +35,7 @@ def read_finite(algebra: Algebra, node: Node) -> Form | None:
     if extent.constant is not None and extent.constant <= MOST_UNROLLED:
         indices = (add(lower, number(k)) for k in range(int(extent.constant)))
         terms = [substitute(body, {variable: index}) for index in indices]
-        join = "add" if node.op == "sum" else "mul"
+        join: Op = "add" if node.op == "sum" else "mul"
         return algebra.read(make(join, *terms) if terms[1:] else terms[0])
     index = _fresh_index(algebra, body)
     if algebra.thorough and first != 1:
@@ -142,7 +142,7 @@ def _contracted(term: Form, index: Node, size: Node) -> Form | None:
     return None if value is None else probe.matrix(value)
 
 
-def _kept(term: Form, op: str, index: Node, variable: Node, lower: Node, upper: Node) -> Form:
+def _kept(term: Form, op: Op, index: Node, variable: Node, lower: Node, upper: Node) -> Form:
     """Return a sum or product as an atom or a letter, the same whichever way its index runs."""
     algebra, body = term.algebra, write(term)
     bounds = [write_ratio(algebra.size(bound)) for bound in (lower, upper)]

@@ -13,7 +13,7 @@ from mdlsym.algebra.matrices.writing import write_ratio
 from mdlsym.algebra.scalars.ratios import Atom, Ratio, Sign
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import IMAGINARY, E, make, power
-from mdlsym.formula.tree import Node
+from mdlsym.formula.tree import Node, Op
 
 MOST_EXPONENT = 1000
 
@@ -272,7 +272,7 @@ def logarithm(algebra: Algebra, value: Ratio) -> Ratio:
     return algebra.field.total(terms)
 
 
-def function(algebra: Algebra, op: str, args: list[Ratio]) -> Ratio:
+def function(algebra: Algebra, op: Op, args: list[Ratio]) -> Ratio:
     """Apply one of the scalar functions."""
     field, first = algebra.field, args[0]
     match op:

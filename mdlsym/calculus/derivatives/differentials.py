@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 
 from mdlsym.algebra.matrices.reading import Reader, is_euclidean
 from mdlsym.algebra.scalars.ratios import Sign
 from mdlsym.algebra.scalars.scalars import is_real, sign
+from mdlsym.catalogue import FUNCTIONS
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import (
     IMAGINARY,
     ONE,
-    PI,
     TWO,
     ZERO,
     add,
@@ -27,10 +26,10 @@ from mdlsym.formula.build import (
     substitute,
     symbol,
 )
-from mdlsym.formula.functions import FUNCTIONS
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Field, Scope, Variable
-from mdlsym.formula.tree import Node, contains, free_names, walk
+from mdlsym.formula.templates import about
+from mdlsym.formula.tree import Node, Op, contains, free_names, walk
 
 _LINEAR = frozenset({"transpose", "trace", "vec", "diag"})
 _ENTIRE = frozenset({"exp", "sin", "cos", "sinh", "cosh", "erf", "erfc", "Q", "Si"})
@@ -132,7 +131,7 @@ class Differential:
             case "floor" | "ceiling" if self._is_real(x):
                 return make("cases", ZERO, make("ne", node, x))
             case "min" | "max" if self._is_real(x, y):
-                wins = "lt" if node.op == "min" else "gt"
+                wins: Op = "lt" if node.op == "min" else "gt"
                 dx, dy = self.of(x) or ZERO, self.of(y) or ZERO
                 return make("cases", dx, make(wins, x, y), dy, make(wins, y, x))
             case "floor" | "ceiling" | "min" | "max" | "delta" | "factorial2":
@@ -140,11 +139,7 @@ class Differential:
         terms = []
         for k, arg in enumerate(node.args):
             if (change := self.of(arg)) is not None:
-                slope = _slope(node.op, len(node.args), node.value, k)
-                if slope is None:
-                    raise _refusal(node)
-                table = {_slot(j): value for j, value in enumerate(node.args)}
-                terms.append(mul(substitute(slope, table), change))
+                terms.append(mul(_slope(node, k), change))
         return _total(terms)
 
     def _slope_in_trace(self, node: Node) -> Node | None:
@@ -219,33 +214,15 @@ class Differential:
         return all(map(smooth, walk(body)))
 
 
-def _slot(k: int) -> Node:
-    return symbol(f"slot{k}")
-
-
-@cache
-def _slope(op: str, count: int, value: int | None, k: int) -> Node | None:
-    """Return the derivative of an analytic function by one argument, from SymPy's table."""
-    slots = [_slot(j) for j in range(count)]
-    if op in ("Q", "Qinv"):
-        x = slots[0] if op == "Q" else make(op, *slots)
-        density = div(make("exp", neg(div(power(x, 2), TWO))), make("sqrt", mul(TWO, PI)))
-        return neg(density if op == "Q" else div(ONE, density))
-    if op in ("log", "sqrt", "exp"):
-        node = make(op, *slots)
-        return {"log": div(ONE, *slots), "sqrt": div(ONE, mul(TWO, node)), "exp": node}[op]
-    import sympy
-
-    from mdlsym.formula.symbolic import from_sympy, to_sympy
-
-    scope = Scope({slot.name: Variable(slot, "complex") for slot in slots})
-    function = to_sympy(make(op, *slots, value=value), scope)
-    if op == "rising":
-        function = sympy.gamma(sum(function.args)) / sympy.gamma(function.args[0])
-    slope = function.diff(to_sympy(slots[k], scope))
-    if slope.has(sympy.Derivative, sympy.Subs, sympy.meijerg):
-        return None
-    return from_sympy(slope, scope)[0]
+def _slope(node: Node, k: int) -> Node:
+    """Return the derivative of an analytic function by one argument."""
+    if isinstance(node.value, int) and k == len(node.args) - 1:  # a hypergeometric function
+        *parameters, z = node.args
+        shifted = make("hyper", *(add(p, ONE) for p in parameters), z, value=node.value)
+        return mul(div(mul(*parameters[: node.value]), mul(*parameters[node.value :])), shifted)
+    if node.op == "hyper" or (slope := FUNCTIONS[node.op].derivatives[k]) is None:
+        raise _refusal(node)
+    return about(node, slope)
 
 
 def _total(terms: Sequence[Node | None]) -> Node | None:

@@ -9,7 +9,7 @@ from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.matrices.writing import write
 from mdlsym.formula.build import ONE, make, mul, rebuild, symbol
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import Node, free_names
+from mdlsym.formula.tree import Node, free_names, operation
 
 
 def as_wisharts(node: Node, scope: Scope) -> tuple[Node, Scope]:
@@ -45,10 +45,16 @@ def _grams(variable: Variable, scope: Scope) -> Iterator[tuple[list[tuple[Node, 
         return
     family, marks = ("W", ["adjoint", "transpose"]) if law.name == "N" else ("CW", ["adjoint"])
     rows, columns = y.shape
-    yield [(y, make(mark, y)) for mark in marks], make("law", columns, law.args[1], value=family)
+    yield (
+        [(y, make(operation(mark), y)) for mark in marks],
+        make("law", columns, law.args[1], value=family),
+    )
     if not covariance.letters:
         scale = write(reader.identity(columns) * covariance.scalar)
-        yield [(make(mark, y), y) for mark in marks], make("law", rows, scale, value=family)
+        yield (
+            [(make(operation(mark), y), y) for mark in marks],
+            make("law", rows, scale, value=family),
+        )
 
 
 def _replaced(node: Node, pairs: list[tuple[Node, Node]], gram: Node) -> Node:

@@ -23,7 +23,7 @@ from mdlsym.calculus.moments.partitions import power_moments
 from mdlsym.calculus.moments.wick import check_polynomial, eliminate
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import ONE, TWO, div, make, mul, number, symbol
-from mdlsym.formula.tree import Node, free_names
+from mdlsym.formula.tree import Node, Op, free_names
 
 MOST_INVERSES = 6
 
@@ -124,7 +124,7 @@ class Wishart:
     def _is_random(self, value: Ratio) -> bool:
         return any(self.variable.name in free_names(atom.node) for atom in value.atoms)
 
-    def _over_rows(self, op: str, term: Callable[[Node], Node], tilt: Ratio) -> Ratio:
+    def _over_rows(self, op: Op, term: Callable[[Node], Node], tilt: Ratio) -> Ratio:
         """Sum or multiply a function of the shapes of the Gamma factors of det W (Bartlett)."""
         k = self.algebra.unused_index()
         shape = (self.n + 1 - self.algebra.size(k)) / self.alpha + tilt

@@ -19,7 +19,7 @@ from mdlsym.formula import build
 from mdlsym.formula.build import make
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.symbolic import from_sympy, to_sympy
-from mdlsym.formula.tree import BINDERS, Node, contains, free_names, walk
+from mdlsym.formula.tree import BINDERS, Node, contains, free_names, operation, walk
 from mdlsym.numeric.binders.binders import infinite_sign
 
 
@@ -119,7 +119,7 @@ def _within(integral: Node, scope: Scope, *, closed: bool) -> Scope:
     if infinite_sign(low) > 0 or infinite_sign(high) < 0:
         raise OutOfReach("the range runs backwards from infinity")
     ops = ("ge", "le") if closed else ("gt", "lt")
-    bounds = [make(op, variable, end) for op, end in zip(ops, (low, high), strict=True)]
+    bounds = [make(operation(op), variable, end) for op, end in zip(ops, (low, high), strict=True)]
     bounds = [bound for bound in bounds if not infinite_sign(bound.args[1])]
     if len(bounds) < 2 or has_sign(build.sub(high, low), scope, strict=not closed):
         outer += bounds

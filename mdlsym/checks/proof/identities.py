@@ -11,7 +11,7 @@ from mdlsym.formula import build
 from mdlsym.formula.build import make
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.symbolic import from_sympy, to_sympy
-from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, walk
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, operation, walk
 
 _MOST_SHIFT = 12
 _CIRCULAR = (sp.functions.elementary.trigonometric.TrigonometricFunction,)
@@ -60,7 +60,9 @@ def _by_sign(node: Node, scope: Scope) -> list[tuple[Node, Scope]]:
         return [
             (
                 build.substitute(node, {kink: value}),
-                replace(scope, constraints=(*scope.constraints, make(op, guard, build.ZERO))),
+                replace(
+                    scope, constraints=(*scope.constraints, make(operation(op), guard, build.ZERO))
+                ),
             )
             for op, value, skip in zip(("gt", "lt", "eq"), values, impossible, strict=True)
             if not skip

@@ -14,7 +14,7 @@ from mdlsym.formula import build
 from mdlsym.formula.build import make
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.symbolic import from_sympy, to_sympy
-from mdlsym.formula.tree import BINDERS, Node, free_names, walk
+from mdlsym.formula.tree import BINDERS, Node, free_names, operation, walk
 
 _SMOOTH = "number symbol add mul exp sin cos sinh cosh tanh atan asinh erf erfc Q"
 
@@ -91,9 +91,9 @@ def by_slope(relation: Node, scope: Scope) -> bool:
             for direction, end, far, near in ((1, high, "l", "g"), (-1, low, "g", "l")):
                 if end and end.value == anchor:
                     continue
-                bounds = [make(near + "e", variable, place)]
+                bounds = [make(operation(near + "e"), variable, place)]
                 bounds += (
-                    [make(far + "te"[end.closed], variable, from_sympy(end.value)[0])]
+                    [make(operation(far + "te"[end.closed]), variable, from_sympy(end.value)[0])]
                     if end
                     else []
                 )

@@ -7,13 +7,13 @@ from typing import Literal
 
 from flint import acb, acb_mat, arb, ctx, fmpq
 
+from mdlsym.catalogue.matrix_balls import as_matrix, eigenvalues, is_hermitian
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import BINDERS, Node, contains, free_names, walk
 from mdlsym.numeric.binders import binders, limits
 from mdlsym.numeric.binders.approach import Approach
 from mdlsym.numeric.evaluate import ESTIMATOR, SLOW_FUNCTIONS, compile_tree
-from mdlsym.numeric.matrices import as_matrix, eigenvalues, is_hermitian
 from mdlsym.numeric.values import (
     TARGET,
     WARY,

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from mdlsym.catalogue import FUNCTIONS
 from mdlsym.formula import build
-from mdlsym.formula.functions import FUNCTIONS
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, walk
 from mdlsym.numeric.binders.binders import infinite_sign
@@ -23,7 +23,7 @@ _INFIX = {
     "and": "and",
     "or": "or",
 }
-_SCALAR = {name: f"mp.{name}({', '.join(['{}'] * count)})" for name, count in FUNCTIONS.items()} | {
+_SCALAR = {name: f"mp.{name}({', '.join(['{}'] * f.arity)})" for name, f in FUNCTIONS.items()} | {
     "pow": "mp.power({}, {})",
     "abs": "abs({})",
     "min": "min({}, {})",
@@ -36,6 +36,9 @@ _SCALAR = {name: f"mp.{name}({', '.join(['{}'] * count)})" for name, count in FU
     "Q": "mp.ncdf(-{})",
     "Qinv": "(mp.sqrt(2) * mp.erfinv(1 - 2 * {}))",
     "lambertw": "mp.lambertw({}, int({}))",
+    "betainc": "mp.betainc({1}, {2}, 0, {0})",
+    "marcumq": "mp.quad(lambda t_: t_ * (t_ / ({1})) ** ({0} - 1) * mp.besseli({0} - 1, ({1}) * t_)"
+    " * mp.exp(-(t_ ** 2 + ({1}) ** 2) / 2), [{2}, {2} + {1}, mp.inf])",
     "uppergamma": "mp.gammainc({}, {})",
     "lowergamma": "mp.gammainc({}, 0, {})",
     **{name: f"mp.{name.lower()}({{}})" for name in ("Ei", "Si", "Ci")},

@@ -14,7 +14,7 @@ from mdlsym.checks.search.counterexamples import Findings, Test, complexity, exa
 from mdlsym.claims import SEED
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
+from mdlsym.formula.tree import MOMENTS, Node, Op, contains, free_names, walk
 from mdlsym.numeric.binders.binders import depth
 from mdlsym.numeric.densities import as_integrals
 from mdlsym.numeric.evaluate import ESTIMATOR, SLOW_FUNCTIONS
@@ -22,7 +22,7 @@ from mdlsym.numeric.sampler.domain import EXACT_BITS, Domain, Reach
 from mdlsym.numeric.values import Bindings, Unknown
 
 _STEPS = 5 * MILLION
-_COSTLY_IN_DIGITS = (
+_COSTLY_IN_DIGITS: tuple[Op, ...] = (
     *SLOW_FUNCTIONS,
     *MOMENTS,
     *("order", "limit", "derivative", "pinv", "eigenvalue", "singular", "norm"),

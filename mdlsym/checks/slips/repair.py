@@ -16,7 +16,7 @@ from mdlsym.formula import build
 from mdlsym.formula.build import make
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, operation
 from mdlsym.numeric.critical_points import simplest_near
 from mdlsym.numeric.values import Bindings, Unknown, entries
 
@@ -69,8 +69,8 @@ def _edits(relation: Node, outcome: Outcome) -> Iterator[tuple[str, Node]]:
     left, right = relation.args
     if relation.op in _TURNED:
         if relation.op in ("lt", "gt"):
-            yield "if it is not strict", make(relation.op[0] + "e", left, right)
-        yield "the other way round", make(_TURNED[relation.op], left, right)
+            yield "if it is not strict", make(operation(relation.op[0] + "e"), left, right)
+        yield "the other way round", make(operation(_TURNED[relation.op]), left, right)
         return
     if len(outcome.sides) == 2:
         a, b = max(
@@ -127,7 +127,7 @@ def _variants(node: Node) -> Iterator[tuple[str, Node]]:
 
     if node.op in _TRANSPOSES:
         op, words = _TRANSPOSES[node.op]
-        yield f"with {words}", make(op, *node.args)
+        yield f"with {words}", make(operation(op), *node.args)
     elif node.op == "conj":
         yield "without a conjugate", node.args[0]
     elif node.op == "number" and node.fraction > 0:
@@ -197,7 +197,7 @@ def _restrictions(
             ("lt", "<", 1),
             ("ge", "≥", 2),
         ):
-            bound = make(op, symbol, build.number(edge))
+            bound = make(operation(op), symbol, build.number(edge))
             narrower = replace(scope, constraints=(*scope.constraints, bound))
             if Comparison(bound, scope)(point).breaks and _has_room(symbol, edge, narrower):
                 yield f"{name} {sign} {edge}", to_latex(bound, scope), narrower

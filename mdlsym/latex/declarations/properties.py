@@ -5,7 +5,7 @@ from dataclasses import replace
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.scope import Variable
-from mdlsym.formula.tree import Node
+from mdlsym.formula.tree import Node, operation
 
 
 def closed(variable: Variable) -> Variable:
@@ -41,4 +41,6 @@ def meaning(word: str, symbol: Node) -> list[Node]:
             )
         ]
     scalar = {"positive definite": "gt", "positive semidefinite": "ge", "invertible": "ne"}
-    return [make(scalar[word], symbol, ZERO)] if word in scalar and not symbol.shape else []
+    return (
+        [make(operation(scalar[word]), symbol, ZERO)] if word in scalar and not symbol.shape else []
+    )

@@ -6,12 +6,12 @@ from fractions import Fraction
 from mdlsym.errors import ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
-from mdlsym.formula.tree import Node, free_names, walk
+from mdlsym.formula.tree import Node, Op, free_names, walk
 
-FLIPPED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+FLIPPED: dict[Op, Op] = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 
 
-def bounded(op: str, symbol: Node, bound: Node) -> list[Node]:
+def bounded(op: Op, symbol: Node, bound: Node) -> list[Node]:
     """Give the relation that bounds a scalar, or each entry of a vector."""
     if build.INFINITY in (bound, *bound.args):
         return []

@@ -7,7 +7,7 @@ from itertools import count
 from mdlsym.errors import ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
-from mdlsym.formula.tree import BINDERS, MOMENTS, Node, free_names, walk
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, free_names, operation, walk
 from mdlsym.latex.families.bounds import plus
 from mdlsym.latex.grammar.cursor import Term, built, substituted, texts
 from mdlsym.latex.grammar.parser import Notes
@@ -172,7 +172,7 @@ class Assembler:
                 raise ShapeError("an exponent must be a scalar")
             case "div" if args[1].shape:
                 raise ShapeError("a matrix cannot divide; write its inverse")
-        return make(op, *args, value=term.value)
+        return make(operation(op), *args, value=term.value)
 
     def is_row(self, body: Node, variable: Node) -> bool:
         """Tell whether the convention lays this gradient out as its variable's transpose."""
@@ -222,7 +222,7 @@ class Assembler:
             return build.power(base, build.neg(exponent) if inverted else exponent)
         if variable and variable.field == "integer" and len(set(base.shape)) == 1:
             self.notes.doubts.append(f"^{letter} is read as a transpose, but may be a power")
-        return build.power(make(op, base), -1) if inverted else make(op, base)
+        return build.power(make(operation(op), base), -1) if inverted else make(operation(op), base)
 
     def entry(self, term: Term, base: Node, *indices: Node) -> Node:
         if not base.shape and len(indices) == 1 and term.args[0].bracket == "(":

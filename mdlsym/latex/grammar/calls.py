@@ -5,13 +5,19 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from mdlsym.catalogue import FUNCTIONS
 from mdlsym.formula import build
-from mdlsym.formula.functions import FUNCTIONS
 from mdlsym.latex.grammar import moments, operators
 from mdlsym.latex.grammar.cursor import Term, built, has, multiplied, split, texts
 from mdlsym.latex.grammar.names import Name
 from mdlsym.latex.grammar.tokens import SPACED, Refusal, Token, spelled
-from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, INVERSES, MOMENT_WORDS, RELATION_SIGNS
+from mdlsym.latex.grammar.vocabulary import (
+    FUNCTION_WORDS,
+    INVERSES,
+    LETTERS,
+    MOMENT_WORDS,
+    RELATION_SIGNS,
+)
 
 if TYPE_CHECKING:
     from mdlsym.latex.grammar.parser import Parser
@@ -19,29 +25,6 @@ if TYPE_CHECKING:
 OPEN = ("(", "[", r"\{")
 _WAVES = ("sin", "cos", "tan", "cot", "sinh", "cosh", "tanh")
 _SIMPLE = ("built", "defined", "transpose", "adjoint", "div")
-_LETTERS = {
-    ("Gamma", 1): "gamma",
-    ("Gamma", 2): "uppergamma",
-    ("gamma", 2): "lowergamma",
-    ("psi", 1): "digamma",
-    ("Psi", 1): "digamma",
-    ("B", 2): "beta",
-    ("zeta", 1): "zeta",
-    ("zeta", 2): "hurwitz",
-    ("Q", 1): "Q",
-    ("Qcal", 1): "Q",
-    ("Phi", 1): "Phi",
-    ("W", 1): "lambertw",
-}
-_ORDERED = {
-    "J": "besselj",
-    "Y": "bessely",
-    "I": "besseli",
-    "K": "besselk",
-    "E": "expint",
-    "psi": "polygamma",
-    "W": "lambertw",
-}
 
 
 def arguments(parser: Parser) -> tuple[Term, ...]:
@@ -83,7 +66,7 @@ def _applied(op: str, args: tuple[Term, ...], at: int) -> Term:
         args = (Term("block", args, 1, at),)
     if op == "lambertw" and len(args) == 1:
         args = (*args, built(build.ZERO))
-    if len(args) != FUNCTIONS.get(op, 1):
+    if len(args) != _arity(op):
         return _wrong(op, at)
     match op:
         case "etr":
@@ -98,8 +81,12 @@ def _applied(op: str, args: tuple[Term, ...], at: int) -> Term:
     return Term(op, args, at=at)
 
 
+def _arity(op: str) -> int:
+    return FUNCTIONS[op].arity if op in FUNCTIONS else 1
+
+
 def _wrong(op: str, at: int) -> Term:
-    raise Refusal(f"{op} takes {FUNCTIONS.get(op, 1)} argument(s)", at)
+    raise Refusal(f"{op} takes {_arity(op)} argument(s)", at)
 
 
 def operand(parser: Parser, op: str, word: str, *, scripted: bool) -> tuple[Term, ...]:
@@ -210,7 +197,7 @@ def opaque(
 
 
 def is_standard(parser: Parser, name: Name) -> bool:
-    return parser.text == "(" and name.stem in (*_ORDERED, *(stem for stem, _ in _LETTERS))
+    return parser.text == "(" and any(name.stem == stem.rstrip("_") for stem, _ in LETTERS)
 
 
 def standard(parser: Parser, name: Name) -> Term | None:
@@ -266,7 +253,7 @@ def _special(parser: Parser, name: Name, count: int) -> Term | None:
         lower, upper = upper[1:-1], None
     elif stem == "psi" and upper and set(texts(upper)) == {"'"} and not lower:
         lower, upper = [Token(str(len(upper)), "digit", name.at)], None
-    op = (_ORDERED.get(stem) if count == 1 else None) if lower else _LETTERS.get((stem, count))
+    op = LETTERS.get((stem + "_" * bool(lower), count))
     if op is None or (lower and any(token.font or token.kind == "word" for token in lower)):
         return None
     if op == "besseli" and lower and _is_dimension(parser, spelled(lower)):

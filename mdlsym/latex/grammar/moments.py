@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from mdlsym import catalogue
 from mdlsym.formula import build
 from mdlsym.latex.grammar import calls, operators
 from mdlsym.latex.grammar.cursor import Term, built, has, is_relation, multiplied, split
@@ -14,8 +15,6 @@ from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, LAWS, MOMENT_WORDS
 
 if TYPE_CHECKING:
     from mdlsym.latex.grammar.parser import Parser
-
-_PARAMETERS = {"N": (2,), "CN": (2, 3), "W": (2, 3), "CW": (2, 3), "Gamma": (2,), "CGGD": (2,)}
 
 
 def is_moment(token: Token) -> bool:
@@ -141,7 +140,7 @@ def law(parser: Parser) -> Term:
         if len(args) != 1 or args[0].value != build.ONE:
             raise Refusal("Exp may take a rate or a mean; write Gamma(1, mean)", at)
         family, args = "Gamma", args * 2
-    if len(args) not in _PARAMETERS.get(family, (2,) if family == "U" else (1,)):
+    if len(args) not in catalogue.LAWS[family].arities:
         raise Refusal(f"the law {head} has the wrong number of parameters", at)
     return Term("law", args, family, at)
 

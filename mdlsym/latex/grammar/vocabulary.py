@@ -1,6 +1,7 @@
 """The spellings that authors use, and what each means."""
 
-from mdlsym.formula.functions import FUNCTIONS
+from mdlsym import catalogue
+from mdlsym.catalogue import FUNCTIONS, OPERATORS
 
 
 def _spellings(groups: dict[str, str]) -> dict[str, str]:
@@ -82,44 +83,16 @@ RELATION_SIGNS = {
     r"\sim": "follows",
 }
 
-INVERSES = {name[1:]: name for name in FUNCTIONS if name[0] == "a" and name[1:] in FUNCTIONS} | {
-    "erf": "erfinv",
-    "erfc": "erfcinv",
-    "Q": "Qinv",
-}
+INVERSES: dict[str, str] = {name: f.inverse for name, f in FUNCTIONS.items() if f.inverse}
 
 FUNCTION_WORDS = (
-    {name: name for name in FUNCTIONS if name != "Q"}
-    | {
-        prefix + name: inverse
-        for name, inverse in INVERSES.items()
-        for prefix in ("arc", "ar")
-        if inverse[0] == "a"
-    }
+    _spellings({name: f.words or name for name, f in FUNCTIONS.items()})
+    | _spellings({name: operator.words for name, operator in OPERATORS.items()})
     | _spellings(
         {
-            "log": "ln Log Ln",
-            "re": "Re",
-            "im": "Im",
-            "arg": "Arg",
-            "Q": "qfunc",
-            "Qinv": "qfuncinv",
-            "sign": "sgn",
-            "ceiling": "ceil",
-            "beta": "Beta",
-            "polylog": "Li",
-            "erf": "Erf",
-            "erfc": "Erfc",
-            "lambertw": "LambertW",
-            "trace": "tr Tr trace Trace",
             "etr": "etr",
-            "det": "det Det",
             "logdet": "logdet",
-            "rank": "rank Rank rk",
-            "vec": "vec Vec",
-            "diag": "diag Diag",
             "adjugate": "adj",
-            "exp": "expm",
             "variance": "Var var",
             "covariance": "Cov cov",
             "deviation": "Std std",
@@ -131,21 +104,14 @@ FUNCTION_WORDS = (
 
 MOMENT_WORDS = frozenset({"expectation", "variance", "covariance", "deviation", "probability"})
 
-LAWS = _spellings(
-    {
-        "N": "N Normal normal Gaussian N_R",
-        "CN": "CN N_C N_c NC",
-        "W": "W Wishart",
-        "CW": "CW W_C W_c",
-        "Gamma": "Gamma gamma Ga",
-        "GGD": "GGD",
-        "CGGD": "CGGD",
-        "t": "t Student StudentT",
-        "U": "U Uniform Unif uniform",
-        "Exp": "Exp Exponential",
-        "chi2": "chi",
-    }
-)
+LETTERS: dict[tuple[str, int], str] = {
+    (letter, f.arity - (letter[-1] == "_" or name == "lambertw")): name
+    for name, f in FUNCTIONS.items()
+    for letter in f.letters.split()
+} | {("Phi", 1): "Phi"}
+"""Functions by their letter, with ``_`` if it has an index, and the count of what follows it."""
+
+LAWS = _spellings({name: law.words for name, law in catalogue.LAWS.items()})
 
 CONVENTIONS = {
     "log": ("e", "10", "2"),

@@ -4,10 +4,11 @@ from functools import partial
 
 from flint import acb, acb_mat, arb, fmpq
 
+from mdlsym.catalogue import matrix_balls
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import Node, contains, free_names, walk
-from mdlsym.numeric import critical_points, matrices
+from mdlsym.numeric import critical_points
 from mdlsym.numeric.binders import limits
 from mdlsym.numeric.binders.binders import Compile, depth, finer, infinite_sign
 from mdlsym.numeric.critical_points import Function, along
@@ -151,6 +152,8 @@ def derivative(node: Node, compile_: Compile, scope: Scope) -> Evaluator:
             ball(towards(acb_mat(rows, columns, [int(k == cell) for k in range(rows * columns)])))
             for cell in range(rows * columns)
         ]
-        return matrices.block(parts, rows) if node.args[0].shape else acb_mat(rows, columns, parts)
+        return (
+            matrix_balls.block(parts, rows) if node.args[0].shape else acb_mat(rows, columns, parts)
+        )
 
     return value

@@ -4,8 +4,8 @@ from random import Random
 
 from flint import acb, acb_mat, fmpq
 
+from mdlsym.catalogue.matrix_balls import adjoint, identity, tabulate
 from mdlsym.formula.scope import Variable
-from mdlsym.numeric.matrices import adjoint, identity, tabulate
 from mdlsym.numeric.values import Value
 
 _AWKWARD = (

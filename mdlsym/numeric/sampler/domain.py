@@ -9,12 +9,12 @@ from random import Random
 
 from flint import acb, acb_mat, arb, ctx, fmpq
 
+from mdlsym.catalogue.matrix_balls import determinant
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, free_names, walk
 from mdlsym.numeric import critical_points
 from mdlsym.numeric.evaluate import compile_tree
-from mdlsym.numeric.matrices import determinant
 from mdlsym.numeric.sampler.arrays import draw_array, has_properties, nudge_array
 from mdlsym.numeric.values import (
     TARGET,

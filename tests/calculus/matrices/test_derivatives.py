@@ -6,9 +6,9 @@ import sympy
 
 from mdlsym.algebra.normal import vanishes
 from mdlsym.calculus.derivatives.gradients import differentiate
+from mdlsym.catalogue import FUNCTIONS
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import add, make, mul, number, sub, symbol
-from mdlsym.formula.functions import FUNCTIONS
 from mdlsym.formula.symbolic import to_sympy
 from mdlsym.latex import read_formula, read_scope
 
@@ -82,7 +82,7 @@ def test_against_differences(latex, name, conjugate, evaluate, generic_point):
     assert np.allclose(result, expected, rtol=1e-6, atol=1e-6)
 
 
-NO_DERIVATIVE = {"delta", "factorial2", "zeta"}
+NO_DERIVATIVE = {"delta", "factorial2", "zeta", "marcumq", "betainc"}
 FIRST_VARIES = {"rising", "hurwitz", "lambertw", "beta", "binomial", "atan2", "min", "max"}
 
 
@@ -90,7 +90,7 @@ FIRST_VARIES = {"rising", "hurwitz", "lambertw", "beta", "binomial", "atan2", "m
 def test_every_function(name):
     t = symbol("t")
     inner = add(mul(t, t), number(1 if name in ("acosh", "acoth", "asec", "acsc", "li") else 0))
-    args = [number(2), inner][2 - FUNCTIONS[name] :]
+    args = [number(2), inner][2 - FUNCTIONS[name].arity :]
     if name in FIRST_VARIES - {"hurwitz"}:
         args = [inner, number(0 if name == "lambertw" else 2)]
     function = make(name, *args)

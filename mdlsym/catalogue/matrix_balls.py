@@ -7,8 +7,8 @@ from itertools import product
 from flint import acb, acb_mat, arb, ctx, fmpq
 
 from mdlsym.budget import spend
-from mdlsym.numeric.special import SCALAR
-from mdlsym.numeric.values import (
+from mdlsym.catalogue import balls
+from mdlsym.catalogue.values import (
     Imprecise,
     Infinite,
     Unknown,
@@ -73,7 +73,7 @@ def inverse(a: acb_mat) -> acb_mat:
 
 def power(a: acb_mat, exponent: Value) -> acb_mat:
     if not (isinstance(exponent, fmpq) and exponent.q == 1):
-        return _spectral(a, lambda x: SCALAR["pow"](x, exponent))
+        return spectral(a, lambda x: balls.power(x, exponent))
     base = inverse(a) if exponent < 0 else a
     if exponent == 0:
         return identity(a.nrows())
@@ -105,7 +105,7 @@ def _part(a: acb_mat, rows: range | list[int], columns: range | list[int]) -> ac
     return acb_mat([[a[i, j] for j in columns] for i in rows])
 
 
-def _pseudoinverse(a: acb_mat) -> acb_mat:
+def pseudoinverse(a: acb_mat) -> acb_mat:
     if not (pivots := _pivots(a)):
         return acb_mat(a.ncols(), a.nrows())
     rows = adjoint(_part(a, [i for i, _ in pivots], range(a.ncols())))
@@ -120,7 +120,7 @@ def is_hermitian(a: acb_mat) -> bool:
 def _decompose(a: acb_mat) -> tuple[list[acb], acb_mat]:
     """Diagonalise a Hermitian matrix. By Weyl's inequality, the nudge that splits ties is small."""
     size = a.nrows()
-    if is_hermitian(a) and a == diagonal_matrix(diagonal := MATRIX["diag"](a)):
+    if is_hermitian(a) and a == diagonal_matrix(diagonal := diagonal_of(a)):
         return diagonal.entries(), identity(size)
     if not is_hermitian(a) or size > 20:
         raise Unknown("only Hermitian matrices of moderate size are diagonalised")
@@ -145,7 +145,7 @@ def eigenvalues(a: acb_mat) -> list[acb]:
     return sorted(_decompose(a)[0], key=lambda value: value.real.mid())
 
 
-def _spectral(a: acb_mat, function: Callable[[Value], Value]) -> acb_mat:
+def spectral(a: acb_mat, function: Callable[[Value], Value]) -> acb_mat:
     values, vectors = _decompose(a) if is_hermitian(a) else _decompose_general(a)
     images, size = list(map(function, values)), a.nrows()
     diagonal = tabulate(size, size, lambda i, j: images[i] * (i == j))
@@ -166,7 +166,7 @@ def norm(a: acb_mat, kind: str) -> Value:
     if kind not in ("1", "inf"):
         p = acb(fmpq(kind))
         return sum(acb(abs(x)) ** p for x in a.entries()) ** (1 / p)
-    lines = (a.transpose() if kind == "1" else a).tolist()
+    lines = (a.transpose() if (kind == "1") != (a.nrows() == 1) else a).tolist()
     return acb(reduce(arb.max, (sum(map(abs, line)) for line in lines)))
 
 
@@ -176,7 +176,7 @@ def block(blocks: list[acb_mat], width: int) -> acb_mat:
     return acb_mat([[entry for piece in line for entry in piece] for line in lines])
 
 
-def _kronecker(a: acb_mat, b: acb_mat) -> acb_mat:
+def kronecker(a: acb_mat, b: acb_mat) -> acb_mat:
     p, q = b.nrows(), b.ncols()
     return tabulate(a.nrows() * p, a.ncols() * q, lambda i, j: a[i // p, j // q] * b[i % p, j % q])
 
@@ -192,24 +192,17 @@ def diagonal_matrix(a: acb_mat) -> acb_mat:
     return tabulate(len(values), len(values), lambda i, j: values[i] if i == j else 0)
 
 
-MATRIX: dict[str, Callable[..., Value]] = {
-    "transpose": acb_mat.transpose,
-    "adjoint": adjoint,
-    "conj": acb_mat.conjugate,
-    "re": lambda a: acb_mat(a.real),
-    "im": lambda a: acb_mat(a.imag),
-    "exp": acb_mat.exp,
-    "log": lambda a: _spectral(a, SCALAR["log"]),
-    "sqrt": lambda a: _spectral(a, SCALAR["sqrt"]),
-    "trace": acb_mat.trace,
-    "det": determinant,
-    "rank": lambda a: fmpq(len(_pivots(a))),
-    "pinv": _pseudoinverse,
-    "vec": lambda a: acb_mat(a.nrows() * a.ncols(), 1, a.transpose().entries()),
-    "diag": lambda a: tabulate(a.nrows(), 1, lambda i, _: a[i, i]),
-    "kron": _kronecker,
-    "hadamard": lambda a, b: tabulate(a.nrows(), a.ncols(), lambda i, j: a[i, j] * b[i, j]),
-    "entry": lambda a, i, j: a[_index(i, a.nrows()), _index(j, a.ncols())],
-    "column": lambda a, j: _part(a, range(a.nrows()), [_index(j, a.ncols())]),
-}
-"""Operations whose operands are all taken as matrices."""
+def diagonal_of(a: acb_mat) -> acb_mat:
+    return tabulate(a.nrows(), 1, lambda i, _: a[i, i])
+
+
+def rank(a: acb_mat) -> fmpq:
+    return fmpq(len(_pivots(a)))
+
+
+def entry(a: acb_mat, i: acb_mat, j: acb_mat) -> acb:
+    return a[_index(i, a.nrows()), _index(j, a.ncols())]
+
+
+def column(a: acb_mat, j: acb_mat) -> acb_mat:
+    return _part(a, range(a.nrows()), [_index(j, a.ncols())])

@@ -1,0 +1,17 @@
+"""One record for each function, matrix operator and law.
+
+The records state their mathematics as templates: text in Python's syntax whose names are the
+record's parameters and the tree's operations. :func:`mdlsym.formula.templates.fill` makes trees of
+them. To add a function, add its name to ``names.py`` and its record; the tests check the record's
+parts against each other.
+"""
+
+from mdlsym.catalogue.elementary import ELEMENTARY
+from mdlsym.catalogue.laws import LAWS
+from mdlsym.catalogue.operators import OPERATORS
+from mdlsym.catalogue.records import Function, Law, Operator
+from mdlsym.catalogue.special import SPECIAL
+
+FUNCTIONS: dict[str, Function] = {record.name: record for record in (*ELEMENTARY, *SPECIAL)}
+
+__all__ = ["FUNCTIONS", "LAWS", "OPERATORS", "Function", "Law", "Operator"]
