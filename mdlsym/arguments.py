@@ -12,17 +12,23 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 
-def numbers(value: ArrayLike, name: str) -> NDArray[Any]:
-    """Return a finite array: complex128 if ``value`` is complex, else float64."""
+def numeric_array(value: ArrayLike, name: str) -> NDArray[Any]:
+    """Return an array of numbers in the type that it has, without a copy."""
     if np.ma.is_masked(value):
         raise InputError(f"{name} has masked entries: fill or remove them")
     try:
-        array = np.asarray(value)
+        given = np.asarray(value)
     except ValueError:
         raise InputError(f"{name} must be a rectangular array of numbers") from None
-    if array.dtype.kind not in "iufc":
+    if given.dtype.kind not in "iufc":
         raise InputError(f"{name} must hold numbers, not {value!r:.60}")
-    array = array.astype(np.complex128 if array.dtype.kind == "c" else np.float64, copy=False)
+    return given
+
+
+def numbers(value: ArrayLike, name: str) -> NDArray[Any]:
+    """Return a finite array: complex128 if ``value`` is complex, else float64."""
+    given = numeric_array(value, name)
+    array = given.astype(np.complex128 if given.dtype.kind == "c" else np.float64, copy=False)
     require(np.isfinite(array), array, f"{name} must be finite")
     return array
 

@@ -1,6 +1,7 @@
 """Predict, simulate and run MDL source enumeration."""
 
-from mdlsym.mdl.estimate import estimate_sources, estimate_sources_from_data
+from mdlsym.mdl.counting.count import SourceCount, count_sources, estimate_sources_from_data
+from mdlsym.mdl.estimate import estimate_sources
 from mdlsym.mdl.predict import RangeWarning, false_alarm_probability, miss_probability
 from mdlsym.mdl.simulation import Simulation, simulate
 from mdlsym.mdl.snr import required_snr_db
@@ -10,6 +11,8 @@ from mdlsym.mdl.threshold import threshold
 __all__ = [
     "RangeWarning",
     "Simulation",
+    "SourceCount",
+    "count_sources",
     "estimate_sources",
     "estimate_sources_from_data",
     "false_alarm_probability",

@@ -1,4 +1,4 @@
-"""Count sources in data by MDL or AIC."""
+"""The criteria MDL and AIC, on the eigenvalues of a sample covariance."""
 
 from typing import Any
 
@@ -20,11 +20,20 @@ from mdlsym.errors import InputError
 CRITERIA = ("mdl", "aic")
 
 
-def penalties(sensors: int, snapshots: ArrayLike, criterion: str = "mdl") -> Floats:
+def parameter_price(snapshots: ArrayLike, criterion: str) -> Floats:
+    """What one real parameter adds to the criterion."""
+    return np.asarray(np.log(snapshots) / 2 if criterion == "mdl" else 1.0)
+
+
+def penalties(
+    sensors: int, snapshots: ArrayLike, criterion: str = "mdl", *, real: bool = False
+) -> Floats:
     """The second term of (5) for 0, ..., L - 1 sources, along a new last axis."""
     counts = np.arange(sensors, dtype=float)
-    weight = np.log(snapshots)[..., None] / 2 if criterion == "mdl" else 1
-    return np.asarray(counts * (2 * sensors - counts) * weight)
+    parameters = (
+        counts * (2 * sensors - counts + 1) / 2 if real else counts * (2 * sensors - counts)
+    )
+    return np.asarray(parameters * parameter_price(snapshots, criterion)[..., None])
 
 
 def estimate_sources(
@@ -61,7 +70,7 @@ def estimate_sources(
     rule = f"with fewer snapshots than sensors the covariance is singular: MDL needs {sensors}"
     require(count >= sensors, count, rule)
 
-    scaled = _unit_scale(values, axes=(-1,))
+    scaled = unit_scale(values, axes=(-1,))
     rounding = max(sensors, 8) * precision(sample_eigenvalues)
     require(np.abs(scaled.imag) <= 10 * rounding, values, "sample_eigenvalues must be real")
     require(scaled.real >= -10 * rounding, values, "sample_eigenvalues cannot be negative")
@@ -70,56 +79,25 @@ def estimate_sources(
             "the sample covariance is singular: its least eigenvalue is zero to within rounding. "
             "A dead or duplicated sensor does this, and so do data without noise"
         )
-    return _argmin(np.sort(scaled.real), count, criterion)
+    return np.asarray(criterion_values(np.sort(scaled.real), count, criterion).argmin(axis=-1))[()]
 
 
-def estimate_sources_from_data(data: ArrayLike, *, criterion: str = "mdl") -> Integers:
-    """The number of sources in a sensors x snapshots matrix, or in each of a stack of them.
-
-    The data may be real or complex, in any units. See `estimate_sources` for the criterion.
-    """
-    choice(criterion, "criterion", CRITERIA)
-    matrix = numbers(data, "data")
-    if matrix.ndim < 2 or 0 in matrix.shape[-2:]:
-        raise InputError(f"data must be a matrix of sensors x snapshots, not shape {matrix.shape}")
-    sensors, snapshots = matrix.shape[-2:]
-    if snapshots < sensors:
-        raise InputError(
-            f"data has {sensors} sensors (rows) and only {snapshots} snapshots (columns), so its "
-            "covariance is singular. If the rows are the snapshots, transpose it"
-        )
-    constant = np.argwhere(np.all(matrix == matrix[..., :1], axis=-1))
-    if len(constant):
-        raise InputError(
-            f"sensor {constant[0, -1] + 1} of {sensors} is dead: its output is constant. Remove it"
-        )
-    # Singular values resolve twice the range, in dB, that the covariance's eigenvalues would.
-    amplitudes = np.linalg.svd(_unit_scale(matrix, axes=(-2, -1)).mT, compute_uv=False)
-    rounding = 4 * np.sqrt(sensors * np.log1p(snapshots)) * precision(data)
-    rank = np.sum(amplitudes > rounding * amplitudes[..., :1], axis=-1).min(initial=sensors)
-    if rank < sensors:
-        raise InputError(
-            f"the data are singular: {sensors} sensors give rank {rank}. "
-            "A dead or duplicated sensor does this, and so do data without noise"
-        )
-    return _argmin(amplitudes[..., ::-1] ** 2, snapshots, criterion)
-
-
-def _unit_scale(values: NDArray[Any], axes: tuple[int, ...]) -> NDArray[Any]:
+def unit_scale(values: NDArray[Any], axes: tuple[int, ...]) -> NDArray[Any]:
     """Divide by the largest part, so that no unit can overflow or underflow what follows."""
     parts = np.ascontiguousarray(values).view(float)
     largest = np.abs(parts).max(axis=axes, keepdims=True)
     return np.asarray(parts / np.where(largest > 0, largest, 1)).view(values.dtype)
 
 
-def _argmin(ascending: Floats, snapshots: ArrayLike, criterion: str) -> Integers:
-    return np.asarray(criterion_values(ascending, snapshots, criterion).argmin(axis=-1))[()]
+def criterion_values(
+    ascending: Floats, snapshots: ArrayLike, criterion: str = "mdl", *, real: bool = False
+) -> Floats:
+    """(5) for 0, ..., L - 1 sources, from sample eigenvalues that ascend along the last axis.
 
-
-def criterion_values(ascending: Floats, snapshots: ArrayLike, criterion: str = "mdl") -> Floats:
-    """(5) for 0, ..., L - 1 sources, from sample eigenvalues that ascend along the last axis."""
+    Real data have half the log-likelihood, and about half the parameters.
+    """
     sensors = ascending.shape[-1]
     ratios, rest = ascending / ascending[..., :1], np.arange(1, sensors + 1)
     misfit = rest * np.log(ratios.cumsum(axis=-1) / rest) - np.log(ratios).cumsum(axis=-1)
-    values = np.expand_dims(snapshots, -1) * misfit[..., ::-1]
-    return np.asarray(values + penalties(sensors, snapshots, criterion))
+    values = np.expand_dims(snapshots, -1) * misfit[..., ::-1] / (2 if real else 1)
+    return np.asarray(values + penalties(sensors, snapshots, criterion, real=real))

@@ -60,7 +60,8 @@ def test_predict_plots_also_a_curve_of_zeros(snr, run, tmp_path):
 
 
 def test_estimate_reads_snapshots_covariances_and_eigenvalues(run, tmp_path):
-    data = np.random.default_rng(0).standard_normal((5, 400)) * [[4], [3], [1], [1], [1]]
+    rng = np.random.default_rng(0)
+    data = 3 * rng.normal(size=(5, 2)) @ rng.normal(size=(2, 400)) + rng.normal(size=(5, 400))
     np.save("rows.npy", data)
     np.savetxt("columns.csv", data.T, delimiter=",")
     np.save("covariance.npy", data @ data.T)
@@ -74,7 +75,7 @@ def test_estimate_reads_snapshots_covariances_and_eigenvalues(run, tmp_path):
         found = json.loads(run(f"estimate {line} --json").stdout)["results"]
         assert found == [{"sensors": 5, "snapshots": 400, "sources": 2}]
     for line, cause in {
-        "columns.csv": "add --transpose",
+        "columns.csv": "give --transpose",
         "covariance.npy": "give --snapshots",
         "rows.npy -n 9": "not Hermitian",
         "rows.npy -o rows.npy": "overwrite",
@@ -82,6 +83,35 @@ def test_estimate_reads_snapshots_covariances_and_eigenvalues(run, tmp_path):
     }.items():
         with pytest.raises(InputError, match=cause):
             run(f"estimate {line}")
+
+
+def test_estimate_says_what_it_did_in_each_format(run):
+    rng = np.random.default_rng(0)
+    data = 3 * rng.normal(size=(400, 1)) * [1, 2, -1, 1, 0] + rng.normal(size=(400, 5)) + 128
+    np.savetxt("x.csv", np.c_[np.arange(400), data], delimiter=",", header="time,a,b,c,d,e")
+    notes = json.loads(run("estimate x.csv --json").stdout)["notes"]
+    for words in ("column 1 (time)", "columns a, b, c, d, e", "Removed the means", "real-valued"):
+        assert any(words in note for note in notes)
+    assert run("estimate x.csv").stdout.splitlines()[2:] == ["      5        400        1", *notes]
+    table = run("estimate x.csv --csv")
+    assert (table.stdout, table.stderr.splitlines()) == (
+        "sensors,snapshots,sources\n5,400,1\n",
+        notes,
+    )
+    assert run("estimate x.csv --csv --textbook").stdout.endswith("5,400,2\n")
+
+
+def test_estimate_whitens_by_a_noise_recording(run):
+    rng = np.random.default_rng(0)
+    noise, quiet = rng.normal(size=(6, 6)) @ rng.normal(size=(2, 6, 500))
+    data = noise + 5 * rng.normal(size=(6, 1)) * rng.normal(size=500)
+    np.savez("both.npz", data=data, quiet=quiet)
+    np.save("quiet.npy", quiet)
+    for options in ("--noise quiet.npy", "--noise-variable quiet"):
+        assert run(f"estimate both.npz --variable data {options} --csv").stdout.endswith(",1\n")
+    assert not run("estimate both.npz --variable data --csv").stdout.endswith(",1\n")
+    with pytest.raises(InputError, match="overwrite"):
+        run("estimate both.npz --noise quiet.npy -o quiet.npy")
 
 
 @pytest.mark.parametrize(

@@ -49,17 +49,17 @@ def test_stacks_loud_sources_and_other_types():
 DATA = recording(2, 1)
 SINGULAR = {
     "only 5 snapshots": DATA[:, :5],
-    "sensor 3 of 8 is dead": DATA * (np.arange(8) != 2)[:, None],
+    "8 sensors give rank 7": DATA * (np.arange(8) != 2)[:, None],
     "9 sensors give rank 8": np.vstack([DATA, 0.3j * DATA[1]]),
     "8 sensors give rank 2": DATA[:, :2] @ DATA[:2],
 }
 
 
 @pytest.mark.parametrize("cause", SINGULAR)
-def test_singular_data_are_refused_with_the_cause(cause):
+def test_the_textbook_criterion_refuses_singular_data_with_the_cause(cause):
     data = SINGULAR[cause]
     with pytest.raises(InputError, match=cause):
-        mdl.estimate_sources_from_data(data)
+        mdl.estimate_sources_from_data(data, textbook=True)
     values = np.linalg.eigvalsh(samplers.sample_covariance(data))
     with pytest.raises(InputError, match="singular"):
         mdl.estimate_sources(values, snapshots=data.shape[1])
@@ -80,13 +80,22 @@ def test_bad_eigenvalues_are_refused(values, cause):
         mdl.estimate_sources(values, snapshots=10)
 
 
-def test_data_that_are_singular_in_single_precision_are_refused():
+def test_the_textbook_criterion_sees_singularity_in_single_precision():
     assert mdl.estimate_sources_from_data(DATA.astype(np.complex64)) == 2
     centred = (DATA - DATA.mean(axis=0)).astype(np.complex64)
     with pytest.raises(InputError, match="8 sensors give rank 7"):
-        mdl.estimate_sources_from_data(centred)
+        mdl.estimate_sources_from_data(centred, textbook=True)
 
 
 def test_masked_entries_are_not_counted_as_data():
     with pytest.raises(InputError, match="masked"):
         mdl.estimate_sources(np.ma.masked_greater([1, 1.1, 9999], 100), snapshots=50)
+
+
+def test_the_textbook_criterion_is_that_of_the_eigenvalues():
+    stack = samplers.gaussian(np.random.default_rng(2), 200, 4, 12) * np.c_[[3, 2, 1, 1]] + 0.5
+    values = np.linalg.eigvalsh(stack @ stack.conj().mT)
+    found = mdl.estimate_sources_from_data(stack, textbook=True)
+    np.testing.assert_array_equal(found, mdl.estimate_sources(values, snapshots=12))
+    assert mdl.estimate_sources_from_data(stack[0], textbook=True) == found[0]
+    assert len(set(found)) > 2

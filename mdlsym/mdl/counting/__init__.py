@@ -1,0 +1,1 @@
+"""Count the sources in a recording, whose noise is seldom quite what (5) assumes."""

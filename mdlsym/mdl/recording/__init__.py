@@ -1,0 +1,1 @@
+"""Read the sensors' series from a text, NumPy, MATLAB or WAV file."""
