@@ -10,8 +10,13 @@ from mdlsym.catalogue.elementary import ELEMENTARY
 from mdlsym.catalogue.laws import LAWS
 from mdlsym.catalogue.operators import OPERATORS
 from mdlsym.catalogue.records import Function, Law, Operator
-from mdlsym.catalogue.special import SPECIAL
+from mdlsym.catalogue.special import HYPERGEOMETRIC, SPECIAL
 
 FUNCTIONS: dict[str, Function] = {record.name: record for record in (*ELEMENTARY, *SPECIAL)}
+PRIMITIVES = {
+    primitive.name: primitive
+    for primitives in (*(record.primitives for record in FUNCTIONS.values()), HYPERGEOMETRIC)
+    for primitive in primitives
+}
 
-__all__ = ["FUNCTIONS", "LAWS", "OPERATORS", "Function", "Law", "Operator"]
+__all__ = ["FUNCTIONS", "LAWS", "OPERATORS", "PRIMITIVES", "Function", "Law", "Operator"]

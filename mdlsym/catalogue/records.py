@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from mdlsym.catalogue.batches import Batch
 from mdlsym.catalogue.names import FunctionName, OperatorName
+from mdlsym.catalogue.primitives import Expansion, Primitive
 from mdlsym.catalogue.values import Value
 
 
@@ -47,6 +48,15 @@ class Function:
     batch: Callable[..., Batch] = field(kw_only=True)
     slow: bool = False
     """Whether a ball value can take long."""
+    primitives: tuple[Primitive, ...] = ()
+    """What generated code calls: the function itself, or relatives that stay in range."""
+    code: Callable[..., Any] | None = None
+    """Its value in generated code, if that is neither its primitive's nor its definition's.
+
+    It takes ``f``, which applies an operation by name, and the arguments.
+    """
+    expansions: Mapping[str, Expansion] = field(default_factory=dict)
+    """Series by name, without the factor or the logarithm that the rewrite using them supplies."""
 
     @property
     def arity(self) -> int:

@@ -1,14 +1,20 @@
 """The special functions. Their arguments are in SymPy's order."""
 
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
 from importlib import import_module
+from math import exp, factorial, inf, log, prod
 
 import numpy as np
 from flint import acb, arb
 
-from mdlsym.catalogue import balls
+from mdlsym.catalogue import balls, coefficients, primitive_balls
 from mdlsym.catalogue.balls import except_at, off_poles, with_parameter
 from mdlsym.catalogue.batches import Batch, continued, one_by_one, scipy, whole
+from mdlsym.catalogue.coefficients import bernoulli, lambert_at_branch
 from mdlsym.catalogue.elementary import OFF_THE_CUT, odd
+from mdlsym.catalogue.primitives import UP_TO_LARGEST, Call, Expansion, Primitive, both, fails_where
 from mdlsym.catalogue.records import Function
 from mdlsym.catalogue.values import integer, real
 
@@ -29,18 +35,64 @@ def _marcum(m: Batch, a: Batch, b: Batch) -> Batch:
     return np.asarray(import_module("scipy.stats").ncx2.sf(b**2, 2 * m, a**2))
 
 
+def _log(x: float) -> float:
+    return log(abs(x) or 1)
+
+
+def _zeta_error(s: float, a: float) -> float:
+    """The zeta function of JAX and PyTorch needs s > 1, and its first term within range."""
+    return inf if s < 1 or s * _log(a) > 690 else 0
+
+
+def _kummer_error(a: float, b: float, z: complex) -> float:
+    """SciPy sums the plain series for a complex argument, whose terms may cancel."""
+    if isinstance(z, complex):
+        return exp(min(abs(z) - abs(z.real) * (z.real > 0), 99))
+    return inf if z < -1e5 else 0
+
+
+_far = fails_where(lambda *args: abs(args[-1]) > 1e9)
+_SCALED_I = ("special.i0e({1})", "special.i1e({1})")
+
 # fmt: off
+HYPERGEOMETRIC = tuple(
+    Primitive(name, both(f"special.{name}({arguments})", error), error=64, reach=UP_TO_LARGEST,
+              ball=ball, exits=True, title=f"the function {name[3:].upper()}")
+    for name, arguments, ball, error in (
+        ("hyp0f1", "{0}, {1}", lambda b, z: acb(z).hypgeom_0f1(b), None),
+        ("hyp1f1", "{0}, {1}, {2}", lambda a, b, z: acb(z).hypgeom_1f1(a, b),
+         _kummer_error),
+        ("hyp2f1", "{0}, {1}, {2}, {3}", lambda a, b, c, z: acb(z).hypgeom_2f1(a, b, c), _far),
+    )
+)
 SPECIAL = (
     Function(
         "gamma", letters="Gamma", latex=r"\Gamma", derivatives=("gamma(x)*digamma(x)",),
         defined=_no_pole("x"), edges=("x",), bounds={"y > 0": "x > 0"},
         ball=balls.gamma, batch=_gamma,
+        primitives=(
+            Primitive("gamma", both("special.gamma({0})"),
+                      Call("special.gamma({0})", error=lambda x: 4 * (1 + abs(x)) * abs(_log(x))),
+                      Call("_gamma({0})", error=lambda x: 2 * (1 + abs(x)) * abs(_log(x))),
+                      Call("tgamma({0})"), Call("gamma({0})"), error=4, exits=True),
+            Primitive("lgamma", Call("special.gammaln({0})", "special.loggamma({0})"),
+                      Call("special.gammaln({0})"), Call("torch.lgamma({0})"), Call("lgamma({0})"),
+                      Call("gammaln({0})"), error=4, cut="negative"),
+        ),
+        expansions={
+            "log_factorial": Expansion(1, "1/4", lambda k, _: coefficients.log_factorial(k)),
+            "lgamma": Expansion(2, "1/10", lambda k, _: bernoulli(2*k + 2) / (2*k + 2) / (2*k + 1)),
+        },
     ),
     Function(
         "digamma", letters="psi Psi", latex=r"\psi", derivatives=("polygamma(1, x)",),
         defined=_no_pole("x"), edges=("x",),
         bounds={"y < log(x) - 1/(2*x)": "x > 0", "y > log(x) - 1/x": "x > 0"},
         ball=lambda x: off_poles(x).digamma(), batch=scipy("digamma"),
+        primitives=(Primitive(
+            "digamma", both("special.digamma({0})"), Call("special.digamma({0})"),
+            Call("torch.digamma({0})"), matlab=Call("digamma({0})"), error=4),),
+        expansions={"digamma": Expansion(2, "1/10", lambda k, _: bernoulli(2*k + 2) / (2*k + 2))},
     ),
     Function(
         "polygamma", "n x", letters="psi_", latex=r"\psi^{(%s)}",
@@ -49,6 +101,13 @@ SPECIAL = (
         bounds={"y > 1/x + 1/(2*x**2)": "n == 1 and x > 0", "y < 1/x + 1/x**2": "n == 1 and x > 0",
                 "y < 0": "n == 2 and x > 0"},
         ball=lambda n, x: off_poles(x).polygamma(acb(n)), batch=scipy("polygamma"), slow=True,
+        primitives=(Primitive(
+            "polygamma", Call("special.polygamma({0}, {1})"),
+            Call("_polygamma({0}, {1})", error=lambda n, x: _zeta_error(n + 1, x)),
+            Call("_polygamma({0}, {1})", error=lambda n, x: _zeta_error(n + 1, x)),
+            matlab=Call("polygamma({0}, {1})", error=fails_where(lambda n, x: x < 0 or n > 100)),
+            error=8, reach=UP_TO_LARGEST, exits=True),),
+        expansions={"polygamma": Expansion(2, "1/16", coefficients.polygamma)},
     ),
     Function(
         "factorial", definition="gamma(x + 1)", derivatives=("gamma(x + 1)*digamma(x + 1)",),
@@ -58,6 +117,8 @@ SPECIAL = (
     Function(
         "factorial2", defined="floor(re(x)) == x and x >= -1", smooth="floor(x) != x",
         bounds={"y >= 1": ""}, ball=balls.double_factorial, batch=_double_factorial,
+        code=lambda f, n: 2 ** (n / 2) * f("gamma", n / 2 + 1) * f(
+            "where", f("eq", 2 * f("floor", n / 2), n), 1, f("sqrt", 1 / f("acos", 0))),
     ),
     Function(
         "beta", "a b", words="beta Beta", letters="B", latex=r"\mathrm{B}",
@@ -89,6 +150,15 @@ SPECIAL = (
         smooth=OFF_THE_CUT, edges=("x",), real="x >= 0", bounds={"y > 0": ""},
         ball=with_parameter("gamma_upper"), slow=True,
         batch=lambda a, x: scipy("gammaincc")(a, x) * _gamma(a),
+        primitives=(Primitive(
+            "gammaincc", Call("special.gammaincc({0}, {1})"),
+            Call("special.gammaincc({0}, {1})", error=lambda a, _: 4000 * (a < 0.1)),
+            Call("torch.special.gammaincc({0}, {1})", error=lambda a, _: 2e7 * (a > 20)),
+            matlab=Call("gammainc({1}, {0}, 'upper')"), title="the incomplete gamma function",
+            ball=partial(primitive_balls.incomplete_gamma, upper=True), error=64,
+            reach=UP_TO_LARGEST, exits=True),),
+        code=lambda f, a, x: f("where", f("le", a, 0), x**a * f("expint", 1 - a, x),
+                               f("gamma", a) * f("gammaincc", a, x)),
     ),
     Function(
         "lowergamma", "a x", letters="gamma", latex=r"\gamma",
@@ -96,6 +166,13 @@ SPECIAL = (
         defined="re(a) > 0", smooth=OFF_THE_CUT, edges=("x",), real="x >= 0",
         bounds={"y >= 0": "", "y > 0": "x > 0"}, ball=with_parameter("gamma_lower"), slow=True,
         batch=lambda a, x: scipy("gammainc")(a, x) * _gamma(a),
+        primitives=(Primitive(
+            "gammainc", Call("special.gammainc({0}, {1})"), Call("special.gammainc({0}, {1})"),
+            Call("torch.special.gammainc({0}, {1})", error=lambda a, _: 2e7 * (a > 20)),
+            matlab=Call("gammainc({1}, {0})"), title="the incomplete gamma function",
+            ball=partial(primitive_balls.incomplete_gamma, upper=False), error=64,
+            reach=UP_TO_LARGEST, exits=True),),
+        code=lambda f, a, x: f("gamma", a) * f("gammainc", a, x),
     ),
     Function(
         "betainc", "x a b", letters="B", latex=r"\mathrm{B}", sympy="definition",
@@ -105,30 +182,64 @@ SPECIAL = (
         edges=("x", "x - 1"), bounds={"y >= 0": "", "y <= beta(a, b)": ""},
         ball=lambda x, a, b: acb(x).beta_lower(acb(a), acb(b)), slow=True,
         batch=lambda x, a, b: scipy("betainc")(a, b, x) * scipy("beta")(a, b),
+        primitives=(
+            Primitive("beta_cdf", Call("special.betainc({0}, {1}, {2})"),
+                      Call("special.betainc({0}, {1}, {2})",
+                           error=lambda a, b, _: 5e4 * (min(a, b) < 0.1 or max(a, b) > 100)),
+                      matlab=Call("betainc({2}, {0}, {1})", error=lambda a, b, _: 8 * (a + b)),
+                      title="the incomplete beta function", ball=primitive_balls.incomplete_beta,
+                      error=64, reach=UP_TO_LARGEST, exits=True),
+            Primitive("beta_tail", Call("special.betaincc({0}, {1}, {2})"),
+                      ball=lambda a, b, x: primitive_balls.incomplete_beta(b, a, 1 - x),
+                      error=64, reach=UP_TO_LARGEST, exits=True),
+        ),
+        code=lambda f, x, a, b: f("beta", a, b) * f("beta_cdf", a, b, x),
     ),
     Function(
         "erf", words="erf Erf", inverse="erfinv", derivatives=("2*exp(-x**2)/sqrt(pi)",),
         bounds=odd("y > -1", "y < 1"), ball=except_at("erf"), batch=scipy("erf"),
+        primitives=(Primitive(
+            "erf", both("special.erf({0})"), Call("special.erf({0})"), Call("torch.erf({0})"),
+            Call("erf({0})"), Call("erf({0})"), error=4),),
+        expansions={"erf": Expansion(
+            2, "1", lambda k, _: Fraction((-1) ** k, factorial(k) * (2*k + 1)))},
     ),
     Function(
         "erfc", words="erfc Erfc", inverse="erfcinv", definition="1 - erf(x)",
         derivatives=("-2*exp(-x**2)/sqrt(pi)",),
         bounds={"y > 0": "", "y < 2": "", "y <= exp(-x**2)": "x >= 0"},
         ball=except_at("erfc"), batch=scipy("erfc"),
+        primitives=(
+            Primitive("erfc", both("special.erfc({0})"), Call("special.erfc({0})"),
+                      Call("torch.erfc({0})"), Call("erfc({0})"), Call("erfc({0})"),
+                      error=4, exits=True),
+            Primitive("erfcx", Call("special.erfcx({0})"), Call("special.erfcx({0})"),
+                      Call("torch.special.erfcx({0})"), matlab=Call("erfcx({0})"),
+                      ball=primitive_balls.scaled_erfc, error=4),
+        ),
+        expansions={"erfc": Expansion(
+            2, "1/6", lambda k, _: Fraction(prod(range(1, 2*k, 2)), (-2) ** k))},
     ),
     Function(
         "erfi", derivatives=("2*exp(x**2)/sqrt(pi)",), bounds=odd(),
         ball=except_at("erfi"), batch=scipy("erfi"),
+        primitives=(Primitive("erfi", both("special.erfi({0})"), error=8, exits=True),),
     ),
     Function(
         "erfinv", latex=r"\operatorname{erf}^{-1}", derivatives=("sqrt(pi)*exp(erfinv(x)**2)/2",),
         defined="-1 < x < 1", edges=("x - 1", "x + 1"), bounds=odd(),
         ball=lambda x: acb(arb(real(x)).erfinv()), batch=scipy("erfinv"),
+        primitives=(Primitive(
+            "erfinv", Call("special.erfinv({0})"), Call("_erfinv({0})"),
+            Call("torch.erfinv({0})"), matlab=Call("erfinv({0})"), error=4),),
     ),
     Function(
         "erfcinv", latex=r"\operatorname{erfc}^{-1}", definition="erfinv(1 - x)",
         derivatives=("-sqrt(pi)*exp(erfcinv(x)**2)/2",), defined="0 < x < 2", edges=("x", "x - 2"),
         ball=lambda x: acb(arb(real(x)).erfcinv()), batch=scipy("erfcinv"),
+        primitives=(Primitive(
+            "erfcinv", Call("special.erfcinv({0})"), Call("_erfcinv({0})"), Call("_erfcinv({0})"),
+            matlab=Call("erfc_inverse({0})"), title="the inverse of erfc or Q", error=4),),
     ),
     Function(
         "Q", words="qfunc", letters="Q Qcal", latex="Q", inverse="Qinv", sympy="definition",
@@ -151,19 +262,37 @@ SPECIAL = (
                      "-b*(b/a)**(m - 1)*exp(-(a**2 + b**2)/2)*besseli(m - 1, a*b)"),
         defined="m > 0 and a >= 0 and b >= 0", smooth="a > 0 and b > 0", edges=("b",),
         bounds={"y > 0": "", "y <= 1": ""}, ball=balls.marcum, batch=_marcum, slow=True,
+        primitives=tuple(
+            Primitive(name, Call(f"_marcum(stats.ncx2.{side}, {{0}}, {{1}}, {{2}})"),
+                      matlab=Call(f"marcum({{0}}, {{1}}, {{2}}, '{tail}')"), ball=ball, error=64,
+                      title="the Marcum Q function", exits=True,
+                      reach=f"the arguments of Marcum's Q up to {primitive_balls.LARGEST_MARCUM}")
+            for name, side, tail, ball in (
+                ("marcumq", "sf", "upper", primitive_balls.marcum),
+                ("marcump", "cdf", "lower", lambda *args: 1 - primitive_balls.marcum(*args)))
+        ),
     ),
     Function(
         "Ei", derivatives=("exp(x)/x",), defined="x != 0", smooth=OFF_THE_CUT, edges=("x",),
         bounds={"y < 0": "x < 0"}, ball=except_at("ei", 0), batch=scipy("expi"),
+        primitives=(Primitive(
+            "Ei", both("special.expi({0})"),
+            Call("_negative_ei({0})", error=fails_where(lambda x: x > 0)),
+            Call("_negative_ei({0})", error=fails_where(lambda x: x > 0)),
+            matlab=Call("exponential_integral({0})"), error=8, cut="negative", exits=True),),
     ),
     Function(
         "Si", derivatives=("sin(x)/x",), bounds=odd(),
         ball=except_at("si"), batch=lambda x: scipy("sici")(x)[0],
+        primitives=(Primitive("Si", both("special.sici({0})[0]"), error=8),),
+        expansions={"Si": Expansion(
+            2, "1", lambda k, _: Fraction((-1) ** k, factorial(2*k + 1) * (2*k + 1)))},
     ),
     Function(
         "Ci", derivatives=("cos(x)/x",), defined="x != 0", smooth=OFF_THE_CUT, edges=("x",),
         real="x > 0", ball=except_at("ci", 0),
         batch=lambda x: np.real_if_close(scipy("sici")(x + 0j)[1]),
+        primitives=(Primitive("Ci", both("special.sici({0})[1]"), error=8, cut="negative"),),
     ),
     Function(
         "li", definition="Ei(log(x))", derivatives=("1/log(x)",), defined="x != 1",
@@ -175,17 +304,34 @@ SPECIAL = (
         definition="x**(n - 1)*uppergamma(1 - n, x)", derivatives=(None, "-expint(n - 1, x)"),
         defined="x != 0", smooth=OFF_THE_CUT, edges=("x",), real="x > 0", bounds={"y > 0": ""},
         ball=with_parameter("expint"), batch=lambda n, x: scipy("expn")(whole(n), x), slow=True,
+        primitives=(Primitive(
+            "expint", Call("_expint({0}, {1})", orders=("_expint({0}, {1})", "special.exp1({1})")),
+            Call("_expint({0}, {1})"), Call("_expint({0}, {1})"),
+            matlab=Call("expint_n({0}, {1})", orders=("expint_n({0}, {1})", "expint({1})")),
+            error=16, reach=UP_TO_LARGEST, exits=True),),
+        expansions={"expint": Expansion(
+            1, "1/64", lambda k, n: Fraction(prod(-n - j for j in range(k))))},
     ),
     Function(
         "zeta", letters="zeta", latex=r"\zeta", derivatives=(None,), defined="x != 1",
         edges=("x - 1",), bounds={"y > 1": "x > 1"},
         ball=except_at("zeta", 1), batch=scipy("zeta"), slow=True,
+        primitives=(Primitive(
+            "zeta", both("special.zeta({0})"),
+            Call("_zeta({0}, _real(1.0))", error=fails_where(lambda s: s < 1)),
+            Call("_zeta({0}, _real(1.0))", error=fails_where(lambda s: s < 1)),
+            ball=primitive_balls.zeta, error=8),),
+        expansions={"zeta": Expansion(1, "1/2", lambda k, _: coefficients.stieltjes(k))},
     ),
     Function(
         "hurwitz", "s a", letters="zeta", latex=r"\zeta", sympy="zeta",
         derivatives=(None, "-s*hurwitz(s + 1, a)"), defined="s != 1 and re(a) > 0",
         edges=("s - 1", "a"), bounds={"y > 0": "s > 1"},
         ball=lambda s, a: acb(s).zeta(acb(a)), batch=scipy("zeta"), slow=True,
+        primitives=(Primitive(
+            "hurwitz", Call("_hurwitz({0}, {1})", error=fails_where(lambda s, _: s < -1)),
+            Call("_zeta({0}, {1})", error=_zeta_error), Call("_zeta({0}, {1})", error=_zeta_error),
+            ball=arb.zeta, error=8, reach=UP_TO_LARGEST, exits=True),),
     ),
     Function(
         "polylog", "s x", words="polylog Li", latex=r"\operatorname{Li}_{%s}",
@@ -200,6 +346,13 @@ SPECIAL = (
         edges=("x + 1/E",), real="k == 0 and x >= -1/E", bounds=odd("y >= -1"),
         ball=lambda x, k: acb(x).lambertw(integer(k)),
         batch=lambda x, k: np.real_if_close(scipy("lambertw")(x, whole(k))),
+        primitives=(Primitive(
+            "lambertw", Call("_lambertw({0}, int({1}))", "special.lambertw({0}, int({1}), 1e-11)"),
+            error=8, cut="negative"),),
+        expansions={
+            "lambertw": Expansion(1, "1/8", lambda k, _: Fraction((-k - 1) ** k, factorial(k + 1))),
+            "lambertw_branch": Expansion(1, "1/2", lambda k, _: lambert_at_branch(k + 1)[0]),
+        },
     ),
     Function(
         "besselj", "n x", letters="J_", latex="J_{%s}",
@@ -207,12 +360,22 @@ SPECIAL = (
         smooth=_WHOLE_ORDER, real="x >= 0 or floor(n) == n",
         bounds={"y <= 1": "n >= 0", "y >= -1": "n >= 0"},
         ball=with_parameter("bessel_j"), batch=continued(scipy("jv")), slow=True,
+        primitives=(Primitive(
+            "besselj", both("special.jv({0}, {1})"), matlab=both("besselj({0}, {1})"),
+            cut="negative", title="the Bessel function J",
+            error=16, reach=UP_TO_LARGEST, exits=True),),
+        expansions={"besselj": Expansion(
+            2, "2", lambda k, n: (-1) ** k * coefficients.bessel(k, n))},
     ),
     Function(
         "bessely", "n x", letters="Y_", latex="Y_{%s}",
         derivatives=(None, "bessely(n - 1, x)/2 - bessely(n + 1, x)/2"), defined="x != 0",
         smooth=OFF_THE_CUT, edges=("x",), real="x > 0", slow=True,
         ball=with_parameter("bessel_y", singular_at_zero=True), batch=continued(scipy("yv")),
+        primitives=(Primitive(
+            "bessely", both("special.yv({0}, {1})"), matlab=both("bessely({0}, {1})"),
+            cut="negative", title="the Bessel function Y",
+            error=16, reach=UP_TO_LARGEST, exits=True),),
     ),
     Function(
         "besseli", "n x", letters="I_", latex="I_{%s}",
@@ -220,12 +383,31 @@ SPECIAL = (
         smooth=_WHOLE_ORDER, real="x >= 0 or floor(n) == n",
         bounds={"y > 0": "x > 0 and n >= -1", "y >= 1": "n == 0"},
         ball=with_parameter("bessel_i"), batch=continued(scipy("iv")), slow=True,
+        primitives=(Primitive(
+            "ive", replace(both("special.ive({0}, {1})", _far), orders=_SCALED_I),
+            Call(orders=_SCALED_I), Call(orders=tuple(f"torch.{code}" for code in _SCALED_I)),
+            matlab=both("besseli({0}, {1}, 1)", _far),
+            title="the Bessel function I", cut="negative",
+            ball=primitive_balls.scaled_bessel_i, error=16, reach=UP_TO_LARGEST, exits=True),),
+        code=lambda f, n, x: f("ive", n, x) * f("exp", f("abs", f("re", x))),
+        expansions={"besseli": Expansion(2, "2", coefficients.bessel),
+                    "hankel": Expansion(1, "1/32", coefficients.hankel)},
     ),
     Function(
         "besselk", "n x", letters="K_", latex="K_{%s}",
         derivatives=(None, "-besselk(n - 1, x)/2 - besselk(n + 1, x)/2"), defined="x != 0",
         smooth=OFF_THE_CUT, edges=("x",), real="x > 0", bounds={"y > 0": ""}, slow=True,
         ball=with_parameter("bessel_k", singular_at_zero=True), batch=continued(scipy("kv")),
+        primitives=(Primitive(
+            "kve", replace(both("special.kve({0}, {1})", _far),
+                           orders=("special.k0e({1})", "special.k1e({1})")),
+            torch=Call(orders=("torch.special.scaled_modified_bessel_k0({1})",
+                               "torch.special.scaled_modified_bessel_k1({1})")),
+            matlab=both("besselk({0}, {1}, 1)", _far),
+            title="the Bessel function K", cut="negative",
+            ball=primitive_balls.scaled_bessel_k, error=16, reach=UP_TO_LARGEST, exits=True),),
+        code=lambda f, n, x: f("kve", n, x) * f("exp", -x),
+        expansions={"besselk": Expansion(2, "1", coefficients.harmonic_bessel)},
     ),
 )
 # fmt: on

@@ -1,6 +1,6 @@
 """The support code that a generated NumPy module may need; it gets only the parts that it uses."""
 
-from mdlsym.codegen.rewrites.series import lambert_at_branch
+from mdlsym.catalogue.coefficients import lambert_at_branch
 
 _BRANCH_TERMS = (lambert_at_branch(k)[0] for k in reversed(range(6)))
 _BRANCH_SERIES = ", ".join(map(str, _BRANCH_TERMS)).replace("/", " / ")
