@@ -67,13 +67,15 @@ def compile_numbers(main: Path, runs: int = 1) -> tuple[list[Printed], dict[str,
         path.read_text("latin-1") if path.exists() else ""
         for path in (main.parent / f"witness.{suffix}" for suffix in ("log", "numbers", "aux"))
     )
+    labels = dict(re.findall(r"\\newlabel\{(.*?)\}\{\{((?:[^{}]|\{[^{}]*\})*)\}", aux))
+    noted = re.sub(r"\\(?:eq)?ref *\{(.*?)\}", lambda found: labels.get(found[1], "?"), noted)
     records = re.findall(r"(?m)^(\d+)\|/?(.*?)\|\D*(\d*)\|(\d+)\|(.*)", noted)
     printed = [
         Printed(plain(number), os.path.normpath(file), int(first or last), int(last))
         for _, file, first, last, number in sorted(records, key=lambda record: int(record[0]))
+        if "EQ_tag_box" not in number  # empheq sets its numbers a second time
     ]
-    labels = re.findall(r"\\newlabel\{(.*?)\}\{\{((?:[^{}]|\{[^{}]*\})*)\}", aux)
-    return printed, {key: plain(text) for key, text in labels}, log.count("\n! ")
+    return printed, {key: plain(text) for key, text in labels.items()}, log.count("\n! ")
 
 
 def compare(folder: Path, main: str) -> tuple[Counter, list[str]]:
@@ -91,9 +93,14 @@ def compare(folder: Path, main: str) -> tuple[Counter, list[str]]:
     passages = [p for chain in source.events if isinstance(chain, list) for p in chain]
     numbers = {id(p): [plain(n) for n in (p.number, *p.other_numbers) if n] for p in passages}
     count["passages"], count["faults"] = len(passages), sum(bool(p.fault) for p in passages)
+    count["unsure"] = sum(not p.number_is_sure for p in passages)
     count["extra"] = max(0, sum(map(len, numbers.values())) - len(printed))
     notes = []
     for number, file, first, last in printed:
+        if first == last:  # in a macro's argument, TeX has only the line on which that ends
+            first = 1 + max(
+                (n.last for n in printed if n.file == file and n.last < last), default=0
+            )
         near = [p for p in passages if p.file == file and first <= p.last_line and p.line <= last]
         ours = [p for p in near if number in numbers[id(p)]]
         agrees = any(labels.get(p.key, number) in numbers[id(p)] for p in ours)

@@ -22,6 +22,8 @@ def decode(data: bytes, name: str) -> str:
     """Decode by a byte-order mark, else as UTF-8, else as Windows-1252. Lines end in newlines."""
     from bs4.dammit import UnicodeDammit
 
+    if not data:  # the library would log that it found no text
+        return ""
     text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{name} is not text, or is UTF-16 without a byte-order mark")

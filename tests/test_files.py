@@ -26,3 +26,9 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(UnicodeError):
         write_atomically(path, "\ud800")
     assert [p.read_text() for p in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("text", ["", "x ∈ R", "é", "x² ≥ 0 on ℝ", '<?xml encoding="koi8-r"?> é'])
+def test_valid_utf8_is_taken_at_its_word(tmp_path, text):
+    (tmp_path / "short").write_bytes(text.encode())
+    assert read_text(tmp_path / "short") == text

@@ -26,13 +26,13 @@ def _branch_end(tex: Expander, *stops: str) -> int | None:
         if meaning is _FI and depth:
             depth -= 1
         elif meaning is _FI or (not depth and text in stops):
-            tex.count((len(pending) - k) // 10)
+            tex.count(len(pending) - k)
             return k
         elif isinstance(meaning, Primitive):
             depth += meaning.opens_conditional
         elif k + 1 == len(pending) or pending[k + 1].text != r"\newif":
             depth += tex.is_unknown_conditional(text, pending[k - 1].text)
-    tex.count(len(pending) // 10)
+    tex.count(len(pending))
     return None
 
 

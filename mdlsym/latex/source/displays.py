@@ -26,6 +26,7 @@ OPENING = re.compile(rf"\\begin\{{((?:{_NAMES})\*?)\}}|\\\[|\$\$")
 RELATION = re.compile(
     r"[=<>≤≥≈]|\\(?:[lgn]eq?|approx|sim|equiv|propto|triangleq|coloneqq)(?![a-z])"
 )
+UNCLOSED = "this display is never closed"
 _LAYOUT = re.compile(
     rf"\\begin\{{(aligned|alignedat|split|gathered|array|IEEEeqnarraybox|{_NAMES})\*?\}}"
 )
@@ -143,8 +144,7 @@ class Display:
         self.end_line()
         if not is_closed:
             number = next((row.number for row in self.rows), Number())
-            row = Row([self.opening], self.opening, number, first=True)
-            row.fault = "this display is never closed"
+            row = Row([self.opening], self.opening, number, first=True, fault=UNCLOSED)
             return [*(event for event in self.events if isinstance(event, Text)), row]
         if self.rows and RELATION.search(written(self.left)):
             self.as_cases()

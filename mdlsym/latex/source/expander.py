@@ -211,11 +211,9 @@ class Expander(Stream):
         """Give a command a meaning, to the end of the group unless ``\\global`` came before."""
         is_global, self.is_global = self.is_global, False
         old = self.meanings.get(name)
-        is_ours = isinstance(old, Primitive) or (
-            isinstance(old, Macro) and not (old.origin or old.soft)
-        )
-        kept = by.file.is_style and is_ours and not re.search("^.the.|appendi|@temp", name)
-        if name[:1] != "\\" or kept or (by.file.name != OURS and _STRUCTURE.fullmatch(name)):
+        if name == r"\section" and self.has_begun:  # as some classes do for their appendices
+            self.numbers_are_sure = False
+        if name[:1] != "\\" or _is_kept(by, name, old):
             return
         if self.doubt and isinstance(meaning, Macro) and isinstance(old, Macro):
             doubt = old.doubt if old.soft or old.text == meaning.text else self.doubt
@@ -303,6 +301,17 @@ class Expander(Stream):
             kept += [dropped] if dropped.text.startswith((r"\end{", r"\@end{", r"\]", "$")) else []
         self.spent = 0
         self.push([_runaway(piece), *kept[-2:]])
+
+
+def _is_kept(by: Piece, name: str, old: Meaning | None) -> bool:
+    """Tell a command that stays as it is built in. A style file may change only the numbering."""
+    if by.file.name != OURS and _STRUCTURE.fullmatch(name):
+        return True
+    if not by.file.is_style or re.search("^.the.|appendi|@temp", name):
+        return False
+    if isinstance(old, Primitive):
+        return not old.opens_conditional
+    return isinstance(old, Macro) and not (old.origin or old.soft)
 
 
 def _runaway(piece: Piece) -> Piece:

@@ -161,7 +161,7 @@ def _comment(tex: Expander, by: Piece) -> None:
     """Follow an environment that is defined as ``\\comment`` or ``\\verbatim``."""
     name = tex.groups[-1].name if tex.groups else ""
     ending = tex.meanings.get(rf"\end{name}")
-    if isinstance(ending, Macro) and re.search(r"\\end ?(comment|[vV]erbatim)", ending.text):
+    if isinstance(ending, Macro) and re.search(r"\\@?end(comment|[vV]erbatim)", ending.text):
         skip_environment(tex, by, name)
 
 

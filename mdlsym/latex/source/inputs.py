@@ -46,7 +46,7 @@ class Files:
     def inside(self, name: str) -> str | None:
         """Return a file's name from the root, or None if it would lie outside."""
         whole = posixpath.normpath(posixpath.join(self.base, name))
-        if whole.startswith(("/", "../")) or "\0" in whole or len(whole.encode()) > 250:
+        if whole.startswith(("/", "../")) or "\0" in whole or len(whole) > 1000:
             return None
         if self.members is None:  # a link may lead out of the folder
             target = Path(posixpath.realpath(self.root / whole))
@@ -170,7 +170,7 @@ def _members(path: Path, data: bytes) -> dict[str, Callable[[], bytes]] | None:
 
 
 def _name(member: str) -> str:
-    return posixpath.normpath(member.replace("\\", "/"))
+    return posixpath.normpath(member.replace("\\", "/")).encode(errors="replace").decode()
 
 
 def _head(opened: Callable[[Member], IO[bytes] | None], member: Member) -> bytes:

@@ -8,7 +8,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from mdlsym.errors import InputError
-from mdlsym.latex.source.displays import OPENING, RELATION
+from mdlsym.latex.source.displays import OPENING, RELATION, UNCLOSED
 from mdlsym.latex.source.pieces import FAULT, WHERE
 
 MAX_NESTING = 20
@@ -235,7 +235,9 @@ class _Writer:
             return latex if OPENING.match(latex) else f"$${latex}$$"
         if formula := found["dollars"] or found["brackets"]:
             return self.display(found, formula)
-        return whole if found["raw"] or whole in ("$$", r"\$") else ""
+        if whole == "$$":
+            return _fault(UNCLOSED)
+        return whole if found["raw"] or whole == r"\$" else ""
 
     def display(self, found: re.Match[str], formula: str) -> str:
         text, start, end = found.string, found.start(), found.end()

@@ -206,11 +206,11 @@ class Stream:
         """Take all up to a closing mark that no brace hides, and drop the mark."""
         taken: list[Piece] = []
         depth = nested = 0
-        in_text = closing[0] not in "\\{}]"
+        in_text, marks = closing[0] not in "\\{}]", (opening, closing)
         while self.pending and depth >= 0:
             text = self.pending[-1].text
-            if in_text and not depth and text[0] != "\\" and not text.startswith(closing):
-                cuts = [text.find(mark, 1) for mark in (closing, opening)]
+            if in_text and not depth and text[0] != "\\":
+                cuts = [text.find(mark, len(mark) * text.startswith(mark)) for mark in marks]
                 text = text[: min((cut for cut in cuts if cut > 0), default=None)]
             if not (depth or nested) and (text.startswith(closing) if in_text else text == closing):
                 self.take(len(closing))

@@ -56,7 +56,7 @@ KERNEL = r"""
 \NewDocumentCommand\declaretheorem{omo}{\newtheorem{#2}{#2}}
 \def\newsiamthm#1#2{\newtheorem{#1}{#2}} \let\newsiamremark\newsiamthm
 \NewDocumentEnvironment{restatable}{O{}mm}{\begin{#2}[#1]}{\end{#2}}
-\def\excludecomment#1{\@namedef{#1}{\@comment}\@namedef{end#1}{\endcomment}}
+\def\excludecomment#1{\@namedef{#1}{\@comment}\@namedef{end#1}{\@endcomment}}
 \def\includecomment#1{\@namedef{#1}{}\@namedef{end#1}{}} \excludecomment{comment}
 \let\excludeversion\excludecomment \let\includeversion\includecomment \def\verbatim{\@comment}
 \NewDocumentCommand\lstnewenvironment{moomm}{\excludecomment{#1}}
@@ -115,7 +115,9 @@ _CLASSES = {
 _ABSENT_CLASSES = {
     r"llncs|svjour3": _SPRINGER,
     r"siam(art|online)\d*|siamltex": _BY_SECTION,
-    r"mnras|aastex\d+": _REVTEX,
+    r"mnras": _REVTEX,
+    r"aastex\d+": r"\def\appendix{\@lettered{section}\def\theequation{\thesection\arabic{equation}}"
+    r"\setcounter{equation}{0}}",
     r"ieeeconf|ieeecolor|ieeeaccess": _IEEE,
 }
 """These are read from their files, where the document comes with them."""

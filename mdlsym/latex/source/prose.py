@@ -17,7 +17,8 @@ _ONLY_IN_MATH = re.compile(
     r"|alpha|beta|gamma|delta|theta|lambda|mu|sigma|pi|phi|omega|cdot|log|exp)(?![A-Za-z])"
 )
 _NAMED_AS_DISPLAY = re.compile(r"\\begin\{[^{}]*(eq|math|align|formula|display)", re.IGNORECASE)
-_OPENS, _CLOSES = re.compile(r"\\b[a-z]{0,6}$|\\begin\{"), re.compile(r"\\e[a-z]{0,6}$|\\end\{")
+_OPENS = re.compile(r"\\b(?!f$|ig|ox|ullet|reak|eta)[a-z]{0,6}$|\\begin\{")
+_CLOSES = re.compile(r"\\e(?!m$|mph|ta$|ll$|xp$)[a-z]{0,6}$|\\end\{")
 
 
 def plain(parts: list[Piece]) -> str:
