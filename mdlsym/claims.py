@@ -53,6 +53,8 @@ class Verdict:
         Where the correction differs from the source: a start and an end in ``correction``.
     weight
         How likely a finding is to be a real error, or how much it matters, from 0 to 1.
+    missing
+        The names, in LaTeX, whose meaning an undecided step may be waiting for.
     place, paraphrase
         For an audited paper, as in `Claim`.
     """
@@ -76,6 +78,7 @@ class Verdict:
     uses: tuple[str, ...] = ()
     edit: tuple[int, int] | None = None
     weight: float = 0.5
+    missing: tuple[str, ...] = ()
     place: str = ""
     paraphrase: str = ""
 

@@ -69,7 +69,7 @@ def to_latex(node: Node, scope: Scope | None = None) -> str:
     A letter that the formula or the scope uses as a symbol is not used for anything else.
     """
     names = {part.name for part in walk(node) if part.op == "symbol"}
-    printer = _Printer(names.union(scope.variables if scope else ()), scope or Scope())
+    printer = Printer(names.union(scope.variables if scope else ()), scope or Scope())
     order = next((part for part in walk(node) if part.op in ("order", "little_o")), None)
     limit = rf" \quad ({printer.approach(order)})" if order else ""
     return printer.text(node) + limit
@@ -104,7 +104,7 @@ def _declare(variable: Variable, scope: Scope) -> Iterable[str]:
         for index, shift in zip(variable.indices, variable.shifts, strict=False):
             law = substitute(law, {dimension(sub(index, shift)): index, index: add(index, shift)})
         member = f"_{{{''.join(map(to_latex, variable.indices))}}}" if variable.indices else ""
-        printer = _Printer({part.name for part in walk(law) if part.op == "symbol"}, scope)
+        printer = Printer({part.name for part in walk(law) if part.op == "symbol"}, scope)
         yield rf"{name}{member} \sim {printer.text(law)}"
 
 
@@ -128,7 +128,7 @@ def _is_inner(node: Node) -> bool:
     return node.op == "mul" and not node.shape and any(arg.shape for arg in node.args)
 
 
-class _Printer:
+class Printer:
     def __init__(self, names: set[str], scope: Scope) -> None:
         self.names, self.scope = names, scope
 

@@ -66,6 +66,7 @@ Op = Literal[
     "antiderivative", "limit", "derivative", "order", "little_o",
     "expectation", "variance", "covariance", "probability", "given", "pdf", "divergence",
     "fisher", "crb", "propto", "eq_const", "iff", "define", "follows", "law", "and", "or",
+    "atom", "functional", "prime", "at", "change",  # only in the trees of latex.written
 ]
 # fmt: on
 

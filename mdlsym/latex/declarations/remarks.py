@@ -9,9 +9,9 @@ from mdlsym.latex.grammar.names import lone_name, spellings
 from mdlsym.latex.grammar.tokens import Refusal, Token
 from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, RELATION_SIGNS
 
-_KEYWORDS = {"for", "where", "if", "with", "when", "whenever", "provided", "as", r"\forall"}
-_KEYWORDS |= {"For", "assuming", "valid", "given"}
-_RESTRICTIONS = {*_KEYWORDS, "mod", "only", "dB", "eventually", "asymptotically", "approximately"}
+KEYWORDS = {"for", "where", "if", "with", "when", "whenever", "provided", "as", r"\forall"}
+KEYWORDS |= {"For", "assuming", "valid", "given"}
+_RESTRICTIONS = {*KEYWORDS, "mod", "only", "dB", "eventually", "asymptotically", "approximately"}
 _BREAKS = {",", ";", ":", r"\quad", "and"}
 _ENDS = {".", *_BREAKS} - {"and"}
 _OR = ("or", r"\lor")
@@ -46,14 +46,14 @@ def part(tokens: list[Token]) -> Display:
     display.universal = any(token.text in (r"\forall", "all", "every") for token in tokens)
     *premises, tokens = split(tokens, r"\implies")
     display.conditional = any(premises)
-    pieces = _pieces(tokens)
+    pieces = pieces_of(tokens)
     if len(pieces) > 1 and (label := lone_name(pieces[0])) and has(tokens, ":"):
         display.hypothesis = label.whole
         del pieces[0]
     if not pieces:
         raise Refusal("there is no formula", 0)
     display.claims.append(pieces[0])
-    remarks = [clause for premise in premises for clause in _pieces(premise)]
+    remarks = [clause for premise in premises for clause in pieces_of(premise)]
     for k, piece in enumerate(pieces[1:], 1):
         if _is_comment(piece):
             continue
@@ -61,9 +61,9 @@ def part(tokens: list[Token]) -> Display:
             raise Refusal("this is neither a relation nor a side remark", piece[0].at)
         if piece[0].text == "(" and Cursor(piece).closing() == len(piece) - 1:
             piece, remarking = piece[1:-1], True
-        for clause in _pieces(piece):
-            announced = clause[0].text in _KEYWORDS
-            while clause and clause[0].text in (*_KEYWORDS, "all", "that", "every", "any"):
+        for clause in pieces_of(piece):
+            announced = clause[0].text in KEYWORDS
+            while clause and clause[0].text in (*KEYWORDS, "all", "that", "every", "any"):
                 clause = clause[1:]
             remarking = remarking or announced or _is_condition(clause, pieces[0])
             if len(sides := split(clause, r"\to")) == 2 and display.limit is None:
@@ -77,7 +77,7 @@ def part(tokens: list[Token]) -> Display:
     return display
 
 
-def _pieces(tokens: list[Token]) -> list[list[Token]]:
+def pieces_of(tokens: list[Token]) -> list[list[Token]]:
     """Cut at punctuation and keywords, and at wide spaces that do not just pad an operator."""
     pieces: list[list[Token]] = [[]]
     outer = {k for k, _ in outermost(tokens)}
@@ -87,7 +87,7 @@ def _pieces(tokens: list[Token]) -> list[list[Token]]:
                 pieces.append([])
         elif k in outer and (token.text in _BREAKS or _is_full_stop(tokens[k : k + 2])):
             pieces.append([])
-        elif (k in outer and token.text in _KEYWORDS) or _opens_aside(tokens, k, outer):
+        elif (k in outer and token.text in KEYWORDS) or _opens_aside(tokens, k, outer):
             pieces.append([token])
         elif token.text in _OR and not pieces[-1] and len(pieces) > 1:
             pieces[-2:] = [[*pieces[-2], token]]
@@ -118,13 +118,13 @@ def _is_comment(piece: list[Token]) -> bool:
 def _is_stray(pieces: list[list[Token]]) -> bool:
     """Tell a tail that says nothing of any symbol, and is no label such as (3.1) or (*)."""
     tokens = [token for piece in pieces for token in piece]
-    said = any(t.text in (*_VERBS, *_KEYWORDS) or (t.kind == "word" and t.font) for t in tokens)
+    said = any(t.text in (*_VERBS, *KEYWORDS) or (t.kind == "word" and t.font) for t in tokens)
     return not said and not _LABEL.fullmatch("".join(texts(tokens)))
 
 
 def _pads(before: list[Token], after: list[Token]) -> bool:
     after = next((piece for piece in split(after, *_BREAKS) if piece), [])
-    if before[-1].text in (*_JOINS, *_KEYWORDS) or not after or _ends_in_operator(before):
+    if before[-1].text in (*_JOINS, *KEYWORDS) or not after or _ends_in_operator(before):
         return True
     bounded = after[0].text == "-" and has(before, "=") and has(after, "<", r"\leq")
     return after[0].text in _JOINS and not bounded

@@ -130,11 +130,11 @@ def statements(text: str, origin: Origin = "user", *, plain: bool = True) -> lis
             cut = len(split(part, *_ORDER)[0]) + 1
             names = [part[cut:], *parts[:end], last]
             tail = parts[end][len(last) :]
-            found += [_statement(part[:cut] + name + tail, origin, text) for name in names]
+            found += [statement_of(part[:cut] + name + tail, origin, text) for name in names]
             del parts[: end + 1]
             continue
         cut = next(k for k, t in outermost(part) if t.text in _VERBS or _is_description(t))
-        found += [_statement(head + part[cut:], origin, text) for head in (*listed, part[:cut])]
+        found += [statement_of(head + part[cut:], origin, text) for head in (*listed, part[:cut])]
         listed = []
     if listed:
         raise Refusal("nothing is said of this; write, say, `x > 0` or `x in R`", listed[0][0].at)
@@ -188,7 +188,7 @@ def _subject(tokens: list[Token], *, long: int = 2) -> Name | None:
     return lone_name(tokens)
 
 
-def _statement(tokens: list[Token], origin: Origin, source: str) -> Statement:
+def statement_of(tokens: list[Token], origin: Origin, source: str) -> Statement:
     meanings = list(PHRASES.values())
     words = frozenset(meanings[_index(t.text)] for t in tokens if _is_description(t)) - {""}
     at = tokens[0].at
@@ -261,7 +261,7 @@ def with_signals(
         tokens = _subscripted(statement.tokens, signals)
         if tokens == statement.tokens:
             return statement
-        rebuilt = _statement(tokens, statement.origin, statement.source)
+        rebuilt = statement_of(tokens, statement.origin, statement.source)
         return replace(rebuilt, words=statement.words)
 
     return list(map(respelled, said)) if signals else said, signals
