@@ -192,8 +192,10 @@ class Printer:
                 head = ("\\arg" if op.startswith("arg") else "") + (
                     "\\min" if "min" in op else "\\max"
                 )
-                where = self.text(args[1]) + (f" : {self.listed(args[2:])}" if args[2:] else "")
-                return f"{head}_{{{where}}} {self.text(args[0], OPEN)}", OPEN
+                return f"{head}_{{{self.region(*args[1:])}}} {self.text(args[0], OPEN)}", OPEN
+            case "propto" if args[2:] and args[0].op not in ("apply", "pdf"):
+                sign = rf"\propto_{{{self.listed(args[2:])}}}"
+                return f"{self.text(args[0])} {sign} {self.text(args[1])}", SUM
             case "given":
                 return rf"{self.text(args[0])} \mid {self.listed(args[1:])}", SUM
             case "eq_const":
@@ -220,6 +222,16 @@ class Printer:
             slope = replace(slope, text="row")
             return slope if op == "transpose" else Node("transpose", (slope,))
         return node
+
+    def region(self, variable: Node, *tests: Node) -> str:
+        """Write where an optimum is taken."""
+        name = self.text(variable)
+        if [test.op for test in tests] in (["ge", "le", "eq"], ["le", "le", "eq"]):
+            low, high = (next(a for a in test.args if a != variable) for test in tests[:2])
+            ranged = tests[1].args[0] == variable == tests[0].args[tests[0].op == "le"]
+            if ranged and tests[2].args == (Node("floor", (variable,)), variable):
+                return rf"{name} = {self.text(low)}, \ldots, {self.text(high)}"
+        return name + (f" : {self.listed(tests)}" if tests else "")
 
     def number(self, value: Fraction, quoted: str) -> Printed:
         if quoted or value.denominator == 1:
@@ -338,6 +350,10 @@ class Printer:
                     return rf"\mathbf{{e}}_{{{self.listed(places)}}}", ATOM
                 if node.op == "column" and plain and base.name.islower():
                     return rf"\boldsymbol{{{self.text(base)}}}_{{{self.listed(places)}}}", ATOM
+                holder = self.scope.variables.get(str(base.value))
+                if holder and (holder.indices or holder.shifts) and base.name.endswith("bold"):
+                    stem = name_to_latex(base.name.removesuffix("bold"))
+                    return f"{stem}_{{{index.removeprefix(':, ')}}}", ATOM
                 whole = self.text(base) if plain else _fence(self.text(base), "[", "]")
                 return f"{whole}_{{{index}}}", ATOM
             case "array":

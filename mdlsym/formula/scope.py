@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from mdlsym.formula.tree import OPTIMA, Node, free_names, walk
+from mdlsym.formula.tree import BINDERS, OPTIMA, Node, free_names, walk
 
 Field = Literal["integer", "real", "complex"]
 Origin = Literal["user", "text", "guess"]
@@ -65,6 +65,7 @@ class Scope:
 
     Only the reader needs the rest. ``signals`` are the families whose index is written in
     brackets, and each of ``recursions`` defines a member of a family by earlier ones.
+    ``subsets`` are the vectors of zeros and ones that stand for sets of indices.
     """
 
     variables: Mapping[str, Variable] = field(default_factory=dict)
@@ -75,6 +76,7 @@ class Scope:
     conventions: Mapping[str, str] = field(default_factory=dict)
     signals: frozenset[str] = frozenset()
     recursions: tuple[Node, ...] = ()
+    subsets: frozenset[str] = frozenset()
 
     def mapped(self, change: Callable[[Node], Node]) -> Scope:
         """Apply a change to every tree in the scope."""
@@ -97,8 +99,12 @@ class Scope:
     def around(self, *nodes: Node) -> Scope:
         """Keep the variables that these formulas use, and all that their domain depends on."""
         names: set[str] = set().union(*map(free_names, nodes))
-        limits = (part for node in nodes for part in walk(node) if part.op in {"limit", *OPTIMA})
-        names |= {limit.args[1].name for limit in limits}  # each is taken within the domain
+        limits = (part for node in nodes for part in walk(node) if part.op in BINDERS)
+        names |= {  # these are taken within their variable's domain
+            part.args[1].name
+            for part in limits
+            if part.op in {"limit", *OPTIMA} or part.args[1].shape
+        }
         size = -1
         while size != len(names):
             size = len(names)

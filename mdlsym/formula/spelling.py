@@ -40,11 +40,14 @@ def name_to_latex(name: str) -> str:
         text = rf"\mathrm{{{_escaped(stem)}}}"
     if subscript:
         text += f"_{{{_script(subscript)}}}"
-    return text + (f"^{{{_script(upper)}}}" if upper else "") + primes
+    label = rf"\mathrm{{{upper}}}" if upper.isalpha() and len(upper) < 3 else _script(upper)
+    return text + (f"^{{{label}}}" if upper else "") + primes
 
 
 def _script(text: str) -> str:
     def word(found: re.Match[str]) -> str:
+        if found[0] == "perp":
+            return r"\perp"
         if STEM.fullmatch(found[0]):
             return name_to_latex(found[0])
         return rf"\mathrm{{{found[0]}}}" if len(found[0]) > 2 else found[0]

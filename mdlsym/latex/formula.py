@@ -1,6 +1,6 @@
 """Read one formula under its declarations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice, product
@@ -10,12 +10,12 @@ from mdlsym.errors import InputError, ReadError
 from mdlsym.formula.build import ONE, div, make, rebuild
 from mdlsym.formula.scope import Origin, Scope
 from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
-from mdlsym.latex.declarations import remarks
+from mdlsym.latex.declarations import decompositions, remarks
 from mdlsym.latex.declarations.scopes import declare
 from mdlsym.latex.declarations.statements import statements
 from mdlsym.latex.grammar import operators
 from mdlsym.latex.grammar.cursor import Term, built, has, is_relation, joined, split
-from mdlsym.latex.grammar.ellipses import as_sums
+from mdlsym.latex.grammar.ellipses import without_dots
 from mdlsym.latex.grammar.guessing import conclude
 from mdlsym.latex.grammar.parser import Notes, Parser
 from mdlsym.latex.grammar.tokens import MAX_LENGTH, Refusal, Token, tokenize
@@ -125,7 +125,7 @@ def _read(display: remarks.Display, scope: Scope, origin: Origin, met: set[str])
         except Refusal as refusal:
             at = display.claims[-1][-1].at + 1
             raise Refusal(f"the side remark cannot be read: {refusal}", at) from None
-    claims = written_out(display).claims
+    claims = written_out(display, (*scope.variables, *scope.definitions)).claims
     tokens = [token for claim in claims for token in claim]
     notes = Notes(scope, tokens, display.limit)
     notes.lenient, notes.conventions = origin == "text", met
@@ -136,7 +136,9 @@ def _read(display: remarks.Display, scope: Scope, origin: Origin, met: set[str])
             if len(terms) > 1 and not is_relation(term):
                 raise Refusal("this is neither a relation nor a side remark", claim[0].at)
         term = joined("and", terms)
-        if display.limit is None or any(part.op in ("order", "limit") for part in term.parts()):
+        if display.limit is None or any(
+            part.op in ("order", "little_o", "limit") for part in term.parts()
+        ):
             return term
         if all(part.op != "approx" for part in term.parts()):
             notes.missing.append("the formula is stated in a limit, but has no O() to say how")
@@ -149,7 +151,7 @@ def _read(display: remarks.Display, scope: Scope, origin: Origin, met: set[str])
     if display.hypothesis:
         notes.doubts.append(f"it is stated under the hypothesis {display.hypothesis}")
     _refuse_truncated_laws(tree, scope, tokens[0].at)
-    notes.doubts += _dependences(tree, scope)
+    notes.doubts += (*_dependences(tree, scope), *decompositions.unordered(tree, scope))
     used = scope.around(tree).variables
     if strays := described - used.keys():
         notes.doubts.append(f"a side remark speaks of {min(strays)}, which is not in the formula")
@@ -165,9 +167,9 @@ def _read(display: remarks.Display, scope: Scope, origin: Origin, met: set[str])
     return Result(reading, notes.borrowed)
 
 
-def written_out(display: remarks.Display) -> remarks.Display:
-    """Put sums for ellipses, and two claims for one with plus-minus signs."""
-    claims = [variant for claim in display.claims for variant in _signs(as_sums(claim))]
+def written_out(display: remarks.Display, taken: Iterable[str] = ()) -> remarks.Display:
+    """Put operators for ellipses, and two claims for one with plus-minus signs."""
+    claims = [variant for claim in display.claims for variant in _signs(without_dots(claim, taken))]
     return replace(display, claims=claims)
 
 

@@ -7,7 +7,7 @@ from mdlsym.latex.declarations.statements import DESCRIPTION
 from mdlsym.latex.grammar.cursor import Cursor, has, outermost, split, step, texts
 from mdlsym.latex.grammar.names import lone_name, spellings
 from mdlsym.latex.grammar.tokens import Refusal, Token
-from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, RELATION_SIGNS
+from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, OPTIMA, RELATION_SIGNS
 
 KEYWORDS = {"for", "where", "if", "with", "when", "whenever", "provided", "as", r"\forall"}
 KEYWORDS |= {"For", "assuming", "valid", "given"}
@@ -46,7 +46,7 @@ def part(tokens: list[Token]) -> Display:
     display.universal = any(token.text in (r"\forall", "all", "every") for token in tokens)
     *premises, tokens = split(tokens, r"\implies")
     display.conditional = any(premises)
-    pieces = pieces_of(tokens)
+    pieces = pieces_of(_with_constraints_below(tokens))
     if len(pieces) > 1 and (label := lone_name(pieces[0])) and has(tokens, ":"):
         display.hypothesis = label.whole
         del pieces[0]
@@ -75,6 +75,26 @@ def part(tokens: list[Token]) -> Display:
     if any(has(c, *_VERBS, *_RESTRICTIONS) or not lone_name(c) for c in remarks):
         display.remarks.append(", ".join(map(_written, remarks)))
     return display
+
+
+def _with_constraints_below(tokens: list[Token]) -> list[Token]:
+    """Move what follows "subject to" into the subscript of the optimum before it."""
+    outer = [k for k, _ in outermost(tokens)]
+    said = (k for k in outer if "".join(texts(tokens[k : k + 4])).startswith(("s.t.", "subjectto")))
+    cut = next(said, 0)
+    signs = [k for k in outer if k < cut and tokens[k].text in OPTIMA and tokens[k + 1].text == "_"]
+    if not signs:
+        return tokens
+    cursor, at = Cursor(tokens[:cut]), tokens[cut].at
+    cursor.k = signs[-1] + 1
+    lower, body = cursor.script("_") or [], cursor.rest()
+    while body and body[-1].text in _BREAKS:
+        body.pop()
+    lower.append(Token(":", "mark", at))
+    for piece in pieces_of(tokens[cut + (4 if tokens[cut].text == "s" else 2) :]):
+        lower += [*piece, Token(",", "mark", at)]
+    opening, closing = (Token(mark, "mark", at) for mark in "{}")
+    return [*tokens[: signs[-1] + 2], opening, *lower[:-1], closing, *body]
 
 
 def pieces_of(tokens: list[Token]) -> list[list[Token]]:
@@ -131,7 +151,9 @@ def _pads(before: list[Token], after: list[Token]) -> bool:
 
 
 def _ends_in_operator(tokens: list[Token]) -> bool:
-    signs = [k for k, token in outermost(tokens) if token.text in (r"\sum", r"\prod", r"\int")]
+    signs = [
+        k for k, token in outermost(tokens) if token.text in (r"\sum", r"\prod", r"\int", *OPTIMA)
+    ]
     cursor = Cursor(tokens[signs[-1] + 1 :] if signs else tokens)
     return bool(signs) and bool(cursor.scripts()) and not cursor.text
 

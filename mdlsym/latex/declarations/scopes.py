@@ -1,7 +1,9 @@
 """Build a scope from declarations, which may come in any order."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from mdlsym.errors import InputError, ReadError, ShapeError
 from mdlsym.formula import build
@@ -9,13 +11,14 @@ from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.scope import PROPERTIES, Field, Scope, Variable
 from mdlsym.formula.spelling import name_to_latex
 from mdlsym.formula.tree import Node, free_names, walk
+from mdlsym.latex.declarations import decompositions
 from mdlsym.latex.declarations.properties import closed, meaning
 from mdlsym.latex.declarations.statements import Statement, statements, with_signals
 from mdlsym.latex.families import members as families
 from mdlsym.latex.families.bounds import bounded, for_all, indexing
 from mdlsym.latex.families.extents import is_open
 from mdlsym.latex.grammar import moments, operators, sets
-from mdlsym.latex.grammar.cursor import Cursor, Term, built, split
+from mdlsym.latex.grammar.cursor import Cursor, Term, built, has, split
 from mdlsym.latex.grammar.guessing import interpret
 from mdlsym.latex.grammar.names import lone_name, names_in, read_name
 from mdlsym.latex.grammar.parser import Notes, Parser
@@ -24,7 +27,7 @@ from mdlsym.latex.grammar.tokens import Refusal, Token, spelled, tokenize
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
 
 MAX_STATEMENTS = 300
-_RANKS = ("convention", "member", "words", "law", "definition", "limit", "constraint")
+_RANKS = ("convention", "subset", "member", "words", "law", "definition", "limit", "constraint")
 _ORDER = ("<", ">", r"\leq", r"\geq")
 _FIELDS: tuple[Field, ...] = ("integer", "real", "complex")
 _SIGNS = {"positive": "gt", "nonnegative": "ge", "negative": "lt", "nonzero": "ne"}
@@ -91,6 +94,10 @@ def _is_scalar(statement: Statement) -> bool:
     return statement.kind == "member" and all(token.text != "^" for token in statement.rest)
 
 
+def _whole(tokens: list[Token], parser: Parser) -> Term:
+    return parser.read(tokens)
+
+
 def _is_kin(statement: Statement, other: Statement) -> bool:
     """Tell whether a statement uses the family of which another speaks, or starts from it."""
     stems = other.stems - {name.stem for name in statement.names}
@@ -144,6 +151,11 @@ class _Builder:
 
     def gather(self, statement: Statement) -> None:
         """A law or definition of H_ij is one of every entry, if H is a declared array."""
+        if statement.ends and (first := families.member_of(statement.subjects[0])):
+            low, high = (self.read(statement, partial(_whole, end)) for end in statement.ends)
+            if first.name in self.scope.variables:
+                self.scope = families.lifted(self.scope, first, (low, high))
+            return
         said = statement.kind in ("law", "definition")
         member = families.member_of(statement.subjects[0]) if said else None
         if member is None or not all(families.counts(self.scope, n) for n in member.letters):
@@ -221,11 +233,34 @@ class _Builder:
         properties = space.properties | (old.properties if old else frozenset())
         self.put(Variable(symbol, field, properties, old.law if old else None, statement.origin))
         for op, tokens in space.bounds:
-            bound = self.read(statement, lambda parser, t=tokens: parser.read(t))  # type: ignore[misc]
+            bound = self.read(statement, partial(_whole, tokens))
             self.require(*bounded(op, symbol, bound))
         if space.members:
-            values = (self.read(statement, lambda p, t=t: p.read(t)) for t in space.members)  # type: ignore[misc]
+            values = (self.read(statement, partial(_whole, t)) for t in space.members)
             self.require(make("or", *(make("eq", symbol, value) for value in values)))
+
+    def subset(self, statement: Statement) -> None:
+        """Hold a set of indices as a vector, with a one at each member and a zero elsewhere."""
+        name, space = statement.subjects[0], sets.read_set(statement.rest)
+        whole = not has(statement.tokens, r"\subseteq")
+        numbers = [spelled(member) for member in space.members]
+        if whole and numbers and all(re.fullmatch(r"[1-9]\d{0,2}", n) for n in numbers):
+            flags = [build.number(str(k + 1) in numbers) for k in range(max(2, *map(int, numbers)))]
+            value = make("block", *flags, value=1)
+        elif [op for op, _ in space.bounds] == ["ge", "le"] and spelled(space.bounds[0][1]) == "1":
+            value = make("ones", self.size(statement, space.bounds[1][1]), ONE)
+        else:
+            raise ReadError("a named set holds indices from 1, as {1, ..., n} does")
+        if not value.shape:
+            raise ReadError("a named set is drawn from at least two indices")
+        symbol = build.symbol(name, *value.shape)
+        self.scope = replace(self.scope, subsets=self.scope.subsets | {name})
+        if whole:
+            rules = {**self.scope.definitions, name: make("define", symbol, value)}
+            self.scope = replace(self.scope, definitions=rules)
+        else:
+            self.put(Variable(symbol, "integer", origin=statement.origin))
+            self.require(*bounded("ge", symbol, ZERO), *bounded("le", symbol, ONE))
 
     def size(self, statement: Statement, tokens: list[Token]) -> Node:
         plain = replace(statement, names=())
@@ -260,7 +295,11 @@ class _Builder:
         self.put(replace(self.scope.variables[name], field=field, origin=statement.origin))
 
     def describe(self, statement: Statement) -> None:
-        words = statement.words
+        words = statement.words - (
+            decompositions.KINDS if statement.kind == "definition" else set()
+        )
+        if words & decompositions.KINDS:
+            raise ReadError("a decomposition is written R = U L U^H evd, or A = U S V^H svd")
         if "function" in words:
             self.scope = replace(self.scope, functions=self.scope.functions | {*statement.subjects})
         for name in statement.subjects if words - {"function"} else ():
@@ -341,6 +380,9 @@ class _Builder:
             self.require(make("lt", *law.args))
 
     def definition(self, statement: Statement) -> None:
+        if statement.words & decompositions.KINDS:
+            self.scope = decompositions.decomposed(self.scope, statement)
+            return
         name, outer = statement.subjects[0], self.scope
         cursor = Cursor(statement.tokens)
         read_name(cursor, statement.subjects)
@@ -422,7 +464,7 @@ class _Builder:
         relation = self.read(statement, lambda parser: parser.read_relation(statement.tokens))
         steps = relation.args if relation.op == "and" else (relation,)
         for step in steps:
-            if step.op in ("define", "follows", "approx"):
+            if step.op in ("define", "follows", "approx", "propto", "eq_const", "iff"):
                 raise ReadError("this is not a condition on its symbols")
             if every := self.running(step, before):
                 self.require(*for_all(step, every))

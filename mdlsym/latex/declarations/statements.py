@@ -9,11 +9,14 @@ from mdlsym.formula.scope import Origin
 from mdlsym.formula.spelling import GREEK, STEM, canonical, name_to_latex
 from mdlsym.latex.families.members import member_of
 from mdlsym.latex.grammar.cursor import Cursor, has, outermost, split, texts
+from mdlsym.latex.grammar.ellipses import without_dots
 from mdlsym.latex.grammar.names import Name, keys, lone_name, names_in, read_name, spellings
 from mdlsym.latex.grammar.tokens import TIGHT, Refusal, Token, spelled, tokenize
 from mdlsym.latex.grammar.vocabulary import CONVENTIONS, FUNCTION_WORDS, LAWS, RELATION_SIGNS
 
-Kind = Literal["member", "law", "words", "definition", "limit", "constraint", "convention"]
+Kind = Literal[
+    "member", "law", "words", "definition", "limit", "constraint", "convention", "subset"
+]
 
 PHRASES = {
     r"positive[- ]?semi[- ]?definite|non-?negative[- ]definite|psd": "positive semidefinite",
@@ -40,6 +43,8 @@ PHRASES = {
     r"real": "real",
     r"complex": "complex",
     r"functions?": "function",
+    r"evd|eigen-?decomposition|(?:eigenvalue|spectral) decomposition": "evd",
+    r"svd|singular value decomposition": "svd",
     r"matrix|matrices": "matrix",
     r"vectors?": "vector",
     r"is|are|be|an|with|of|numbers?|scalars?|constants?|independent|iid|all|any|every": "",
@@ -51,7 +56,7 @@ _PHRASE = "|".join(f"(?P<p{k}>{pattern})" for k, pattern in enumerate(PHRASES))
 _PLAIN = re.compile(
     rf"(?<![\\A-Za-z_])(?i:{_PHRASE})(?![A-Za-z_])"
     r"|(?P<kept>\\(?:math(?:rm|cal|bb)|operatorname)\s*\{[A-Za-z]*\}|[_^]\s*\\text\w*\s*\{[^{}]*\})"
-    r"|(?P<phase>[ij]\d+(?=\s*\\pi))"
+    r"|(?P<phase>[ij]\d+(?=\s*\\(?:pi|omega|theta|phi|psi|mu)))"
     r"|(?P<lower>_\{(?:[^{}]|\{[^{}]*\})*\})"
     r"|(?P<text>\\(?:text\w*|mbox)\s*\{(?:[^{}]|\{[^{}]*\})*\})"
     r"|(?P<command>\\[A-Za-z]+|\\.)"
@@ -61,13 +66,14 @@ _PLAIN = re.compile(
     r"|(?P<sign>!=|==|~|\$|(?<![\^{])\*)"
 )
 _WORDS = {"in": r"\in", "inf": r"\infty", "infinity": r"\infty", "oo": r"\infty", "and": ","}
+_WORDS |= {"subset": r"\subseteq", "argmin": r"\arg\min", "argmax": r"\arg\max"}
 _WORDS |= {"or": r"\lor", "lamda": r"\lambda", "for": "", "where": "", "let": "", "Let": ""}
 _SIGNS = {"!=": r"\neq ", "==": "=", "~": r"\sim ", "$": " ", "*": r"\cdot "}
 _ORDER = ("<", r"\leq", ">", r"\geq")
 _CONVENTION = re.compile(
     r"(?i)\s*(?:\\text\{)?convention\b[\s:]*\\?(\w*)\s*=?\s*(.*?)[\s}]*", re.DOTALL
 )
-_VERBS = (*RELATION_SIGNS, r"\in", r"\to")
+_VERBS = (*RELATION_SIGNS, r"\in", r"\subseteq", r"\to")
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +89,8 @@ class Statement:
     source: str
     signal: bool = False
     """Whether its subject's index was written in brackets, as in x[n]."""
+    ends: tuple[list[Token], ...] = ()
+    """The first and last index, if its subjects were written x_1, ..., x_n."""
 
     @cached_property
     def subjects(self) -> tuple[str, ...]:
@@ -90,7 +98,7 @@ class Statement:
 
     @cached_property
     def uses(self) -> set[str]:
-        return spellings(self.tokens) | set(self.subjects)
+        return spellings(self.tokens).union(self.subjects, *map(spellings, self.ends))
 
     @cached_property
     def stems(self) -> set[str]:
@@ -111,7 +119,7 @@ def statements(text: str, origin: Origin = "user", *, plain: bool = True) -> lis
         return [_convention(fixed[1].lower(), fixed[2].lower(), origin, text)]
     tokens = tokenize(_to_latex(text) if plain else _with_words(text))
     tokens = [t for t in tokens if t.text != r"\forall" and (t.text != "." or t is not tokens[-1])]
-    parts = [part for part in split(tokens, ",", ";", r"\quad") if part]
+    parts = [part for part in split(without_dots(tokens), ",", ";", r"\quad") if part]
     found: list[Statement] = []
     listed: list[list[Token]] = []
     while parts:
@@ -134,11 +142,33 @@ def statements(text: str, origin: Origin = "user", *, plain: bool = True) -> lis
             del parts[: end + 1]
             continue
         cut = next(k for k, t in outermost(part) if t.text in _VERBS or _is_description(t))
-        found += [statement_of(head + part[cut:], origin, text) for head in (*listed, part[:cut])]
+        heads, ends = _counted([*listed, part[:cut]])
+        found += [replace(statement_of(h + part[cut:], origin, text), ends=ends) for h in heads]
         listed = []
     if listed:
         raise Refusal("nothing is said of this; write, say, `x > 0` or `x in R`", listed[0][0].at)
     return found
+
+
+def _counted(heads: list[list[Token]]) -> tuple[list[list[Token]], tuple[list[Token], ...]]:
+    """Put one member for the subjects x_1, ..., x_n, and return the ends of its index too."""
+    if not any(texts(head) == [r"\ldots"] for head in heads):
+        return heads, ()
+    names = [lone_name(head) for head in heads if texts(head) != [r"\ldots"]]
+    lowers = [name.lower for name in names if name and name.lower and not name.upper]
+    numbers = [spelled(lower) for lower in lowers[:-1]]
+    counts = all(map(str.isdecimal, numbers)) and numbers == [
+        str(int(numbers[0]) + k) for k in range(len(numbers))
+    ]
+    stems = {name.stem for name in names if name}
+    if (
+        len(lowers) < max(len(names), 2)
+        or len(stems) > 1
+        or not counts
+        or texts(heads[-2]) != [r"\ldots"]
+    ):
+        raise Refusal("write a list of symbols with dots as x_1, ..., x_n", heads[0][0].at)
+    return [[*split(heads[0], "_")[0], *tokenize("_k")]], (lowers[0], lowers[-1])
 
 
 def _convention(key: str, choice: str, origin: Origin, source: str) -> Statement:
@@ -205,7 +235,13 @@ def statement_of(tokens: list[Token], origin: Origin, source: str) -> Statement:
     def made(kind: Kind, *names: Name) -> Statement:
         return Statement(kind, names, tokens, rest, words, origin, source, bool(signal))
 
-    kinds: dict[str, Kind] = {r"\in": "member", r"\sim": "law", r"\to": "limit", "": "words"}
+    kinds: dict[str, Kind] = {
+        r"\in": "member",
+        r"\subseteq": "subset",
+        r"\sim": "law",
+        r"\to": "limit",
+        "": "words",
+    }
     if verb in kinds:
         if name is None:
             raise Refusal("this must be said of one symbol", at)
@@ -216,6 +252,9 @@ def statement_of(tokens: list[Token], origin: Origin, source: str) -> Statement:
     if verb == "=" and (symmetry := _symmetry(head, rest)):
         words |= {symmetry[1]}
         return made("words", symmetry[0])
+    listed = rest and rest[0].text in ("{", r"\{") and has(rest[1:-1], ",")
+    if name and verb in (":=", "=") and listed:
+        return made("subset", name)
     if verb in (":=", "=", r"\equiv") and len(verbs) == 1:
         cursor = Cursor(head)
         function = read_name(cursor)

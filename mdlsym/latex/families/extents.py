@@ -7,7 +7,7 @@ from mdlsym.errors import ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import Node, free_names, walk
+from mdlsym.formula.tree import OPTIMA, Node, free_names, walk
 from mdlsym.latex.families.bounds import FLIPPED, axes, gap, minus, plus
 
 Change = Callable[[Node], Node]
@@ -86,6 +86,32 @@ def tidy(node: Node) -> Node:
     return node
 
 
+def collapsed(node: Node) -> Node:
+    """Write the list of all of an array's entries or columns as that array."""
+    turned = node.op == "transpose" and node.args[0].op == "array"
+    node = build.rebuild(node, collapsed)
+    if node.op == "transpose" and node.args[0].op == "transpose" and turned:
+        return node.args[0].args[0]
+    member, counters = node, list[tuple[Node, Node]]()
+    while member.op == "array":
+        counters.insert(0, (member.args[1], member.args[2]))
+        member = member.args[0]
+    places = [place for place, _ in axes(member)]
+    if not counters or len(places) != len(counters):
+        return node
+    base = member.args[0]
+    if free_names(base) & {counter.name for counter, _ in counters}:
+        return node
+    for order, whole in ((places, base), (places[::-1], make("transpose", base))):
+        runs = (
+            gap(p, k) == gap(ONE, low) is not None
+            for p, (k, low) in zip(order, counters, strict=True)
+        )
+        if all(runs) and whole.shape == node.shape:
+            return whole
+    return node
+
+
 @dataclass(frozen=True)
 class Use:
     """The lowest and the highest place that a formula reads along one size of an array."""
@@ -104,8 +130,15 @@ def uses(node: Node, ranges: Mapping[Node, tuple[Node, ...]]) -> Iterator[Use]:
             low, high = _extreme(low, variable, ends), _extreme(high, variable, ends[::-1])
         yield Use(node.args[0], size, low, high, running=low != index)
     for k, arg in enumerate(node.args):
-        counts = not k and node.op in ("sum", "product", "array")
-        yield from uses(arg, {**ranges, node.args[1]: node.args[2:]} if counts else ranges)
+        ends = _ends(node) if not k else ()
+        yield from uses(arg, {**ranges, node.args[1]: ends} if ends else ranges)
+
+
+def _ends(binder: Node) -> tuple[Node, ...]:
+    if binder.op in OPTIMA:
+        ends = declared_range(Scope(constraints=binder.args[2:]), binder.args[1].name)
+        return (ends[0], ends[1]) if ends[0] and ends[1] else ()
+    return binder.args[2:] if binder.op in ("sum", "product", "array") else ()
 
 
 def _extreme(index: Node, variable: Node, ends: tuple[Node, ...]) -> Node:
@@ -134,7 +167,10 @@ def placed(trees: list[Node], scope: Scope) -> tuple[list[Node], Scope, list[str
         scope, change = fixed(scope, size, low, high)
         trees = list(map(change, trees))
         sizes = {n: replace(kept, symbol=build.symbol(n), origin="user") for n in free_names(high)}
-        scope = replace(scope, variables={**sizes, **scope.variables})
+        declared = {
+            n: old for n, old in scope.variables.items() if n not in sizes or old.origin != "guess"
+        }
+        scope = replace(scope, variables={**sizes, **declared})
     return trees, _within(trees[0], scope), doubts
 
 

@@ -18,7 +18,7 @@ from mdlsym.latex.families.extents import declared_range, fixed, open_size
 
 COUNTERS = ("i", "k", "j", "l", "ell", "m", "n", "t")
 _MEMBER = re.compile(r"(\w+?)_(?:(ell|[a-z])([+-]\d+)?|([i-t]),?([i-t]))")
-_RESERVED = ("e", "pi", "i", "j", "d", "I", "E")
+RESERVED = ("e", "pi", "i", "j", "d", "I", "E")
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def declared_holder(scope: Scope, member: Member) -> Variable | None:
     return None
 
 
-def lifted(scope: Scope, member: Member) -> Scope:
+def lifted(scope: Scope, member: Member, ends: tuple[Node, Node] | None = None) -> Scope:
     """Make a family of this member, and of those that its declarations use at the same index.
 
     Raises
@@ -128,7 +128,7 @@ def lifted(scope: Scope, member: Member) -> Scope:
     constraints = (said for bound in scope.constraints for said in _quantified(bound, member))
     scope = _with_rule(replace(scope, constraints=tuple(constraints)), member)
     for letter in member.letters:
-        low, high = declared_range(scope, letter)
+        low, high = ends or declared_range(scope, letter)
         if any(open_size(letter).name in free_names(rule) for rule in scope.recursions):
             continue  # a recursion may step past the range of its index
         if letter in lengths:
@@ -173,7 +173,7 @@ def _holder(scope: Scope, member: Member) -> Node:
         raise ShapeError(f"only scalars and vectors form families, and {member.name} cannot")
     if holder := declared_holder(scope, member) or family(scope, member.stem):
         return build.symbol(holder.symbol.name, *sizes)
-    taken = member.stem in (*scope.variables, *scope.definitions, *scope.functions, *_RESERVED)
+    taken = member.stem in (*scope.variables, *scope.definitions, *scope.functions, *RESERVED)
     return build.symbol(member.stem + "bold" * taken, *sizes)
 
 

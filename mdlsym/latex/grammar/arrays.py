@@ -8,7 +8,8 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from mdlsym.formula import build
-from mdlsym.latex.grammar import calls
+from mdlsym.formula.spelling import name_to_latex
+from mdlsym.latex.grammar import calls, sets
 from mdlsym.latex.grammar.cursor import (
     Cursor,
     Term,
@@ -20,8 +21,8 @@ from mdlsym.latex.grammar.cursor import (
     substituted,
     texts,
 )
-from mdlsym.latex.grammar.names import Name
-from mdlsym.latex.grammar.tokens import SPACED, Refusal, Token, spelled
+from mdlsym.latex.grammar.names import Name, lone_name, names_in
+from mdlsym.latex.grammar.tokens import SPACED, Refusal, Token, spelled, tokenize
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
 
 if TYPE_CHECKING:
@@ -40,9 +41,12 @@ def bracketed(parser: Parser) -> Term:
         parser.take()
         return _cases(parser, _rows(parser), first.at)
     inside = parser.enclosed()
-    if first.text == "[" and has(inside, ",", ";"):
+    listed = first.text == "[" or (first.text == "(" and has(inside, r"\row"))
+    if listed and has(inside, ",", ";"):
         return _block(parser, [split(row, ",") for row in split(inside, ";")], first.at)
     term = parser.read(inside)
+    if first.text == "(" and inside[0].text == r"\begin{array}":
+        term = _stacked(term)
     spaced = sum(token.gap == SPACED for _, token in outermost(inside[1:]))
     if (
         first.text == "["
@@ -76,12 +80,28 @@ def fenced(parser: Parser) -> Term:
         return _cases(parser, _rows(parser), token.at)
     if re.fullmatch(r"\\begin\{([pbBv]?(small)?matrix|array)\}", token.text):
         block = _block(parser, _rows(parser), token.at)
+        block = _stacked(block) if "{p" in token.text else block
         return Term("det", (block,), at=token.at) if "{v" in token.text else block
     raise parser.unexpected()
 
 
+def _stacked(block: Term) -> Term:
+    """Two whole numbers in round brackets, one above the other, may be a binomial coefficient."""
+    leaves = [part for part in block.parts() if not part.args]
+    whole = all(part.is_number or part.symbol in (*"ijklmnpqrKLMN", "ell") for part in leaves)
+    plain = all(
+        part.op in ("add", "neg", "mul") for a in block.args for part in a.parts() if part.args
+    )
+    paired = block.op == "block" and (len(block.args), block.value) == (2, 1)
+    return replace(block, op="stack") if paired and whole and plain else block
+
+
 def _bars(parser: Parser) -> Term:
     first = parser.take()
+    closed = first.text == "|" == parser.peek(1).text
+    if closed and (members := sets.indicator(parser, [parser.peek()])):
+        parser.k += 2
+        return Term("trace", (Term("diag", (built(members),)),), at=first.at)
     bars = (k for k in range(parser.k + 1, len(parser.tokens)) if parser.tokens[k].text == "|")
     later = list(islice(bars, 2))
     doubled = first.text == parser.text == "|" and len(later) > 1 and later[0] + 1 == later[1]
@@ -227,37 +247,54 @@ def _length(parser: Parser, index: Term) -> Term | str | None:
     )
 
 
-def evaluated(parser: Parser, body: Term) -> Term:
-    """Read the point after an evaluation bar."""
-    at = parser.take().at
-    lower, upper = parser.scripts()
-    sides = split(lower or [], "=")
-    variable = parser.read(sides[0])
-    if len(sides) != 2 or not variable.symbol:
-        raise Refusal("an evaluation bar needs its variable, as in x=0", at)
-    below = Term("at", (body, variable, parser.read(sides[1])), at=at)
-    if not upper:
-        return below
-    above = Term("at", (body, variable, parser.read(split(upper, "=")[-1])), at=at)
-    return Term("add", (above, Term("neg", (below,))), at=at, bracket="[")
-
-
 def subscripted(parser: Parser, base: Term, lower: list[Token], at: int) -> Term:
     """Read the subscript of a bracket: an entry, or Pochhammer's symbol."""
     if not lower or not (
-        base.bracket or base.op in ("block", "pow", "transpose", "adjoint", "diag", "vec")
+        base.bracket or base.op in ("block", "array", "pow", "transpose", "adjoint", "diag", "vec")
     ):
         raise Refusal("this subscript cannot be read", at)
     multiple = len(lower) == 2 and lower[0].kind == "digit" and lower[1].kind == "letter"
+    single = multiple or (
+        is_scalar(parser, base) and not has(lower, ",") and lower[-1].kind != "letter"
+    )
+    return indexed(parser, base, lower, vector=single, columns=False)
+
+
+def is_scalar(parser: Parser, term: Term) -> bool:
+    """Tell a term in which nothing is, or looks like, an array."""
     unknowns = parser.notes.unknowns
-    scalar = not any(
-        part.op in ("block", "identity")
+    return not any(
+        part.op in ("block", "identity", "array")
         or (part.op == "built" and part.value.shape)
         or (part.op == "unknown" and (unknowns[part.value].bold or unknowns[part.value].capital))
-        for part in base.parts()
+        for part in term.parts()
     )
-    single = multiple or (scalar and not has(lower, ",") and lower[-1].kind != "letter")
-    return indexed(parser, base, lower, vector=single, columns=False)
+
+
+def projector(parser: Parser, name: Name) -> Term | None:
+    r"""Read \Pi_A, the projector on the columns of A, and \Pi_A^\perp or P_A^\perp."""
+    notes, apart = parser.notes, texts(name.upper or []) == [r"\perp"]
+    if name.stem not in ("Pi", "P", "Pcal") or name.decorated in notes.known:
+        return None
+    if name.full in notes.known:
+        if not apart:
+            return None
+        onto = parser.read(tokenize(name_to_latex(name.full)))
+    else:
+        matrix = lone_name(name.lower or [])
+        marked = any(
+            n.full == name.full and texts(n.upper or []) == [r"\perp"]
+            for n in names_in(notes.tokens)
+        )
+        if not (matrix and (marked or (name.stem == "Pi" and matrix.whole in notes.known))):
+            return None
+        columns = parser.read(name.lower or [])
+        if is_scalar(parser, columns):
+            return None
+        onto = Term("projector", (columns,), at=name.at)
+    meaning = Term("complement", (onto,), at=name.at) if apart else onto
+    term = Term("defined", (meaning,), name.decorated if apart else name.full, name.at)
+    return term if apart else parser.raised(term, name.upper)
 
 
 def marked(parser: Parser, base: Term, upper: list[Token]) -> Term | None:

@@ -7,8 +7,9 @@ from itertools import count
 from mdlsym.errors import ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
-from mdlsym.formula.tree import BINDERS, MOMENTS, Node, free_names, operation, walk
-from mdlsym.latex.families.bounds import plus
+from mdlsym.formula.scope import Field
+from mdlsym.formula.tree import BINDERS, MOMENTS, OPTIMA, Node, contains, free_names, operation, walk
+from mdlsym.latex.families.bounds import FLIPPED, plus
 from mdlsym.latex.grammar.cursor import Term, built, substituted, texts
 from mdlsym.latex.grammar.parser import Notes
 from mdlsym.latex.grammar.shapes import REMAINDERS
@@ -60,7 +61,7 @@ class Assembler:
         return term.op == "unknown" or bool(variable and variable.origin != "user")
 
     def node(self, term: Term) -> Node:
-        if term.op in BINDERS and term.op != "limit" and term.args[1].symbol in self.dimensions:
+        if term.op in BINDERS - {"limit", *OPTIMA} and term.args[1].symbol in self.dimensions:
             term = _renamed(term, {*self.notes.known, *texts(self.notes.tokens)})
         if term.op in ("at", "prime") or self.moving:
             term = substituted(term)
@@ -99,6 +100,30 @@ class Assembler:
                 return Node("apply", args[1:], term.value, first.shape)
             case "defined":
                 return build.symbol(term.value, *first.shape)
+            case "array":
+                return _array(term.value, *args)
+            case "transpose" | "adjoint" if term.args[0].op == "array" and first.op == "transpose":
+                return first.args[0] if op == "transpose" else make("conj", first.args[0])
+            case "stack":
+                paired = self.shape(term)[0] != ONE
+                return make("block", *args, value=1) if paired else make("binomial", *args)
+            case "sized" | "within" if first.shape != args[1].shape:
+                raise ShapeError(f"{first} is declared with another shape")
+            case "sized":
+                return first
+            case "within":
+                return self.within(first, term.value)
+            case "minimum" | "maximum" | "argmin" | "argmax":
+                return _optimum(term, *args)
+            case "projector":
+                return self.projector(first)
+            case "complement":
+                return build.sub(make("identity", build.sizes(first)[0]), first)
+            case "const":
+                raise ShapeError("a constant can be read only at the end of an equation's side")
+            case "at" if _is_improper(first, args[2]) and term.value:
+                infinite = build.INFINITY in walk(args[2])
+                return make("limit", *args, value="" if infinite else term.value)
             case "place":
                 return plus(*args)
             case "gradient":
@@ -114,7 +139,7 @@ class Assembler:
                 ones = make("ones", *shape)  # O() stands in every entry
                 args = tuple(
                     build.mul(a, ones)
-                    if not a.shape and (a.op == "order" or a.value in REMAINDERS)
+                    if not a.shape and (a.op in ("order", "little_o") or a.value in REMAINDERS)
                     else a
                     for a in args
                 )
@@ -189,6 +214,25 @@ class Assembler:
             return slope
         inner = make("derivative", *inner.args, value="conj")
         return build.mul(build.TWO, make("transpose", inner) if flipped else inner)
+
+    def within(self, variable: Node, field: Field) -> Node:
+        """Give the constraint that keeps an optimum's variable in a field, or an empty one."""
+        declared = self.notes.scope.variables.get(variable.name)
+        if field == "integer":
+            return make("eq", make("floor", variable), variable)
+        if declared and field == "complex" != declared.field:
+            raise ShapeError(f"{variable} is declared real")
+        narrower = declared and declared.field == "complex" != field
+        return make("eq", make("im", variable), ZERO) if narrower else make("and")
+
+    def projector(self, matrix: Node) -> Node:
+        rows, columns = build.sizes(matrix)
+        if rows == ONE:
+            raise ShapeError("a projector needs a matrix or a column")
+        if make("eq", make("rank", matrix), columns) not in self.notes.scope.constraints:
+            return build.mul(matrix, make("pinv", matrix))
+        turned = make("transpose" if self.is_real(matrix) else "adjoint", matrix)
+        return build.mul(matrix, build.power(build.mul(turned, matrix), -1), turned)
 
     def is_real(self, node: Node) -> bool:
         variables = self.notes.scope.variables
@@ -305,6 +349,36 @@ def _renamed(binder: Term, taken: set[str]) -> Term:
         return term if term.op == "identity" else replace(term, args=tuple(map(moved, term.args)))
 
     return replace(binder, args=(*map(moved, binder.args[:2]), *binder.args[2:]))
+
+
+def _array(layout: str, body: Node, *reach: Node) -> Node:
+    """Build a row or a column from a list with dots, whose members may be vectors."""
+    rows, columns = build.sizes(body)
+    if columns != ONE and (rows != ONE or layout == "row"):
+        raise ShapeError("a list with dots may hold scalars or vectors")
+    if columns != ONE:
+        across = body.args[0] if body.op == "transpose" else make("transpose", body)
+        return make("transpose", make("array", across, *reach))
+    array = make("array", body, *reach)
+    if body.shape:
+        return array if layout == "row" else make("vec", array)
+    return make("transpose", array) if layout == "row" else array
+
+
+def _optimum(term: Term, body: Node, variable: Node, *tests: Node) -> Node:
+    """Build an optimum. That over an index states its range first, and that it is whole."""
+    said = [test for test in tests if test.args]
+    if term.value == "whole":
+        sides = {test.op if test.args[0] == variable else FLIPPED.get(test.op) for test in said}
+        if not sides & {"le", "lt", "or"}:
+            said = [make("ge", variable, ONE), make("le", variable, _length(body, variable)), *said]
+        said.append(make("eq", make("floor", variable), variable))
+    return make(term.op, body, variable, *dict.fromkeys(said))
+
+
+def _is_improper(body: Node, end: Node) -> bool:
+    """Tell an end of [F]_a^b at which F has only a limit."""
+    return build.INFINITY in walk(end) or (end == ZERO and contains(body, "log"))
 
 
 def _p_norm(vector: Node, order: Node) -> Node:

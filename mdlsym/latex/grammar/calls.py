@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from mdlsym.catalogue import FUNCTIONS
 from mdlsym.formula import build
-from mdlsym.latex.grammar import moments, operators
+from mdlsym.latex.grammar import moments, operators, optima
 from mdlsym.latex.grammar.cursor import Term, built, has, multiplied, split, texts
-from mdlsym.latex.grammar.names import Name
+from mdlsym.latex.grammar.names import Name, names_in
 from mdlsym.latex.grammar.tokens import SPACED, Refusal, Token, spelled
 from mdlsym.latex.grammar.vocabulary import (
     FUNCTION_WORDS,
@@ -56,6 +56,10 @@ def function(parser: Parser) -> Term:
 
 
 def _applied(op: str, args: tuple[Term, ...], at: int) -> Term:
+    if op in ("min", "max"):
+        args = tuple(optima.of_list(op, arg) if arg.op == "array" else arg for arg in args)
+        if len(args) == 1 and args[0].value == "whole":
+            return args[0]
     if op in ("min", "max") and len(args) > 2:
         return (
             _applied(op, (Term(op, args[:2], at=at), *args[2:]), at)
@@ -63,7 +67,7 @@ def _applied(op: str, args: tuple[Term, ...], at: int) -> Term:
             else _wrong(op, at)
         )
     if op == "diag" and len(args) > 1:
-        args = (Term("block", args, 1, at),)
+        args = (Term("block", args, len(args) if any(a.op == "array" for a in args) else 1, at),)
     if op == "lambertw" and len(args) == 1:
         args = (*args, built(build.ZERO))
     if len(args) != _arity(op):
@@ -227,23 +231,33 @@ def standard(parser: Parser, name: Name) -> Term | None:
         return indicator(parser, parser.enclosed())
     if stem in ("O", "Ocal") and not lower and not name.upper:
         return operators.order(parser, parser.read(parser.enclosed()), at)
-    if stem == "o":
-        raise Refusal("o() cannot be checked; state the remainder with O()", at)
+    if name.full == "o" and not name.upper:
+        return operators.order(parser, parser.read(parser.enclosed()), at, "little_o")
     if stem in ("lambda", "sigma") and texts(lower or []) in (["min"], ["max"]):
         op = "eigenvalue" if stem == "lambda" else "singular"
         term = Term(op, (parser.read(parser.enclosed()),), spelled(lower or []), at)
         return parser.raised(term, name.upper)
-    if name.bold or name.full in parser.notes.bare or _holds_arrays(parser, inside):
+    if name.bold or _is_own(parser, name) or _holds_arrays(parser, inside):
         return None
     return _special(parser, name, len(split(inside, ",", ";")))
 
 
+def _is_own(parser: Parser, name: Name) -> bool:
+    """Tell a letter that the author uses for a thing of their own, and not for a function."""
+    notes, lower = parser.notes, name.lower or []
+    labelled = sum(token.kind == "letter" for token in lower) == len(lower) > 1
+    start = next((k for k, token in enumerate(parser.tokens) if token.at == name.at), 0)
+    before = "".join(texts(parser.tokens[max(start - 4, 0) : start]))
+    turned = re.search(r"\^\{?(T|H|\\top)\}?$", before) and texts(name.upper or []) == ["-", "1"]
+    return bool(labelled or turned or {name.full, name.stem} & {*notes.bare, *notes.plain})
+
+
 def _holds_arrays(parser: Parser, inside: list[Token]) -> bool:
     """Tell whether a bracket's value is a matrix, so that the letter before it is one too."""
-    if has(inside, "|", r"\|", r"\frac", r"\sqrt", "^", "_") or has(inside, *FUNCTION_WORDS):
+    if has(inside, "|", r"\|", r"\frac", r"\sqrt", "^") or has(inside, *FUNCTION_WORDS):
         return False
     variables = parser.notes.scope.variables
-    shaped = (t.text in variables and variables[t.text].symbol.shape for t in inside)
+    shaped = (n.full in variables and variables[n.full].symbol.shape for n in names_in(inside))
     return any(token.font == "bold" for token in inside) or any(shaped)
 
 

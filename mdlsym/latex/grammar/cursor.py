@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
+from mdlsym.formula.spelling import ACCENTS
 from mdlsym.formula.tree import BINDERS, OPTIMA, Node, free_names
 from mdlsym.latex.grammar.tokens import Refusal, Token
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
@@ -92,7 +93,7 @@ def joined(op: str, parts: list[Term]) -> Term:
 
 
 def is_relation(term: Term) -> bool:
-    return term.op in ("and", "or", *RELATION_SIGNS.values())
+    return term.op in ("and", "or", "iff", "eq_const", *RELATION_SIGNS.values())
 
 
 def step(token: Token) -> int:
@@ -189,11 +190,21 @@ class Cursor:
         """Take a braced group or one token, as TeX does."""
         return self.enclosed() if self.text == "{" else [self.take()]
 
+    def command(self) -> list[Token]:
+        r"""Take an argument, or a command such as \frac with its own."""
+        start, text = self.k, self.text
+        count = 2 if text in (r"\frac", r"\binom") else text == r"\sqrt" or text[1:] in ACCENTS
+        if not count:
+            return self.argument()
+        for _ in range(1 + count):
+            self.argument()
+        return self.tokens[start : self.k]
+
     def script(self, mark: str) -> list[Token] | None:
         """Take a subscript or superscript if one follows."""
         if not self.accept(mark):
             return None
-        tokens = self.argument()
+        tokens = self.command()
         while tokens and tokens[0].text == "{" and Cursor(tokens).closing() == len(tokens) - 1:
             tokens = tokens[1:-1]
         return tokens or None

@@ -9,8 +9,8 @@ from mdlsym.errors import ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.scope import Field, Scope, Variable
-from mdlsym.formula.tree import BINDERS, MOMENTS, Node, binding, contains, free_names, walk
-from mdlsym.latex.families.extents import is_open, placed
+from mdlsym.formula.tree import BINDERS, MOMENTS, OPTIMA, Node, binding, contains, free_names, walk
+from mdlsym.latex.families.extents import collapsed, is_open, placed
 from mdlsym.latex.families.members import declared_apart, with_gaussians_whole
 from mdlsym.latex.families.recursions import unrolled
 from mdlsym.latex.grammar import shapes
@@ -40,6 +40,7 @@ def conclude(notes: Notes, rule: Callable[[Parser], Term]) -> tuple[Node, Node, 
         (tree, written), scope, doubts = placed([tree, written], scope)
     except ShapeError as error:
         raise Refusal(str(error), notes.tokens[0].at) from None
+    tree, written = collapsed(tree), collapsed(written)
     notes.doubts += doubts
     for name in loose:
         said = notes.missing if contains(tree, *MOMENTS) else notes.doubts
@@ -53,7 +54,7 @@ def _assembled(notes: Notes, rule: Callable[[Parser], Term]) -> tuple[list[Node]
     written = _parse(notes, rule)
     term, scope = substituted(written), notes.scope
     assembler = partial(Assembler, notes)
-    if any(part.op in ("unknown", "identity", "ones") for part in term.parts()) or any(
+    if any(part.op in ("unknown", "identity", "ones", "stack") for part in term.parts()) or any(
         variable.origin == "guess" for variable in scope.variables.values()
     ):
         assembler, scope = _with_shapes(notes, term)
@@ -64,8 +65,13 @@ def _assembled(notes: Notes, rule: Callable[[Parser], Term]) -> tuple[list[Node]
 def _self_evident(tree: Node, scope: Scope, notes: Notes) -> Scope:
     """The variable of an O(), the size of an identity and a name being defined need nothing."""
     variables = dict(scope.variables)
+    for name in {part.args[1].name for part in walk(tree) if part.op in BINDERS} & {*variables}:
+        if name not in free_names(tree) and name in notes.unknowns:
+            field = notes.fields.get(name, variables[name].field)
+            variables[name] = replace(variables[name], origin="user", field=field)
     for part in walk(tree) if not notes.lenient else ():
-        symbol = part.args[part.op == "order"] if part.op in ("order", "identity", "ones") else ONE
+        remainder = part.op in ("order", "little_o")
+        symbol = part.args[remainder] if remainder or part.op in ("identity", "ones") else ONE
         if symbol.op == "symbol" and symbol.name in notes.unknowns.keys() & variables.keys():
             field = "integer" if symbol.name in _COUNTERS else variables[symbol.name].field
             variables[symbol.name] = replace(variables[symbol.name], origin="user", field=field)
@@ -163,6 +169,10 @@ def _free_parts(node: Node, bound: frozenset[str]) -> Iterator[tuple[Node, froze
 def _completed(tree: Node, scope: Scope) -> Scope:
     parts = list(_free_parts(tree, frozenset()))
     symbols = {p.name: p for p, bound in parts if p.op == "symbol" and p.name not in bound}
+    ranging = (
+        p.args[1] for p, _ in parts if p.op in OPTIMA or (p.op == "integral" and p.args[1].shape)
+    )
+    symbols |= {symbol.name: symbol for symbol in ranging if not _is_index(symbol, tree)}
     sizes: set[str] = set()
     for size in {size for part, _ in parts for size in part.shape}:
         sizes |= free_names(size)
@@ -195,6 +205,10 @@ def _completed(tree: Node, scope: Scope) -> Scope:
             if not free_names(condition) & bound:
                 constraints.append(condition)
     return replace(scope, variables=variables, constraints=tuple(dict.fromkeys(constraints)))
+
+
+def _is_index(symbol: Node, tree: Node) -> bool:
+    return not symbol.shape and make("eq", make("floor", symbol), symbol) in walk(tree)
 
 
 def _integers(parts: list[tuple[Node, frozenset[str]]]) -> Iterator[str]:

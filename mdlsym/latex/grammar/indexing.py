@@ -10,7 +10,7 @@ from mdlsym.formula import build
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import Node, free_names
 from mdlsym.latex.families import members as families
-from mdlsym.latex.families.extents import declared_range
+from mdlsym.latex.families.extents import declared_range, open_size
 from mdlsym.latex.families.members import Member
 from mdlsym.latex.grammar import arrays, calls
 from mdlsym.latex.grammar.cursor import Term, built, has, split, texts
@@ -38,7 +38,7 @@ def is_index(parser: Parser, tokens: list[Token], also: tuple[str, ...] = ()) ->
         return not token.font and (whole or token.text in (*INDEX_LETTERS, *parser.bound, *also))
 
     primed = "'" in texts(tokens) and not bound_in(parser, tokens)
-    starts = bool(also) or tokens[0].text not in ("0", "-", "+")
+    starts = bool(also or bound_in(parser, tokens)) or tokens[0].text not in ("0", "-", "+")
     return starts and not primed and tokens[-1].text not in "+-" and all(map(counts, tokens))
 
 
@@ -180,6 +180,21 @@ def member(parser: Parser, name: Name) -> Term | None:
         return None
     array = build.make("block", *values, value=len(values) if values[0].shape else 1)
     return _held_member(parser, name, Variable(array, shifts=(build.number(1 - first),)))
+
+
+def guessed_member(parser: Parser, name: Name) -> Term | None:
+    """Take an undeclared a_k under a finite sum, from any start, for a family of numbers."""
+    notes, letters = parser.notes, bound_in(parser, name.lower)
+    ends = [part for letter in letters for end in parser.bound[letter] for part in end.parts()]
+    if not ends or any(part.value == build.INFINITY for part in ends):
+        return None
+    size, index = open_size(letters[0]), build.symbol(letters[0])
+    holder = Variable(build.symbol(name.stem, size), origin="guess", indices=(index,))
+    if name.stem in families.RESERVED or not _is_member(parser, name, (index.name,)):
+        return None
+    new = {size.name: Variable(size, "integer", origin="guess"), name.stem: holder}
+    notes.adopt(replace(notes.scope, variables={**new, **notes.scope.variables}))
+    return _held_member(parser, name, holder)
 
 
 def _held_member(parser: Parser, name: Name, holder: Variable) -> Term | None:

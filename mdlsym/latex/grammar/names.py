@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from mdlsym.formula.spelling import ACCENTS
 from mdlsym.latex.grammar.cursor import Cursor, texts
 from mdlsym.latex.grammar.tokens import MAX_DEPTH, TIGHT, Refusal, Token, spelled
+from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,10 @@ class Name:
             return replace(self, stem=self.stem + suffix).full
         counted = marks[:1] == ["("] and marks[-1] == ")" and marks.count("(") == 1
         counted |= self.bold and "".join(marks).replace(",", "") in ("ij", "ji", "kl", "mn", "nm")
-        worded = len(upper) == 1 and upper[0].kind == "word"
+        upright = [token.text for token in upper if token.kind == "word" or token.font == "rm"]
+        meant = {*"TH", *(("e", "i", "j", *FUNCTION_WORDS) if upper[1:] else ())}
+        listed = all(t.text in (",", *upright) or "," in marks for t in upper)
+        worded = (upright and listed and not meant & {*upright}) or marks == [r"\perp"]
         return f"{self.full}^{spelled(upper)}" if counted or worded or marks == ["-"] else ""
 
     @property

@@ -1,4 +1,4 @@
-"""Sums, products, integrals, limits and derivatives, and how far to the right each reaches."""
+"""Sums, products, limits and derivatives, and how far to the right each reaches."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from mdlsym.formula import build
 from mdlsym.formula.tree import free_names
+from mdlsym.latex.grammar import sets
 from mdlsym.latex.grammar.cursor import (
     Cursor,
     Term,
@@ -17,18 +18,17 @@ from mdlsym.latex.grammar.cursor import (
     multiplied,
     outermost,
     split,
-    step,
     substituted,
     texts,
 )
-from mdlsym.latex.grammar.names import counters, lone_name, read_name
+from mdlsym.latex.grammar.names import counters, lone_name
 from mdlsym.latex.grammar.tokens import Refusal, Token
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
 
 if TYPE_CHECKING:
     from mdlsym.latex.grammar.parser import Parser
 
-BIG = (r"\sum", r"\prod", r"\int", r"\lim")
+BIG = (r"\sum", r"\prod", r"\int", r"\lim", r"\row", r"\column")
 MAX_ORDER = 12
 
 _TERM_ENDS = ("+", "-", *RELATION_SIGNS)
@@ -37,14 +37,17 @@ _TERM_ENDS = ("+", "-", *RELATION_SIGNS)
 def operator(parser: Parser) -> Term:
     sign = parser.take()
     lower, upper = parser.scripts()
-    if sign.text == r"\int":
-        return _integral(parser, lower, upper, sign.at)
     if sign.text == r"\partial" and not lower:
         return differential(parser, sign, upper)
     if not lower:
         raise Refusal(f"{sign.text} needs its variable as a subscript", sign.at)
     if sign.text == r"\lim":
         return _limit(parser, lower, sign.at)
+    if sign.text in (r"\row", r"\column"):
+        (name,), ends, _ = _range(parser, lower, upper)
+        inner = parser.binding(name, *ends)
+        body, parser.k = replace(inner.factor(), bracket=""), inner.k
+        return Term("array", (body, built(build.symbol(name)), *ends), sign.text[1:], sign.at)
     if sign.text in BIG:
         return _repeated(parser, "sum" if sign.text == r"\sum" else "product", lower, upper)
     variable, order = parser.read(lower), _order(upper)
@@ -90,11 +93,15 @@ def _repeated(parser: Parser, op: str, lower: list[Token], upper: list[Token] | 
     at = lower[0].at
     if lower[0].text == r"\substack":
         lower = [replace(t, text=",") if t.text == "\\\\" else t for t in lower[2:-1]]
-    parts = split(lower, ",")
+    parts = split(sets.as_membership(lower), ",", ":")
     if len(parts) == 1 and len(lower) > 1 and all(token.kind == "letter" for token in lower):
         parts = [[token] for token in lower]
     count = next((k for k, part in enumerate(parts) if not lone_name(part)), len(parts) - 1)
     names = [_variable(part, at) for part in parts[:count]]
+    if values := _listed(parser, parts[count]):
+        return _over_values(
+            parser, op, [*parts[:count], split(parts[count], r"\in")[0]], values, parts[count + 1 :]
+        )
     last, ends, conditions = _range(parser, parts[count], upper)
     last += _partner(parser, parts[count])
     inner = parser
@@ -105,11 +112,49 @@ def _repeated(parser: Parser, op: str, lower: list[Token], upper: list[Token] | 
         raise Refusal("after the start of a sum, a comma must be followed by a condition", at)
     body = inner.signed() if op == "sum" else _multiplicand(inner, names)
     parser.k = inner.k
+    tests = [step for test in tests for step in _steps(test) if not _is_implied(step, names)]
     if tests:
         neutral = built(build.ZERO if op == "sum" else build.ONE)
         body = Term("cases", (body, joined("and", tests), neutral), at=at)
     for name in reversed(names):
         body = Term(op, (body, built(build.symbol(name)), *ends), at=at)
+    return body
+
+
+def _steps(test: Term) -> tuple[Term, ...]:
+    return test.args if test.op == "and" else (test,)
+
+
+def _is_implied(test: Term, names: list[str]) -> bool:
+    return test.op == "eq" and test.args[0].op == "floor" and test.args[1].symbol in names
+
+
+def _listed(parser: Parser, lower: list[Token]) -> list[Term]:
+    """Read the members of a set that lists them all."""
+    sides = split(lower, r"\in")
+    if len(sides) != 2 or texts(sides[1][:1]) != [r"\{"] or has(sides[1], r"\setminus"):
+        return []
+    return list(map(parser.read, sets.read_set(sides[1]).members))
+
+
+def _over_values(
+    parser: Parser,
+    op: str,
+    variables: list[list[Token]],
+    values: list[Term],
+    rest: list[list[Token]],
+) -> Term:
+    at, inner = variables[0][0].at, parser
+    names = [_variable(tokens, at) for tokens in variables]
+    if rest or len(values) ** len(names) > 256:
+        raise Refusal("a listed set may give at most 256 terms, and takes no condition", at)
+    for name in names:
+        inner = inner.binding(name, values[0], values[-1])
+    body = inner.signed() if op == "sum" else _multiplicand(inner, names)
+    parser.k = inner.k
+    for name in names:
+        terms = tuple(Term("at", (body, built(build.symbol(name)), v), "", at) for v in values)
+        body = Term("add" if op == "sum" else "mul", terms, at=at) if terms[1:] else terms[0]
     return body
 
 
@@ -149,8 +194,18 @@ def _range(
             low = parser.read(sides[1])
             low = Term("add", (low, one)) if signs == [">"] else low
             return [_variable(sides[0], at)], (low, high or infinity), []
-        case [r"\in"] if texts(sides[1]) == ["Z"] and not high:
-            return [_variable(sides[0], at)], (Term("neg", (infinity,)), infinity), []
+        case [r"\in"] if vector := sets.indicator(parser, sides[1]):
+            partial = vector.op != "ones" or has(sides[1], r"\setminus")
+            return [_variable(sides[0], at)], (one, built(vector.shape[0])), [lower] * partial
+        case [r"\in"] if (
+            sides[1] and not high and (space := sets.read_set(sides[1])).field == "integer"
+        ):
+            given = {op: parser.read(end) for op, end in space.bounds}
+            low = one if "gt" in given else given.get("ge", Term("neg", (infinity,)))
+            sign = Token(r"\neq", "mark", at)
+            holes = [[*sides[0], sign, *end] for op, end in space.bounds if op == "ne"]
+            if "lt" not in given and not space.sizes and not space.members:
+                return [_variable(sides[0], at)], (low, given.get("le", infinity)), holes
         case [r"\leq", *_, r"\leq"] if not high and set(signs) <= {r"\leq", "<"}:
             names = [_variable(side, at) for side in sides[1:-1]]
             middle = lower[len(sides[0]) + 1 : -len(sides[-1]) - 1]
@@ -206,15 +261,15 @@ def _limit(parser: Parser, lower: list[Token], at: int) -> Term:
     return Term("limit", (body, built(build.symbol(name)), point), side, at)
 
 
-def order(parser: Parser, gauge: Term, at: int) -> Term:
+def order(parser: Parser, gauge: Term, at: int, op: str = "order") -> Term:
     """Attach the formula's limit to a gauge."""
     if parser.notes.limit:
         variable, point = parser.notes.limit
         _variable(variable, at)
         target, side = approach(parser, variable, point)
-        return Term("order", (gauge, parser.read(variable), target), side, at)
+        return Term(op, (gauge, parser.read(variable), target), side, at)
     if (limit := parser.notes.scope.limit) and _depends(parser, gauge, limit.args[1].name):
-        return Term("order", (gauge, *map(built, limit.args[1:])), limit.value, at)
+        return Term(op, (gauge, *map(built, limit.args[1:])), limit.value, at)
     if parser.notes.lenient:
         parser.notes.missing.append("O() needs its limit: declare, say, `n -> \\infty`")
         return Term("apply", (gauge,), "Ocal", at)
@@ -230,99 +285,7 @@ def _depends(parser: Parser, gauge: Term, name: str) -> bool:
     return any(map(gauge.mentions, related)) or not any(map(gauge.mentions, others))
 
 
-def _integral(
-    parser: Parser, lower: list[Token] | None, upper: list[Token] | None, at: int
-) -> Term:
-    ends = _interval(parser, lower, upper, at)
-    start, stop, name, nested = _differential(parser, at)
-    inner, tokens = parser.binding(name, ends[0], built(build.INFINITY)), parser.tokens
-    if nested or start == parser.k:  # the differential leads, or stands in a numerator
-        del tokens[start:stop]
-        empty = tokens[start - 1].text == "{" if nested else not inner.starts_factor()
-        tokens[start:start] = [Token("1", "digit", at)] * empty
-        body = inner.term()
-        parser.k = inner.k
-        if parser.k < start:
-            raise Refusal("it is not clear where this integral ends; add brackets", at)
-    else:
-        slashed = tokens[stop : stop + 1] and tokens[stop].text == "/"
-        inside = tokens[parser.k : start]
-        inside = inside[:-1] if inside[-1].text == r"\cdot" else inside
-        body = inner.read(inside)
-        parser.k = stop
-        if slashed or parser.starts_factor():
-            ahead = parser.binding(name)
-            ahead.tokens = list(tokens)
-            ahead.accept("/")
-            if ahead.text != r"\int" and ahead.factor().mentions(name):
-                raise parser.refuse(f"{name} occurs after its differential; use \\frac")
-    return Term("integral", (body, built(build.symbol(name)), *ends), at=at)
-
-
-def _interval(
-    parser: Parser, lower: list[Token] | None, upper: list[Token] | None, at: int
-) -> tuple[Term, Term]:
-    infinity = built(build.INFINITY)
-    if lower and upper:
-        return parser.read(split(lower, "=")[-1]), parser.read(upper)
-    region = "".join(mark for mark in texts(lower or []) if mark not in "{}^_")
-    if region in ("R", "R+") and lower and lower[0].font == "bb":
-        return Term("neg", (infinity,)) if region == "R" else built(build.ZERO), infinity
-    if lower and lower[0].text in ("(", "[") and len(ends := split(lower[1:-1], ",")) == 2:
-        return parser.read(ends[0]), parser.read(ends[1])
-    raise Refusal("an integral needs a lower and an upper limit", at)
-
-
-def _differential(parser: Parser, at: int) -> tuple[int, int, str, bool]:
-    """Find an integral's own differential: its place, its variable, and if it is in a numerator."""
-    tokens, waiting = parser.tokens, 0
-    groups: list[str] = []
-    found = None
-    for k in range(parser.k, len(tokens)):
-        token = tokens[k]
-        if step(token) > 0:
-            numerator = token.text == "{" and tokens[k - 1].text == r"\frac"
-            if numerator:
-                cursor = Cursor(tokens[k:])
-                top = cursor.argument()
-                numerator = not has(top, "+", "-") and not _is_leibniz(
-                    parser, top, cursor.argument()
-                )
-            groups.append("numerator" if numerator else "other")
-        elif step(token) < 0:
-            if not groups:
-                break
-            groups.pop()
-        elif not groups and (token.text in RELATION_SIGNS or (found and token.text in "+-")):
-            break
-        elif token.text == r"\int" and not groups:
-            if found:
-                break
-            waiting += 1
-        elif (
-            token.text == "d"
-            and groups in ([], ["numerator"])
-            and tokens[k - 1].text not in ("^", "_", r"\frac")
-        ):
-            cursor = Cursor(tokens)
-            cursor.k = k + 1
-            name = read_name(cursor) if cursor.peek().kind != "word" else None
-            if name is None or not name.whole or name.stem == "d":
-                continue
-            if waiting:
-                waiting -= 1
-                continue
-            if name.bold:
-                raise Refusal("an integral over a vector or matrix cannot be read", name.at)
-            found = k, cursor.k, name.whole, bool(groups)
-            if token.font or "d" not in parser.notes.known:
-                break
-    if found is None:
-        raise Refusal("this integral has no differential, such as dx", at)
-    return found
-
-
-def _is_leibniz(parser: Parser, top: list[Token], bottom: list[Token]) -> bool:
+def is_leibniz(parser: Parser, top: list[Token], bottom: list[Token]) -> bool:
     if not top or len(bottom) < 2 or top[0].text not in ("d", r"\partial"):
         return False
     if top[0].text == r"\partial":
@@ -342,7 +305,7 @@ def _order(upper: list[Token] | None) -> int:
 
 def derivative(parser: Parser, top: list[Token], bottom: list[Token], at: int) -> Term | None:
     """Read a fraction in Leibniz's notation, if it is one."""
-    if not _is_leibniz(parser, top, bottom):
+    if not is_leibniz(parser, top, bottom):
         return None
     above = Cursor(top)
     sign, order = above.take().text, _order(above.script("^"))

@@ -6,13 +6,25 @@ common use is refused, with the way to write each.
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 from mdlsym.formula import build
-from mdlsym.formula.scope import Scope
+from mdlsym.formula.scope import Field, Scope
 from mdlsym.formula.spelling import ACCENTS, canonical
-from mdlsym.latex.grammar import arrays, calls, moments, operators, sets, symbols
+from mdlsym.latex.grammar import (
+    arrays,
+    calls,
+    constants,
+    integrals,
+    moments,
+    operators,
+    optima,
+    sets,
+    symbols,
+)
 from mdlsym.latex.grammar.cursor import (
     Cursor,
     Term,
@@ -26,7 +38,7 @@ from mdlsym.latex.grammar.cursor import (
 )
 from mdlsym.latex.grammar.names import counters
 from mdlsym.latex.grammar.tokens import MAX_DEPTH, SPACED, TIGHT, Refusal, Token
-from mdlsym.latex.grammar.vocabulary import CONVENTIONS, FUNCTION_WORDS, RELATION_SIGNS
+from mdlsym.latex.grammar.vocabulary import CONVENTIONS, FUNCTION_WORDS, OPTIMA, RELATION_SIGNS
 
 _STARTS = {"(", "[", "{", r"\{", r"\frac", r"\sqrt", r"\binom", r"\infty", r"\partial", r"\nabla"}
 _STARTS |= {
@@ -35,6 +47,7 @@ _STARTS |= {
     r"\lfloor",
     r"\lceil",
     *operators.BIG,
+    *OPTIMA,
     *("\\" + name for name in ACCENTS),
 }
 _MIRRORED = {"prec": "succ", "preceq": "succeq", "defined": "define"}
@@ -42,10 +55,8 @@ _VARIANTS = [{letter, "var" + letter} for letter in ("phi", "theta", "rho")]
 _VARIANTS += [{"epsilon", "varepsilon", "eps"}, {"l", "ell"}]
 _PROSE = {"and", "or", "if", "for", "where", "with", "when", "otherwise", "else"}
 _HINTS = {
-    r"\ldots": "an ellipsis leaves terms to be guessed; write a \\sum or \\prod",
-    r"\propto": "a proportionality has no fixed factor to check",
+    r"\ldots": "the terms around these dots show no single pattern; write a \\sum or \\prod",
     r"\to": "write a limit with \\lim",
-    "*": "a star may be a product or a convolution; write \\cdot",
     ",": "a list is not a formula",
 }
 
@@ -75,6 +86,8 @@ class Notes:
     borrowed: set[str] = field(default_factory=set)
     """Letters read as standard functions, and names read by their definitions."""
     conventions: set[str] = field(default_factory=set)
+    fields: dict[str, Field] = field(default_factory=dict)
+    """The fields that the formula gives to the variables that it binds."""
 
     def __post_init__(self) -> None:
         self.adopt(self.scope)
@@ -137,6 +150,11 @@ class Parser(Cursor):
 
     def read_relation(self, tokens: list[Token]) -> Term:
         """Read all of these tokens as an expression, or as relations joined by "and" and "or"."""
+        if has(tokens, r"\iff"):
+            sides = [self.read_relation(side) for side in split(tokens, r"\iff")]
+            if not all(map(is_relation, sides)):
+                raise Refusal("each side of \\iff must be a relation", tokens[0].at)
+            return joined("and", [Term("iff", pair, at=pair[1].at) for pair in pairwise(sides)])
         for op, marks in (("or", ("or", r"\lor")), ("and", ("and", r"\land", ","))):
             if has(tokens, *marks):
                 parts = [self.read_relation(part) for part in split(tokens, *marks) if part]
@@ -160,8 +178,10 @@ class Parser(Cursor):
 
     def chain(self) -> Term:
         left = self.expression()
-        if self.text == r"\in":
-            return self.membership(left)
+        if self.accept(r"\in"):
+            if not self.text:
+                raise self.unexpected()
+            return sets.membership(self, left, self.rest())
         steps = []
         while self.text in RELATION_SIGNS:
             sign = self.take()
@@ -169,24 +189,13 @@ class Parser(Cursor):
             if op == "follows":
                 steps.append(moments.similar(self, left, sign.at))
                 break
+            named = (self.script("_") or []) if op == "propto" else []
             right = self.expression()
             sides = (right, left) if op in _MIRRORED else (left, right)
-            steps.append(Term(_MIRRORED.get(op, op), sides, at=sign.at))
+            step = Term(_MIRRORED.get(op, op), sides, at=sign.at)
+            steps.append(constants.up_to_a_constant(self, step, named, added=sign.font == "+"))
             left = right
         return joined("and", steps) if steps else left
-
-    def membership(self, member: Term) -> Term:
-        at = self.take().at
-        if not self.text:
-            raise self.unexpected()
-        space = sets.read_set(self.rest())
-        if space.sizes or space.members or space.field != "real":
-            raise Refusal("only membership of the reals or of an interval can be checked", at)
-        if not space.bounds:
-            return Term("eq", (Term("im", (member,)), built(build.ZERO)), at=at)
-        return joined(
-            "and", [Term(op, (member, self.read(end)), at=at) for op, end in space.bounds]
-        )
 
     def expression(self) -> Term:
         at, terms = self.peek().at, [self.signed()]
@@ -195,6 +204,8 @@ class Parser(Cursor):
                 self.k += 2
                 self.notes.missing.append("the terms that the ellipsis stands for are not given")
                 terms.append(Term("apply", value="..."))
+            elif constant := constants.added(self):
+                terms.append(constant)
             else:
                 terms.append(self.signed())
         return operators.summed(self, terms, at)
@@ -227,10 +238,13 @@ class Parser(Cursor):
                 negative = self.accept("-")
                 factor = self.factor()
                 factors.append(Term("neg", (factor,), at=at) if negative else factor)
+            elif self.text == "*":
+                factors.append(self.starred(factors[-1]))
             elif self.accept("/"):
                 factors = [Term("div", (multiplied(factors, at), self.divisor(factors)), at=at)]
             elif self.text == "|" and self.peek(1).text == "_" and not (self.bars or self.operands):
-                factors = [arrays.evaluated(self, multiplied(factors, at))]
+                self.take()
+                factors = [integrals.evaluated(self, multiplied(factors, at), *self.scripts())]
             elif self.starts_factor():
                 if self.is_mixed_number(factors):
                     factors[-1] = Term("add", (factors[-1], self.factor()), at=at, bracket="(")
@@ -238,6 +252,18 @@ class Parser(Cursor):
                     factors.append(self.factor())
             else:
                 return multiplied(factors, at)
+
+    def starred(self, left: Term) -> Term:
+        """Read the factor after a star, which between two signals may be a convolution."""
+        at, negative = self.take().at, self.accept("-")
+        right = self.factor()
+        signals = [side.op in ("apply", "defined", "index") for side in (left, right)]
+        numbered = left.is_number or right.is_number
+        reason = "a star may be a product or a convolution; write \\cdot"
+        unsure = all(signals) or ("apply" in (left.op, right.op) and not numbered)
+        if unsure and self.ambiguous(reason, at):
+            raise Refusal("a convolution cannot be read", at)
+        return Term("neg", (right,), at=at) if negative else right
 
     def divisor(self, above: list[Term]) -> Term:
         at, factors = self.peek().at, [self.factor()]
@@ -261,7 +287,7 @@ class Parser(Cursor):
         if whole and arrays.NUMERIC_FRACTION.match(ahead):
             return self.ambiguous("this may be a mixed number or a product; write + or \\cdot", at)
         if whole and ahead[:2] == "e-" and ahead[2:3].isdigit() and self.peek(1).gap == TIGHT:
-            raise self.refuse("write a power of ten as \\times 10^{...}")
+            raise self.refuse("this may be a power of ten; write 2.0e-3, or 2e - 3")
         bar = self.text == "|" and not self.peek().side and self.peek(1).text in ("+", "-")
         if bar and any(factor.op == "bars" for factor in factors):
             raise self.refuse("these bars pair up in two ways; write \\left| and \\right|")
@@ -282,13 +308,18 @@ class Parser(Cursor):
         if self.depth > MAX_DEPTH:
             raise self.refuse(f"a formula may be nested at most {MAX_DEPTH} deep")
         term = self.primary()
-        while self.text in ("^", "_", "'", "!"):
+        while self.text in ("^", "_", "'", "!", r"\degree"):
             at = self.peek().at
+            if self.accept(r"\degree"):
+                term = self.raised(term, [Token(r"\odot", "mark", at)])
+                continue
             if self.accept("!"):
                 term = Term("factorial2" if self.accept("!") else "factorial", (term,), at=at)
                 continue
             lower, upper = self.scripts()
-            if lower is not None:
+            if lower and upper and integrals.is_evaluation(self, term, lower):
+                term, upper = integrals.evaluated(self, term, lower, upper), None
+            elif lower is not None:
                 term = arrays.subscripted(self, term, lower, at)
             term = self.raised(term, upper)
         self.depth -= 1
@@ -298,12 +329,16 @@ class Parser(Cursor):
         token = self.peek()
         if token.kind == "digit" or (token.text == "." and self.is_decimal_point()):
             return self.number()
+        if optima.is_optimum(self):
+            return optima.optimum(self)
         if token.kind == "word" and token.text in FUNCTION_WORDS and not symbols.is_declared(self):
             return calls.function(self)
         if (token.text, token.font) == ("d", "rm") and "d" not in self.notes.known:
             return operators.differential(self, self.take(), None)
         if token.kind != "mark" or token.text[1:] in ACCENTS:
             return self.named()
+        if token.text == r"\int":
+            return integrals.integral(self)
         if token.text in operators.BIG or token.text in (r"\partial", r"\nabla"):
             return operators.operator(self)
         match token.text:
@@ -363,8 +398,8 @@ class Parser(Cursor):
         loose = term.op == "add" and (not alone or self.starts_factor() or self.text == "/")
         hidden = not term.bracket and (loose or (scripted and term.op in ("add", "mul", "neg")))
         if hidden and self.ambiguous(reason, at):  # as it prints
-            self.tokens[self.k : self.k] = [Token("1", "digit", at), Token(r"\cdot", "mark", at)]
-            self.tokens[self.k + 2 : self.k + 2] = inside
+            unit = [Token("1", "digit", at)] if inside[0].text in ("+", "-") else []
+            self.tokens[self.k : self.k] = [*unit, *inside]
             return self.primary()
         return term
 
@@ -380,6 +415,8 @@ class Parser(Cursor):
             if digits and (self.peek().font != first.font or (self.peek().gap and not thousands)):
                 break
             digits += self.take().text
+        if self.text == "{,}":
+            digits = self.with_commas(digits)
         if len(digits) > 1000:
             raise Refusal("a number may have at most 1,000 digits", first.at)
         if digits in ("0", "1") and (first.font in ("bold", "bb") or self.text == "_"):
@@ -387,6 +424,23 @@ class Parser(Cursor):
         if "." in digits:
             self.accept(r"\ldots")  # a decimal holds to its last digit, with or without dots
         return built(build.number(digits), first.at)
+
+    def with_commas(self, whole: str) -> str:
+        """Read on through 12{,}3, a decimal, or 1{,}000{,}000."""
+        at, groups = self.peek().at, [""]
+        while self.text in ("{,}", ".") and self.is_decimal_point() or self.peek().kind == "digit":
+            token = self.take()
+            groups += [""] * (token.text == "{,}")
+            groups[-1] += token.text.removeprefix("{,}")
+        digits = "".join(groups)
+        thousands = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", whole + ",".join(groups))
+        sure = len(groups) > 2 or "." in digits or digits.endswith("0")
+        reason = "this comma may be a decimal point or mark thousands"
+        if thousands and (sure or not self.ambiguous(reason, at)):
+            return whole + digits
+        if len(groups) > 2 or "." in whole + digits:
+            raise Refusal("the commas of this number cannot be read", at)
+        return f"{whole}.{digits}"
 
     def raised(self, base: Term, upper: list[Token] | None) -> Term:
         """Apply a superscript: a power, or a mark such as a transpose."""
@@ -400,6 +454,12 @@ class Parser(Cursor):
                     upper = [*upper, self.take()]
             else:
                 self.tokens.insert(self.k, Token(r"\cdot", "mark", last.at))
+        if texts(upper) == [r"\odot"]:
+            reason = "this ring may be degrees or part of a name"
+            if not base.symbol or not self.ambiguous(reason, upper[0].at):
+                degree = Term("div", (built(build.PI), built(build.number(180))))
+                return Term("mul", (base, degree), at=base.at, bracket="(")
+            return base
         if marked := arrays.marked(self, base, upper):
             return marked
         inner = self.inner(upper)

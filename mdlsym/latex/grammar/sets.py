@@ -1,12 +1,21 @@
 """The sets that a symbol may be declared to lie in."""
 
+from __future__ import annotations
+
 import re
 from dataclasses import dataclass
 from dataclasses import field as default
+from typing import TYPE_CHECKING
 
+from mdlsym.formula import build
 from mdlsym.formula.scope import Field
-from mdlsym.latex.grammar.cursor import Cursor, split, texts
+from mdlsym.formula.tree import Node
+from mdlsym.latex.grammar.cursor import Cursor, Term, built, has, joined, split, texts
+from mdlsym.latex.grammar.names import lone_name
 from mdlsym.latex.grammar.tokens import Refusal, Token, spelled, tokenize
+
+if TYPE_CHECKING:
+    from mdlsym.latex.grammar.parser import Parser
 
 _FIELDS: dict[str, Field] = {"Z": "integer", "N": "integer", "R": "real", "C": "complex"}
 _FIELDS |= {"Re": "real", "S": "real", "H": "complex"}
@@ -30,9 +39,11 @@ def read_set(tokens: list[Token]) -> Space:
     """Read R, C^{m x n}, Z_+, [0, 1), {1, ..., n}, S^n_{++} and the like."""
     whole, *removed = split(tokens, r"\setminus", r"\backslash")
     first = tokens[0].text
-    if first in ("(", "[", "]"):
+    if first == "[" and whole[-1].text == "]" and len(split(whole[1:-1], ",", ":")) == 1:
+        space = Space("integer", bounds=[("ge", tokenize("1")), ("le", whole[1:-1])])
+    elif first in ("(", "[", "]"):
         return _interval(tokens)
-    if first in (r"\{", "{"):
+    elif first in (r"\{", "{"):
         space = _listed(Cursor(whole).enclosed(), tokens[0].at)
     else:
         space = _named(whole or tokens)
@@ -41,6 +52,44 @@ def read_set(tokens: list[Token]) -> Space:
             raise Refusal("only listed points can be taken out of a set", tokens[0].at)
         space.bounds += [("ne", point) for point in split(part[1:-1], ",")]
     return space
+
+
+def as_membership(tokens: list[Token]) -> list[Token]:
+    """Rewrite k = 1, ..., n as membership of a set."""
+    head, *rest = split(tokens, "=")
+    if len(rest) != 1 or not has(rest[0], r"\ldots") or not has(rest[0], ","):
+        return tokens
+    marks = [Token(mark, "mark", tokens[0].at) for mark in (r"\in", r"\{", r"\}")]
+    return [*head, *marks[:2], *rest[0], marks[2]]
+
+
+def indicator(parser: Parser, tokens: list[Token]) -> Node | None:
+    """Return the vector of zeros and ones that stands for a declared set of indices."""
+    name = lone_name(split(tokens, r"\setminus", r"\backslash")[0])
+    scope = parser.notes.scope
+    if name is None or name.whole not in scope.subsets:
+        return None
+    rule = scope.definitions.get(name.whole)
+    return rule.args[1] if rule else scope.variables[name.whole].symbol
+
+
+def membership(parser: Parser, member: Term, tokens: list[Token]) -> Term:
+    """State as relations that a scalar lies in a set."""
+    at, tests = tokens[0].at, list[Term]()
+    if vector := indicator(parser, tokens):
+        flag = Term("index", (built(vector), member), ("entry", [None]), at)
+        tests.append(Term("eq", (flag, built(build.ONE)), at=at))
+        tokens = [*tokenize("R"), *tokens[len(split(tokens, r"\setminus", r"\backslash")[0]) :]]
+    space = read_set(tokens)
+    if space.sizes or space.field == "complex":
+        raise Refusal("only membership of a set of real numbers can be checked", at)
+    tests += [Term(op, (member, parser.read(end)), at=at) for op, end in space.bounds]
+    if space.members:
+        equal = [Term("eq", (member, parser.read(value)), at=at) for value in space.members]
+        tests.append(joined("or", equal))
+    elif space.field == "integer":
+        tests.append(Term("eq", (Term("floor", (member,)), member), at=at))
+    return joined("and", tests or [Term("eq", (Term("im", (member,)), built(build.ZERO)), at=at)])
 
 
 def _interval(tokens: list[Token]) -> Space:
@@ -78,7 +127,7 @@ def _named(tokens: list[Token]) -> Space:
     if upper and spelled(upper) in _SIGNS:
         sign, upper = sign + spelled(upper), None
     if letter.text not in _FIELDS or (sign and sign not in _SIGNS):
-        known = "Z, N, R, C, R^n, C^{m x n}, R_+, an interval or a list"
+        known = "Z, N, R, C, R^n, C^{m x n}, R_+, an interval or a list; declare another as `S subset {1, ..., n}`"
         raise Refusal(f"this set is not known; the sets are {known}", letter.at)
     space = Space(_FIELDS[letter.text], split(upper, r"\times", ",") if upper else [])
     if len(space.sizes) > 2:

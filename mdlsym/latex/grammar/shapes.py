@@ -12,6 +12,7 @@ from mdlsym.errors import ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, dimension
 from mdlsym.formula.tree import RELATIONS, Node, free_names, walk
+from mdlsym.latex.families.bounds import plus
 from mdlsym.latex.grammar.cursor import Term
 from mdlsym.latex.grammar.parser import Notes
 from mdlsym.latex.grammar.symbols import Unknown
@@ -23,7 +24,16 @@ MAX_TRIALS = 200
 
 _FLIPS = ("transpose", "adjoint", "pinv", "dagger", "primed")
 _ON_MATRICES = {*_FLIPS, "trace", "det", "rank", "vec", "diag", "kron", "hadamard", "norm", "inner"}
-_ON_MATRICES |= {"eigenvalue", "singular", "succ", "succeq", "identity", "ones", "index"}
+_ON_MATRICES |= {
+    "eigenvalue",
+    "singular",
+    "succ",
+    "succeq",
+    "identity",
+    "ones",
+    "index",
+    "projector",
+}
 _KEEPS = (
     "differential",
     "gradient",
@@ -33,8 +43,10 @@ _KEEPS = (
     "im",
     "expectation",
     "order",
+    "little_o",
+    "antiderivative",
+    "complement",
     "sum",
-    "integral",
     "limit",
     "prime",
 )
@@ -131,6 +143,16 @@ class Solution:
                 for condition in args[1::2]:
                     self.visit(condition)
                 return self.alike(args[::2])
+            case "stack":
+                self.same(SCALAR, *map(self.visit, args))
+                self.sizes[term] = (build.TWO if self.kinds["?stack"] else ONE, ONE)
+                return self.sizes[term]
+            case "sized" | "within":
+                size = self.same(*map(self.visit, args))
+                return size if op == "sized" else SCALAR
+            case "propto" | "eq_const":
+                self.alike(args[:2])
+                return SCALAR
             case "block":
                 return self.block(term)
             case "density":
@@ -155,6 +177,21 @@ class Solution:
         match op:
             case "mul":
                 return self.chain(sizes)
+            case "array":
+                length = plus(
+                    self.size_of(term.args[3]), ONE, build.neg(self.size_of(term.args[2]))
+                )
+                if term.value == "row":
+                    return rows, _times(length, columns)
+                return _times(length, rows), columns
+            case "projector":
+                return rows, rows
+            case "minimum" | "maximum" | "argmin" | "argmax":
+                self.same(first, SCALAR)
+                return sizes[1] if op.startswith("arg") else SCALAR
+            case "integral":
+                self.same(SCALAR, *sizes[2:])
+                return first
             case "kron":
                 return _times(rows, sizes[1][0]), _times(columns, sizes[1][1])
             case "vec":
@@ -266,7 +303,7 @@ def _times(outer: Node, inner: Node) -> Node:
 
 def is_zero(term: Term) -> bool:
     """Tell a term that takes any shape."""
-    if term.op == "order" or (term.op == "apply" and term.value in REMAINDERS):
+    if term.op in ("order", "little_o") or (term.op == "apply" and term.value in REMAINDERS):
         return True
     return (term.op == "built" and term.value == ZERO) or (
         term.op == "zeros" and len(term.args) == 1
@@ -317,9 +354,9 @@ def _choices(root: Term, unknowns: Mapping[str, Unknown]) -> dict[str, tuple[int
     laws = [part for part in parts if part.op == "law" and part.value[-1] in "NW"]
     scalars, vectors = set(), set()
     for part in parts:
-        if part.op in ("identity", "ones", "zeros"):
+        if part.op in ("identity", "ones", "zeros", "stack"):
             scalars |= {leaf.symbol for leaf in part.parts()}
-        elif part.op in ("div", "pow", "index", "sum", "product", "integral", "limit"):
+        elif part.op in ("div", "pow", "index", "sum", "product", "array", "integral", "limit"):
             scalars |= {arg.symbol for arg in part.args[1:]}
         if part.op in (*_FLIPS, "norm", "diag", "inner"):
             for arg in part.args:
@@ -343,6 +380,14 @@ def _choices(root: Term, unknowns: Mapping[str, Unknown]) -> dict[str, tuple[int
             choices[name] = (1, 0, 2) if capitals or arrayed else (0, 1)
     bare = {part.op for part in parts if not part.args}
     choices["?identity"] = (2, 0) if "identity" in bare else (2,)
+    lettered = any(leaf.symbol for part in parts if part.op == "stack" for leaf in part.parts())
+    choices["?stack"] = (
+        (1,)
+        if "stack" not in {p.op for p in parts}
+        else (0, 1)
+        if lettered and not arrayed
+        else (1, 0)
+    )
     choices["?ones"] = (1, 2) if "ones" in bare else (1,)
     return choices
 

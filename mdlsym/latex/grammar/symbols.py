@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE
-from mdlsym.formula.tree import Node, free_names
+from mdlsym.formula.tree import Node, free_names, walk
 from mdlsym.latex.grammar import arrays, calls, indexing, moments
 from mdlsym.latex.grammar.cursor import Term, built, has, split, texts
 from mdlsym.latex.grammar.indexing import INDEX_LETTERS, bound_in, is_index
@@ -58,6 +58,8 @@ def _meaning(parser: Parser, name: Name) -> Term:
         return parser.raised(built(build.E if name.stem == "e" else build.IMAGINARY), name.upper)
     if texts(name.upper or []) == ["+"] and _has_minus_mark(notes.tokens):
         name = replace(name, upper=[Token("+", "word", name.at)])
+    if term := arrays.projector(parser, name):
+        return term
     indexing.make_family(parser, name)
     if term := _iterate(parser, name):
         return term
@@ -124,6 +126,8 @@ def _is_renamed(parser: Parser, name: Name) -> bool:
         inside = (name.upper or [])[1:-1]  # x^{(a + b)} of declared symbols is a power
         letters = {token.text for token in inside if token.kind == "letter"}
         return len(inside) < 2 or not letters <= {*notes.known, *parser.bound}
+    if len(name.upper or []) == 1 and mark in (*notes.known, *parser.bound):
+        return False
     if mark != "'":
         return name.stem != "e" or name.full in notes.known
     if variable:
@@ -136,13 +140,19 @@ def _is_renamed(parser: Parser, name: Name) -> bool:
 
 
 def _is_conjugated(parser: Parser, below: Name) -> bool:
-    """A bar conjugates a complex symbol, or an undeclared one that also occurs without it."""
-    notes = parser.notes
-    for spelling in (below.full, below.stem):
-        if variable := notes.scope.variables.get(notes.known.get(spelling, "")):
+    """A bar conjugates a complex symbol. On any other it makes a new name, such as a mean's."""
+    notes, scope = parser.notes, parser.notes.scope
+    kin = [name for name in notes.known.values() if name.partition("_")[0] == below.stem]
+    for spelling in (notes.known.get(below.full), notes.known.get(below.stem), *kin):
+        if variable := scope.variables.get(spelling or ""):
             return variable.field == "complex"
-    defined = below.full in notes.scope.definitions
-    return defined or below.stem in ("z", "w") or (below.full in notes.bare and not below.bold)
+        if rule := scope.definitions.get(spelling or ""):
+            fields = {scope.variables[n].field for n in free_names(rule) & scope.variables.keys()}
+            return "complex" in fields or build.IMAGINARY in walk(rule)
+    if below.full in notes.plain or below.stem in notes.sequences:
+        return False
+    paired = below.stem == "w" and "z" in texts(notes.tokens)
+    return below.stem == "z" or paired or (below.full in notes.bare and not below.bold)
 
 
 def _declared(parser: Parser, name: Name, spelling: str) -> Term:
@@ -315,6 +325,9 @@ def _guess(parser: Parser, name: Name) -> Term:
         or not notes.sequences.get(name.stem, True)
         or (columns and name.stem[0].isupper())
     ):
+        called = name.bold or (parser.text == "(" and not _scales(parser, name))
+        if not (clash or called) and (member := indexing.guessed_member(parser, name)):
+            return member
         indices = tuple(map(parser.read, arrays.index_parts(lower)))
         return _sequence(parser, name, name.stem, indices)
     unknown = notes.unknowns.setdefault(name.stem, Unknown(name.bold, count == 2))

@@ -7,7 +7,7 @@ from typing import Literal
 
 from mdlsym.errors import ReadError
 from mdlsym.formula.spelling import GREEK
-from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, SYNONYMS
+from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, OPTIMA, SYNONYMS
 
 MAX_LENGTH = 200_000
 MAX_DEPTH = 40
@@ -21,7 +21,7 @@ class Token:
     """A letter (``x``, ``alpha``), a digit, a word (``sin``, ``for``) or a mark (``+``).
 
     ``gap`` is the space before it, and ``side`` tells a bar that is known to open or close.
-    It stands in the source from ``at`` to ``end``, with any font or size command around it.
+    The font of an equals sign is ``+`` if it holds up to a constant. A token stands in the source from ``at`` to ``end``, with any font or size command around it.
     """
 
     text: str
@@ -69,7 +69,44 @@ _SILENT = _table(
     space=", ; : > thinspace medspace thickspace enspace space negthinspace",
     hidden="label phantom vphantom hphantom color vspace noalign",
 ) | {"\\ ": "space", "\\\n": "space", "~": "space"}
+_RAISED, _LOWERED = "⁰¹²³⁴-⁾ⁱⁿᵀᴴᵏᵐˣ", "₀-₎ₐ-ₜᵢ-ᵥⱼ"
+# 2e-1 may be Euler's number at work, which 1e-1, 2.0e-1 and 2e1 are not.
+_SCIENTIFIC = (
+    r"(?<![\w^.])(?:(?:\d*\.\d+|1)[eE][-+]?\d+|\d+[eE](?:\d+|[-+]\d\d+)|\d+E[-+]\d)(?![\d.]?\d)"
+)
+_ALPHABETS = {
+    "BOLD": "mathbf",
+    "DOUBLE-STRUCK": "mathbb",
+    "SCRIPT": "mathcal",
+    "FRAKTUR": "mathfrak",
+    "BLACK-LETTER": "mathfrak",
+}
+_COMBINING = {
+    "\u0302": "hat",
+    "\u0303": "tilde",
+    "\u0304": "bar",
+    "\u0305": "bar",
+    "\u0307": "dot",
+    "\u20d7": "vec",
+}
+_SET_ACCENTS = {
+    "odot": "mathring",
+    "wedge": "hat",
+    "frown": "hat",
+    "vee": "check",
+    "smile": "breve",
+    "sim": "tilde",
+    "-": "bar",
+    "bullet": "dot",
+    "cdot": "dot",
+    "to": "vec",
+    "rightharpoonup": "vec",
+    "*": "acute",
+    "star": "acute",
+    "diamond": "grave",
+}
 _LEXEME = re.compile(
+    rf"{_SCIENTIFIC}|(?<=\d)\{{,\}}(?=\d)|[{_RAISED}]+|[{_LOWERED}]+|\\num\s*\{{[^{{}}]*\}}|"
     r"\s+|%[^\n]*|\\begin\{array\}\s*\[[tbc]\]|\\(?:begin|end)\s*\{[A-Za-z*]+\}|\\[hm]space\*?\s*\{[^{}]*\}"
     r"|\\operatorname\*|\\\\(?:\[[-\d. ]+[a-z]{2}\])?|\\not\s*=|\\[A-Za-z]+|\\.|[A-Za-z]+"
     r"|:=|=:|<=|>=|->|\.\.\.|.",
@@ -93,12 +130,28 @@ def spelled(tokens: list[Token]) -> str:
     return "".join(token.text.lstrip("\\") for token in tokens if token.text not in ("{", "}"))
 
 
-def _from_unicode(character: str) -> str:
-    greek = re.fullmatch(r"GREEK (\w+) LETTER (\w+)", unicodedata.name(character, ""))
-    if not greek:
-        return character
-    name = greek[2].replace("LAMDA", "LAMBDA")
-    return "\\" + (name.lower() if greek[1] == "SMALL" else name.capitalize())
+def _in_latex(text: str) -> str:
+    """Respell a number such as 1e3, or characters such as ℝ, ² and α. Else return nothing."""
+    if text.startswith(r"\num") and "{" in text:
+        text = re.sub(r"[\s{}]", "", text[4:]).replace(",", ".").lower()
+        mantissa, _, exponent = text.partition("e")
+        return rf"({mantissa or 1} \cdot 10^{{{exponent}}})" if exponent else f"{{{mantissa}}}"
+    if len(text) > 2 and re.fullmatch(r"[\d.]+[eE][-+]?\d+", text):
+        return _in_latex(rf"\num{{{text}}}")
+    if text.isascii() or text in SYNONYMS or text.isspace() or text[0] in "\\%":
+        return ""
+    plain, name = unicodedata.normalize("NFKD", text), unicodedata.name(text[0], "")
+    kind = unicodedata.decomposition(text[0]).partition(" ")[0]
+    if kind in ("<super>", "<sub>"):
+        return f"{'^' if kind == '<super>' else '_'}{{{plain}}}"
+    if kind == "<fraction>":
+        return r"\frac{%s}{%s}" % tuple(plain.partition("⁄")[::2])  # noqa: UP031
+    if font := next((font for word, font in _ALPHABETS.items() if word in name), None):
+        return rf"\{font}{{{plain}}}" if plain != text else ""
+    if greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", name):
+        letter = greek[2].replace("LAMDA", "LAMBDA")
+        return "\\" + (letter.lower() if greek[1] == "SMALL" else letter.capitalize())
+    return plain if plain != text else ""
 
 
 class _Scanner:
@@ -173,8 +226,13 @@ class _Scanner:
     def lexeme(self, text: str, at: int, font: str, depth: int) -> None:
         if depth > MAX_DEPTH:
             raise Refusal(f"a formula may be nested at most {MAX_DEPTH} deep", at)
-        if len(text) == 1 and not text.isascii():
-            text = _from_unicode(text)
+        if latex := _in_latex(text):
+            first, *rest = _LEXEME.findall(latex)
+            self.pending += [(piece, at) for piece in reversed(rest)]
+            text = _in_latex(first) or first
+        if text in _COMBINING and self.tokens:
+            self.tokens.insert(-1, Token("\\" + _COMBINING[text], "mark", self.tokens[-1].at))
+            return
         if text.startswith("\\") and len(text) > 2:
             text = "\\\\" if text.startswith("\\\\") else "".join(text.split()).replace("*", "")
             text = r"\begin{array}" if text.startswith(r"\begin{array}") else text
@@ -296,14 +354,19 @@ def _without_annotations(tokens: list[Token]) -> list[Token]:
             if after < len(tokens) and tokens[after].text in "_^":
                 del tokens[after : end(after + 1)]
             del tokens[k]
+        elif tokens[k].text == r"\accentset":
+            if accent := _SET_ACCENTS.get(spelled(tokens[k + 1 : end(k + 1)])):
+                tokens[k : end(k + 1)] = [replace(tokens[k], text="\\" + accent)]
         elif tokens[k].text in (r"\stackrel", r"\overset", r"\underset"):
             middle = end(k + 1)
             above, below = spelled(tokens[k + 1 : middle]), tokens[middle : end(middle)]
             if spelled(below) == "=" and above.lower() in ("def", "def.", "delta", "triangle"):
                 tokens[k : end(middle)] = [Token(":=", "mark", tokens[k].at)]
-            elif spelled(below) == "lim":
-                note = tokens[k + 1 : middle]
-                tokens[k : end(middle)] = [Token(r"\lim", "mark", 0), Token("_", "mark", 0), *note]
+            elif spelled(below) == "=" and above in ("+", "c", "+c", "+C"):
+                tokens[k : end(middle)] = [Token("=", "mark", tokens[k].at, "+")]
+            elif spelled(below) in ("lim", *OPTIMA):
+                sign = [token for token in below if token.text not in "{}"]
+                tokens[k : end(middle)] = [*sign, Token("_", "mark", 0), *tokens[k + 1 : middle]]
             elif re.fullmatch(r"\(.*\)|ref|iid|i\.i\.d\.", above):
                 tokens[k : end(middle)] = [t for t in below if t.text not in "{}"]
     return tokens

@@ -18,16 +18,16 @@ SYNONYMS = _spellings(
         "=:": r"\eqqcolon",
         r"\to": r"\rightarrow \longrightarrow -> →",
         r"\implies": r"\Rightarrow \Longrightarrow ⇒ ⟹",
-        r"\iff": r"\Leftrightarrow \Longleftrightarrow ⇔",
+        r"\iff": r"\Leftrightarrow \Longleftrightarrow ⇔ ⟺",
         r"\succeq": r"\succcurlyeq ⪰",
-        r"\preceq": r"\preccurlyeq",
-        r"\ldots": r"\dots \cdots \dotsc \dotsb \dotsm \hdots ... …",
+        r"\preceq": r"\preccurlyeq ⪯",
+        r"\ldots": r"\dots \cdots \dotsc \dotsb \dotsm \hdots ... … ⋯",
         r"\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac",
         r"\binom": r"\dbinom \tbinom",
         r"\quad": r"\qquad",
         r"\cdot": r"\cdotp · ⋅",
         r"\times": "×",
-        r"\odot": r"\circ ⊙",
+        r"\odot": r"\circ ⊙ ∘",
         r"\otimes": "⊗",
         r"\top": r"\intercal ⊤",
         r"\dagger": r"\dag †",
@@ -44,14 +44,41 @@ SYNONYMS = _spellings(
         r"\mu": "µ",
         r"\{": r"\lbrace",
         r"\}": r"\rbrace",
-        r"\|": r"\Vert \lVert \rVert \parallel ‖",
+        r"\|": r"\Vert \lVert \rVert \parallel ‖ ∥",
         r"\\": r"\cr",
         "|": r"\vert \lvert \rvert",
         "[": r"\lbrack",
         "]": r"\rbrack",
         "<": r"\lt",
         ">": r"\gt",
-        "*": r"\ast",
+        "*": r"\ast ∗",
+        "/": r"\div ÷ ∕",
+        r"\mp": "∓",
+        r"\prod": "∏",
+        r"\sqrt": "√",
+        r"\nabla": "∇",
+        r"\propto": r"\varpropto ∝",
+        r"\forall": "∀",
+        r"\notin": "∉",
+        r"\subseteq": r"\subset ⊆ ⊂",
+        r"\setminus": "∖",
+        r"\succ": "≻",
+        r"\prec": "≺",
+        r"\perp": r"\bot ⊥ ⟂",
+        r"\mid": "∣",
+        r"\langle": "⟨",
+        r"\rangle": "⟩",
+        r"\lfloor": "⌊",
+        r"\rfloor": "⌋",
+        r"\lceil": "⌈",
+        r"\rceil": "⌉",
+        r"\vdots": "⋮",
+        r"\equiv": "≡",
+        r"\degree": "°",
+        r"\ell": "ℓ",
+        r"\epsilon": "ϵ",
+        r"\phi": "ϕ",
+        r"\vartheta": "ϑ",
         ":": r"\colon",
         "-": "− –",
         "'": "′",
@@ -81,6 +108,7 @@ RELATION_SIGNS = {
     ":=": "define",
     "=:": "defined",
     r"\sim": "follows",
+    r"\propto": "propto",
 }
 
 INVERSES: dict[str, str] = {name: f.inverse for name, f in FUNCTIONS.items() if f.inverse}
@@ -112,6 +140,15 @@ LETTERS: dict[tuple[str, int], str] = {
 """Functions by their letter, with ``_`` if it has an index, and the count of what follows it."""
 
 LAWS = _spellings({name: law.words for name, law in catalogue.LAWS.items()})
+
+OPTIMA = _spellings(
+    {
+        "minimum": r"min minimize minimise inf \inf",
+        "maximum": r"max maximize maximise sup \sup",
+        "argmin": r"argmin \argmin",
+        "argmax": r"argmax \argmax",
+    }
+)
 
 CONVENTIONS = {
     "log": ("e", "10", "2"),
