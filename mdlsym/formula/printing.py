@@ -270,7 +270,8 @@ class Printer:
         match node.op:
             case "integral":
                 inside = self.text(body, OPEN)
-                return rf"\int_{{{low}}}^{{{high}}} {inside} \, \mathrm{{d}}{name}", OPEN
+                ends = "" if variable.shape else f"_{{{low}}}^{{{high}}}"
+                return rf"\int{ends} {inside} \, \mathrm{{d}}{name}", OPEN
             case "sum" if body.op == "cases" and body.args[2:] == (ZERO,):
                 body, test, _ = body.args
                 head = rf"\sum_{{\substack{{{name}={low} \\ {self.text(test)}}}}}^{{{high}}}"
@@ -385,6 +386,8 @@ class Printer:
             case "probability":
                 given = rf" \mid {name_to_latex(node.name)}" if node.value else ""
                 return r"\Pr" + _fence(self.text(args[0]) + given)
+            case "covariance" if args[0].op == "given" and args[0].args[1:] == args[1].args[1:]:
+                return r"\operatorname{Cov}" + _fence(self.listed((args[0].args[0], args[1])))
             case "hyper":
                 assert isinstance(node.value, int)
                 upper, lower = args[: node.value], args[node.value : -1]

@@ -9,8 +9,8 @@ from mdlsym.claims import Reading
 from mdlsym.errors import InputError, ReadError
 from mdlsym.formula.build import ONE, div, make, rebuild
 from mdlsym.formula.scope import Origin, Scope
-from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
-from mdlsym.latex.declarations import decompositions, remarks
+from mdlsym.formula.tree import Node, free_names, walk
+from mdlsym.latex.declarations import decompositions, laws, remarks
 from mdlsym.latex.declarations.scopes import declare
 from mdlsym.latex.declarations.statements import statements
 from mdlsym.latex.grammar import operators
@@ -24,7 +24,6 @@ from mdlsym.latex.source.macros import expand_formula
 from mdlsym.latex.source.rows import flattened
 
 _MOST_READINGS = 12
-_UNBOUNDED_LAWS = ("N", "CN", "t", "GGD", "CGGD")
 
 
 @dataclass(frozen=True)
@@ -150,7 +149,10 @@ def _read(display: remarks.Display, scope: Scope, origin: Origin, met: set[str])
         written = written.args[0]
     if display.hypothesis:
         notes.doubts.append(f"it is stated under the hypothesis {display.hypothesis}")
-    _refuse_truncated_laws(tree, scope, tokens[0].at)
+    if name := laws.truncated(tree, scope):
+        raise Refusal(
+            f"{name} has a law and a bound, and truncated laws are not read", tokens[0].at
+        )
     notes.doubts += (*_dependences(tree, scope), *decompositions.unordered(tree, scope))
     used = scope.around(tree).variables
     if strays := described - used.keys():
@@ -171,18 +173,6 @@ def written_out(display: remarks.Display, taken: Iterable[str] = ()) -> remarks.
     """Put operators for ellipses, and two claims for one with plus-minus signs."""
     claims = [variant for claim in display.claims for variant in _signs(without_dots(claim, taken))]
     return replace(display, claims=claims)
-
-
-def _refuse_truncated_laws(tree: Node, scope: Scope, at: int) -> None:
-    """Refuse a bound on an averaged variable whose law allows every value."""
-    averaged = set[str]().union(*(free_names(part) for part in walk(tree) if part.op in MOMENTS))
-    for bound in scope.constraints:
-        if bound.op in ("lt", "le", "gt", "ge") and not contains(bound, *MOMENTS):
-            for name in sorted(free_names(bound) & averaged):
-                if (law := scope.variables[name].law) and law.name in _UNBOUNDED_LAWS:
-                    raise Refusal(
-                        f"{name} has a law and a bound, and truncated laws are not read", at
-                    )
 
 
 def _dependences(tree: Node, scope: Scope) -> Iterator[str]:

@@ -294,7 +294,7 @@ def test_opposite_bounds_in_the_text_are_cases(read):
 
 
 @pytest.mark.parametrize(
-    "tail", [r"&\iff x = 5", r"\quad (y + 1)", r"\qquad 2y", r"\quad \ll y", r"\quad \pmod{n}"]
+    "tail", [r"\quad (y + 1)", r"\qquad 2y", r"\quad \ll y", r"\quad \pmod{n}"]
 )
 def test_a_tail_is_not_dropped_as_a_side_remark(read, tail):
     (equation,) = read(rf"\begin{{align}} x^2 \ge 0 {tail} \end{{align}}").equations

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from mdlsym.catalogue import LAWS
 from mdlsym.errors import InputError, ReadError, ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.scope import PROPERTIES, Field, Scope, Variable
 from mdlsym.formula.spelling import name_to_latex
-from mdlsym.formula.tree import Node, free_names, walk
-from mdlsym.latex.declarations import decompositions
+from mdlsym.formula.tree import Node, Op, free_names, operation, walk
+from mdlsym.latex.declarations import decompositions, laws
 from mdlsym.latex.declarations.properties import closed, meaning
 from mdlsym.latex.declarations.statements import Statement, statements, with_signals
 from mdlsym.latex.families import members as families
@@ -30,7 +31,7 @@ MAX_STATEMENTS = 300
 _RANKS = ("convention", "subset", "member", "words", "law", "definition", "limit", "constraint")
 _ORDER = ("<", ">", r"\leq", r"\geq")
 _FIELDS: tuple[Field, ...] = ("integer", "real", "complex")
-_SIGNS = {"positive": "gt", "nonnegative": "ge", "negative": "lt", "nonzero": "ne"}
+_SIGNS: dict[str, Op] = {"positive": "gt", "nonnegative": "ge", "negative": "lt", "nonzero": "ne"}
 _SQUARE = {*PROPERTIES, "orthogonal", "square", "skew", "idempotent"}
 
 
@@ -345,39 +346,16 @@ class _Builder:
         old = self.scope.variables[name]
         if name in before and old.law not in (None, law):
             raise ReadError(f"{name} already has another law")
-        if name in free_names(law):
+        if self.depends(law, name):
             raise ReadError(f"the law of {name} refers to {name} itself")
-        field: Field = "complex" if law.name[0] == "C" else "real"
-        wishart = frozenset(
-            {"positive semidefinite"} if law.name[-1] == "W" and symbol.shape else ()
-        )
-        self.put(Variable(symbol, field, old.properties | wishart, law, statement.origin))
-        self.parameters(law, field, before.keys())
+        record = LAWS[law.name]
+        square = {"positive semidefinite"} if record.shape == "square" and symbol.shape else set()
+        self.put(Variable(symbol, record.values, old.properties | square, law, statement.origin))
+        self.scope = laws.with_valid_parameters(self.scope, law, before.keys())
 
-    def parameters(self, law: Node, field: Field, declared: Iterable[str]) -> None:
-        """Keep a law's parameters where the law exists."""
-        family, known = law.name.removeprefix("C"), set(declared)
-        positive = {"N": law.args[1:2], "W": law.args[:2], "U": (), "GGD": law.args[:1]}
-        for parameter in positive.get(family, law.args):
-            variable = (
-                self.scope.variables.get(str(parameter.value)) if parameter.op == "symbol" else None
-            )
-            if variable and parameter.shape:
-                if "positive semidefinite" not in closed(variable).properties:
-                    self.put(
-                        replace(variable, properties=variable.properties | {"positive definite"})
-                    )
-            elif not parameter.shape and free_names(parameter):
-                self.require(make("gt", parameter, ZERO))
-            elif parameter.op == "number" and parameter.fraction <= 0:
-                raise ReadError(f"a parameter of {law.name} must be positive")
-        first = self.scope.variables.get(str(law.args[0].value))
-        if first and family == "W" and first.symbol.name not in self.typed:
-            self.put(replace(first, field="integer"))
-        if first and family == "N" and first.symbol.name not in known:
-            self.put(replace(first, field=field))
-        if family == "U" and free_names(law):
-            self.require(make("lt", *law.args))
+    def depends(self, law: Node, name: str) -> bool:
+        parents = (self.scope.variables[used].law for used in free_names(law))
+        return name in free_names(law) or any(self.depends(law, name) for law in parents if law)
 
     def definition(self, statement: Statement) -> None:
         if statement.words & decompositions.KINDS:
@@ -456,7 +434,7 @@ class _Builder:
         sides = split(statement.tokens, *_ORDER)
         vector = before.variables.get(statement.subjects[0]) if statement.subjects else None
         if len(sides) == 2 and lone_name(sides[0]) and vector and ONE in vector.symbol.shape:
-            op = RELATION_SIGNS[statement.tokens[len(sides[0])].text]
+            op = operation(RELATION_SIGNS[statement.tokens[len(sides[0])].text])
             self.require(
                 *bounded(op, vector.symbol, self.read(statement, lambda p: p.read(sides[1])))
             )

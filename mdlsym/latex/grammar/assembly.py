@@ -8,8 +8,18 @@ from mdlsym.errors import ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.scope import Field
-from mdlsym.formula.tree import BINDERS, MOMENTS, OPTIMA, Node, contains, free_names, operation, walk
+from mdlsym.formula.tree import (
+    BINDERS,
+    MOMENTS,
+    OPTIMA,
+    Node,
+    contains,
+    free_names,
+    operation,
+    walk,
+)
 from mdlsym.latex.families.bounds import FLIPPED, plus
+from mdlsym.latex.grammar import chance
 from mdlsym.latex.grammar.cursor import Term, built, substituted, texts
 from mdlsym.latex.grammar.parser import Notes
 from mdlsym.latex.grammar.shapes import REMAINDERS
@@ -185,12 +195,10 @@ class Assembler:
                 return self.derivative(first, args[1], conjugated, transposed)
             case "sum" | "product" if len(args) == 2:
                 return make(op, *args, ONE, _length(first, args[1]))
-            case "density":
-                return _density(*args)
+            case "density" | "divergence" | "follows" | "given" | "joint" | "pdf":
+                return chance.assemble(term, args, self.notes)
             case "law" if term.value == "Gamma" and self.notes.convention("gamma") == "rate":
                 return make(op, first, build.div(ONE, args[1]), value="Gamma")
-            case "follows":
-                return make(op, first, _fitted_law(first, args[1]))
             case "lt" | "le" | "gt" | "ge" if any(arg.shape for arg in args):
                 raise ShapeError("between matrices, write \\succeq for the Loewner order")
             case "pow" if args[1].shape:
@@ -373,7 +381,7 @@ def _optimum(term: Term, body: Node, variable: Node, *tests: Node) -> Node:
         if not sides & {"le", "lt", "or"}:
             said = [make("ge", variable, ONE), make("le", variable, _length(body, variable)), *said]
         said.append(make("eq", make("floor", variable), variable))
-    return make(term.op, body, variable, *dict.fromkeys(said))
+    return make(operation(term.op), body, variable, *dict.fromkeys(said))
 
 
 def _is_improper(body: Node, end: Node) -> bool:
@@ -414,37 +422,3 @@ def _length(body: Node, index: Node) -> Node:
     if len(sizes) != 1 or shadowed:
         raise ShapeError(f"the range of {index} is not stated, and no vector fixes it")
     return sizes.pop()
-
-
-def _density(point: Node, mean: Node, covariance: Node) -> Node:
-    """Write out the density of a real Gaussian."""
-    gap = point if mean == ZERO else build.sub(point, mean)
-    rows, columns = build.sizes(gap)
-    if columns != ONE or build.sizes(covariance) != (rows, rows):
-        raise ShapeError(f"the parameters of N do not fit the shape of {point}")
-    volume = build.mul(build.TWO, build.PI, covariance)
-    if gap.shape:
-        form = build.mul(make("transpose", gap), build.power(covariance, -1), gap)
-        form = build.div(form, build.TWO)
-        volume = make("det", volume)
-    else:
-        form = build.div(build.power(gap, 2), build.mul(build.TWO, covariance))
-    return build.div(make("exp", build.neg(form)), make("sqrt", volume))
-
-
-def _fitted_law(quantity: Node, law: Node) -> Node:
-    rows, _ = build.sizes(quantity)
-    square = (rows, rows) if rows != ONE else ()
-    wanted: dict[str, list[build.Shape]] = {
-        "N": [quantity.shape, square, square],
-        "W": [(), square, square],
-    }
-    shapes = wanted.get(law.name.removeprefix("C"), [(), ()])
-    parameters = [
-        make("zeros", *shape) if parameter == ZERO and shape else parameter
-        for parameter, shape in zip(law.args, shapes, strict=False)
-    ]
-    fits = [parameter.shape for parameter in parameters] == shapes[: len(parameters)]
-    if not fits or (law.name[-1] != "N" and quantity.shape != shapes[1]):
-        raise ShapeError(f"the parameters of {law.name} do not fit the shape of {quantity}")
-    return make("law", *parameters, value=law.name)

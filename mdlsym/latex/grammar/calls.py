@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from mdlsym.catalogue import FUNCTIONS
 from mdlsym.formula import build
-from mdlsym.latex.grammar import moments, operators, optima
+from mdlsym.latex.grammar import laws, moments, operators, optima
 from mdlsym.latex.grammar.cursor import Term, built, has, multiplied, split, texts
 from mdlsym.latex.grammar.names import Name, names_in
 from mdlsym.latex.grammar.tokens import SPACED, Refusal, Token, spelled
@@ -221,7 +221,7 @@ def standard(parser: Parser, name: Name) -> Term | None:
         numbered = parser.notes.scope.variables[lower[0].text].law is None
     if stem in ("E", "Ebb", "Ecal") and not numbered and stem not in parser.notes.bare:
         return moments.moment(parser, "expectation", name)
-    if stem == "Ncal" and (term := moments.density(parser, name)):
+    if term := laws.information(parser, name):
         return term
     if stem == "Vbb":
         return moments.moment(parser, "variance", name)
@@ -268,6 +268,10 @@ def _special(parser: Parser, name: Name, count: int) -> Term | None:
     elif stem == "psi" and upper and set(texts(upper)) == {"'"} and not lower:
         lower, upper = [Token(str(len(upper)), "digit", name.at)], None
     op = LETTERS.get((stem + "_" * bool(lower), count))
+    if (stem, count) == ("Q", 2) and not lower:
+        op, lower = "marcumq", [Token("1", "digit", name.at)]
+    elif stem in ("B", "I") and count == 2 and lower:
+        op = "betainc"
     if op is None or (lower and any(token.font or token.kind == "word" for token in lower)):
         return None
     if op == "besseli" and lower and _is_dimension(parser, spelled(lower)):
@@ -279,6 +283,9 @@ def _special(parser: Parser, name: Name, count: int) -> Term | None:
     if op in ("Q", "Phi") and texts(upper or []) == ["-", "1"]:
         inverse = Term("Qinv", args, at=name.at)
         return inverse if op == "Q" else Term("neg", (inverse,))
+    if (stem, op) == ("I", "betainc"):
+        whole = Term("beta", args[1:], at=name.at)
+        return parser.raised(Term("div", (Term(op, args, at=name.at), whole), at=name.at), upper)
     return scripted(parser, _applied(op, args, name.at), upper)
 
 

@@ -61,8 +61,7 @@ def _free_of(parser: Parser, step: Term, variables: list[Term]) -> Term:
     while head.op in ("log", "neg") or (head.op == "mul" and head.args[0].is_number):
         head = head.args[-1]
     if head.op in ("pdf", "density"):
-        point = head.args[0].args[0] if head.args[0].op == "given" else head.args[0]
-        arguments: tuple[Term, ...] = point.args if point.op == "joint" else (point,)
+        arguments = head.args[0].args if head.op == "pdf" else head.args[:1]
     else:
         arguments = head.args[head.op == "defined" :] if head.op in ("defined", "apply") else ()
     variables = variables or [argument for argument in arguments if argument.symbol]

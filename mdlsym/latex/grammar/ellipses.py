@@ -13,6 +13,7 @@ from mdlsym.formula.printing import to_latex
 from mdlsym.formula.tree import Node, free_names
 from mdlsym.latex.families.bounds import minus, plus
 from mdlsym.latex.grammar.cursor import step, texts
+from mdlsym.latex.grammar.names import names_in
 from mdlsym.latex.grammar.patterns import COUNTING, Pattern, generic, paired, patterns, with_slots
 from mdlsym.latex.grammar.tokens import Refusal, Token, tokenize
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
@@ -91,6 +92,7 @@ def _depths(tokens: list[Token]) -> list[int]:
 
 def _run(tokens: list[Token], depths: list[int], dots: int) -> _Run | None:
     sign = tokens[dots - 1].text if dots else ""
+    marks: tuple[str, ...]
     if sign in _LISTS:
         operator, marks = _LISTS[sign], (sign,)
         walls = [
@@ -164,11 +166,12 @@ def _rewritten(tokens: list[Token], run: _Run, index: str, fixed: frozenset[str]
     """Put an operator for the terms that fit, whichever end has the general term."""
     for mirrored in (False, True)[: 2 - run.endless]:
         first, last = (run.after, run.before) if mirrored else (run.before, run.after)
-        for spelling in (list, paired):
+        general = tokens[slice(*last[0])]
+        for spelling in (paired, list) if _has_lettered_pair(general) else (list, paired):
             sides = [
                 [spelling(tokens[a:b]) for a, b in side[:_MOST_TERMS]] for side in (first, last)
             ]
-            if fit := _fit(*sides, fixed):
+            if fit := _fit(sides[0], sides[1], fixed):
                 pattern, *counts = fit
                 before, after = counts[::-1] if mirrored else counts
                 start, end = run.before[before - 1][0], run.after[after - 1 + run.endless][1]
@@ -178,6 +181,12 @@ def _rewritten(tokens: list[Token], run: _Run, index: str, fixed: frozenset[str]
                 written = _operator(run, pattern, index, falls, tokens[start].at)
                 return [*tokens[:start], *written[tokens[start].text not in "+-" :], *tokens[end:]]
     return []
+
+
+def _has_lettered_pair(tokens: list[Token]) -> bool:
+    """Tell a_{1n} and a_{n1}, in which two indices are likelier than one."""
+    pairs = (name.lower for name in names_in(tokens) if name.lower and len(name.lower) == 2)
+    return any(token.kind == "letter" for pair in pairs for token in pair)
 
 
 def _fit(
@@ -249,7 +258,7 @@ def _operator(run: _Run, pattern: Pattern, index: str, falls: bool, at: int) -> 
             alone = before.text in "({," and after.text in ")},"
             marks = (
                 ""
-                if alone or slot[0].kind == "letter" == slot[-1].kind and len(slot) == 1
+                if alone or (slot[0].kind == "letter" == slot[-1].kind and len(slot) == 1)
                 else "()"
             )
         body += [

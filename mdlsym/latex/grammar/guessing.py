@@ -59,7 +59,12 @@ def _assembled(notes: Notes, rule: Callable[[Parser], Term]) -> tuple[list[Node]
     ):
         assembler, scope = _with_shapes(notes, term)
     tree = assembler().tree(term)
-    return [tree, tree if written is term else assembler().tree(written)], scope
+    if written is term:
+        return [tree, tree], scope
+    said = list(notes.doubts), list(notes.missing)
+    folded = assembler().tree(written)
+    notes.doubts, notes.missing = said  # a folded name hides what these speak of
+    return [tree, folded], scope
 
 
 def _self_evident(tree: Node, scope: Scope, notes: Notes) -> Scope:

@@ -14,7 +14,7 @@ from mdlsym.latex.families.extents import declared_range, open_size
 from mdlsym.latex.families.members import Member
 from mdlsym.latex.grammar import arrays, calls
 from mdlsym.latex.grammar.cursor import Term, built, has, split, texts
-from mdlsym.latex.grammar.names import Name, spellings
+from mdlsym.latex.grammar.names import Name, lone_name, spellings
 from mdlsym.latex.grammar.tokens import Refusal, Token
 
 if TYPE_CHECKING:
@@ -85,6 +85,14 @@ def make_family(parser: Parser, name: Name) -> None:
         for member in (m for m in fitting if _is_general(notes.scope, m, varies)):
             lift(parser, member, name.at, needed=varies)
             return
+
+
+def take_whole(parser: Parser, tokens: list[Token]) -> None:
+    """Make a family of x_k, if these tokens are its bare letter."""
+    name = lone_name(tokens)
+    if name and not name.lower and name.stem not in parser.notes.known:
+        for member in families.members(parser.notes.scope, name.stem)[:1]:
+            lift(parser, member, name.at)
 
 
 def lift(parser: Parser, member: Member, at: int, *, needed: bool = True) -> None:

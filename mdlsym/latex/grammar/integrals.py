@@ -26,6 +26,7 @@ def integral(parser: Parser) -> Term:
     declared = parser.notes.scope.variables.get(name.whole)
     space = sets.read_set(lower) if lower and not upper and lower[0].font == "bb" else None
     variable = built(build.symbol(name.whole))
+    ends: tuple[Term, ...]
     if name.bold or (declared and declared.symbol.shape) or (space and space.sizes):
         if upper or (lower and (not space or space.bounds)):
             raise Refusal("an integral over a vector is read only over its whole space", at)

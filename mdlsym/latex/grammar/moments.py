@@ -1,17 +1,26 @@
-"""The notation of probability: moments, probabilities, laws and the Gaussian density."""
+"""The notation of probability: moments, probabilities and what they are conditioned on."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from mdlsym import catalogue
 from mdlsym.formula import build
-from mdlsym.latex.grammar import calls, operators
-from mdlsym.latex.grammar.cursor import Term, built, has, is_relation, multiplied, split
+from mdlsym.latex.grammar import calls, indexing, laws, operators
+from mdlsym.latex.grammar.cursor import (
+    Term,
+    built,
+    has,
+    is_relation,
+    joined,
+    multiplied,
+    outermost,
+    split,
+    texts,
+)
 from mdlsym.latex.grammar.names import Name, lone_name
 from mdlsym.latex.grammar.tokens import Refusal, Token, spelled
-from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, LAWS, MOMENT_WORDS
+from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, MOMENT_WORDS, RELATION_SIGNS
 
 if TYPE_CHECKING:
     from mdlsym.latex.grammar.parser import Parser
@@ -23,36 +32,64 @@ def is_moment(token: Token) -> bool:
 
 def moment(parser: Parser, op: str, name: Name) -> Term:
     """Read an expectation, variance, covariance or probability."""
-    label, at = spelled(name.lower) if name.lower else None, name.at
-    if label:
-        variables = parser.notes.scope.variables
-        random = {key for key, variable in variables.items() if variable.law}
-        if random and random == set(label.split(",")):
-            label = None
-        else:
-            parser.notes.missing.append(f"it is not known what the subscript {label} averages over")
+    at = name.at
+    label, over, given = _subscript(parser, name.lower or [])
     if parser.text not in calls.OPEN:
         args = _unbracketed(parser, op, name.stem.removesuffix("bb"))
-        return parser.raised(Term(op, args, label, at), name.upper)
-    rounded, inside = parser.text == "(", parser.enclosed()
-    given = [k for k, token in enumerate(inside) if token.text in ("|", r"\mid") and not token.side]
-    condition: list[Token] = []
-    if has(inside, r"\mid") or len(given) % 2:
-        cut = next((k for k in given if inside[k].text == r"\mid"), given[-1])
-        inside, condition = inside[:cut], inside[cut + 1 :]
-    if op == "probability":
-        return parser.raised(_probability(parser, inside, condition, at), name.upper)
-    if condition:
-        raise Refusal("a conditional moment cannot be read", condition[0].at)
-    args = tuple(map(parser.read, split(inside, ",")))
-    if op == "expectation":
-        args = (_averaged(parser, args[0], rounded=rounded), *args[1:])
+    else:
+        rounded = parser.text == "("
+        inside, condition = at_bar(parser, parser.enclosed())
+        if op == "probability":
+            return parser.raised(_probability(parser, inside, condition, at), name.upper)
+        args = tuple(map(parser.read, split(inside, ",")))
+        given += conditions(parser, condition)
+        if op == "expectation":
+            args = (_averaged(parser, args[0], rounded=rounded), *args[1:])
     if op == "covariance" and len(args) == 1:
         op = "variance"
     if len(args) != 1 + (op == "covariance"):
         raise Refusal(f"{name.stem} has the wrong number of arguments", at)
+    if given or over:
+        args = tuple(Term("given", (arg, *given), over, at) for arg in args)
     term = Term("variance" if op == "deviation" else op, args, label, at)
     return parser.raised(Term("sqrt", (term,)) if op == "deviation" else term, name.upper)
+
+
+def _subscript(parser: Parser, lower: list[Token]) -> tuple[str | None, list[str], list[Term]]:
+    """Read E_x or E_{x|y}: a label that is not understood, or what is averaged and what given."""
+    if not lower:
+        return None, [], []
+    averaged, condition = at_bar(parser, lower)
+    names = [name.whole if (name := lone_name(part)) else "" for part in split(averaged, ",")]
+    variables = parser.notes.scope.variables
+    if all(name in variables and variables[name].law for name in names):
+        return None, names, conditions(parser, condition)
+    label = spelled(lower)
+    parser.notes.missing.append(f"it is not known what the subscript {label} averages over")
+    return label, [], []
+
+
+def at_bar(parser: Parser, inside: list[Token]) -> tuple[list[Token], list[Token]]:
+    """Cut at the bar that conditions, which is the one that pairs with no other."""
+    bars = [k for k, token in outermost(inside) if token.text in ("|", r"\mid") and not token.side]
+    cuts = [k for k in bars if inside[k].text == r"\mid"]
+    if not cuts and len(bars) % 2:
+        followed = [k for k in bars[::2] if texts(inside[k + 1 : k + 2]) == ["|"]]
+        related = [k for k in bars[::2] if not has(inside[k:], *RELATION_SIGNS) or k == bars[0]]
+        cuts = followed or (related if has(inside, *RELATION_SIGNS) else bars[::2])[-1:]
+    if cuts and not inside[cuts[0] + 1 :]:
+        raise Refusal("a condition is missing after this bar", inside[cuts[0]].at)
+    return (inside[: cuts[0]], inside[cuts[0] + 1 :]) if cuts else (inside, [])
+
+
+def conditions(parser: Parser, tokens: list[Token]) -> list[Term]:
+    """Read a list of quantities and events. A family's letter stands for all its members."""
+    found: list[Term] = []
+    for part in split(tokens, ",", ";") if tokens else ():
+        indexing.take_whole(parser, part)
+        term = parser.read_relation(part)
+        found += term.args if term.op == "and" else [term]
+    return found
 
 
 def _unbracketed(parser: Parser, op: str, word: str) -> tuple[Term, ...]:
@@ -98,12 +135,15 @@ def _probability(parser: Parser, inside: list[Token], condition: list[Token], at
         raise Refusal("a probability needs an event, such as x > 0", at)
     if not condition:
         return Term("probability", (event,), at=at)
-    if hypothesis := lone_name(condition):
+    hypothesis = lone_name(condition)
+    if hypothesis and hypothesis.stem not in parser.notes.known and hypothesis.stem[0] == "H":
         parser.notes.missing.append(f"the hypothesis {hypothesis.whole} is not defined")
         return Term("probability", (event,), hypothesis.whole, at)
-    given = parser.read_relation(condition)
-    both = Term("probability", (Term("and", (event, given)),), at=at)
-    return Term("div", (both, Term("probability", (given,), at=at)), at=at)
+    given = conditions(parser, condition)
+    if any(part.op not in ("lt", "le", "gt", "ge", "or") for part in given):
+        return Term("probability", (Term("given", (event, *given), at=at),), at=at)
+    both = Term("probability", (joined("and", [event, *given]),), at=at)
+    return Term("div", (both, Term("probability", (joined("and", given),), at=at)), at=at)
 
 
 def barred(parser: Parser, body: Term, at: int) -> Term:
@@ -117,42 +157,7 @@ def barred(parser: Parser, body: Term, at: int) -> Term:
 def similar(parser: Parser, left: Term, at: int) -> Term:
     """Read what follows a tilde: a law, or an asymptotic equivalent if a limit is stated."""
     if parser.notes.limit is None:
-        return Term("follows", (left, law(parser)), at=at)
+        return Term("follows", (left, laws.law(parser)), at=at)
     ratio = Term("div", (left, parser.expression()), at=at)
     limit = replace(operators.order(parser, ratio, at), op="limit")
     return Term("eq", (limit, built(build.ONE)), at=at)
-
-
-def law(parser: Parser) -> Term:
-    at, head = parser.peek().at, ""
-    while parser.peek().kind in ("letter", "word"):
-        head += parser.take().text
-    lower, _ = parser.scripts()
-    family = LAWS.get(f"{head}_{spelled(lower or [])}") or LAWS.get(head)
-    if family is None:
-        laws = "N, CN, W, CW, Gamma, GGD, CGGD, t, U, chi^2"
-        raise Refusal(f"after \\sim comes a law ({laws}), or an equivalent with its limit", at)
-    args = calls.arguments(parser) if parser.text in calls.OPEN else (parser.read(lower or []),)
-    two = built(build.TWO)
-    if family == "chi2" and len(args) == 1:
-        family, args = "Gamma", (Term("div", (args[0], two)), two)
-    elif family == "Exp":
-        if len(args) != 1 or args[0].value != build.ONE:
-            raise Refusal("Exp may take a rate or a mean; write Gamma(1, mean)", at)
-        family, args = "Gamma", args * 2
-    if len(args) not in catalogue.LAWS[family].arities:
-        raise Refusal(f"the law {head} has the wrong number of parameters", at)
-    return Term("law", args, family, at)
-
-
-def density(parser: Parser, name: Name) -> Term | None:
-    """Read N(x | mean, covariance), or the same with a semicolon."""
-    point, *given = split(parser.inside(), "|", r"\mid", ";")
-    parameters = split(given[0], ",") if len(given) == 1 else []
-    spread = lone_name(parameters[-1]) if parameters else None
-    deviation = spread and spread.stem in ("sigma", "s")  # it may be a variance or its root
-    if len(parameters) != 2 or name.lower or deviation:
-        return None
-    parser.enclosed()
-    args = tuple(map(parser.read, (point, *parameters)))
-    return parser.raised(Term("density", args, at=name.at), name.upper)

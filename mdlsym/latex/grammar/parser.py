@@ -19,6 +19,7 @@ from mdlsym.latex.grammar import (
     calls,
     constants,
     integrals,
+    laws,
     moments,
     operators,
     optima,
@@ -329,6 +330,8 @@ class Parser(Cursor):
         token = self.peek()
         if token.kind == "digit" or (token.text == "." and self.is_decimal_point()):
             return self.number()
+        if term := laws.density(self) or laws.divergence(self):
+            return term
         if optima.is_optimum(self):
             return optima.optimum(self)
         if token.kind == "word" and token.text in FUNCTION_WORDS and not symbols.is_declared(self):
@@ -428,7 +431,7 @@ class Parser(Cursor):
     def with_commas(self, whole: str) -> str:
         """Read on through 12{,}3, a decimal, or 1{,}000{,}000."""
         at, groups = self.peek().at, [""]
-        while self.text in ("{,}", ".") and self.is_decimal_point() or self.peek().kind == "digit":
+        while self.peek(self.text in ("{,}", ".")).kind == "digit":
             token = self.take()
             groups += [""] * (token.text == "{,}")
             groups[-1] += token.text.removeprefix("{,}")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from mdlsym.formula import build
 from mdlsym.formula.scope import Field
-from mdlsym.formula.tree import Node
+from mdlsym.formula.tree import Node, Op
 from mdlsym.latex.grammar.cursor import Cursor, Term, built, has, joined, split, texts
 from mdlsym.latex.grammar.names import lone_name
 from mdlsym.latex.grammar.tokens import Refusal, Token, spelled, tokenize
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 _FIELDS: dict[str, Field] = {"Z": "integer", "N": "integer", "R": "real", "C": "complex"}
 _FIELDS |= {"Re": "real", "S": "real", "H": "complex"}
-_SIGNS = {"+": "gt", "++": "gt", ">0": "gt", "geq0": "ge", "-": "lt", "<0": "lt", "leq0": "le"}
-_SIGNS |= {"*": "ne", "0": "ge", "0+": "ge", "+0": "ge"}
+_SIGNS: dict[str, Op] = {"+": "gt", "++": "gt", ">0": "gt", "-": "lt", "<0": "lt", "leq0": "le"}
+_SIGNS |= {"geq0": "ge", "*": "ne", "0": "ge", "0+": "ge", "+0": "ge"}
 _CONES = {"": "hermitian", "+": "positive semidefinite", "++": "positive definite"}
 
 
@@ -30,7 +30,7 @@ class Space:
 
     field: Field = "real"
     sizes: list[list[Token]] = default(default_factory=list)
-    bounds: list[tuple[str, list[Token]]] = default(default_factory=list)
+    bounds: list[tuple[Op, list[Token]]] = default(default_factory=list)
     members: list[list[Token]] = default(default_factory=list)
     properties: frozenset[str] = frozenset()
 
@@ -98,7 +98,7 @@ def _interval(tokens: list[Token]) -> Space:
     tokens, ends = interval, split(interval[1:-1], ",")
     if len(ends) != 2 or tokens[-1].text not in (")", "]", "["):
         raise Refusal("an interval has two ends, as in [0, 1)", tokens[0].at)
-    low = "ge" if tokens[0].text == "[" else "gt"
+    low: Op = "ge" if tokens[0].text == "[" else "gt"
     return Space(
         sizes=sizes[:1],
         bounds=[(low, ends[0]), ("le" if tokens[-1].text == "]" else "lt", ends[1])],
@@ -115,8 +115,9 @@ def _listed(inside: list[Token], at: int) -> Space:
     start = [int(word) for word in words[:dots] if re.fullmatch(r"-?\d{1,9}", word)]
     if not dots or (dots > 1 and (len(start) < dots or start[-1] - start[0] != dots - 1)):
         raise Refusal("a list with dots must count up in steps of one", at)
-    upper = [("le", members[-1])] if dots < len(words) - 1 else []
-    return Space("integer", bounds=[("ge", members[0]), *upper])
+    space = Space("integer", bounds=[("ge", members[0]), ("le", members[-1])])
+    del space.bounds[1 + (dots < len(words) - 1) :]
+    return space
 
 
 def _named(tokens: list[Token]) -> Space:
@@ -127,7 +128,8 @@ def _named(tokens: list[Token]) -> Space:
     if upper and spelled(upper) in _SIGNS:
         sign, upper = sign + spelled(upper), None
     if letter.text not in _FIELDS or (sign and sign not in _SIGNS):
-        known = "Z, N, R, C, R^n, C^{m x n}, R_+, an interval or a list; declare another as `S subset {1, ..., n}`"
+        known = "Z, N, R, C, R^n, C^{m x n}, R_+, an interval or a list"
+        known += "; declare another as `S subset {1, ..., n}`"
         raise Refusal(f"this set is not known; the sets are {known}", letter.at)
     space = Space(_FIELDS[letter.text], split(upper, r"\times", ",") if upper else [])
     if len(space.sizes) > 2:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from itertools import combinations, count, islice, product
 
+from mdlsym.catalogue import LAWS
 from mdlsym.errors import ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, dimension
@@ -155,10 +156,15 @@ class Solution:
                 return SCALAR
             case "block":
                 return self.block(term)
-            case "density":
-                rows, columns = self.alike(args[:2])
-                self.unify(columns, ONE)
-                self.same(self.visit(args[2]), (rows, rows))
+            case "density" if args[1].op == "law":
+                return self.law(self.visit(args[0]), args[1])
+            case "divergence":
+                spreads = [
+                    self.visit(law.args[1]) for law in args if LAWS[law.value].shape != "scalar"
+                ]
+                rows = spreads[0][0] if spreads else ONE
+                for law in args:
+                    self.law((rows, rows if LAWS[law.value].shape == "square" else ONE), law)
                 return SCALAR
             case "follows":
                 return self.law(self.visit(args[0]), args[1])
@@ -219,7 +225,13 @@ class Solution:
             case "trace" | "det" | "eigenvalue" | "bars":
                 self.square(first)
                 return SCALAR
-            case "apply" | "rank" | "norm" | "singular":
+            case "given":
+                return first
+            case "fisher" | "crb":
+                wanted = sizes[1 : (term.value or len(sizes)) + 1]
+                count = plus(*(build.mul(*size) for size in wanted))
+                return count, count
+            case "apply" | "rank" | "norm" | "singular" | "pdf" | "joint" | "density":
                 return SCALAR
         keeps = op in (*_KEEPS, *_FLIPS, "div", "pow", "exp", "log", "sqrt", "product")
         self.same(SCALAR, *sizes[keeps:])
@@ -286,11 +298,10 @@ class Solution:
         return rows, columns
 
     def law(self, size: Size, law: Term) -> Size:
-        square = size[0], size[0]
-        wanted = {"N": [size, square, square], "W": [SCALAR, size, size]}
-        family = law.value.removeprefix("C")
-        self.same(size, {"N": size, "W": square}.get(family, SCALAR))
-        for parameter, fit in zip(law.args, wanted.get(family, [SCALAR] * 2), strict=False):
+        square, kind = (size[0], size[0]), LAWS[law.value].shape
+        wanted = {"array": [size, square, square], "square": [SCALAR, size, size]}
+        self.same(size, {"array": size, "square": square}.get(kind, SCALAR))
+        for parameter, fit in zip(law.args, wanted.get(kind, [SCALAR] * 3), strict=False):
             if not is_zero(parameter):
                 self.same(self.visit(parameter), fit)
         return SCALAR
@@ -351,7 +362,8 @@ def _choices(root: Term, unknowns: Mapping[str, Unknown]) -> dict[str, tuple[int
     arrayed = bold or any(node.shape for node in leaves) or any(p.op in _ON_MATRICES for p in parts)
     capitals = sum(unknowns[name].capital for name in names)
     arrayed |= capitals > 1 and any(part.op == "block" for part in parts)
-    laws = [part for part in parts if part.op == "law" and part.value[-1] in "NW"]
+    laws = [part for part in parts if part.op == "law" and LAWS[part.value].shape != "scalar"]
+    laws = [law for law in laws if not any(p.op == "density" and law is p.args[1] for p in parts)]
     scalars, vectors = set(), set()
     for part in parts:
         if part.op in ("identity", "ones", "zeros", "stack"):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE
 from mdlsym.formula.tree import Node, free_names, walk
-from mdlsym.latex.grammar import arrays, calls, indexing, moments
+from mdlsym.latex.grammar import arrays, calls, indexing, laws, moments
 from mdlsym.latex.grammar.cursor import Term, built, has, split, texts
 from mdlsym.latex.grammar.indexing import INDEX_LETTERS, bound_in, is_index
 from mdlsym.latex.grammar.names import Name, lone_name, names_in, read_name
@@ -60,6 +60,11 @@ def _meaning(parser: Parser, name: Name) -> Term:
         name = replace(name, upper=[Token("+", "word", name.at)])
     if term := arrays.projector(parser, name):
         return term
+    free = name.full not in notes.known or (
+        name.full in notes.scope.variables and _is_conditional(parser)
+    )
+    if free and (term := laws.pdf(parser, name)):
+        return term
     indexing.make_family(parser, name)
     if term := _iterate(parser, name):
         return term
@@ -79,6 +84,11 @@ def _meaning(parser: Parser, name: Name) -> Term:
     if name.stem.endswith("bar") and _is_conjugated(parser, below := _unbarred(name)):
         return parser.raised(Term("conj", (_meaning(parser, below),), at=name.at), name.upper)
     return calls.standard(parser, name) or _constant(parser, name) or _guess(parser, name)
+
+
+def _is_conditional(parser: Parser) -> bool:
+    """No product holds a lone bar, so p(x | y) is a density even where p is declared."""
+    return parser.text == "(" and bool(moments.at_bar(parser, parser.inside())[1])
 
 
 def _iterate(parser: Parser, name: Name) -> Term | None:

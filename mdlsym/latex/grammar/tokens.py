@@ -21,7 +21,8 @@ class Token:
     """A letter (``x``, ``alpha``), a digit, a word (``sin``, ``for``) or a mark (``+``).
 
     ``gap`` is the space before it, and ``side`` tells a bar that is known to open or close.
-    The font of an equals sign is ``+`` if it holds up to a constant. A token stands in the source from ``at`` to ``end``, with any font or size command around it.
+    The font of an equals sign is ``+`` if it holds up to a constant.
+    A token stands in the source from ``at`` to ``end``, with any font or size command around it.
     """
 
     text: str
@@ -312,6 +313,7 @@ class _Scanner:
             run += self.pending.pop()[0]
         called = self.source[at + len(run) : at + len(run) + 9].lstrip()
         named = run in FUNCTION_WORDS and (len(run) > 2 or called.startswith(("(", r"\left", "}")))
+        named |= run in ("FIM", "CRB", "CRLB") and called.startswith("_")
         if run in ("ar", "ov") and self.tokens and self.tokens[-1].font == "bb":
             initial = self.tokens.pop()  # Var and Cov with a blackboard initial
             self.tokens.append(replace(initial, text=initial.text + run, kind="word"))

@@ -1,0 +1,92 @@
+"""What a law says of its parameters, and of the bounds on its variable."""
+
+import operator
+from collections.abc import Container
+from dataclasses import replace
+
+from mdlsym.catalogue import LAWS
+from mdlsym.errors import ReadError
+from mdlsym.formula import build, templates
+from mdlsym.formula.scope import Scope
+from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
+from mdlsym.latex.declarations.properties import closed
+from mdlsym.latex.families.bounds import FLIPPED, gap
+from mdlsym.latex.grammar.chance import implies, inside
+
+
+def with_valid_parameters(scope: Scope, law: Node, declared: Container[str]) -> Scope:
+    """Keep a law's parameters where the law exists. A random one must stay there by itself."""
+    record, variables, constraints = LAWS[law.name], dict(scope.variables), list(scope.constraints)
+    spread = variables.get(str(law.args[1].value)) if law.args[1:] and law.args[1].shape else None
+    if spread and "positive semidefinite" not in closed(spread).properties:
+        variables[spread.symbol.name] = replace(
+            spread, properties=spread.properties | {"positive definite"}
+        )
+    mean = variables.get(str(law.args[0].value))
+    if mean and record.shape == "array" and mean.symbol.name not in declared:
+        variables[mean.symbol.name] = replace(mean, field=record.values)
+    left_out = build.symbol("?")
+    scalars = [left_out if arg.shape else arg for arg in (*law.args, left_out)]
+    for test in _steps(templates.about(replace(law, args=tuple(scalars)), record.valid)):
+        names = free_names(test)
+        if "?" in names:
+            continue
+        if random := [variables[name] for name in sorted(names) if variables[name].law]:
+            lone = (v for v in random if v.symbol in test.args and test.op in FLIPPED)
+            for variable in (v for v in lone if v.law and not _holds(test, v.symbol, v.law)):
+                raise ReadError(
+                    f"the law of {variable.symbol} does not suit a parameter of {law.name}"
+                )
+        elif test.op == "eq" and test.args[1].op == "symbol":
+            variables[test.args[1].name] = replace(variables[test.args[1].name], field="integer")
+        elif names and test.op != "eq":
+            constraints.append(test)
+        elif not names and _is_false(test):
+            raise ReadError(f"a parameter of {law.name} is out of range: it needs {record.valid}")
+    return replace(scope, variables=variables, constraints=tuple(constraints))
+
+
+def _steps(condition: Node) -> list[Node]:
+    return (
+        [s for part in condition.args for s in _steps(part)]
+        if condition.op == "and"
+        else [condition]
+    )
+
+
+def _is_false(test: Node) -> bool:
+    if test.op == "eq":
+        return test.args[1].op == "number" and test.args[1].fraction.denominator != 1
+    lead = gap(*test.args)
+    if lead is None and all(side.op == "number" for side in test.args):
+        lead = test.args[0].fraction - test.args[1].fraction
+    return lead is not None and not getattr(operator, test.op)(lead, 0)
+
+
+def _holds(bound: Node, symbol: Node, law: Node) -> bool:
+    """Tell whether a bound holds wherever a law has weight, or may, for all that is known."""
+    support = inside(symbol, law)
+    other = bound.args[bound.args[0] == symbol]
+    unsure = any(free_names(test.args[1]) - free_names(other) for test in support)
+    return unsure or any(implies(test, bound) for test in support)
+
+
+def truncated(tree: Node, scope: Scope) -> str:
+    """Name an averaged variable that has a bound which its law does not keep."""
+    averaged = set[str]().union(*(free_names(part) for part in walk(tree) if part.op in MOMENTS))
+    for bound in scope.constraints:
+        for name in sorted(free_names(bound) & averaged) if not contains(bound, *MOMENTS) else ():
+            variable = scope.variables[name]
+            if not variable.law or bound.op not in (*FLIPPED, "succ", "succeq"):
+                continue
+            if variable.symbol.shape:  # a bound on each member of a family
+                side = (
+                    build.make("diag", variable.symbol)
+                    if build.ONE in variable.symbol.shape
+                    else None
+                )
+                if side in bound.args and not inside(build.ONE, variable.law):
+                    return name
+            elif not any(implies(test, bound) for test in inside(variable.symbol, variable.law)):
+                return name
+    return ""
