@@ -27,6 +27,7 @@ RELATION = re.compile(
     r"[=<>≤≥≈]|\\(?:[lgn]eq?|approx|sim|equiv|propto|triangleq|coloneqq)(?![a-z])"
 )
 UNCLOSED = "this display is never closed"
+DIMENSION = r"=? *[-+]?[\d.]+ *(pt|cm|mm|in|em|ex|mu)\b"
 _LAYOUT = re.compile(
     rf"\\begin\{{(aligned|alignedat|split|gathered|array|IEEEeqnarraybox|{_NAMES})\*?\}}"
 )
@@ -197,6 +198,8 @@ class Display:
         if text[0] == WHERE:
             self.events.append(text_at("where", text[1:], piece))
         elif text in (r"\intertext", r"\shortintertext", r"\noalign"):
+            if "intertext" in text and not self.is_single and written(line.parts):
+                self.end_line()
             self.events.append(self.prose(tex.argument()))
         elif text == r"\label":
             tex.optional()

@@ -27,8 +27,7 @@ OURS = "<LaTeX>"
 
 _LAYOUT = (
     r"(end)?(equation|(fl|x|xx)?align(at|ed)?|gather(ed)?|multline|(IEEE)?eqnarray|displaymath"
-    r"|subequations|document|split|array|cases|[pbBvV]?matrix|figure|table|tabular"
-    r"|thebibliography)\*?"
+    r"|subequations|document|figure|table|tabular|thebibliography)\*?"
 )
 _STRUCTURE = re.compile(
     rf"\\({_LAYOUT}|begin|end|chapter|(sub)*section|label|(eq|[cC])?ref|tag|input|\w?def|item|par|\\"
@@ -211,7 +210,7 @@ class Expander(Stream):
         """Give a command a meaning, to the end of the group unless ``\\global`` came before."""
         is_global, self.is_global = self.is_global, False
         old = self.meanings.get(name)
-        if name == r"\section" and self.has_begun:  # as some classes do for their appendices
+        if name == r"\section" and self.has_begun and self.may_renumber(meaning):
             self.numbers_are_sure = False
         if name[:1] != "\\" or _is_kept(by, name, old):
             return
@@ -225,6 +224,12 @@ class Expander(Stream):
         elif self.groups:
             self.groups[-1].saved.setdefault(name, old)
         self.assign(name, meaning)
+
+    def may_renumber(self, meaning: Meaning | None) -> bool:
+        """Tell a macro that changes the numbers of equations, as a class's appendices may."""
+        text = meaning.text if isinstance(meaning, Macro) else ""
+        called = [self.meanings.get(name) for name in re.findall(r"\\[A-Za-z@]+", text)]
+        return "equation" in text + "".join(m.text for m in called if isinstance(m, Macro))
 
     def begin(self, piece: Piece) -> Piece | None:
         name = piece.text[7:-1]
@@ -307,7 +312,7 @@ def _is_kept(by: Piece, name: str, old: Meaning | None) -> bool:
     """Tell a command that stays as it is built in. A style file may change only the numbering."""
     if by.file.name != OURS and _STRUCTURE.fullmatch(name):
         return True
-    if not by.file.is_style or re.search("^.the.|appendi|@temp", name):
+    if not by.file.is_style or re.search("^.the.|appendi|@temp|comment$|empty$", name):
         return False
     if isinstance(old, Primitive):
         return not old.opens_conditional

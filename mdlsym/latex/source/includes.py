@@ -26,6 +26,8 @@ _NO_TEXT = re.compile(
     r"|(glyphtounicode|xy|xypic|epsf|psfig|amssym|pictex|insbox|binhex)(\.\w+)?"
 )
 """Pictures, and files that come with TeX itself."""
+_REORDERING = ("apxproof", "proof-at-the-end", "answers", "xsim", "endnotes")
+"""Packages that print some of the text elsewhere than it stands."""
 
 
 def lexed(file: File) -> list[Piece]:
@@ -128,7 +130,7 @@ def _load(tex: Expander, by: Piece) -> None:
             run_quietly(tex, lexed(_file(tex, by, found, "", is_style=True)))
         elif "/" in name and not by.file.is_style:
             _miss(tex, by, name)
-        elif is_class:
+        elif is_class or name in _REORDERING:
             tex.numbers_are_sure = False
         tex.loading = outer
     tex.optional()

@@ -23,7 +23,7 @@ MAX_TEXT = 50_000_000
 MAX_ARCHIVE = 200_000_000
 MAX_MEMBERS = 20_000
 
-LATEX = (".tex", ".ltx", ".latex", ".rnw")
+LATEX = (".tex", ".ltx", ".latex")
 MARKDOWN = (".md", ".markdown", ".rmd", ".qmd", ".mdx", ".myst")
 _MAIN = re.compile(
     r"^[^%\n]{0,200}\\document(?:class|style)\b(?![^{]{0,200}\{(?:subfiles|standalone)\})",

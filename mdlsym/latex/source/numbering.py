@@ -99,6 +99,6 @@ def _refer(tex: Expander, by: Piece) -> None:
 
 
 REFERENCES: dict[str, Meaning] = each(
-    "ref eqref refeq cref Cref autoref labelcref vref crefrange Crefrange noeqref",
+    "ref eqref refeq cref Cref autoref labelcref vref prettyref subref crefrange Crefrange noeqref",
     Primitive(_refer, expands=True),
 )

@@ -67,6 +67,7 @@ COMMANDS: dict[str, tuple[str, Body]] = {
     **_each("shoveleft shoveright cancel bcancel mathllap mathrlap", "om", "{#2}"),
     **_each("smash", "om", "{#2}"),
     **_each("IEEEeqnarraymulticol", "mmm", "#3"),
+    **_each("operatornamewithlimits", "", r"\operatorname*"),
     **_each("Aboxed", "m", "#1"),
     **_each("xspace", "", " "),
     # What only changes the looks of its last argument.
@@ -87,9 +88,12 @@ COMMANDS: dict[str, tuple[str, Body]] = {
         "soom",
         "",
     ),
-    **_each("setlength addtolength markboth fontsize newlist", "mm", ""),
+    **_each(
+        "setlength addtolength markboth fontsize settoheight settowidth rule addtocontents",
+        "omm",
+        "",
+    ),
     **_each("addcontentsline definecolor", "ommm", ""),
-    **_each("addtocontents", "mm", ""),
     # The environments of amsmath, as other environments' definitions call them.
     **{
         f"\\{prefix}{name}{star}": ("", rf"\{end}{{{name}{star}}}")

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from mdlsym.errors import InputError
-from mdlsym.latex.source.displays import OPENING, Display, Row, Style, doubled, text_at
+from mdlsym.latex.source.displays import DIMENSION, OPENING, Display, Row, Style, doubled, text_at
 from mdlsym.latex.source.events import Text
 from mdlsym.latex.source.expander import Expander, Macro
 from mdlsym.latex.source.includes import run_quietly, skip_environment
@@ -99,6 +99,8 @@ class Scanner:
             elif text == r"\hspace":
                 tex.match(r"\*")
                 tex.argument()
+            else:
+                tex.match(DIMENSION)
 
     def emit(self, *events: Row | Text) -> None:
         self.flush()

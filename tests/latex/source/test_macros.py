@@ -47,6 +47,7 @@ def squeezed(passage):
         r"\newcommandx\g[3][1=b, 3={a}]{#3}\def\f{\g[c]{d}}",
         r"\def\g(#1,#2){#2}\def\f{\g(b,a)}",
         r"\usepackage{glossaries}\newglossaryentry{k}{name={a}, description={x, y}}\def\f{\gls{k}}",
+        r"\renewcommand\matrix[1]{#1}\def\f{\matrix a}",
         r"\def\e{}\def\f{\e a\e}",
     ],
 )

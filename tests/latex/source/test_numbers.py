@@ -19,6 +19,7 @@ COMMON = [
     r"\begin{align} a &= \begin{cases} 1 \\ 2 \end{cases} \\[2pt] &= @ \label{e@} \\ \end{align}",
     r"\begin{align*} a &= @ \\ &= @ \addtocounter{equation}{1}\tag{\theequation} \end{align*}",
     r"\begin{gather} a = @ \\ \begin{split} b &= 1 \\ &= @ \end{split} \label{e@} \end{gather}",
+    r"\begin{align} a &= @ \label{e@} \intertext{and} b &= @ \end{align}",
     r"\begin{multline} a = 1 \\ + @ \label{e@} \end{multline}",
     r"\begin{eqnarray} a &=& @ \nonumber \\ &=& @ \label{e@} \\ b &=& @ \end{eqnarray}",
     r"\begin{subequations}\begin{alignat}{2} a &= @ \\ b &= @ \label{e@} \end{alignat}"
