@@ -137,15 +137,15 @@ _PHYSICS = "".join(
 _OPTIDEF = r"\NewDocumentCommand\addConstraint{mG{}G{}}{\\ \text{subject to} \quad #1 #2 #3}"
 _OPTIDEF += "".join(
     rf"\NewDocumentEnvironment{{{name}{mark}}}{{d||od<>mmmm}}"
-    rf"{{{before}\begin{{{form}}} #7 {operator}_{{#4}} #5 #6}}{{\end{{{form}}}{after}}}"
+    rf"{{{before}\begin{{{form}}} #7 {operator}_{{#4}} #5 {label}}}{{\end{{{form}}}{after}}}"
     for name, operator in (
         *(("mini", r"\min"), ("argmini", r"\arg\min")),
         *(("maxi", r"\max"), ("argmaxi", r"\arg\max")),
     )
-    for mark, form, before, after in (
-        ("", "equation", "", ""),
-        ("*", "equation*", "", ""),
-        *((mark, "align", r"\subequations", r"\endsubequations") for mark in "!e"),
+    for mark, form, label, before, after in (
+        ("", "equation", "#6", "", ""),
+        ("*", "equation*", "", "", ""),
+        *((mark, "align", "", r"\subequations #6", r"\endsubequations") for mark in "!e"),
     )
 )
 _GLOSSARIES = r"""

@@ -38,7 +38,7 @@ PACKAGES = [
     r"\begin{numcases}{a =} 1 & if $b$ \\ @ & else \label{e@} \end{numcases}",
     r"\begin{subnumcases}{} a = @ \\ b = @ \label{e@} \end{subnumcases}",
     r"\begin{mini}{x}{x^@}{\label{e@}}{} \addConstraint{x}{\ge 1} \end{mini}",
-    r"\begin{maxi!}{x}{x^@}{}{} \addConstraint{x}{\ge 1} \addConstraint{x}{\le 2} \end{maxi!}",
+    r"\begin{maxi!}{x}{x^@}{\label{e@}}{} \addConstraint{x}{\ge 1} \end{maxi!}",
     r"\begin{claim} Shared. \end{claim}",
 ]
 IEEE = [
