@@ -66,6 +66,8 @@ class Scope:
     Only the reader needs the rest. ``signals`` are the families whose index is written in
     brackets, and each of ``recursions`` defines a member of a family by earlier ones.
     ``subsets`` are the vectors of zeros and ones that stand for sets of indices.
+    ``arbitrary`` gives each random variable of any law a name for its sample space. ``unfixed``
+    are the conventions on which the declarations depend, and ``restated`` reads them under others.
     """
 
     variables: Mapping[str, Variable] = field(default_factory=dict)
@@ -77,6 +79,11 @@ class Scope:
     signals: frozenset[str] = frozenset()
     recursions: tuple[Node, ...] = ()
     subsets: frozenset[str] = frozenset()
+    arbitrary: Mapping[str, str] = field(default_factory=dict)
+    unfixed: frozenset[str] = field(default=frozenset(), compare=False)
+    restated: Callable[[Mapping[str, str]], Scope] | None = field(
+        default=None, compare=False, repr=False
+    )
 
     def mapped(self, change: Callable[[Node], Node]) -> Scope:
         """Apply a change to every tree in the scope."""

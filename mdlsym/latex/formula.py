@@ -7,11 +7,11 @@ from itertools import islice, product
 
 from mdlsym.claims import Reading
 from mdlsym.errors import InputError, ReadError
-from mdlsym.formula.build import ONE, div, make, rebuild
+from mdlsym.formula.build import ONE, make, rebuild
 from mdlsym.formula.scope import Origin, Scope
 from mdlsym.formula.tree import Node, free_names, walk
 from mdlsym.latex.declarations import decompositions, laws, remarks
-from mdlsym.latex.declarations.scopes import declare
+from mdlsym.latex.declarations.scopes import declare, under
 from mdlsym.latex.declarations.statements import statements
 from mdlsym.latex.grammar import operators
 from mdlsym.latex.grammar.cursor import Term, built, has, is_relation, joined, split
@@ -75,33 +75,19 @@ def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> Resu
     except Refusal as refusal:
         failure = refusal
         met &= {"star", "gradient"}  # these may be what the shapes need
-    if results and _has_gamma(results[0][1].reading):
-        met.add("gamma")
+    else:
+        met |= results[0][1].reading.scope.unfixed
     keys = sorted(met - scope.conventions.keys())
     for values in islice(product(*(CONVENTIONS[key] for key in keys)), 1, _MOST_READINGS):
         chosen = {k: v for k, v in zip(keys, values, strict=True) if v != CONVENTIONS[k][0]}
-        other = replace(scope, conventions={**scope.conventions, **chosen})
         with suppress(ReadError):
-            result = _read(
-                display, other.mapped(_as_rates) if "gamma" in chosen else other, origin, set()
-            )
+            result = _read(display, under(scope, chosen), origin, set())
             if not any(_is_same(result.reading, old.reading) for _, old in results):
                 results.append((chosen, result))
     if not results:
         raise failure
     first, others = results[0][1], tuple((chosen, other.reading) for chosen, other in results[1:])
     return replace(first, reading=replace(first.reading, alternatives=others))
-
-
-def _has_gamma(reading: Reading) -> bool:
-    laws = (variable.law for variable in reading.scope.around(reading.tree).variables.values())
-    return any(law and law.name == "Gamma" for law in laws)
-
-
-def _as_rates(node: Node) -> Node:
-    if node.op == "law" and node.name == "Gamma":
-        return make("law", node.args[0], div(ONE, node.args[1]), value="Gamma")
-    return node
 
 
 def _is_same(new: Reading, old: Reading) -> bool:
@@ -111,7 +97,9 @@ def _is_same(new: Reading, old: Reading) -> bool:
         node = rebuild(node, plain)
         return make("conj", *node.args) if node.op == "adjoint" and not node.shape else node
 
-    return plain(new.tree) == plain(old.tree) and new.scope.variables == old.scope.variables
+    scopes = [reading.scope.around(reading.tree).mapped(plain) for reading in (new, old)]
+    said = [(scope.variables, scope.constraints) for scope in scopes]
+    return plain(new.tree) == plain(old.tree) and said[0] == said[1]
 
 
 def _read(display: remarks.Display, scope: Scope, origin: Origin, met: set[str]) -> Result:
@@ -165,6 +153,7 @@ def _read(display: remarks.Display, scope: Scope, origin: Origin, met: set[str])
             "be a condition or an equation to solve, or be meant on a smaller domain"
         )
     doubt, missing = (*notes.doubts, "")[0], (*notes.missing, "")[0]
+    scope = replace(scope, restated=None)
     reading = Reading(tree, scope, doubt, missing, written if written != tree else None)
     return Result(reading, notes.borrowed)
 

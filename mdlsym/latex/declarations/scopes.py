@@ -1,7 +1,7 @@
 """Build a scope from declarations, which may come in any order."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -75,7 +75,26 @@ def declare(said: Sequence[Statement], base: Scope | None = None) -> Scope:
     order = (*(base.variables if base else ()), *subjects, *variables)
     ordered = {name: closed(variables[name]) for name in order if name in variables}
     constraints = tuple(dict.fromkeys(builder.scope.constraints))
-    return replace(builder.scope, variables=ordered, constraints=constraints)
+    unfixed = frozenset(builder.conventions - builder.scope.conventions.keys())
+    restated = partial(_restated, said, base or Scope()) if unfixed else None
+    return replace(
+        builder.scope,
+        variables=ordered,
+        constraints=constraints,
+        unfixed=unfixed,
+        restated=restated,
+    )
+
+
+def _restated(said: Sequence[Statement], base: Scope, chosen: Mapping[str, str]) -> Scope:
+    return declare(said, under(base, chosen))
+
+
+def under(scope: Scope, chosen: Mapping[str, str]) -> Scope:
+    """Fix some conventions, and read again the declarations that depend on them."""
+    if scope.restated and scope.unfixed & chosen.keys():
+        return scope.restated(chosen)
+    return replace(scope, conventions={**scope.conventions, **chosen})
 
 
 def _with_twins_apart(said: Sequence[Statement]) -> list[Statement]:
@@ -118,6 +137,7 @@ class _Builder:
         self.started: set[Statement] = set()
         self.done: set[Statement] = set()
         self.typed: set[str] = set()
+        self.conventions = set(scope.unfixed)
         self.depth = 0
 
     def apply(self, statement: Statement) -> None:
@@ -168,7 +188,7 @@ class _Builder:
 
     def convention(self, statement: Statement) -> None:
         key, choice = (token.text for token in statement.rest)
-        self.scope = replace(self.scope, conventions={**self.scope.conventions, key: choice})
+        self.scope = replace(under(self.scope, {key: choice}), signals=self.scope.signals)
 
     def scalars(self, constraint: Statement, user: Statement) -> None:
         """A symbol that only has a constraint is real."""
@@ -200,7 +220,7 @@ class _Builder:
         """Read part of a statement; unless they stay guesses, this declares its new symbols."""
         plain = statement.subjects if statement.kind != "constraint" else self.letters(statement)
         notes = Notes(self.scope, statement.tokens, plain=frozenset(plain))
-        before = self.scope.variables
+        before, notes.conventions = self.scope.variables, self.conventions
         tree, self.scope = interpret(notes, rule)
         for name, variable in self.scope.variables.items():
             if name not in before and not guess and not is_open(name, self.scope):
@@ -322,11 +342,20 @@ class _Builder:
                     variable, field=field, properties=properties if symbol.shape else frozenset()
                 )
             )
+            if "random" in words and statement.origin == "user":
+                self.arbitrary(symbol, alone="independent" in words)
             for word in sorted(words):
                 if word in _SIGNS:
                     self.require(*bounded(_SIGNS[word], symbol, ZERO))
                 else:
                     self.require(*meaning(word, symbol))
+
+    def arbitrary(self, symbol: Node, *, alone: bool) -> None:
+        """Variables of any law may depend on each other in any way, unless they are independent."""
+        if build.sizes(symbol)[1] != ONE:
+            raise ReadError("a random matrix needs a named law")
+        spaces = {**self.scope.arbitrary, symbol.name: symbol.name if alone else "Pr"}
+        self.scope = replace(self.scope, arbitrary=spaces)
 
     def law(self, statement: Statement) -> None:
         name, before = statement.subjects[0], self.scope.variables
@@ -349,6 +378,8 @@ class _Builder:
         if self.depends(law, name):
             raise ReadError(f"the law of {name} refers to {name} itself")
         record = LAWS[law.name]
+        spaces = {other: space for other, space in self.scope.arbitrary.items() if other != name}
+        self.scope = replace(self.scope, arbitrary=spaces)
         square = {"positive semidefinite"} if record.shape == "square" and symbol.shape else set()
         self.put(Variable(symbol, record.values, old.properties | square, law, statement.origin))
         self.scope = laws.with_valid_parameters(self.scope, law, before.keys())

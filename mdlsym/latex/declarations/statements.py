@@ -43,8 +43,6 @@ PHRASES = {
     r"real": "real",
     r"complex": "complex",
     r"functions?": "function",
-    r"evd|eigen-?decomposition|(?:eigenvalue|spectral) decomposition": "evd",
-    r"svd|singular value decomposition": "svd",
     r"matrix|matrices": "matrix",
     r"vectors?": "vector",
     r"is|are|be|an|with|of|numbers?|scalars?|constants?|independent|iid|all|any|every": "",
@@ -52,7 +50,13 @@ PHRASES = {
 """The words that may describe a symbol, and the one spelling of each."""
 
 DESCRIPTION = rf"(?i)\b({'|'.join(key for key, word in PHRASES.items() if word)})\b"
-_PHRASE = "|".join(f"(?P<p{k}>{pattern})" for k, pattern in enumerate(PHRASES))
+_ALL_PHRASES = {
+    r"evd|eigen-?decomposition|(?:eigenvalue|spectral) decomposition": "evd",
+    r"svd|singular value decomposition": "svd",
+    r"random(?: variables?)?": "random",
+    r"independent": "independent",
+} | PHRASES
+_PHRASE = "|".join(f"(?P<p{k}>{pattern})" for k, pattern in enumerate(_ALL_PHRASES))
 _PLAIN = re.compile(
     rf"(?<![\\A-Za-z_])(?i:{_PHRASE})(?![A-Za-z_])"
     r"|(?P<kept>\\(?:math(?:rm|cal|bb)|operatorname)\s*\{[A-Za-z]*\}|[_^]\s*\\text\w*\s*\{[^{}]*\})"
@@ -219,7 +223,7 @@ def _subject(tokens: list[Token], *, long: int = 2) -> Name | None:
 
 
 def statement_of(tokens: list[Token], origin: Origin, source: str) -> Statement:
-    meanings = list(PHRASES.values())
+    meanings = list(_ALL_PHRASES.values())
     words = frozenset(meanings[_index(t.text)] for t in tokens if _is_description(t)) - {""}
     at = tokens[0].at
     tokens = [token for token in tokens if not _is_description(token)]

@@ -169,6 +169,8 @@ def _holder(scope: Scope, member: Member) -> Node:
     """Name and shape the array for a member. It is bold if the plain letter is taken."""
     rows, columns = build.sizes(_value(scope, member))
     sizes = [rows] * (rows != ONE) + [*map(open_size, member.letters)]
+    if member.name in scope.arbitrary:
+        raise ShapeError(f"the family of {member.name} needs a named law")
     if columns != ONE or len(sizes) > 2:
         raise ShapeError(f"only scalars and vectors form families, and {member.name} cannot")
     if holder := declared_holder(scope, member) or family(scope, member.stem):

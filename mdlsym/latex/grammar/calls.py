@@ -211,7 +211,8 @@ def standard(parser: Parser, name: Name) -> Term | None:
         parts = split(lower, ",") if has(lower, ",") else [[token] for token in lower]
         if len(parts) == 2:
             return parser.raised(Term("delta", tuple(map(parser.read, parts)), at=at), name.upper)
-    random = any(variable.law for variable in parser.notes.scope.variables.values())
+    scope = parser.notes.scope
+    random = scope.arbitrary or any(variable.law for variable in scope.variables.values())
     bare = stem == "Ebb" or (name.full == "E" and random and parser.starts_factor())
     if parser.text not in OPEN and not bare:
         return None

@@ -45,7 +45,7 @@ def _given(quantity: Node, conditions: tuple[Node, ...], notes: Notes) -> Node:
         defined = names & notes.scope.definitions.keys() or any(
             p.op == "apply" for p in walk(condition)
         )
-        if defined or any(variable.law for variable in declared):
+        if defined or names & notes.scope.arbitrary.keys() or any(v.law for v in declared):
             kept.append(condition)
         elif len(declared) < len(names) or any(v.origin == "guess" for v in declared):
             notes.missing.append(f"the condition {condition} needs a law for what is random in it")
@@ -62,8 +62,8 @@ def _held(body: Node, averaged: list[str] | None, scope: Scope) -> list[Node]:
     random = [
         v for name, v in scope.around(body).variables.items() if v.law and name not in averaged
     ]
-    if free_names(body) & scope.definitions.keys():
-        raise ShapeError("a defined name may hold random variables")
+    if free_names(body) & {*scope.definitions, *scope.arbitrary}:
+        raise ShapeError("it is not clear what else is random here; write E[... | ...]")
     if any(v.law and free_names(v.law) & {*averaged} for v in random):
         raise ShapeError("another law depends on what is averaged; write E[... | ...]")
     return [variable.symbol for variable in random]

@@ -17,6 +17,7 @@ from mdlsym.latex.grammar import shapes
 from mdlsym.latex.grammar.assembly import Assembler
 from mdlsym.latex.grammar.cursor import Term, substituted
 from mdlsym.latex.grammar.names import spellings
+from mdlsym.latex.grammar.outcomes import with_outcomes
 from mdlsym.latex.grammar.parser import Notes, Parser
 from mdlsym.latex.grammar.tokens import Refusal
 
@@ -38,6 +39,7 @@ def conclude(notes: Notes, rule: Callable[[Parser], Term]) -> tuple[Node, Node, 
     try:
         tree, scope, loose = unrolled(tree, scope)
         (tree, written), scope, doubts = placed([tree, written], scope)
+        tree, scope = with_outcomes(tree, scope)
     except ShapeError as error:
         raise Refusal(str(error), notes.tokens[0].at) from None
     tree, written = collapsed(tree), collapsed(written)
