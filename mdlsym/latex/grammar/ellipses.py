@@ -132,7 +132,7 @@ def _run(tokens: list[Token], depths: list[int], dots: int) -> _Run | None:
     before, after = spans[:middle][::-1], spans[middle + 1 :]
     if operator == r"\sum" and not after:  # the general term stands between two runs of dots
         again = [j for j, (a, b) in enumerate(before[:2]) if tokens[b - 1].text == r"\ldots"]
-        if again != [1]:
+        if again != [1] or len(before) < 3:
             return None
         return _Run(operator, before[2:], [before[0], spans[middle]], endless=True)
     return _Run(operator, before, after) if before and after else None
