@@ -17,6 +17,7 @@ from mdlsym import mdl
 from mdlsym.errors import InputError
 from mdlsym.mdl import banded
 from mdlsym.mdl.scenario import MODELS, Scenario
+from mdlsym.mdl.splitting import split
 
 
 def random_scenario(rng: np.random.Generator, target: float, largest: int = 24) -> Scenario:
@@ -46,36 +47,11 @@ def options(scenario: Scenario) -> dict:
     return {"sensors": scenario.sensors, "snapshots": scenario.snapshots, "model": scenario.model}
 
 
-def splitting(scenario: Scenario, rng: np.random.Generator, walkers: int, moves: int = 5) -> float:
-    """Keep the third of the walkers nearest to a miss, copy and move them, and repeat."""
-    laws = banded.layout(scenario)
-    gamma = laws > 0
-
-    def margins(variates):
-        band = banded.add_sources(scenario, variates.copy())
+def by_splitting(scenario: Scenario, rng: np.random.Generator) -> float:
+    def margin(band):
         return banded.miss_margin(banded.criteria(scenario, band))
 
-    state = banded.draw(rng, laws, walkers)
-    margin, probability, step = margins(state), 1.0, 0.6
-    while (level := np.quantile(margin, 1 / 3)) > 0:
-        kept = np.flatnonzero(margin <= level)
-        probability *= len(kept) / walkers
-        copies = np.resize(rng.permutation(kept), walkers)
-        state, margin = np.ascontiguousarray(state[..., copies]), margin[copies]
-        for _ in range(moves):
-            # A gamma variate's root is the length of a Gaussian vector, and moves as that does.
-            fresh = banded.draw(rng, np.where(gamma, banded.REAL, laws), walkers)
-            proposal = np.sqrt(1 - step**2) * state + step * fresh
-            across = banded.draw(rng, laws[gamma][:, None] - 0.5, walkers)[:, 0].real
-            proposal[gamma] = np.sqrt(proposal[gamma].real ** 2 + (step * across) ** 2)
-            proposed = margins(proposal)
-            accepted = proposed <= level
-            state, margin = (
-                np.where(accepted, proposal, state),
-                np.where(accepted, proposed, margin),
-            )
-            step = min(step * np.exp(accepted.mean() - 0.4), 1)
-    return probability * np.mean(margin < 0)
+    return split(scenario, margin, rng, 4096)
 
 
 def compare(rng: np.random.Generator, region: str) -> list[tuple[str, float, float, float]]:
@@ -88,7 +64,7 @@ def compare(rng: np.random.Generator, region: str) -> list[tuple[str, float, flo
     miss = float(mdl.miss_probability(values, **sizes))
     if region == "tail":
         fast = np.random.Generator(np.random.SFC64(rng.integers(2**32)))
-        runs = [splitting(scenario, fast, 2048) for _ in range(12)]
+        runs = [by_splitting(scenario, fast) for _ in range(12)]
         rows = [
             ("miss, 1e-8 to 1e-3", miss, np.mean(runs), np.std(runs, ddof=1) / np.sqrt(len(runs)))
         ]

@@ -11,12 +11,17 @@ from mdlsym.errors import InputError
 
 
 def predict(
-    sensors: sweep.Sensors,
-    snapshots: sweep.Snapshots,
     doas: sweep.Doas,
+    sensors: Annotated[
+        str | None, Option("--sensors", "-L", metavar="RANGE", help=sweep.SENSORS_HELP)
+    ] = None,
+    snapshots: Annotated[
+        str | None, Option("--snapshots", "-n", metavar="RANGE", help=sweep.SNAPSHOTS_HELP)
+    ] = None,
     snr: Annotated[str | None, Option(metavar="RANGE", help=sweep.SNR_HELP)] = None,
     miss: Annotated[
-        str | None, Option(metavar="LIST", help="Instead, find the SNR for these probabilities.")
+        str | None,
+        Option(metavar="LIST", help="Solve for the one of those three that is left out."),
     ] = None,
     powers: sweep.Powers = None,
     correlation: sweep.Correlation = 0.0,
@@ -33,37 +38,48 @@ def predict(
 
     Example: mdlsym predict --sensors 10 --snapshots 100 --doas -2,2 --snr -4:1:0.5
     """
-    import numpy as np
-
     from mdlsym import mdl
 
     form = sweep.output_format(as_json, as_csv, output, plot)
     directions = sweep.number_list(doas, "--doas")
     covariance = sweep.source_covariance(len(directions), powers, correlation)
-    case: dict[str, Any] = {"sensors": sensors, "snapshots": snapshots, "model": model}
+    given = {"sensors": sensors, "snapshots": snapshots, "snr_db": snr}
+    missing = [name for name, text in given.items() if text is None]
+    if len(missing) != (miss is not None):
+        raise InputError(
+            "give --sensors, --snapshots and either --snr or --miss. To solve for the sensors or "
+            "the snapshots, give both --snr and --miss, and leave that one out"
+        )
+    solved = missing[0] if missing else None
+    points = sweep.grid({**given, "miss": miss})
+    settings: dict[str, Any] = sweep.fixed_sizes(points)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", mdl.RangeWarning)
-        if snr is not None and miss is None:
-            snr_db = np.array(sweep.number_list(snr, "--snr"))
-        elif miss is not None and snr is None:
-            targets = sweep.number_list(miss, "--miss")
-            snr_db = mdl.required_snr_db(
-                targets, doas_deg=directions, source_cov=covariance, method=method, **case
+        if solved:
+            points[solved] = getattr(mdl, f"required_{solved}")(
+                **points, doas_deg=directions, source_cov=covariance, model=model, method=method
             )
-        else:
-            raise InputError("give either --snr, for the probabilities, or --miss, for the SNR")
-        eigenvalues = mdl.signal_eigenvalues(sensors, directions, snr_db, source_cov=covariance)
+        case: dict[str, Any] = {"model": model, **{name: points[name] for name in sweep.SIZES}}
+        eigenvalues = mdl.signal_eigenvalues(
+            points["sensors"], directions, points["snr_db"], source_cov=covariance
+        )
         misses = mdl.miss_probability(eigenvalues, method=method, **case)
         false_alarms = mdl.false_alarm_probability(eigenvalues, **case)
     for message in dict.fromkeys(str(warning.message) for warning in caught):
         print(f"warning: {message}", file=sys.stderr)
 
-    settings = {**case, "doas_deg": directions, "method": method}
+    columns = {name: points[name] for name in given if name not in settings}
+    settings |= {"model": model, "doas_deg": directions, "method": method}
     settings |= sweep.source_settings(powers, correlation)
-    columns = {"snr_db": snr_db, "miss": misses, "false_alarm": false_alarms}
-    sweep.write_table(settings, columns, form, output)
+    sweep.write_table(
+        settings, columns | {"miss": misses, "false_alarm": false_alarms}, form, output
+    )
     if plot:
-        curves = {"miss": (snr_db, misses)}
-        if false_alarms.any():
-            curves["false alarm"] = snr_db, false_alarms
-        sweep.write_plot(plot, settings, curves, {})
+        across, curves = sweep.curves(points, solved)
+        lines = {
+            f"{name}{label}": (points[across][rows], values[rows])
+            for name, values in (("miss", misses), ("false alarm", false_alarms))
+            for label, rows in curves.items()
+            if name == "miss" or values[rows].any()
+        }
+        sweep.write_plot(plot, settings, across, lines, {})

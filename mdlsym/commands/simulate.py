@@ -1,5 +1,6 @@
 """`mdlsym simulate`."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 from typer import Option
@@ -8,11 +9,13 @@ from mdlsym.commands import sweep
 
 
 def simulate(
-    sensors: sweep.Sensors,
-    snapshots: sweep.Snapshots,
+    sensors: Annotated[str, Option("--sensors", "-L", metavar="RANGE", help=sweep.SENSORS_HELP)],
+    snapshots: Annotated[
+        str, Option("--snapshots", "-n", metavar="RANGE", help=sweep.SNAPSHOTS_HELP)
+    ],
     doas: sweep.Doas,
     snr: Annotated[str, Option(metavar="RANGE", help=sweep.SNR_HELP)],
-    trials: Annotated[float, Option(metavar="COUNT", help="Trials at each SNR, as 1e6.")] = 100_000,
+    trials: Annotated[float, Option(metavar="COUNT", help="Trials a point, as 1e6.")] = 100_000,
     powers: sweep.Powers = None,
     correlation: sweep.Correlation = 0.0,
     model: sweep.Model = "stochastic",
@@ -27,22 +30,24 @@ def simulate(
 
     Example: mdlsym simulate --sensors 10 --snapshots 100 --doas -2,2 --snr -4:1 --trials 1e6
     """
-    import numpy as np
-
     from mdlsym import mdl
     from mdlsym.arguments import integer
 
     form = sweep.output_format(as_json, as_csv, output, plot)
-    directions, snr_db = sweep.number_list(doas, "--doas"), sweep.number_list(snr, "--snr")
+    directions = sweep.number_list(doas, "--doas")
+    points = sweep.grid({"sensors": sensors, "snapshots": snapshots, "snr_db": snr})
     covariance = sweep.source_covariance(len(directions), powers, correlation)
-    eigenvalues = mdl.signal_eigenvalues(sensors, directions, snr_db, source_cov=covariance)
-    case: dict[str, Any] = {"sensors": sensors, "snapshots": snapshots, "model": model}
+    eigenvalues = mdl.signal_eigenvalues(
+        points["sensors"], directions, points["snr_db"], source_cov=covariance
+    )
+    case: dict[str, Any] = {"model": model, **{name: points[name] for name in sweep.SIZES}}
     count = integer(trials, "--trials")
     run = mdl.simulate(eigenvalues, trials=count, seed=seed, workers=workers, **case)
 
-    settings = {**case, "doas_deg": directions, "trials": count, "seed": seed}
+    settings = sweep.fixed_sizes(points)
+    columns = {name: values for name, values in points.items() if name not in settings}
+    settings |= {"model": model, "doas_deg": directions, "trials": count, "seed": seed}
     settings |= sweep.source_settings(powers, correlation)
-    columns = {"snr_db": np.array(snr_db)}
     for name, rate, (low, high) in (
         ("miss", run.miss_rate, run.miss_interval()),
         ("false_alarm", run.false_alarm_rate, run.false_alarm_interval()),
@@ -50,7 +55,12 @@ def simulate(
         columns |= {name: rate, f"{name}_low": low, f"{name}_high": high}
     sweep.write_table(settings, columns, form, output)
     if plot:
-        grid = columns["snr_db"]
-        curves = {"simulated false alarms": (grid, run.false_alarm_rate)}
-        misses = {f"misses in {count:,} trials, with 95% intervals": (grid, run)}
-        sweep.write_plot(plot, settings, curves if run.false_alarms.any() else {}, misses)
+        across, curves = sweep.curves(points)
+        lines, misses = {}, {}
+        for label, rows in curves.items():
+            part = replace(run, misses=run.misses[rows], false_alarms=run.false_alarms[rows])
+            along = points[across][rows]
+            misses[f"misses in {count:,} trials{label or ', with 95% intervals'}"] = along, part
+            if part.false_alarms.any():
+                lines[f"simulated false alarms{label}"] = along, part.false_alarm_rate
+        sweep.write_plot(plot, settings, across, lines, misses)

@@ -1,10 +1,11 @@
-"""What `predict` and `simulate` share: a scenario swept over SNR, and its table and plot."""
+"""What `predict` and `simulate` share: a swept scenario, and its table and plot."""
 
 import json
 from collections.abc import Mapping
 from contextlib import suppress
 from decimal import Decimal, DecimalException
 from io import BytesIO
+from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,14 +15,18 @@ from mdlsym.errors import InputError
 from mdlsym.files import write_atomically
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+    from numpy.typing import ArrayLike, NDArray
 
-    from mdlsym.arguments import Floats
+    from mdlsym.arguments import Floats, Integers
     from mdlsym.mdl import Simulation
 
 MOST_POINTS = 10_000
 PICTURES = (".png", ".svg", ".pdf")
 SNR_HELP = "SNR of a source at one sensor, in dB: START:STOP:STEP with both ends, or a list."
+SENSORS_HELP = "Sensors of the half-wavelength array: a number, a list or a range."
+SNAPSHOTS_HELP = "Snapshots in one sample: a number, a list or a range."
+SIZES = ("sensors", "snapshots")
+AXES = {"sensors": "sensors", "snapshots": "snapshots", "snr_db": "SNR (dB)"}
 
 
 def count(text: str) -> int:
@@ -32,10 +37,6 @@ def count(text: str) -> int:
     raise BadParameter(f"{text!r} is not a whole number, such as 100 or 1e6")
 
 
-Sensors = Annotated[int, Option("--sensors", "-L", help="Sensors of the half-wavelength array.")]
-Snapshots = Annotated[
-    int, Option("--snapshots", "-n", parser=count, metavar="COUNT", help="Snapshots in one sample.")
-]
 Doas = Annotated[str, Option(metavar="LIST", help="Directions in degrees from broadside: -2,2.")]
 Powers = Annotated[
     str | None, Option(metavar="LIST", help="The sources' powers, which the SNR multiplies: 1,0.5.")
@@ -71,6 +72,45 @@ def number_list(text: str, option: str) -> list[float]:
             "the order is START:STOP:STEP"
         )
     return [float(start + index * step) for index in range(int(steps) + 1)]
+
+
+def grid(given: Mapping[str, str | None]) -> dict[str, "NDArray[Any]"]:
+    """Every combination of the options that were given, as columns. The last varies fastest."""
+    import numpy as np
+
+    from mdlsym.arguments import integers
+
+    axes: dict[str, NDArray[Any]] = {}
+    for name, text in given.items():
+        if text is not None:
+            option = f"--{name.removesuffix('_db')}"
+            values = number_list(text, option)
+            axes[name] = integers(values, option) if name in SIZES else np.array(values)
+    if (points := prod(map(len, axes.values()))) > MOST_POINTS:
+        raise InputError(f"the sweep has {points:,} points, and the limit is {MOST_POINTS:,}")
+    columns = np.meshgrid(*axes.values(), indexing="ij")
+    return {name: column.ravel() for name, column in zip(axes, columns, strict=True)}
+
+
+def fixed_sizes(columns: Mapping[str, "NDArray[Any]"]) -> dict[str, Any]:
+    """The sizes that do not vary, which are settings of the table and not its columns."""
+    sizes = {name: set(columns[name].tolist()) for name in SIZES if name in columns}
+    return {name: values.pop() for name, values in sizes.items() if len(values) == 1}
+
+
+def curves(
+    columns: Mapping[str, "NDArray[Any]"], solved: str | None = None
+) -> tuple[str, dict[str, "Integers"]]:
+    """What to draw along the horizontal axis, and the rows of each curve by its label."""
+    import numpy as np
+
+    swept = [name for name in AXES if len(set(columns[name].tolist())) > 1]
+    across = solved or (swept[-1] if swept else "snr_db")
+    rows: dict[str, list[int]] = {}
+    for row in range(len(columns[across])):
+        label = "".join(f", {name} {columns[name][row]:g}" for name in swept if name != across)
+        rows.setdefault(label, []).append(row)
+    return across, {label: np.array(members) for label, members in rows.items()}
 
 
 def source_covariance(sources: int, powers: str | None, correlation: float) -> "Floats":
@@ -137,7 +177,8 @@ def _short(value: object) -> str:
 def write_plot(
     path: Path,
     settings: Mapping[str, Any],
-    curves: Mapping[str, tuple["Floats", "Floats"]],
+    across: str,
+    lines: Mapping[str, tuple["Floats", "Floats"]],
     simulations: Mapping[str, tuple["Floats", "Simulation"]],
 ) -> None:
     """Save the picture, in the format that its name asks for."""
@@ -147,7 +188,8 @@ def write_plot(
 
     figure, picture = Figure(figsize=(9, 4), dpi=150), BytesIO()
     directions = ", ".join(f"{doa:g}°" for doa in settings["doas_deg"])
-    title = "MDL with {sensors} sensors, {snapshots} snapshots, {model} sources".format(**settings)
-    draw(figure, f"{title} at {directions}", curves, simulations)
+    sizes = "".join(f"{settings[name]} {name}, " for name in SIZES if name in settings)
+    title = f"MDL with {sizes}{settings['model']} sources at {directions}"
+    draw(figure, title, lines, simulations, across=AXES[across])
     figure.savefig(picture, format=path.suffix[1:].lower())
     write_atomically(path, picture.getvalue())

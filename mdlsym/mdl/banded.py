@@ -133,24 +133,26 @@ def _add_means(variates: Variates, means: Floats) -> None:
                     noise[i, column, t] = cosine * extra - sine * kept
 
 
-def criteria(scenario: Scenario, band: Variates) -> Floats:
-    """Rows Λ(0), ..., Λ(d) of each trial, and a last row for all larger counts.
+def criteria(scenario: Scenario, band: Variates, count: int | None = None) -> Floats:
+    """Rows Λ(0), ..., Λ(count) of each trial, and a last row for all larger counts.
 
-    The last row is their least Λ wherever that is below Λ(d), and otherwise some value above.
+    The count is d unless given. The last row is the least of the larger counts' Λ wherever that is
+    below Λ(count), and otherwise some value above.
     """
+    count = scenario.sources if count is None else count
     if scenario.needs_full_range:
-        return _full_range_criteria(scenario, band)
+        return _full_range_criteria(scenario, band, count)
     penalty = penalties(scenario.sensors, scenario.snapshots)
-    return band_criteria(band, float(scenario.snapshots), penalty, scenario.sources)
+    return band_criteria(band, float(scenario.snapshots), penalty, count)
 
 
-def _full_range_criteria(scenario: Scenario, band: Variates) -> Floats:
+def _full_range_criteria(scenario: Scenario, band: Variates, count: int) -> Floats:
     """Slower, but the singular values of a graded matrix keep their relative accuracy."""
     d, matrices = scenario.sources, dense(band)
     matrices[:, :d] *= np.sqrt(scenario.eigenvalues / scenario.spikes)[:, None]
     amplitudes = np.linalg.svd(matrices, compute_uv=False)
     values = criterion_values(amplitudes[:, ::-1] ** 2, scenario.snapshots).T
-    return np.vstack([values[: d + 1], values[d + 1 :].min(axis=0, initial=1e300)])
+    return np.vstack([values[: count + 1], values[count + 1 :].min(axis=0, initial=1e300)])
 
 
 def dense(band: Variates) -> Variates:

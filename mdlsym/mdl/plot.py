@@ -1,4 +1,4 @@
-"""Draw error probabilities against SNR."""
+"""Draw error probabilities against the SNR, or another setting."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _LINES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
-_MARKERS = (("o", "black"), ("s", "white"))
+_MARKERS = tuple(zip("os^Dv<", ["black", "white"] * 3, strict=True))
 
 
 def draw(
@@ -22,11 +22,12 @@ def draw(
     simulations: Mapping[str, tuple[Floats, Simulation]],
     *,
     floor: float = 1e-8,
+    across: str = "SNR (dB)",
 ) -> None:
     """Draw predictions as lines, and simulated miss rates as points with 95% intervals.
 
-    Each entry maps a label to SNRs in dB and the results at them. The left panel is linear; the
-    right one is logarithmic, and reaches no lower than ``floor``.
+    Each entry maps a label to values of the setting ``across`` and the results at them. The left
+    panel is linear; the right one is logarithmic, and reaches no lower than ``floor``.
     """
     linear, logarithmic = figure.subplots(1, 2, sharex=True)
     shown = [np.ones(1)]
@@ -53,7 +54,7 @@ def draw(
                 label=label,
             )
             shown.append(run.miss_rate)
-        axes.set_xlabel("SNR (dB)")
+        axes.set_xlabel(across)
         axes.grid(alpha=0.3)
     values = np.concatenate(shown)
     linear.set(ylabel="probability", ylim=(-0.03, 1.03))

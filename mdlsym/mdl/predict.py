@@ -71,7 +71,10 @@ def false_alarm_probability(
     model: str = "stochastic",
     noise_power: ArrayLike = 1.0,
 ) -> Floats:
-    """The probability, to within 0.005, that MDL counts more sources than there are.
+    """The probability that MDL counts more sources than there are.
+
+    It is within 0.005 of the truth or 15% of it, whichever is tighter, down to 1e-6. Below that it
+    is rougher, and below about 1e-10 it is 0.
 
     The arguments are those of `miss_probability`. An empty list of eigenvalues means no source.
     """
@@ -89,15 +92,15 @@ def predict(cases: Scenarios, method: str) -> Floats:
     return _each(_miss if method == "auto" else closed_form.miss_probability, cases)
 
 
-def warn_outside_range(cases: Scenarios, method: str) -> None:
-    """Warn the caller's caller about the first way in which a scenario strains the method."""
+def warn_outside_range(cases: Scenarios, method: str, stacklevel: int = 3) -> None:
+    """Warn the user's code about the first way in which a scenario strains the method."""
     if method == "auto" or cases.eigenvalues.size == 0:
         return
     for strained, cause in _strains(cases, method):
         if np.any(strained):
             share = f" in {np.sum(strained)} of {np.size(strained)} cases" if cases.shape else ""
             message = f"method {method!r} does not hold{share}: {cause}. The default method does."
-            warnings.warn(message, RangeWarning, stacklevel=3)
+            warnings.warn(message, RangeWarning, stacklevel=stacklevel)
             return
 
 
@@ -129,9 +132,13 @@ def _miss(scenario: Scenario) -> float:
     return tails.miss_probability(scenario) if estimate < stratified.RARE else estimate
 
 
+@lru_cache(maxsize=4096)
 def _false_alarm(scenario: Scenario) -> float:
-    from mdlsym.mdl import banded, stratified
+    from mdlsym.mdl import banded, splitting, stratified
 
     if scenario.sources == scenario.sensors - 1:
         return 0.0
+    estimate = splitting.false_alarm_probability(scenario, enough=stratified.RARE)
+    if estimate <= stratified.RARE:
+        return estimate
     return stratified.probability(scenario, banded.false_alarm_margin)

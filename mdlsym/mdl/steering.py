@@ -42,7 +42,7 @@ def signal_eigenvalues(
     snr = reals(snr_db, "snr_db", at_most=LOUDEST_DB)
     sources = doas.shape[-1]
     require(size > sources, size, f"sensors must exceed the number of sources, {sources}")
-    mixing = _square_root(source_cov, sources)
+    mixing = source_root(source_cov, sources)
     common_shape(
         sensors=size.shape, doas_deg=doas.shape[:-1], snr_db=snr.shape, source_cov=mixing.shape[:-2]
     )
@@ -55,7 +55,7 @@ def signal_eigenvalues(
     return np.asarray(1 + 10 ** (snr[..., None] / 10) * gains**2)
 
 
-def _square_root(source_cov: ArrayLike | None, sources: int) -> Floats:
+def source_root(source_cov: ArrayLike | None, sources: int) -> Floats:
     """A matrix M with M Mᴴ = source_cov."""
     if source_cov is None:
         return np.eye(sources)

@@ -37,6 +37,28 @@ def test_predict_finds_the_snr_for_unequal_correlated_sources(run):
     assert float(row["snr_db"]) == mdl.required_snr_db(0.1, sensors=10, snapshots=100, **sources)
 
 
+def test_predict_sweeps_the_sizes(run, tmp_path):
+    line = "predict -L 10,12 -n 60:100:40 --doas -2,2 --snr -2 --json --plot out.svg"
+    rows = json.loads(run(line).stdout)["results"]
+    sizes = [(row["sensors"], row["snapshots"]) for row in rows]
+    assert sizes == [(10, 60), (10, 100), (12, 60), (12, 100)]
+    assert rows[1]["miss"] == pytest.approx(0.4305, abs=0.005)
+    assert "miss, sensors 12" in (tmp_path / "out.svg").read_text()
+
+
+def test_predict_solves_for_the_size_that_is_left_out(run):
+    for given, name, size in (("-L 10", "snapshots", 100), ("-n 100", "sensors", 10)):
+        printed = run(f"predict {given} --doas -2,2 --snr -2 --miss 0.435 --json").stdout
+        assert json.loads(printed)["results"][0][name] == size
+
+
+def test_simulate_sweeps_the_sizes(run):
+    printed = run("simulate -L 10 -n 20,1000 --doas -2,2 --snr -2 --trials 100 --csv").stdout
+    few, many = csv.DictReader(printed.splitlines())
+    assert (few["snapshots"], many["snapshots"]) == ("20", "1000")
+    assert float(few["miss"]) > 0.5 > float(many["miss"])
+
+
 def test_a_warning_goes_to_standard_error(run):
     result = run(f"predict {FIG_2} --snr -20 --method paper")
     assert "buried" in result.stderr
@@ -139,4 +161,5 @@ def test_bad_options_are_named_and_leave_the_output_alone(options, cause, run, t
 def test_snapshots_may_be_written_with_an_exponent(run):
     line = "predict -L 4 --doas 0 --snr -40 --json -n"
     assert run(f"{line} 1e9").stdout == run(f"{line} 1000000000").stdout != ""
-    assert "--snapshots" in run(f"{line} 20.5").stderr
+    with pytest.raises(InputError, match="--snapshots must be a whole number"):
+        run(f"{line} 20.5")

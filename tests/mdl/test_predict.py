@@ -8,6 +8,7 @@ import pytest
 from scipy.integrate import quad
 from scipy.optimize import brentq
 from scipy.special import ive
+from scipy.stats import beta
 
 from mdlsym import mdl
 from mdlsym.errors import InputError
@@ -81,6 +82,51 @@ def test_reference_rates(sensors, snapshots, values, model, miss, alarm):
 @pytest.mark.parametrize(("sensors", "snapshots", "values", "miss"), RARE)
 def test_reference_tails(sensors, snapshots, values, miss):
     assert mdl.miss_probability(values, sensors=sensors, snapshots=snapshots) == as_promised(miss)
+
+
+# From plain simulation with 900 false alarms or more.
+RARE_ALARMS = [
+    (6, 50, [30, 20], S, 8.6e-4),
+    (3, 30, [1.0], S, 4.57e-4),
+    (4, 40, [1.5, 1.5], D, 4.78e-05),
+    (16, 16, [], S, 2.08e-3),
+]
+
+
+@pytest.mark.parametrize(("sensors", "snapshots", "values", "model", "alarm"), RARE_ALARMS)
+def test_rare_false_alarms(sensors, snapshots, values, model, alarm):
+    case = {"sensors": sensors, "snapshots": snapshots, "model": model}
+    assert mdl.false_alarm_probability(values, **case) == as_promised(alarm)
+
+
+@pytest.mark.parametrize("n", [5, 300, 20_000])
+def test_false_alarms_of_two_sensors_against_the_exact_law(n):
+    # In noise, 4 det / trace² follows Beta(n - 1, 3/2), and MDL counts a source below a level.
+    truth = beta.cdf(n ** (-1.5 / n), n - 1, 1.5)
+    assert truth > 1e-6
+    assert mdl.false_alarm_probability([], sensors=2, snapshots=n) == as_promised(truth)
+
+
+@pytest.mark.parametrize("unknown", ["sensors", "snapshots"])
+def test_the_required_size_is_the_first_that_meets_the_target(unknown):
+    sizes = {"sensors": 8, "snapshots": 120}
+    del sizes[unknown]
+    sources = {"doas_deg": [-3, 4], "source_cov": [2, 1]}
+    targets = np.array([0.3, 0.01])
+    found = getattr(mdl, f"required_{unknown}")(targets, snr_db=-4, **sources, **sizes)
+    sizes[unknown] = np.array([found - 1, found])
+    values = mdl.signal_eigenvalues(sizes["sensors"], snr_db=-4, **sources)
+    before, after = mdl.miss_probability(values, **sizes)
+    assert np.all((after <= targets) & (targets < before))
+
+
+@pytest.mark.parametrize(
+    ("doas", "snr", "cause"),
+    [([5, 5], 0, "singular"), ([0], -40, "far below"), ([0], -9, "never falls to 1e-09: with")],
+)
+def test_a_target_that_no_array_meets_is_refused(doas, snr, cause):
+    with pytest.raises(InputError, match=cause):
+        mdl.required_sensors(1e-9, snapshots=30, doas_deg=doas, snr_db=snr, method="closed_form")
 
 
 def two_sensor_miss(value, n, model):
