@@ -7,12 +7,13 @@ from statistics import median
 import numpy as np
 import sympy
 
-from mdlsym.codegen import compile_function
-from mdlsym.codegen.ir.translate import Translator
+from mdlsym import codegen
+from mdlsym.codegen.ir.spelling import spell
 from mdlsym.codegen.measure.exact import nearest
 from mdlsym.codegen.measure.reference import Reference, true_values
-from mdlsym.codegen.measure.sampling import Domain, Sampler
-from mdlsym.codegen.problem import scalars
+from mdlsym.codegen.measure.sampling import Sampler
+from mdlsym.codegen.scalars import translated
+from mdlsym.codegen.targets.numpy import run
 from mdlsym.errors import InputError
 from mdlsym.formula.symbolic import sympy_symbols, to_sympy
 from mdlsym.latex import read_formula, read_scope
@@ -22,10 +23,8 @@ POINTS = 2000
 
 def fresh_reference(tree, scope):
     """Draw points with a seed that the generator does not use."""
-    leaves = scalars(scope)
-    translate = Translator(leaves)
-    formula = translate(tree)
-    domain = Domain(tuple(leaves.values()), tuple(map(translate, scope.constraints)))
+    (formula,), domain = translated(codegen.pose([tree], scope))
+    formula = spell(formula)
     return Reference(formula, true_values(formula, Sampler(domain, seed=1).draw(formula, POINTS)))
 
 
@@ -56,7 +55,8 @@ def main():
         latex, where = line.split("@")
         reading = read_formula(latex, read_scope(where.split(";")))
         start = time.process_time()
-        function = compile_function(reading.tree, reading.scope)
+        problem = codegen.pose([reading.tree], reading.scope)
+        function = run(codegen.emit(problem, allow_inaccurate=True).source)["f"]
         seconds.append(time.process_time() - start)
         reference = fresh_reference(reading.tree, reading.scope)
         count, stated = misses(function, reference), "NOT MET" in function.__doc__

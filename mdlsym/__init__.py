@@ -6,7 +6,7 @@ Names are loaded on first use, so that the numeric runtime never imports SymPy.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mdlsym.errors import InputError
+from mdlsym.errors import AccuracyWarning, InputError
 
 if TYPE_CHECKING:
     from mdlsym import calculus, ica, mdl, rmt
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "AccuracyWarning",
     "Derivation",
     "InputError",
     "Verdict",

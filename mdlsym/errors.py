@@ -15,3 +15,11 @@ class ShapeError(ReadError):
 
 class OutOfReach(InputError):
     """A well-formed request that lies outside the calculus or a target language."""
+
+
+class Inaccurate(OutOfReach):
+    """Code that would have few or no correct digits in part of its domain."""
+
+
+class AccuracyWarning(UserWarning):
+    """Generated code that misses its accuracy target."""

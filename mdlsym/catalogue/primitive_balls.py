@@ -79,3 +79,11 @@ def zeta(s: Value) -> Value:
         raise Unknown("the zeta function is not computed here")
     with ctx.workprec(ctx.prec if s.real > 100 else min(ctx.prec, 640)):
         return s.zeta()
+
+
+def hurwitz(s: Value, a: Value) -> Value:
+    if s > LARGEST_PARAMETER and 0 < a < 10:  # the first term is all that counts
+        return a**-s * arb(1, 2.0**-200)
+    if not abs(s) <= LARGEST_PARAMETER:
+        raise Unknown("the zeta function is not computed here")
+    return s.zeta(a)

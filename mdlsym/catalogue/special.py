@@ -331,7 +331,8 @@ SPECIAL = (
         primitives=(Primitive(
             "hurwitz", Call("_hurwitz({0}, {1})", error=fails_where(lambda s, _: s < -1)),
             Call("_zeta({0}, {1})", error=_zeta_error), Call("_zeta({0}, {1})", error=_zeta_error),
-            ball=arb.zeta, error=8, reach=UP_TO_LARGEST, exits=True),),
+            ball=primitive_balls.hurwitz, error=8, exits=True,
+            reach="powers up to 2,000 in Hurwitz's zeta function"),),
     ),
     Function(
         "polylog", "s x", words="polylog Li", latex=r"\operatorname{Li}_{%s}",

@@ -5,9 +5,9 @@ from mdlsym.codegen.generator import (
     Emitted,
     compile_function,
     emit,
-    generate,
     module,
     printer_for,
 )
+from mdlsym.codegen.problem import pose
 
-__all__ = ["ClosedForm", "Emitted", "compile_function", "emit", "generate", "module", "printer_for"]
+__all__ = ["ClosedForm", "Emitted", "compile_function", "emit", "module", "pose", "printer_for"]

@@ -1,62 +1,83 @@
-"""Work out what to generate from a formula: its value, its arguments and their domain."""
+"""Work out what to generate from some formulas: their values, arguments and domain."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from mdlsym.codegen.ir.expr import Expr, variable, walk
-from mdlsym.codegen.ir.translate import Translator
-from mdlsym.codegen.kernel import Kernel, build_kernel
-from mdlsym.codegen.measure.sampling import Domain
-from mdlsym.codegen.targets.base import Printer
 from mdlsym.errors import InputError, OutOfReach
-from mdlsym.formula import tree as trees
+from mdlsym.formula.build import make
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import BINDERS, MOMENTS, RELATIONS, Node, contains, free_names
+from mdlsym.formula.tree import BINDERS, MOMENTS, RELATIONS, Node, contains, free_names, walk
 
 MOST_OPERATIONS = 600
 MOST_VARIABLES = 40
 DEEPEST = 60
-_OPTIONAL = ("digamma", "polygamma", "erfcx", "erfinv", "erfcinv", "gammainc", "gammaincc")
+_NAMING = ("eq", "define", "approx")
 
 
-def value_and_scope(tree: Node, scope: Scope) -> tuple[Node, Scope]:
-    """Return the expression to evaluate, and a scope that holds just its arguments."""
+@dataclass(frozen=True)
+class Problem:
+    """The expressions to evaluate, and a scope that holds just their arguments."""
+
+    values: tuple[Node, ...]
+    scope: Scope
+
+    @property
+    def has_arrays(self) -> bool:
+        return any(part.shape for value in self.values for part in walk(value))
+
+
+def pose(trees: Sequence[Node], scope: Scope, gradient: Sequence[str] = ()) -> Problem:
+    """Return the problem of some formulas, followed by their derivatives by some variables."""
     named: set[str] = set()
-    if tree.op in ("eq", "define", "approx"):
-        left, tree = tree.args
-        if left.op == "symbol" and left.name in free_names(tree):
-            raise InputError(f"{left.name} is on both sides; give an expression for it alone")
-        named = {left.name} if left.op == "symbol" else set()
-    elif tree.op == "and" and all(step.op in ("eq", "define", "approx") for step in tree.args):
-        if any(a.args[1] != b.args[0] for a, b in zip(tree.args, tree.args[1:], strict=False)):
-            raise InputError("there are several equations; give one at a time")
-        return value_and_scope(
-            replace(tree.args[0], args=(tree.args[0].args[0], tree.args[-1].args[1])), scope
-        )
-    elif tree.op in (*RELATIONS, "and", "or", "follows"):
-        raise InputError("this is a statement, which has no value; give an expression or y = ...")
-    _check_size(tree)
-    if contains(tree, *MOMENTS, "derivative"):
-        from mdlsym.calculus import resolve
+    values = [_right_side(tree, named) for tree in trees]
+    symbols = {part.name: part for v in values for part in walk(v) if part.op == "symbol"}
+    for name in gradient:
+        if name not in symbols or not any(name in free_names(value) for value in values):
+            raise InputError(f"there is no gradient by {name}: the formula has no such variable")
+    values += [make("derivative", value, symbols[name]) for value in values for name in gradient]
+    for place, value in enumerate(values):
+        _check_size(value)
+        if contains(value, *MOMENTS, "derivative"):
+            from mdlsym.calculus import resolve
 
-        derivation = resolve(tree, scope)
-        tree = derivation.tree
-        scope = replace(scope, constraints=scope.constraints + derivation.conditions)
-        _check_size(tree)
-    free = free_names(tree)
-    named |= {part.args[1].name for part in trees.walk(tree) if part.op in BINDERS}
-    has_matrices = any(part.shape for part in trees.walk(tree))
+            derivation = resolve(value, scope)
+            values[place] = derivation.tree
+            scope = replace(scope, constraints=(*scope.constraints, *derivation.conditions))
+            _check_size(derivation.tree)
+    return Problem(tuple(values), _arguments(values, scope, named))
+
+
+def _right_side(tree: Node, named: set[str]) -> Node:
+    if tree.op == "and" and all(step.op in _NAMING for step in tree.args):
+        if any(a.args[1] != b.args[0] for a, b in zip(tree.args, tree.args[1:], strict=False)):
+            raise InputError("there are several equations; give each as a formula of its own")
+        tree = replace(tree.args[0], args=(tree.args[0].args[0], tree.args[-1].args[1]))
+    if tree.op in _NAMING:
+        left, right = tree.args
+        if left.op == "symbol" and left.name in free_names(right):
+            raise InputError(f"{left.name} is on both sides; give an expression for it alone")
+        named |= {left.name} if left.op == "symbol" else set()
+        return right
+    if tree.op in (*RELATIONS, "and", "or", "follows"):
+        raise InputError("this is a statement, which has no value; give an expression or y = ...")
+    return tree
+
+
+def _arguments(values: Sequence[Node], scope: Scope, named: set[str]) -> Scope:
+    free = set[str]().union(*map(free_names, values))
+    parts = [part for value in values for part in walk(value)]
+    named = named | {part.args[1].name for part in parts if part.op in BINDERS}
+    has_arrays = any(part.shape for part in parts)
     variables = {
         name: declared
         for name, declared in scope.variables.items()
         if name in free
         or (
             not (name in named or declared.law or declared.origin == "guess")
-            and (has_matrices or not declared.symbol.shape)
+            and (has_arrays or not declared.symbol.shape)
         )
     }
-    for part in trees.walk(tree):
+    for part in parts:
         if part.op == "symbol" and part.name in free:
             variables.setdefault(part.name, Variable(part))
     if len(variables) > MOST_VARIABLES:
@@ -64,7 +85,7 @@ def value_and_scope(tree: Node, scope: Scope) -> tuple[Node, Scope]:
     # The reader keeps undeclared symbols off singularities, but a removable one gets its limit.
     guessed = {name for name, declared in variables.items() if declared.origin == "guess"}
     bounds = (b for b in scope.constraints if b.op != "ne" or not free_names(b) & guessed)
-    return tree, replace(scope, variables=variables, constraints=tuple(bounds))
+    return replace(scope, variables=variables, constraints=tuple(dict.fromkeys(bounds)))
 
 
 def _check_size(tree: Node) -> None:
@@ -76,34 +97,3 @@ def _check_size(tree: Node) -> None:
             raise OutOfReach(f"a formula may have at most {MOST_OPERATIONS} operations")
     if level:
         raise OutOfReach(f"a formula may be nested at most {DEEPEST} deep")
-
-
-def scalars(scope: Scope) -> dict[Node, Expr]:
-    return {
-        declared.symbol: variable(name, declared.field)
-        for name, declared in scope.variables.items()
-        if not declared.symbol.shape
-    }
-
-
-def scalar_kernel(
-    tree: Node,
-    leaves: Mapping[Node, Expr],
-    constraints: Sequence[Node],
-    printer: type[Printer],
-    conditions: Sequence[Expr] = (),
-) -> Kernel:
-    """Stabilise a scalar formula, whose parameters are the variables in ``leaves``."""
-    translate = Translator(leaves)
-    formula = translate(tree)
-    if sum(bool(part.args) for part in walk(formula)) > MOST_OPERATIONS:
-        raise OutOfReach(f"a formula may have at most {MOST_OPERATIONS} operations")
-    printer.check(formula)
-    bounds = list(conditions)
-    for constraint in constraints:
-        # One that involves anything else is left out, which only widens the domain.
-        with suppress(OutOfReach):
-            bounds.append(translate(constraint))
-    parameters = tuple(part for part in walk(*leaves.values()) if part.op == "variable")
-    missing = [op for op in _OPTIONAL if op not in printer.real]
-    return build_kernel(formula, Domain(parameters, tuple(bounds)), missing)

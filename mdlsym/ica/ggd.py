@@ -4,7 +4,7 @@
 gamma = E[s^2], with 0 <= gamma < 1. All arguments broadcast.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -39,8 +39,7 @@ def ggd_moments(shape: ArrayLike, noncircularity: ArrayLike) -> GGDMoments:
     >>> float(ggd_moments(1, 0.6).kappa)
     1.5625
     """
-    c, gamma = _parameters(shape, noncircularity)
-    return GGDMoments(*(getattr(moments, field.name)(c, gamma) for field in fields(GGDMoments)))
+    return GGDMoments(*moments.moments(*_parameters(shape, noncircularity)))
 
 
 def ggd_logpdf(s: ArrayLike, shape: ArrayLike, noncircularity: ArrayLike) -> Floats:

@@ -64,11 +64,11 @@ def test_the_written_tests_catch_a_naive_function(suffix, tmp_path):
 def test_a_matrix_formula_gets_tests_too(tmp_path):
     where = ("A in R^{n x n}", "b in C^n")
     emit("A^{-1} b", *where, options=["--output", tmp_path / "g.py", "--tests"])
-    assert "16 passed" in run(f"{sys.executable} -m pytest -q", tmp_path).stdout
+    assert run(f"{sys.executable} -m pytest -q", tmp_path).returncode == 0
 
 
 def test_code_goes_to_standard_output_and_a_miss_to_standard_error():
-    outcome = emit(r"\log \sum_{k=0}^{n} e^{kx}", "x > 0", "n in Z", "1 <= n < 9")
+    outcome = emit(r"\zeta(s, 2)", "-9 < s < 0", options=["--allow-inaccurate"])
     assert outcome.stdout.startswith('"""Generated')
     assert outcome.stderr.startswith("warning: TARGET NOT MET")
 

@@ -14,7 +14,7 @@ def load(latex, where):
     exec(source, namespace)
     assert "linalg.inv" not in source
     assert "linalg.det" not in source
-    assert "under 1e-12" in source
+    assert "NOT MET" not in source
     return namespace["f"]
 
 

@@ -109,7 +109,7 @@ def test_the_text_does_not_depend_on_hashing_simd_or_earlier_work():
         (r"\sqrt{x}", ["x < 0"], {}, InputError, "declare a variable in C"),
         (r"I_0(x)", [], {"target": "c"}, OutOfReach, "C99 target lacks the Bessel function I"),
         (r"\Gamma(z)", ["z in C"], {"target": "matlab"}, OutOfReach, "complex argument"),
-        (r"\det A", ["A in R^{n x n}"], {"target": "c"}, OutOfReach, "numpy target"),
+        (r"\det A", ["A in R^{n x n}"], {"target": "c"}, OutOfReach, "no vectors or matrices"),
         (r"\int_0^x e^{-t^4} dt", [], {}, OutOfReach, "integral"),
         (r"\sum_{k=1}^{10^9} \frac{x}{k}", [], {}, OutOfReach, "terms"),
     ],

@@ -119,13 +119,6 @@ def real_moments(generator: elliptical.Generator, *positives: Any) -> dict[str, 
 
 
 def closed_forms() -> list[ClosedForm]:
-    return [
-        ClosedForm(
-            "lambda_" if name == "lambda" else name,
-            moment(name).expr,
-            DOMAIN,
-            f"The moment {name} of a complex generalised Gaussian source.",
-        )
-        for name in {**INTEGRANDS, **CURVATURES}
-        if name != "gamma"
-    ]
+    names = [name for name in {**INTEGRANDS, **CURVATURES} if name != "gamma"]
+    summary = f"The moments {', '.join(names)} of a source."
+    return [ClosedForm("moments", tuple(moment(name).expr for name in names), DOMAIN, summary)]

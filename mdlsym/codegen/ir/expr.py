@@ -6,6 +6,7 @@ since it fixes the order of evaluation. ``+ - * /`` and ``literal`` appear only 
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -57,6 +58,9 @@ class Expr:
 
     def __pow__(self, other: Operand) -> Expr:
         return power(self, other)
+
+    def __rpow__(self, other: Operand) -> Expr:
+        return power(other, self)
 
     def __neg__(self) -> Expr:
         return mul(-1, self)
@@ -118,7 +122,7 @@ def _field(op: str, args: tuple[Expr, ...], value: Any) -> str:
         return "integer" if value.denominator == 1 else "real"
     if isinstance(value, Routine):
         return "complex" if value.body.is_complex else "real"
-    if op == "complex" or isinstance(value, complex) or (op, value) == ("constant", "i"):
+    if op in ("complex", "above") or isinstance(value, complex) or (op, value) == ("constant", "i"):
         return "complex"
     fields = {arg.field for arg in args}
     if "complex" in fields and op not in _ALWAYS_REAL:
@@ -269,6 +273,8 @@ def apply(op: str, *operands: Operand, value: Any = None) -> Expr:
         return abs(scale) * apply("abs", rest)
     if op == "where" and args[1] is args[2]:
         return args[1]
+    if op == "where" and first.op in COMPARISONS and all(a.op == "number" for a in first.args):
+        return args[1 if getattr(operator, first.op)(*(a.value for a in first.args)) else 2]
     return _SPECIAL_VALUES.get((op, first)) or node(op, *args, value=value)
 
 
@@ -293,6 +299,20 @@ def walk(*roots: Expr) -> list[Expr]:
     for root in roots:
         visit(root)
     return list(seen)
+
+
+def variables(*roots: Expr) -> list[Expr]:
+    return [part for part in walk(*roots) if part.op == "variable"]
+
+
+def results(expr: Expr) -> tuple[Expr, ...]:
+    """Return the values of a function that may have several."""
+    return expr.args if expr.op == "tuple" else (expr,)
+
+
+def power_of_two(exponent: Expr) -> Expr:
+    """Build 2 to a whole power, which is exact however large."""
+    return node("two_to", exponent)
 
 
 def transform(root: Expr, change: Callable[[Expr, Expr], Expr]) -> Expr:

@@ -3,6 +3,7 @@
 from fractions import Fraction
 from functools import lru_cache, reduce
 
+from mdlsym.catalogue import PRIMITIVES
 from mdlsym.codegen.ir.expr import (
     LOGIC,
     Expr,
@@ -19,7 +20,6 @@ from mdlsym.errors import OutOfReach
 
 _LONGEST_CHAIN = 8
 """Powers up to this are multiplied out, which is many times faster than ``pow``."""
-_CUT_ON_NEGATIVE_AXIS = ("log", "sqrt", "pow", "arg")
 
 
 def literal(value: float | complex) -> Expr:
@@ -29,7 +29,7 @@ def literal(value: float | complex) -> Expr:
 @lru_cache(maxsize=1 << 15)
 def lower(expr: Expr) -> Expr:
     """Turn sums and products into binary steps, and constants into correctly rounded literals."""
-    if not expr.names and expr.op not in (*LOGIC, "pair", "literal"):
+    if not expr.names and expr.op not in (*LOGIC, "pair", "tuple", "literal"):
         rounded = constant(expr)
         if rounded is not None:
             return literal(rounded)
@@ -40,7 +40,7 @@ def lower(expr: Expr) -> Expr:
             return _sum(expr)
         case "mul" | "pow":
             return _product(expr)
-        case "within":
+        case "within" | "shared":
             return lower(expr.args[0])
         case "series":
             argument = lower(expr.args[0] ** expr.value.step)
@@ -51,10 +51,23 @@ def lower(expr: Expr) -> Expr:
     return _call(expr.op, *map(lower, expr.args), value=expr.value)
 
 
-def _call(op: str, first: Expr, *others: Expr, value: object = None) -> Expr:
-    if op in _CUT_ON_NEGATIVE_AXIS and any(arg.is_complex for arg in (first, *others)):
-        first = node("+", first, literal(0j))  # -0.0 would pick the other side of the cut
-    return node(op, first, *others, value=value)
+def _call(op: str, *args: Expr, value: object = None) -> Expr:
+    """Apply a function. On a branch cut it takes the side that ball arithmetic takes."""
+    cut = "negative" if op == "pow" else PRIMITIVES[op].cut if op in PRIMITIVES else ""
+    if not cut or not any(arg.is_complex for arg in args):
+        return node(op, *args, value=value)
+    place = 0 if op in ("pow", "lambertw") else len(args) - 1
+    z = args[place]
+    if cut == "negative":  # an imaginary part of -0.0 would pick the other side
+        return node(op, *args[:place], node("above", z), *args[place + 1 :], value=value)
+    result, (along, across) = node(op, z), ("im", "re") if cut == "imaginary" else ("re", "im")
+    side = node("sign", node(along, z))
+    jump = node(
+        "*", node("neg", side) if cut == "falling" else side, node("abs", node(across, result))
+    )
+    parts = {along: node(along, result), across: jump}
+    is_on_axis = node("eq", node(across, z), literal(0.0))
+    return node("where", is_on_axis, node("complex", parts["re"], parts["im"]), result, value="cut")
 
 
 def _pieces(number: Expr) -> list[Expr]:

@@ -1,143 +1,59 @@
-"""Turn a scalar formula tree into an expression in the functions that libraries have."""
+"""Turn a scalar formula tree into an expression in the catalogue's functions."""
 
 from collections.abc import Callable, Mapping
-from fractions import Fraction
-from math import factorial
+from functools import reduce
 
+from mdlsym.catalogue import FUNCTIONS, OPERATORS, PRIMITIVES
 from mdlsym.codegen.ir.expr import (
+    COMPARISONS,
     HALF,
     ONE,
-    PI,
     Expr,
     Routine,
     add,
     apply,
-    base_and_degree,
-    every,
     lift,
     mul,
     node,
     variable,
-    walk,
+    variables,
 )
 from mdlsym.errors import OutOfReach
+from mdlsym.formula import build
+from mdlsym.formula.templates import about, fill
 from mdlsym.formula.tree import Node
 
-_LONGEST_UNROLLED = 24
-_ROOT_2 = lift(2) ** HALF
-_SAME = """
-    add mul pow exp log abs re im conj arg floor ceiling sin cos tan sinh cosh tanh
-    asin acos atan asinh acosh atanh gamma digamma zeta erf erfc erfi erfinv erfcinv Ei Si Ci
-    min max atan2 polygamma hurwitz expint besselj bessely lt le eq ne
-"""
-_REAL_ONLY = """
-    floor ceiling erfinv erfcinv min max atan2 polygamma hurwitz lt le gammainc gammaincc expint
-"""
-
-
-def _gamma(x: Expr) -> Expr:
-    if x.op == "number" and x.field == "integer" and 0 < x.value < 30:
-        return lift(factorial(int(x.value) - 1))
-    return apply("gamma", x)
-
-
-def _is_small_count(k: Expr) -> bool:
-    return k.op == "number" and k.field == "integer" and 0 <= k.value <= _LONGEST_UNROLLED
-
-
-def _binomial(n: Expr, k: Expr) -> Expr:
-    if _is_small_count(k):
-        return mul(*(n - j for j in range(int(k.value)))) / _gamma(k + 1)
-    ratio = _gamma(n + 1) / (_gamma(k + 1) * _gamma((n - k) + 1))
-    if k.field == "integer" == n.field:
-        ratio = node("where", node("lt", n, k), 0, ratio, value="pole")
-    return (
-        node("where", node("lt", k, 0), 0, ratio, value="pole") if k.field == "integer" else ratio
-    )
-
-
-def _rising(x: Expr, n: Expr) -> Expr:
-    if _is_small_count(n):
-        return mul(*(x + j for j in range(int(n.value))))
-    return _gamma(x + n) / _gamma(x)
-
-
-def _double_factorial(n: Expr) -> Expr:
-    odd = node("where", node("eq", 2 * node("floor", n / 2), n), 1, (2 / PI) ** HALF)
-    return odd * lift(2) ** (n / 2) * _gamma(n / 2 + 1)
-
-
-def _lambertw(x: Expr, branch: Expr) -> Expr:
-    if branch.op != "number" or branch.field != "integer":
-        raise OutOfReach("the branch of Lambert's W must be a whole number")
-    return apply("lambertw", x, branch)
-
-
-_SPELLED_OUT: dict[str, Callable[..., Expr]] = {
-    "div": lambda a, b: a / b,
-    "sqrt": lambda x: x**HALF,
-    "sign": lambda x: x / apply("abs", x) if x.is_complex else apply("sign", x),
-    "cot": lambda x: 1 / apply("tan", x),
-    "sec": lambda x: 1 / apply("cos", x),
-    "csc": lambda x: 1 / apply("sin", x),
-    "coth": lambda x: 1 / apply("tanh", x),
-    "sech": lambda x: 1 / apply("cosh", x),
-    "csch": lambda x: 1 / apply("sinh", x),
-    "acot": lambda x: apply("atan", 1 / x),
-    "asec": lambda x: apply("acos", 1 / x),
-    "acsc": lambda x: apply("asin", 1 / x),
-    "acoth": lambda x: apply("atanh", 1 / x),
-    "gamma": _gamma,
-    "factorial": lambda n: _gamma(n + 1),
-    "factorial2": _double_factorial,
-    "beta": lambda a, b: _gamma(a) * _gamma(b) / _gamma(a + b),
-    "binomial": _binomial,
-    "rising": _rising,
-    "delta": lambda i, j: node("where", node("eq", i, j), 1, 0),
-    "Q": lambda x: apply("erfc", x / _ROOT_2) / 2,
-    "Qinv": lambda p: _ROOT_2 * apply("erfcinv", 2 * p),
-    "li": lambda x: apply("Ei", apply("log", x)),
-    "lambertw": _lambertw,
-    "besseli": lambda v, x: apply("ive", v, x) * apply("exp", apply("abs", apply("re", x))),
-    "besselk": lambda v, x: apply("kve", v, x) * apply("exp", -x),
-    "lowergamma": lambda a, x: _gamma(a) * apply("gammainc", a, x),
-    "uppergamma": lambda a, x: (
-        x**a * apply("expint", 1 - a, x)
-        if a.op == "number" and a.field == "integer" and a.value <= 0
-        else _gamma(a) * apply("gammaincc", a, x)
-    ),
-    "gt": lambda a, b: node("lt", b, a),
-    "ge": lambda a, b: node("le", b, a),
-    "and": lambda *parts: every(parts),
-    "or": lambda first, *rest: node("or", first, _SPELLED_OUT["or"](*rest)) if rest else first,
-    "transpose": lambda x: x,
-    "trace": lambda x: x,
-    "det": lambda x: x,
-    "adjoint": lambda x: apply("conj", x),
-    "norm": lambda x: apply("abs", x),
-}
+LONGEST_UNROLLED = 24
+UNDEFINED = node("pow", -1, HALF)
 
 
 class Translator:
-    """Translates trees, given the expression that stands for each symbol or other leaf."""
+    """Translates trees, given the expression for each symbol.
 
-    def __init__(self, leaves: Mapping[Node, Expr]) -> None:
-        self.leaves = leaves
+    ``special`` may translate a tree in its own way, and returns None for the rest.
+    """
+
+    def __init__(
+        self, leaves: Mapping[Node, Expr], special: Callable[[Node], Expr | None] = lambda _: None
+    ) -> None:
+        self.leaves, self.special = leaves, special
 
     def __call__(self, tree: Node) -> Expr:
-        if tree in self.leaves:
-            return self.leaves[tree]
+        if known := self.leaves.get(tree) or self.special(tree):
+            return known
         match tree.op:
             case "number":
                 return lift(tree.fraction)
-            case "constant" if tree.name == "e":
+            case "constant" if tree == build.E:
                 return apply("exp", ONE)
             case "constant" if tree.name in ("pi", "i", "euler"):
                 return node("constant", value=tree.name)
             case "constant":
                 raise OutOfReach("code cannot be generated for a formula that reaches infinity")
-            case "pow" if tree.args[0] == Node("constant", value="e"):
+            case "pow" if tree.args[0] == build.E:
                 return apply("exp", self(tree.args[1]))
+            case "pow":
+                return _power(*map(self, tree.args), is_decimal=bool(tree.args[1].text))
             case "symbol":
                 raise OutOfReach(f"{tree.name} is not an argument")
             case "sum" | "product":
@@ -146,33 +62,42 @@ class Translator:
                 raise OutOfReach(
                     f"the function {tree.name} has no definition to generate code from"
                 )
-        if tree.op not in (*_SAME.split(), *_SPELLED_OUT, "cases", "hyper"):
-            raise OutOfReach(f"code cannot be generated for a formula that holds: {tree.op}")
-        result = self._operation(tree, [self(arg) for arg in tree.args])
-        for part in (result, *result.args):
-            if part.op in _REAL_ONLY.split() and any(arg.is_complex for arg in part.args):
-                raise OutOfReach(f"{tree.op} needs real arguments")
-        return _into_loop(result)
+            case op if op not in FUNCTIONS and op in OPERATORS and OPERATORS[op].on_scalar:
+                return self(about(tree, OPERATORS[op].on_scalar))
+        return self._operation(tree)
 
-    def _operation(self, tree: Node, args: list[Expr]) -> Expr:
-        if tree.op == "cases":
-            result = args.pop() if len(args) % 2 else node("pow", -1, HALF)  # no case: NaN
-            for value, condition in reversed(list(zip(args[::2], args[1::2], strict=True))):
-                result = apply("where", condition, value, result, value="case")
-            return result
-        if tree.op == "hyper":
-            name = f"hyp{tree.value}f{len(args) - 1 - int(tree.value or 0)}"
-            if name not in ("hyp0f1", "hyp1f1", "hyp2f1"):
-                raise OutOfReach(f"no target has the hypergeometric function {name[3:].upper()}")
-            if any(parameter.is_complex for parameter in args[:-1]):
-                raise OutOfReach("a hypergeometric function needs real parameters")
-            return apply(name, *args)
-        return _SPELLED_OUT[tree.op](*args) if tree.op in _SPELLED_OUT else apply(tree.op, *args)
+    def _operation(self, tree: Node) -> Expr:
+        op, args = tree.op, map(self, tree.args)
+        match op:
+            case "div":
+                return next(args) / next(args)
+            case "sqrt":
+                return next(args) ** HALF
+            case "and" | "or":
+                return reduce(lambda a, b: node(op, a, b), args)
+            case "gt" | "ge":
+                return _relation("lt" if op == "gt" else "le", *reversed(list(args)))
+            case _ if op in COMPARISONS:
+                return _relation(op, *args)
+            case "cases":
+                parts = list(args)
+                result = parts.pop() if len(parts) % 2 else UNDEFINED
+                for value, condition in reversed(list(zip(parts[::2], parts[1::2], strict=True))):
+                    result = apply("where", condition, value, result, value="case")
+                return result
+            case "hyper":
+                name = f"hyp{tree.value}f{len(tree.args) - 1 - int(tree.value or 0)}"
+                if name not in PRIMITIVES:
+                    raise OutOfReach(f"no target has the function {name[3:].upper()}")
+                return apply(name, *args)
+            case _ if op in FUNCTIONS or op in ("add", "mul"):
+                return apply(op, *args)
+        raise OutOfReach(f"code cannot be generated for a formula that holds: {op}")
 
     def _loop(self, tree: Node) -> Expr:
         body, symbol, *limits = tree.args
         first, last = map(self, limits)
-        if first.op == last.op == "number" and last.value - first.value < _LONGEST_UNROLLED:
+        if first.op == last.op == "number" and last.value - first.value < LONGEST_UNROLLED:
             steps = range(int((last.value - first.value) // 1) + 1)
             parts = (Translator({**self.leaves, symbol: first + k})(body) for k in steps)
             return (add if tree.op == "sum" else mul)(*parts)
@@ -183,26 +108,29 @@ class Translator:
         return loop(tree.op, Translator({**self.leaves, symbol: index})(body), index, first, last)
 
 
+def _relation(op: str, left: Expr, right: Expr) -> Expr:
+    if op in ("lt", "le") and (left.is_complex or right.is_complex):
+        raise OutOfReach("an inequality needs real sides")
+    return node(op, left, right)
+
+
+def _power(base: Expr, exponent: Expr, *, is_decimal: bool) -> Expr:
+    """Raise to a power. An odd root of a real number is real."""
+    if exponent.op != "number" or exponent.field == "integer" or base.is_complex or is_decimal:
+        return base**exponent
+    if exponent.value.denominator % 2 == 0:
+        return base**exponent
+    negative = (-1) ** (exponent.value.numerator % 2) * (-base) ** exponent
+    return apply("where", node("lt", base, 0), negative, base**exponent)
+
+
 def loop(op: str, body: Expr, index: Expr, first: Expr, last: Expr) -> Expr:
     """Build a sum or product whose term is a routine of the index and the outer variables."""
-    outer = [
-        part for part in walk(first, last, body) if part.op == "variable" and part is not index
-    ]
+    outer = [part for part in variables(first, last, body) if part is not index]
     return node(op, first, last, *outer, value=Routine(repr(body), (index, *outer), body, body))
 
 
-def _into_loop(expr: Expr) -> Expr:
-    """Move exponential factors into the terms of a sum, which may overflow without them."""
-    sums = [factor for factor in expr.args if base_and_degree(factor)[0].op == "sum"]
-    if expr.op != "mul" or len(sums) != 1:
-        return expr
-    total, degree = base_and_degree(sums[0])
-    rest = expr / sums[0]
-    growing = any(
-        part.op in ("exp", "gamma") or (part.op == "pow" and part.args[1].names)
-        for part in walk(rest)
-    )
-    if abs(degree) != 1 or not growing:
-        return expr
-    body = total.value.body * rest ** Fraction(degree)
-    return loop("sum", body, total.value.parameters[0], *total.args[:2]) ** degree
+def from_record(op: str, template: str, args: tuple[Expr, ...]) -> Expr:
+    """Fill a template from a function's record with its arguments."""
+    symbols = {name: build.symbol(name) for name in FUNCTIONS[op].parameters.split()}
+    return Translator(dict(zip(symbols.values(), args, strict=True)))(fill(template, **symbols))

@@ -1,7 +1,7 @@
 """Double-precision arithmetic that gives the same bits on every machine.
 
 Arithmetic is IEEE's. Each library function is rounded correctly from ball arithmetic, and a
-special function is then moved by the few units in the last place that real libraries lose.
+special function is then moved by what the catalogue says that the target's library loses.
 """
 
 from collections.abc import Callable, Mapping
@@ -12,27 +12,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mdlsym.budget import spend
 from mdlsym.codegen.ir.expr import Expr
 from mdlsym.codegen.ir.lowering import lower
-from mdlsym.codegen.measure.exact import FUNCTIONS, MOST_TERMS, ball, converged, nearest
-from mdlsym.codegen.measure.wide import narrow, widen
+from mdlsym.codegen.ir.wide import narrow, widen
+from mdlsym.codegen.library import NUMPY, Library
+from mdlsym.codegen.measure.exact import MOST_TERMS, ball, ball_function, converged, nearest
 
 Array = NDArray[Any]
 Points = Mapping[Expr, Array]
-
-LIBRARY_ERROR = (
-    dict.fromkeys(("gamma", "lgamma", "digamma", "erf", "erfc", "erfcx", "erfinv", "erfcinv"), 4)
-    | dict.fromkeys(("erfi", "Ei", "Si", "Ci", "zeta", "hurwitz", "polygamma", "lambertw"), 8)
-    | dict.fromkeys(("besselj", "bessely", "ive", "kve", "expint"), 16)
-    | dict.fromkeys(("gammainc", "gammaincc", "hyp0f1", "hyp1f1", "hyp2f1"), 64)
-)
-"""In units of 2**-53."""
-
-
-def library_fails(op: str, *args: Any) -> bool:
-    """Tell whether libraries give up: some do for a large argument."""
-    return op in ("ive", "kve", "hyp2f1") and bool(abs(args[-1]) > 1e9)
-
 
 _AT_INFINITY = {
     "exp": (0, inf),
@@ -50,7 +38,7 @@ _AT_INFINITY = {
 
 
 @lru_cache(maxsize=1 << 18, typed=True)
-def _rounded(op: str, *args: Any) -> Any:
+def _rounded(library: Library, op: str, *args: Any) -> Any:
     first = args[0]
     if isinstance(first, float) and op in _AT_INFINITY:
         if abs(first) > (1e4 if op in ("exp", "expm1", "sinh", "cosh", "erfc") else 1e308):
@@ -62,12 +50,13 @@ def _rounded(op: str, *args: Any) -> Any:
     is_real_power = op == "pow" and all(isinstance(arg, float) for arg in args) and first > 0
     if is_real_power and abs(size := args[1] * log(first)) > 1e4:
         return inf if size > 0 else 0.0
-    if library_fails(op, *args):
+    error = library.error(op, *args)
+    if error > 2**53:
         return nan
-    value = converged(lambda: FUNCTIONS[op](*map(ball, args)))
+    value = converged(lambda: ball_function(op)(*map(ball, args)))
     result = nearest(value)
-    if op in LIBRARY_ERROR and not value.is_exact() and not isnan(abs(result.real)):
-        result *= 1 + (hash(result) % 3 - 1) * LIBRARY_ERROR[op] * 2.0**-53
+    if error and not value.is_exact() and not isnan(abs(result.real)):
+        result *= 1 + (hash(result) % 3 - 1) * error * 2.0**-53
     return result
 
 
@@ -118,6 +107,8 @@ _IEEE: dict[str, Callable[..., Any]] = {
     "re": np.real,
     "im": np.imag,
     "conj": np.conj,
+    "above": lambda z: z + 0j,
+    "two_to": lambda k: scale(np.ones(k.shape), k),
     "complex": _complex,
     "floor": np.floor,
     "rint": np.rint,
@@ -147,8 +138,10 @@ class Model:
     values between the many variants of a formula. A wide value has its two parts as rows.
     """
 
-    def __init__(self, points: Points, count: int, *, lazy: bool = False) -> None:
-        self.points, self.count, self.lazy = points, count, lazy
+    def __init__(
+        self, points: Points, count: int, library: Library = NUMPY, *, lazy: bool = False
+    ) -> None:
+        self.points, self.count, self.library, self.lazy = points, count, library, lazy
         self.known = dict(points)
 
     def wide(self, expr: Expr) -> Array:
@@ -167,6 +160,7 @@ class Model:
 
     def _compute(self, expr: Expr) -> Any:
         op = expr.op
+        spend(4 + self.count // 100)
         if op == "literal":
             return np.full(self.count, expr.value)
         if op == "where":
@@ -176,7 +170,7 @@ class Model:
             return _IEEE[op](*args)
         if op == "call":
             inner = dict(zip(expr.value.parameters, args, strict=True))
-            return Model(inner, self.count, lazy=True)(expr.value.stable)
+            return Model(inner, self.count, self.library, lazy=True)(expr.value.stable)
         if op in ("sum", "product"):
             return self._loop(expr, *args)
         if op == "poly":
@@ -185,7 +179,8 @@ class Model:
             return reduce(lambda total, c: _multiply(total, args[0]) + c, others, start)
         if op == "sqrt" and not expr.is_complex:
             return np.sqrt(args[0])
-        values = [_rounded(op, *row) for row in zip(*(arg.tolist() for arg in args), strict=True)]
+        rows = zip(*(arg.tolist() for arg in args), strict=True)
+        values = [_rounded(self.library, op, *row) for row in rows]
         return np.array(values, dtype=complex if expr.is_complex else float)
 
     def _branch(self, expr: Expr) -> Array:
@@ -198,7 +193,7 @@ class Model:
         result = np.empty(shape, dtype=complex if expr.is_complex else float)
         for mask, side in zip((taken, ~taken), sides, strict=True):
             known = {name: values[..., mask] for name, values in self.known.items()}
-            result[..., mask] = Model(known, int(mask.sum()), lazy=True)(side)
+            result[..., mask] = Model(known, int(mask.sum()), self.library, lazy=True)(side)
         return result
 
     def _loop(self, expr: Expr, first: Array, last: Array, *outer: Array) -> Array:
@@ -207,7 +202,12 @@ class Model:
         within = np.arange(counts.max(initial=1)) < counts[:, None]
         rows, offsets = np.nonzero(within)
         columns = [first[rows] + offsets, *(values[rows] for values in outer)]
-        inner = Model(dict(zip(expr.value.parameters, columns, strict=True)), len(rows), lazy=True)
+        inner = Model(
+            dict(zip(expr.value.parameters, columns, strict=True)),
+            len(rows),
+            self.library,
+            lazy=True,
+        )
         parts = inner.double(expr.value.stable)
         table = np.full(within.shape, expr.op == "product", dtype=parts.dtype)
         table[within] = parts

@@ -9,13 +9,14 @@ import numpy as np
 from flint import arb, ctx
 
 from mdlsym.codegen.ir.expr import LOGIC, Expr, walk
+from mdlsym.codegen.library import NUMPY, Library
+from mdlsym.codegen.measure.accuracy import EPSILON, TARGET
 from mdlsym.codegen.measure.exact import NAN, PRECISIONS, Ball, Exact, ball, is_sharp, nearest
 from mdlsym.codegen.measure.model import Array, Model, Points, magnitude, scale
 
-TARGET = 1e-12
-EPSILON = 2.0**-52
 FINE = TARGET / 16
 """An error this small needs no look at the condition number."""
+_NO_SHIFT = np.zeros(1)
 _RESIDUE, _VANISHING, _SMALLEST, _LARGEST = (arb(2) ** k for k in (-20_000, -1100, -1022, 1024))
 
 
@@ -119,13 +120,13 @@ def _as_wide(value: Ball) -> tuple[Any, float]:
 class Reference:
     """A formula's true values at a set of points."""
 
-    def __init__(self, formula: Expr, points: Sequence[Point]) -> None:
+    def __init__(self, formula: Expr, points: Sequence[Point], library: Library = NUMPY) -> None:
         self.formula, self.points = formula, list(points)
         columns = {
             name: np.array([point.coordinates[name] for point in points])
             for name in (points[0].coordinates if points else ())
         }
-        self.model = Model(columns, len(points))
+        self.model = Model(columns, len(points), library)
         self._truths: dict[Expr, tuple[Array, Array]] = {}
 
     def truth(self, part: Expr) -> tuple[Array, Array]:
@@ -160,12 +161,13 @@ class Reference:
         return self._errors(m, k.real, part, -inf)
 
     def errors(self, form: Expr, *, wide: bool = True) -> Array:
-        """Measure relative errors. Beyond the normal range, zero or infinity is right."""
+        """Measure the relative errors of a form, or in doubles of a lowered form."""
         with np.errstate(all="ignore"):
-            if wide:
-                m, k = self.model.wide(form)
-            else:
-                m, k = self.model(form), np.zeros(len(self.points))
+            return self.errors_of(*self.model.wide(form) if wide else [self.model(form)])
+
+    def errors_of(self, m: Array, k: Array = _NO_SHIFT) -> Array:
+        """Measure the errors of m * 2**k. Beyond the normal range, zero or infinity is right."""
+        with np.errstate(all="ignore"):
             true_m, true_k = self.truth(self.formula)
             overflows = (true_k > 1024) & ~np.isfinite(magnitude(scale(m, k.real)))
             overflows &= ~np.isnan(m) & ((m.real * true_m.real > 0) | self.formula.is_complex)
@@ -205,6 +207,8 @@ class Reference:
                     turns = (1, -1, 2**-10, 2**-10 * 1j)[: 3 + name.is_complex]
                     changes = [self._changes(group, name, turn, precision) for turn in turns]
                     for point, *sizes in zip(group, *changes, strict=True):
+                        z = point.coordinates[name]
+                        sizes = sizes if z.real and z.imag else sizes[:3]  # an axis may be a cut
                         point.sensitivity = (point.sensitivity or 0) + max(sizes)
 
     def _changes(self, points: list[Point], name: Expr, turn: complex, bits: int) -> list[float]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import ldexp, pi
 from random import Random
+from typing import TypeVar
 
 import numpy as np
 
@@ -29,8 +30,11 @@ from mdlsym.codegen.measure.model import Array, Model, Points, magnitude
 from mdlsym.codegen.rewrites.algebra import flatten
 from mdlsym.errors import InputError
 
+T = TypeVar("T")
 _TARGET = variable("target value")
-_SPREADS = (2, 4, 4, 8, 16, 50, 200, 996, 996)
+_CORNER = 3
+"""The spread of the points that lie on several edges of the domain at once."""
+_SPREADS = (2, 4, 4, 8, 16, 50, 200, 996, 996) * 2 + (_CORNER,)
 _SIMPLE = (0.0, 1.0, 1.0, 1.0, 2.0, 0.5, 3.0)
 _INVERSES = {"exp": "log", "log": "exp", "expm1": "log1p", "log1p": "expm1"}
 _TRIES = 10
@@ -100,7 +104,16 @@ def _landmarks(roots: Sequence[Expr]) -> Iterator[tuple[Expr, str]]:
             yield expr.args[0], "gamma"
         elif expr.op in ("exp", "sinh", "cosh", "erfc", "ive", "kve"):
             yield expr.args[-1], "exponent"
-        elif expr.args and expr.op not in ("mul", "pow", "where", "and", "or", "not", "within"):
+        elif expr.args and expr.op not in (
+            "mul",
+            "pow",
+            "where",
+            "and",
+            "or",
+            "not",
+            "within",
+            "shared",
+        ):
             yield expr.args[-1], "one"
 
 
@@ -182,6 +195,9 @@ class Sampler:
     ) -> Array:
         count = len(spreads)
         chosen = np.array([int(self.random() * 1.8 * len(aims)) for _ in range(count)])
+        corners = [place for place, (_, kind) in enumerate(aims) if kind == "edge"]
+        for row in np.flatnonzero(spreads == _CORNER) if corners else ():
+            chosen[row] = self._pick([*corners, *corners, len(aims)])
         values, free = np.zeros(count, complex), chosen >= len(aims)
         values[free] = [self._free(unknown, spread) for spread in spreads[free].tolist()]
         edges = [s for s, kind in aims if kind == "edge"]
@@ -198,7 +214,9 @@ class Sampler:
                     model(lower(edges[int(self.random() * len(edges))])) if kind == "edge" else ()
                 )
                 for k, row in enumerate(rows):
-                    if len(across) and across[k] != found[k] and self.random() < 0.5:
+                    if spreads[row] == _CORNER and self.random() < 0.8:
+                        values[row] = found[k]
+                    elif len(across) and across[k] != found[k] and self.random() < 0.5:
                         values[row] = found[k] + (across[k].item() - found[k]) * self.random()
                     else:
                         values[row] = self._beside(found[k], unknown, spreads[row].item())
@@ -206,7 +224,7 @@ class Sampler:
                 return values
             return np.rint(values.real) if unknown.field == "integer" else values.real
 
-    def _pick(self, options: Sequence[float]) -> float:
+    def _pick(self, options: Sequence[T]) -> T:
         return options[int(self.random() * len(options))]
 
     def _signed(self, lowest: float, highest: float) -> float:
@@ -222,6 +240,8 @@ class Sampler:
         if self.random() < 0.12:
             return self._beside(self._pick(_SIMPLE) * self._pick((1, 1, -1)), unknown, spread)
         real = self._signed(-spread, spread)
+        if unknown.is_complex and self.random() < 0.12:  # branch cuts lie on the axes
+            return real * self._pick((1, 1j))
         return complex(real, self._imaginary(real)) if unknown.is_complex else real
 
     def _imaginary(self, real: float) -> float:

@@ -1,11 +1,12 @@
 """One troublesome point: what each expression is worth there, and how much accuracy it loses."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from fractions import Fraction
 from math import isnan
 
 from flint import arb
 
+from mdlsym.catalogue import PRIMITIVES
 from mdlsym.codegen.ir.expr import (
     LOGIC,
     ONE,
@@ -19,8 +20,8 @@ from mdlsym.codegen.ir.expr import (
     node,
     walk,
 )
-from mdlsym.codegen.measure.exact import Ball, Exact, operation
-from mdlsym.codegen.measure.model import LIBRARY_ERROR, library_fails
+from mdlsym.codegen.library import Library
+from mdlsym.codegen.measure.exact import Ball, Exact, nearest, operation
 from mdlsym.codegen.measure.reference import Point
 from mdlsym.codegen.rewrites.algebra import collect, factor, flatten
 
@@ -28,9 +29,10 @@ GOOD = 24.0
 """A loss that is not worth another rewrite. Losses are error bounds in units of 2**-53."""
 HOPELESS = 1e200
 _SINGULAR = 1e40
-_EXACT_OPERATIONS = ("abs", "sign", "min", "max", "re", "im", "conj", "rint", "where", "within")
+_EXACT_OPERATIONS = {"abs", "sign", "min", "max", "re", "im", "conj", "rint"}
+_EXACT_OPERATIONS |= {"where", "within", "shared"}
 _TAKEN_FROM_LOGARITHMS = ("gamma", "erfc", "pow", "exp", "sinh", "cosh", "expm1")
-_BARE = ("ive", "kve", "besselj", "bessely", "gammainc", "gammaincc", "expint", "Ei", "erfi")
+_BARE = {op for op in PRIMITIVES if PRIMITIVES[op].exits} - set(_TAKEN_FROM_LOGARITHMS)
 
 
 def at_most(expr: Expr, limit: Fraction) -> Expr:
@@ -51,15 +53,12 @@ def _bounded(value: Ball) -> float:
 class Site:
     """Guides rewrites by the numbers at one point, and notes the facts that they lean on.
 
-    ``measured`` gives the loss of those parts of the formula that have a stable form already,
-    and ``missing`` the functions that the target lacks.
+    ``measured`` gives the loss of those parts of the formula that have a stable form already.
     All methods work at the precision that the caller has set.
     """
 
-    def __init__(
-        self, point: Point, measured: Callable[[Expr], float], missing: Container[str]
-    ) -> None:
-        self.missing = missing
+    def __init__(self, point: Point, measured: Callable[[Expr], float], library: Library) -> None:
+        self.library = library
         here = Exact({name: [value] for name, value in point.balls().items()}, 1)
         self._singular = here if point.beside else None
         self._exact = Exact({n: [v] for n, v in point.beside.items()}, 1) if point.beside else here
@@ -148,9 +147,10 @@ class Site:
         size = 0.0 if value.is_zero() else _bounded(abs(abs(value).log()))
         if size > 700 and op in _TAKEN_FROM_LOGARITHMS and base_and_degree(expr)[1] == 1:
             return size
-        if op in _BARE and (size > 700 or library_fails(op, *map(self.ratio, expr.args))):
+        if op in _BARE and size > 700:
             return HOPELESS
-        return LIBRARY_ERROR.get(op, 1)
+        error = self.library.error(op, *(nearest(self.value(arg)) for arg in expr.args))
+        return min(max(error, 1), HOPELESS)
 
     def weights(self, expr: Expr) -> list[float]:
         """Return how much the operation magnifies the relative error of each operand."""
@@ -167,7 +167,7 @@ class Site:
                 return [0, taken, not taken]
             case "within":
                 return [1, 0]
-            case "mul" | "sum" | "product":
+            case "shared" | "mul" | "sum" | "product":
                 return [1] * len(expr.args)
         if base_and_degree(expr)[1] != 1:
             return [_bounded(abs(self.value(expr.args[1]))), 0]

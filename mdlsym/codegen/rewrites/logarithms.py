@@ -53,7 +53,7 @@ def scaled(site: Site, expr: Expr) -> tuple[Expr, Expr]:
             return (-ONE) ** u, u * logarithm(site, -expr.args[0], whole=True)
         case "gamma" if site.above(u):
             return ONE, apply("lgamma", u)
-        case "erfc" if not u.is_complex and "erfcx" not in site.missing and site.above(u, 1):
+        case "erfc" if not u.is_complex and not site.library.lacks("erfcx") and site.above(u, 1):
             return apply("erfcx", u), -(u**2)
         case "erfc" if not u.is_complex and site.above(u, 6):
             return series("erfc", 1 / u) / (u * PI**HALF), -(u**2)

@@ -93,7 +93,7 @@ class Search:
 
     def _is_usable(self, expr: Expr) -> bool:
         parts = walk(expr)
-        return len(parts) < _LONGEST and not any(part.op in self.site.missing for part in parts)
+        return len(parts) < _LONGEST and not any(self.site.library.lacks(part.op) for part in parts)
 
     def _agrees(self, new: Expr, old: Expr) -> bool:
         """Refuse a rewrite whose premises, such as a branch of a logarithm, fail here."""

@@ -5,7 +5,7 @@ is too, a search at that one point proposes a form and the facts it leaned on. T
 it measures better over all points, under as few of those facts as the measurements allow.
 """
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import inf
@@ -14,6 +14,7 @@ import numpy as np
 from flint import ctx
 
 from mdlsym.codegen.ir.expr import LOGIC, Expr, apply, coefficient, every, node, transform, walk
+from mdlsym.codegen.library import Library
 from mdlsym.codegen.measure.model import Array
 from mdlsym.codegen.measure.reference import Reference
 from mdlsym.codegen.measure.trouble_spot import Site, at_most
@@ -78,9 +79,12 @@ def _bits(errors: Array, floor: Array | float) -> Array:
 class Stabiliser:
     """The edits to one formula, improved against each reference in turn."""
 
-    def __init__(self, formula: Expr, missing: Container[str]) -> None:
-        self.formula, self.missing = formula, missing
-        self.edits: list[Edit] = []
+    def __init__(self, formula: Expr, library: Library, inherited: Sequence[Edit] = ()) -> None:
+        """Begin with the ``inherited`` edits, which other formulas share and so must stay."""
+        self.formula, self.library = formula, library
+        parts = set(walk(formula))
+        self.inherited = [edit for edit in inherited if edit.part in parts]
+        self.edits = list(self.inherited)
         self.steps = 0
         self.reference: Reference
         self._tried: set[tuple[Expr, object]] = set()
@@ -91,12 +95,13 @@ class Stabiliser:
 
     def fit(self, reference: Reference) -> None:
         self.reference = reference
-        for place in range(len(self.edits)):
-            self._restrict(place)
+        for place, edit in enumerate(self.edits):
+            if edit not in self.inherited:
+                self._restrict(place)
         for part in walk(self.formula):
             if part.names and part.args and part.op not in (*LOGIC, "where"):
                 self._repair(part)
-        for edit in reversed(self.edits):
+        for edit in (edit for edit in self.edits[::-1] if edit not in self.inherited):
             fewer = [other for other in self.edits if other is not edit]
             if self._costs(fewer).sum() <= self._costs(self.edits).sum() + _price(edit) // 4:
                 self.edits = fewer
@@ -179,7 +184,7 @@ class Stabiliser:
 
         steps = 50 if required else 12 if any(map(is_function, atoms(part))) else 1
         with ctx.workprec(point.precision + 200):
-            search = Search(Site(point, measured, self.missing), steps)
+            search = Search(Site(point, measured, self.library), steps)
             form = search.improve(part)
             value = limit(search.site, form.expr)
         self.steps += search.steps + search.work // 12 + 1

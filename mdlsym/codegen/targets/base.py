@@ -1,18 +1,26 @@
 """What all printers share: names, the order of statements, and the text of expressions."""
 
+import math
 import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
-from mdlsym.codegen.ir.expr import Expr, Routine, walk
-from mdlsym.codegen.kernel import Kernel, Sample
-from mdlsym.errors import InputError, OutOfReach
+from mdlsym.catalogue import PRIMITIVES
+from mdlsym.codegen.arrays.steps import Formula, Program
+from mdlsym.codegen.ir.expr import LOGIC, Expr, Routine, walk
+from mdlsym.codegen.ir.lowering import lower
+from mdlsym.codegen.kernel import Kernel
+from mdlsym.codegen.library import Library
+from mdlsym.codegen.measure.accuracy import Sample
+from mdlsym.errors import InputError
 
 WIDTH = 100
+TESTS_MARK = "with values from ball arithmetic"
+"""Stands in the first line of each test file that we write."""
 _LONGEST_EXPRESSION = 68
 _ATOM = 9
 _PRECEDENCE = {
@@ -28,15 +36,6 @@ _PRECEDENCE = {
     "/": 5,
 }
 _SIGNS = {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "and": "&&", "or": "||"}
-_TITLES = {
-    "ive": "the Bessel function I",
-    "kve": "the Bessel function K",
-    "besselj": "the Bessel function J",
-    "bessely": "the Bessel function Y",
-    "gammainc": "the incomplete gamma function",
-    "gammaincc": "the incomplete gamma function",
-    "erfcinv": "the inverse of erfc or Q",
-}
 
 Text = tuple[str, int]
 """Code, and how tightly it binds."""
@@ -44,16 +43,15 @@ Text = tuple[str, int]
 
 @dataclass(frozen=True)
 class Function:
-    """A public function to print, with its documentation as lines of plain text."""
+    """A public function to print, with its documentation as lines of plain text.
+
+    A program on arrays comes with the ``kernels`` of its scalar formulas.
+    """
 
     name: str
-    kernel: Kernel
-    description: Sequence[str]
-
-
-def spellings(same: str, pattern: str = "{}", **others: str) -> dict[str, str]:
-    """Map operations to templates: the ``same`` ones keep their name, within a pattern."""
-    return {op: pattern.format(op) + "({0})" for op in same.split()} | others
+    body: Kernel | Program
+    description: Sequence[str] = ("Evaluate a formula.",)
+    kernels: Mapping[Formula, Kernel] = field(default_factory=dict)
 
 
 def wrap(line: str, mark: str = "") -> list[str]:
@@ -73,13 +71,44 @@ def indented(lines: Sequence[str]) -> list[str]:
     return [f"    {line}" if line else "" for line in lines]
 
 
+def may_leave_range(expr: Expr) -> bool:
+    """Tell whether a step can overflow or underflow although its operands are moderate."""
+    is_exit = expr.op in PRIMITIVES and PRIMITIVES[expr.op].exits
+    return is_exit or expr.op in ("pow", "two_to", "sum", "product")
+
+
+def safe_bits(direct: Expr) -> int:
+    """Find n such that inputs and growing functions within 2^±n keep all else in range."""
+    reach: dict[Expr, tuple[float, float]] = {}  # |exponent| <= degree * n + slack
+    for part in walk(direct):
+        degrees, slacks = zip((0, 0), *(reach[arg] for arg in part.args), strict=True)
+        if part.op == "literal":
+            reach[part] = 0, abs(math.frexp(abs(part.value))[1])
+        elif not part.args or may_leave_range(part):
+            reach[part] = 1, 0
+        elif part.op in ("*", "/"):
+            reach[part] = sum(degrees), sum(slacks)
+        elif part.op == "sqrt":
+            reach[part] = max(degrees) / 2, max(slacks) / 2
+        elif part.op in ("poly", *LOGIC):
+            reach[part] = 0, 30
+        else:
+            reach[part] = (
+                max(degrees),
+                max(slacks) + 53 * (part.op not in ("neg", "abs", "where", "tuple")),
+            )
+    return int(
+        min(((1000 - slack) / degree for degree, slack in reach.values() if degree), default=999)
+    )
+
+
 class Printer(ABC):
     """Prints one source file. A subclass supplies the vocabulary and the statements."""
 
-    language: ClassVar[str]
+    library: ClassVar[Library]
     suffix: ClassVar[str]
-    real: ClassVar[Mapping[str, str]]
-    on_complex: ClassVar[Mapping[str, str]]
+    steps: ClassVar[Mapping[str, str]]
+    """The code for the machine operations that are no function of the catalogue."""
     reserved: ClassVar[frozenset[str]]
     signs: ClassVar[Mapping[str, str]] = _SIGNS
     private: ClassVar[str] = ""
@@ -87,20 +116,21 @@ class Printer(ABC):
     def __init__(self) -> None:
         self.definitions: list[list[str]] = []
         self.routines: dict[Routine, str] = {}
-        self.library: list[list[str]] = []
+        self.support: list[list[str]] = []
         self.globals: set[str] = set()
         self.locals: set[str] = set()
         self.owner = ""
         self.lazy = True
-        self.guarded = False
+        self.limit: float | None = None
+        """While a kernel in doubles is printed, the size up to which its inputs are safe."""
 
     @abstractmethod
     def source(self, functions: Sequence[Function], banner: Sequence[str]) -> str:
         """Print the whole file."""
 
     @abstractmethod
-    def tests(self, name: str, file: str, samples: Sequence[Sample]) -> str:
-        """Print a program that tests the function in ``file`` at these samples."""
+    def tests(self, name: str, file: str, samples: Sequence[Sample], count: int) -> str:
+        """Print a program that tests a function with ``count`` results at these samples."""
 
     @abstractmethod
     def number(self, value: float | complex) -> str: ...
@@ -129,24 +159,8 @@ class Printer(ABC):
     @abstractmethod
     def loop(self, expr: Expr, term: str, operands: list[str]) -> str: ...
 
-    @classmethod
-    def check(cls, formula: Expr) -> None:
-        """Refuse a formula that uses a function which the language lacks."""
-        for part in walk(formula):
-            if isinstance(part.value, Routine):
-                cls.check(part.value.body)
-            elif part.names and part.args and part.op not in (*_SIGNS, "add", "mul", "where"):
-                cls.template(part)
-
-    @classmethod
-    def template(cls, expr: Expr) -> str:
-        is_complex = any(arg.is_complex for arg in expr.args)
-        table = cls.on_complex if is_complex else cls.real
-        if expr.op not in table:
-            what = _TITLES.get(expr.op, f"the function {expr.op}")
-            kind = " of a complex argument" * (is_complex and expr.op in cls.real)
-            raise OutOfReach(f"the {cls.language} target lacks {what}{kind}")
-        return table[expr.op]
+    def template(self, expr: Expr) -> str:
+        return self.steps.get(expr.op) or self.library.template(expr)
 
     def claim(self, name: str) -> None:
         """Take a public name as the user gave it."""
@@ -156,7 +170,7 @@ class Printer(ABC):
                 "digits or underscores"
             )
         if name in self.reserved or name in self.globals or name.startswith("wide_"):
-            raise InputError(f"the name {name} is taken in {self.language}; choose another")
+            raise InputError(f"the name {name} is taken in {self.library.title}; choose another")
         self.globals.add(name)
 
     def fresh(self, wanted: str, *, local: bool = True) -> str:
@@ -198,14 +212,22 @@ class Printer(ABC):
             self.definitions.append(self.guard(title, term))
         self.owner = name
         direct = self.fresh(f"{self.private}{name.strip('_')}_direct", local=False)
-        self.guarded = kernel.wide is not None
+        self.limit = 2.0 ** max(safe_bits(kernel.direct), 0) if kernel.is_wide else None
         self.definitions.append(self.function(direct, kernel.parameters, kernel.direct))
-        self.guarded = False
+        self.limit = None
         if kernel.wide is None:
             return direct, None
         wide = self.fresh(f"{self.private}{name.strip('_')}_wide", local=False)
         self.definitions.append(self.wide_function(wide, kernel.parameters, kernel.wide))
         return direct, wide
+
+    def outside(self, name: str, kernel: Kernel) -> str | None:
+        """Define the test for arguments outside the domain, if there is one, and name it."""
+        if kernel.outside is None:
+            return None
+        title = self.fresh(f"{self.private}{name.strip('_')}_outside", local=False)
+        self.definitions.append(self.function(title, kernel.parameters, lower(kernel.outside)))
+        return title
 
     def wide_function(self, name: str, variables: Sequence[Expr], result: Expr) -> list[str]:
         return self.function(name, variables, result)
@@ -244,9 +266,13 @@ class Printer(ABC):
                     store(arg)
             texts[expr] = self.expression(expr, [text(arg) for arg in expr.args])
             is_shared = uses[expr] > 1 and expr.op not in ("first", "second")
-            if (is_shared or expr.op == "poly") and expr is not root:
+            if (is_shared or expr.op == "poly" or self.is_named(expr)) and expr is not root:
                 store(expr)
         return [*lines, self.finish(target, text(root)[0])]
+
+    def is_named(self, expr: Expr) -> bool:
+        """Tell whether a value needs a name even if it is used once."""
+        return False
 
     def declare(self, name: str, expr: Expr) -> list[str]:
         return []
@@ -284,7 +310,7 @@ class Printer(ABC):
                 return self.fresh(f"{names[first]}_wide")
             if expr.args == (first, first) and expr.op == "*":
                 return self.fresh(f"{names[first]}_squared")
-            if expr.op.isalnum() and not expr.args[1:]:
+            if expr.op.isalnum() and not expr.args[1:] and first in names:
                 return self.fresh(f"{expr.op}_{names[first]}")
         return self.numbered()
 
@@ -305,12 +331,14 @@ class Printer(ABC):
             return f"{left} {self.signs.get(op, op)} {right}", level
         if op == "neg":
             return f"-{tight(operands[0], 7)}", 5
+        if op == "tuple":
+            return self.steps[op].format(", ".join(codes) + "," * (len(codes) == 1)), _ATOM
         if op == "call":
             return f"{self._routine(expr.value)}({', '.join(codes)})", _ATOM
         if op in ("sum", "product"):
             return self.loop(expr, self.routines[expr.value], codes), _ATOM
         template = self.template(expr)
-        if "({0}" not in template and "{0})" not in template and "{0}," not in template:
+        if not re.search(r"(\(|, )\{\d\}[,)]", template):
             codes = [tight(operand, _ATOM) for operand in operands]
         return template.format(*codes), 7 if re.search(r"\*\*|\^|^[!~-]", template) else _ATOM
 
@@ -321,7 +349,7 @@ class Printer(ABC):
     def _routine(self, routine: Routine) -> str:
         if routine not in self.routines:
             self.routines[routine] = name = self.private + routine.name
-            self.library.append(self.function(name, routine.parameters, routine.stable))
+            self.support.append(self.function(name, routine.parameters, routine.stable))
         return self.routines[routine]
 
 
@@ -331,9 +359,11 @@ def tight(text: Text, floor: int) -> str:
 
 
 def used(helpers: Mapping[str, str], code: str) -> list[str]:
-    """Pick the helpers that the code calls, directly or through a later one of them."""
-    picked: list[str] = []
-    for name, text in reversed(list(helpers.items())):
-        if re.search(rf"\b{name}\b", code + "".join(picked)):
-            picked.insert(0, text.strip("\n"))
-    return picked
+    """Pick the helpers that the code calls, directly or through others."""
+    picked: set[str] = set()
+    pending = [code]
+    while pending:
+        found = helpers.keys() & set(re.findall(r"\w+", pending.pop())) - picked
+        picked |= found
+        pending += [helpers[name] for name in found]
+    return [text.strip("\n") for name, text in helpers.items() if name in picked]

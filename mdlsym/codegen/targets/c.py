@@ -5,19 +5,21 @@ import re
 from collections.abc import Sequence
 from typing import ClassVar
 
-from mdlsym.codegen.ir.expr import LOGIC, Expr
-from mdlsym.codegen.kernel import Kernel, Sample
-from mdlsym.codegen.targets.base import Function, Printer, Text, indented, spellings, used, wrap
+from mdlsym.codegen.ir.expr import LOGIC, Expr, results
+from mdlsym.codegen.kernel import Kernel
+from mdlsym.codegen.library import Library
+from mdlsym.codegen.measure.accuracy import Sample
+from mdlsym.codegen.targets.base import TESTS_MARK, Function, Printer, Text, indented, used, wrap
 
 _ELEMENTARY = "exp log sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh"
-_PAIRS = {"first": "{0}.mantissa", "second": "{0}.exponent"}
+_ON_COMPLEX = {"pow": "cpow({0}, {1})", "pair": "(wide_complex){{{0}, {1}}}"}
 _RESERVED = """
     auto break case char const continue default do double else enum extern float for goto if inline
     int long register restrict return short signed sizeof static struct switch typedef union
     unsigned void volatile while asm typeof bool true false complex imaginary I NAN INFINITY
     HUGE_VAL EOF NULL linux unix main printf errno M_PI M_E
     wide wide_complex widen narrow normalise scale exponent sign polynomial complex_polynomial
-    value direct raised range fabs fmin fmax ldexp frexp pow floor rint ceil atan2 erf erfc
+    RESULTS value direct raised range fabs fmin fmax ldexp frexp pow floor rint ceil atan2 erf erfc
     expm1 log1p tgamma lgamma cabs carg creal cimag conj cpow complex_expm1 complex_log1p
 """
 _DECLARED_BY_HEADERS = """
@@ -48,6 +50,13 @@ static double binary_exponent(double x)
 static double sign(double x)
 {
     return x > 0 ? 1 : x < 0 ? -1 : x;
+}
+""",
+    "above": """
+/* On a branch cut, a zero imaginary part counts as positive. */
+static double complex above(double complex z)
+{
+    return cimag(z) == 0 ? creal(z) : z;
 }
 """,
     "complex_expm1": """
@@ -81,6 +90,8 @@ static {kind} {name}({kind} x, int count, const double *coefficients)
 
 
 def _type(expr: Expr) -> str:
+    if expr.op == "tuple":
+        return "RESULTS"
     if expr.is_wide:
         return "wide_complex" if expr.is_complex else "wide"
     return "int" if expr.op in LOGIC else "double complex" if expr.is_complex else "double"
@@ -93,34 +104,19 @@ def _comment(lines: Sequence[str]) -> list[str]:
 
 
 class CPrinter(Printer):
-    language, suffix = "C99", ".c"
-    real: ClassVar = _PAIRS | spellings(
-        f"{_ELEMENTARY} expm1 log1p erf erfc lgamma floor rint sign",
-        abs="fabs({0})",
-        gamma="tgamma({0})",
-        ceiling="ceil({0})",
-        pow="pow({0}, {1})",
-        min="fmin({0}, {1})",
-        max="fmax({0}, {1})",
-        atan2="atan2({0}, {1})",
-        arg="atan2(0, {0})",
-        scale="scale({0}, {1})",
-        exponent="binary_exponent({0})",
-        complex="(({0}) + I * ({1}))",
-        pair="(wide){{{0}, {1}}}",
-        **{"not": "!{0}"},
-    )
-    on_complex: ClassVar = _PAIRS | spellings(
-        f"{_ELEMENTARY} abs arg",
-        "c{}",
-        re="creal({0})",
-        im="cimag({0})",
-        conj="conj({0})",
-        pow="cpow({0}, {1})",
-        expm1="complex_expm1({0})",
-        log1p="complex_log1p({0})",
-        pair="(wide_complex){{{0}, {1}}}",
-    )
+    library, suffix = Library("c"), ".c"
+    steps: ClassVar = {
+        "pow": "pow({0}, {1})",
+        "scale": "scale({0}, {1})",
+        "exponent": "binary_exponent({0})",
+        "complex": "(({0}) + I * ({1}))",
+        "above": "above({0})",
+        "pair": "(wide){{{0}, {1}}}",
+        "first": "{0}.mantissa",
+        "second": "{0}.exponent",
+        "not": "!{0}",
+        "tuple": "(RESULTS){{{0}}}",
+    }
     reserved = frozenset(
         [*_RESERVED.split(), *_HELPERS, *(p + op for op in _ELEMENTARY.split() for p in ("", "c"))]
     )
@@ -130,10 +126,12 @@ class CPrinter(Printer):
         super().claim(name)
 
     def source(self, functions: Sequence[Function], banner: Sequence[str]) -> str:
-        for function in functions:
-            self.claim(function.name)
-        public = [self.guard(f.name, f.kernel, f.description) for f in functions]
-        private = [*self.definitions, *self.library]
+        (function,) = functions
+        kernel = function.body
+        assert isinstance(kernel, Kernel)
+        self.claim(function.name)
+        public = [self.guard(function.name, kernel, function.description)]
+        private = [*self.definitions, *self.support]
         prototypes = [f"{lines[0]};" for lines in private]
         parts = [
             "\n".join(piece for line in lines for piece in wrap(line))
@@ -144,7 +142,15 @@ class CPrinter(Printer):
         headers += ["fenv"] * ("fetestexcept" in code) + ["math"]
         includes = "\n".join(f"#include <{header}.h>" for header in headers)
         note = _comment([*banner, "Link with -lm. Do not compile with -ffast-math."])
+        if kernel.direct.op == "tuple":
+            fields = (f"{_type(value)} value{k};" for k, value in enumerate(kernel.direct.args, 1))
+            parts.insert(0, "\n".join(["typedef struct {", *indented(list(fields)), "} RESULTS;"]))
+        parts = [re.sub(r"\bRESULTS\b", f"{function.name}_results", part) for part in parts]
         return "\n\n".join(["\n".join(note), includes, *used(_HELPERS, code), *parts]) + "\n"
+
+    def template(self, expr: Expr) -> str:
+        is_complex = any(arg.is_complex for arg in expr.args)
+        return (is_complex and _ON_COMPLEX.get(expr.op)) or super().template(expr)
 
     def guard(self, name: str, kernel: Kernel, description: Sequence[str] = ()) -> list[str]:
         direct, wide = self.kernels(name, kernel)
@@ -165,6 +171,10 @@ class CPrinter(Printer):
                 "if (raised) feraiseexcept(raised);",
                 "return value;",
             ]
+        if outside := self.outside(name, kernel):
+            nothing = ", ".join(["NAN"] * len(results(kernel.direct)))
+            nothing = self.steps["tuple"].format(nothing) if "," in nothing else nothing
+            body.insert(0, f"if ({outside}({arguments})) return {nothing};")
         head, *rest = self.define(name, names, kernel.direct, body)
         return (
             [*_comment(description), head.removeprefix("static "), *rest]
@@ -227,19 +237,20 @@ class CPrinter(Printer):
                 "return total;",
             ]
             head = f"static {_type(expr)} {name}(double first, double last{parameters})"
-            self.library.append([head, "{", *indented(body), "}"])
+            self.support.append([head, "{", *indented(body), "}"])
         return f"{name}({', '.join(operands)})"
 
-    def tests(self, name: str, file: str, samples: Sequence[Sample]) -> str:
+    def tests(self, name: str, file: str, samples: Sequence[Sample], count: int) -> str:
         checks = []
         for sample in samples:
             call = f"{name}({', '.join(map(self.number, sample.arguments.values()))})"
+            call += f".value{sample.place + 1}" * (count > 1)
             checks += wrap(f"    CHECK({call}, {self.number(sample.value)}, {sample.allowed:.1e});")
-        return _TESTS.format(name=name, file=file, checks="\n".join(checks))
+        return _TESTS.format(name=name, mark=TESTS_MARK, file=file, checks="\n".join(checks))
 
 
 _TESTS = """\
-/* Compare {name} with values from ball arithmetic. Compile just this file, with -lm. */
+/* Compare {name} {mark}. Compile just this file, with -lm. */
 
 #include "{file}"
 

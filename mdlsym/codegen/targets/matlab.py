@@ -2,166 +2,241 @@
 
 import math
 import re
-from collections.abc import Sequence
-from typing import ClassVar
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
 
-from mdlsym.codegen.ir.expr import LOGIC, Expr, walk
-from mdlsym.codegen.kernel import Kernel, Sample
-from mdlsym.codegen.targets.base import Function, Printer, Text, indented, spellings, used, wrap
+import numpy as np
 
-_BOTH = spellings(
-    "exp log sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh expm1 log1p abs conj",
-    re="real({0})",
-    im="imag({0})",
-    arg="angle({0})",
-    pow="{0}^{1}",
-    besselj="besselj({0}, {1})",
-    bessely="bessely({0}, {1})",
-    ive="besseli({0}, {1}, 1)",
-    kve="besselk({0}, {1}, 1)",
-    pair="[{0}, {1}]",
-    first="{0}(1)",
-    second="{0}(2)",
+from mdlsym.catalogue import PRIMITIVES
+from mdlsym.codegen.arrays.steps import Program
+from mdlsym.codegen.ir.expr import Expr, results
+from mdlsym.codegen.kernel import Kernel
+from mdlsym.codegen.library import Library
+from mdlsym.codegen.measure.accuracy import Sample
+from mdlsym.codegen.targets.arrays import ArrayWriter
+from mdlsym.codegen.targets.base import (
+    TESTS_MARK,
+    Function,
+    Printer,
+    Text,
+    indented,
+    may_leave_range,
+    safe_bits,
+    used,
+    wrap,
 )
-_REAL = _BOTH | spellings(
-    "gamma erf erfc erfcx erfinv floor sign",
-    erfcinv="erfc_inverse({0})",
-    lgamma="gammaln({0})",
-    digamma="psi({0})",
-    polygamma="psi({0}, {1})",
-    rint="round({0})",
-    ceiling="ceil({0})",
-    min="min({0}, {1})",
-    max="max({0}, {1})",
-    atan2="atan2({0}, {1})",
-    gammainc="gammainc({1}, {0})",
-    gammaincc="gammainc({1}, {0}, 'upper')",
-    scale="scale({0}, {1})",
-    exponent="binary_exponent({0})",
-    complex="complex({0}, {1})",
-    **{"not": "~{0}"},
-)
+from mdlsym.codegen.targets.matlab_helpers import HELPERS
+from mdlsym.formula.build import ONE
+from mdlsym.formula.tree import Node
+
 _RESERVED = """
     break case catch classdef continue do else elseif end endfor endfunction endif endswitch
     endwhile for function global if otherwise parfor persistent return spmd switch try until
     unwind_protect while value filler limit pi Inf NaN double zeros size arrayfun polyval error
     log2 nargin nargout varargin varargout widen narrow normalise
-    erfcinv sum prod all nonzeros assert fprintf
+    erfcinv sum prod all nonzeros assert fprintf isscalar isvector
 """
-_HELPERS = {
-    "moderate": """
-function x = moderate(x, limit)
-    % Give up on doubles where a later step might overflow or underflow.
-    if ~all(abs(x) < limit & abs(x) > 1 / limit)
-        error('out of the range in which doubles are safe');
-    end
-end
-""",
-    "scale": """
-function value = scale(x, k)
-    % Multiply by 2^k. A wide number is such a pair [x, k], so it cannot overflow.
-    k = max(min(k, 3000), -3000);
-    third = floor(k / 3);
-    value = x * 2^third * 2^third * 2^(k - 2 * third);
-end
-""",
-    "erfc_inverse": """
-function x = erfc_inverse(p)
-    % Octave's erfcinv loses digits in the tails, which a Newton step restores.
-    x = erfcinv(p);
-    tail = min(p, 2 - p);
-    if tail > 0 && tail < 0.5
-        scaled = erfcx(abs(x));
-        x = x + sign(x) * sqrt(pi) / 2 * scaled * (log(scaled) - x * x - log(tail));
-    end
-end
-""",
-    "wide_part": """
-function value = wide_part(a, k)
-    value = a(k);
-end
-""",
-    "binary_exponent": """
-function k = binary_exponent(x)
-    [~, k] = log2(x);
-end
-""",
-}
-_GROWING = ("exp", "expm1", "pow", "gamma", "erfc", "sinh", "cosh", "ive", "kve", "sum", "product")
+_CALLED_BY_HELPERS = """
+    any cat cellfun chol cumprod cumsum det diff fliplr gamma gammainc isfinite lu numel psi qr
+    reshape sort true
+"""
 
 
-def _safe_bits(direct: Expr) -> int:
-    """Find n such that inputs and growing functions within 2^±n keep all else in range."""
-    reach: dict[Expr, tuple[float, float]] = {}  # |exponent| <= degree * n + slack
-    for part in walk(direct):
-        degrees, slacks = zip((0, 0), *(reach[arg] for arg in part.args), strict=True)
-        if part.op == "literal":
-            reach[part] = 0, abs(math.frexp(abs(part.value))[1])
-        elif not part.args or part.op in _GROWING:
-            reach[part] = 1, 0
-        elif part.op in ("*", "/"):
-            reach[part] = sum(degrees), sum(slacks)
-        elif part.op == "sqrt":
-            reach[part] = max(degrees) / 2, max(slacks) / 2
-        elif part.op in ("poly", *LOGIC):
-            reach[part] = 0, 30
-        else:
-            reach[part] = max(degrees), max(slacks) + 53 * (part.op not in ("neg", "abs", "where"))
-    return int(min((1000 - slack) / degree for degree, slack in reach.values() if degree))
+class MatlabArrays(ArrayWriter):
+    steps: ClassVar = {
+        "whole": "{0}",
+        "index": "along({0}:{1}, {axis})",
+        "entry": "entry({0}, {1}, {2})",
+        "spread": "{0} + zeros(size({1}))",
+        "append": "[{0}, {1}]",
+        "collected": "along({0}, {axis})",
+        "at": "{0}({1} + 1)",
+        "stack": "{0}(:)",
+        "sum": "sum({0}, {axis})",
+        "product": "prod({0}, {axis})",
+        "argmax": "first_largest({0}, {axis})",
+        "pick": "marked_sum({0}, {1}, {axis})",
+        "others": "marked_sum({0}, ~{1}, {axis}) - isempty({0})",
+        "level": "level({0}, {axis})",
+        "exponents": "exponents({0}, {axis})",
+        "finite": "max(min({0}, 1e308), -1e308)",
+        "plus": "{0} + {1}",
+        "minus": "{0} - {1}",
+        "scaled": "{0} .* {1}",
+        "hadamard": "{0} .* {1}",
+        "times": "{0} * {1}",
+        "matmul": "{0} * {1}",
+        "solve": "{0} \\ {1}",
+        "cell": "{0}",
+        "scalar": "{0}",
+        "first": "{0}{{1}}",
+        "second": "{0}{{2}}",
+        "transpose": "{0}.'",
+        "adjoint": "{0}'",
+        "re": "real({0})",
+        "im": "imag({0})",
+        "identity": "full(eye({0}, {1}))",
+        "identity_for": "full(eye(size({0}, 1)))",
+        "blocks": "vertcat({all})",
+        "block row": "[{0}]",
+        "beside": "[{0}, {1}]",
+        "column": "{0}(:, {1})",
+        "vec": "{0}(:)",
+        "diag": "full(diag({0}))",
+        "diagonal": "diag({0})",
+        "power": "{0}^{1}",
+        "squares": "sum(abs({0}(:)) .^ 2)",
+        "cholesky": "upper_root({0})",
+        "qr": "sorted_qr({0})",
+        "rows": "block_rows({all})",
+        "slogdet": "signed_log_det({0})",
+        "eigenvalues": "spectrum(@eig, ({0} + {0}') / 2)",
+        "singular_values": "spectrum(@svd, {0})",
+        "log_det_squares": "sum(log1p({0} .^ 2))",
+        "log_det_values": "sum(log1p({0}))",
+        "log_det_triangle": "2 * sum(log(abs(diag({0}))))",
+        "power hermitian": "spectral(@(values__) values__ .^ {1}, {0})",
+        "norm nuc": "sum(svd({0}))",
+        **{f"{op} hermitian": f"spectral(@{op}, {{0}})" for op in ("exp", "log", "sqrt")},
+        **{f"{op} general": f"{op}m({{0}})" for op in ("exp", "log", "sqrt")},
+        **{f"norm {kind}": f"norm({{0}}, {kind})" for kind in ("1", "2")},
+        **{f"norm {kind}": f"norm({{0}}, '{kind}')" for kind in ("inf", "fro")},
+        **{op: f"{op}({{all}})" for op in ("zeros", "ones", "conj", "trace", "rank", "pinv")},
+        **{op: f"{op}({{all}})" for op in ("kron", "min", "max", "residual")},
+    }
+
+    def read_arguments(self, sizes: Mapping[Node, list[tuple[str, int]]]) -> None:
+        for own, name in zip(self.program.parameters, self.parameters, strict=True):
+            shape = self.program.variables[own].symbol.shape
+            if not shape or ONE in shape[1:]:
+                kind = "vector" if shape else "scalar"
+                self.lines.append(f"assert(is{kind}({name}), '{name} must be a {kind}');")
+            self.lines.append(f"{name} = double({name}{'(:)' * (ONE in shape[1:])});")
+        for size, axes in sizes.items():
+            found = ", ".join(f"size({name}, {axis + 1})" for name, axis in axes)
+            if size.op == "number":
+                self.lines.append(f"common_size('{size.value}', [{size.value}, {found}]);")
+            else:
+                name = self.arguments[size.name]
+                self.lines.append(f"{name} = common_size('{name}', [{found}]);")
+
+    def define(self, name: str, kernel: Kernel) -> None:
+        assert isinstance(self.printer, MatlabPrinter)
+        self.printer.definitions.append(self.printer.point_by_point(name, kernel, []))
+
+    def assign(self, name: str, code: str) -> str:
+        return f"{name} = {code};"
+
+    def loop(self, index: str, first: str, last: str, body: list[str]) -> list[str]:
+        return [f"for {index} = {first}:{last}", *body, "end"]
+
+
+def _outputs(count: int) -> list[str]:
+    return ["value"] if count == 1 else [f"value__{k + 1}" for k in range(count)]
+
+
+def _listed(outputs: Sequence[str]) -> str:
+    return f"[{', '.join(outputs)}]" if outputs[1:] else outputs[0]
+
+
+def _function(name: str, parameters: Sequence[str], count: int, body: Sequence[str]) -> list[str]:
+    head = f"function {_listed(_outputs(count))} = {name}({', '.join(parameters)})"
+    return [head, *indented(body), "end"]
 
 
 class MatlabPrinter(Printer):
-    language, suffix = "MATLAB", ".m"
-    real: ClassVar = _REAL
-    on_complex: ClassVar = _BOTH
-    reserved = frozenset([*_RESERVED.split(), *_HELPERS, *re.findall(r"\w+(?=\()", str(_REAL))])
+    library, suffix = Library("matlab"), ".m"
+    steps: ClassVar = {
+        "pow": "{0}^{1}",
+        "pair": "[{0}, {1}]",
+        "first": "{0}(1)",
+        "second": "{0}(2)",
+        "tuple": "[{0}]",
+        "not": "~{0}",
+        "scale": "scale({0}, {1})",
+        "two_to": "scale(1, {0})",
+        "log2": "log2({0})",
+        "exponent": "binary_exponent({0})",
+        "complex": "complex({0}, {1})",
+        "above": "complex(real({0}), imag({0}) + 0)",
+    }
+    reserved = frozenset([*_RESERVED.split(), *HELPERS]).union(
+        re.findall(
+            r"(?<=@)\w+|\w+(?=\()",
+            str([steps, MatlabArrays.steps, [one.matlab for one in PRIMITIVES.values()]]),
+        )
+    )
     signs: ClassVar = {**Printer.signs, "ne": "~="}
+
+    def claim(self, name: str) -> None:
+        """Take a public name. It would hide a built-in function that the helpers call."""
+        self.globals.update({name}.intersection(_CALLED_BY_HELPERS.split()))
+        super().claim(name)
 
     def source(self, functions: Sequence[Function], banner: Sequence[str]) -> str:
         (function,) = functions
         self.claim(function.name)
-        kernel = function.kernel
-        single = self.fresh(f"{function.name}_at", local=False)
-        guard = self.guard(single, kernel)
-        self.owner = function.name
-        names = self.parameters(kernel.parameters)
-        doubles = [f"double({name})" for name in names.values()]
-        body = [f"% {line}".rstrip() for line in (*function.description, "", *banner)]
-        if names:
-            body.append(f"filler = zeros(size({' + '.join(doubles)}));")
-            body.append(
-                f"value = arrayfun(@{single}, {', '.join(f'{d} + filler' for d in doubles)});"
-            )
+        comment = [f"% {line}".rstrip() for line in (*function.description, "", *banner)]
+        if isinstance(function.body, Kernel):
+            public = self.point_by_point(function.name, function.body, comment)
         else:
-            body.append(f"value = {single}();")
-        public = self.define(function.name, names, kernel.direct, body)
+            public = self._program(function, function.body, comment)
         parts = [
-            "\n".join(piece for line in lines for piece in wrap(line, " ..."))
-            for lines in (public, guard, *self.definitions, *self.library)
+            "\n".join(
+                piece
+                for line in lines
+                for piece in ([line] if line.lstrip().startswith("%") else wrap(line, " ..."))
+            )
+            for lines in (public, *self.definitions, *self.support)
         ]
-        return "\n\n".join([*parts, *used(_HELPERS, "\n".join(parts[1:]))]) + "\n"
+        code = re.sub(r"%.*", "", "\n".join(parts))
+        return "\n\n".join([*parts, *used(HELPERS, code)]) + "\n"
 
-    def kernels(self, name: str, kernel: Kernel) -> tuple[str, str | None]:
-        direct, wide = super().kernels(name, kernel)
-        if wide:
-            lines = self.definitions[-2]
-            if any("moderate(" in line for line in lines):
-                lines.insert(1, f"    limit = 2^{max(_safe_bits(kernel.direct), 0)};")
-        return direct, wide
+    def _program(self, function: Function, program: Program, comment: list[str]) -> list[str]:
+        writer = MatlabArrays(self, function.name, program, function.kernels)
+        names, outside = writer.write()
+        outputs = _outputs(len(names))
+        lines = [f"{output} = {name};" for output, name in zip(outputs, names, strict=True)]
+        if outside:
+            nothing = [f"{output} = NaN(size({output}));" for output in outputs]
+            lines += [f"if {outside} ~= 0", *indented(nothing), "end"]
+        body = [*comment, *writer.lines, *lines]
+        return _function(function.name, writer.parameters, len(names), body)
+
+    def point_by_point(self, name: str, kernel: Kernel, comment: list[str]) -> list[str]:
+        """Print a function that applies a kernel to arrays, which expand to one size."""
+        single, count = self.fresh(f"{name}_at", local=False), len(results(kernel.direct))
+        self.definitions.append(self.guard(single, kernel))
+        self.owner = name
+        names = list(self.parameters(kernel.parameters).values())
+        doubles, outputs = [f"double({own})" for own in names], _listed(_outputs(count))
+        body = [
+            f"filler = zeros(size({' + '.join(doubles)}));",
+            f"{outputs} = arrayfun(@{single}, {', '.join(f'{d} + filler' for d in doubles)});",
+        ]
+        return _function(
+            name, names, count, comment + (body if names else [f"{outputs} = {single}();"])
+        )
 
     def guard(self, name: str, kernel: Kernel, description: Sequence[str] = ()) -> list[str]:
         direct, wide = self.kernels(name, kernel)
-        names = self.parameters(kernel.parameters)
-        arguments = ", ".join(names.values())
+        outside, count = self.outside(name, kernel), len(results(kernel.direct))
+        names = list(self.parameters(kernel.parameters).values())
+        arguments = ", ".join(names)
         body = [f"value = {direct}({arguments});"]
         if wide:
-            check = f"moderate(nonzeros([{arguments}]), 2^{max(_safe_bits(kernel.direct), 0)});"
+            check = f"moderate(nonzeros([{arguments}]), 2^{max(safe_bits(kernel.direct), 0)});"
             fallback = f"    value = {wide}({arguments});"
             body = ["try", *indented([check, *body]), "catch", fallback, "end"]
-        return self.define(name, names, kernel.direct, body)
+        if outside:
+            nothing = f"    value = NaN(1, {count});"
+            body = [f"if {outside}({arguments})", nothing, "else", *indented(body), "end"]
+        if count > 1:
+            body += [f"{output} = value({k});" for k, output in enumerate(_outputs(count), 1)]
+        return _function(name, names, count, body)
 
     def define(self, name: str, names: dict[Expr, str], result: Expr, body: list[str]) -> list[str]:
-        return [f"function value = {name}({', '.join(names.values())})", *indented(body), "end"]
+        return _function(name, list(names.values()), 1, body)
 
     def number(self, value: float | complex) -> str:
         if isinstance(value, complex):
@@ -198,31 +273,38 @@ class MatlabPrinter(Printer):
         if expr.op in ("first", "second") and expr.args[0].args:
             return f"wide_part({operands[0][0]}, {1 + (expr.op == 'second')})", 9
         code, level = super().expression(expr, operands)
-        return (
-            (f"moderate({code}, limit)", 9)
-            if self.guarded and expr.op in _GROWING
-            else (code, level)
-        )
+        if self.limit and may_leave_range(expr):
+            return f"moderate({code}, 2^{int(self.limit).bit_length() - 1})", 9
+        return code, level
 
     def loop(self, expr: Expr, term: str, operands: list[str]) -> str:
         first, last, *outer = operands
         terms = f"arrayfun(@(k__) {term}({', '.join(['k__', *outer])}), ({first}):({last}))"
         return f"{'sum' if expr.op == 'sum' else 'prod'}({terms})"
 
-    def tests(self, name: str, file: str, samples: Sequence[Sample]) -> str:
-        lines = [f"% Compare {name} with values from ball arithmetic. Run this as a script.", ""]
-        lines.append("% Arguments, true value, and the relative error allowed there.")
+    def _array(self, value: Any) -> str:
+        if not isinstance(value, list):
+            return self.number(value)
+        rows = (", ".join(map(self.number, np.ravel(row).tolist())) for row in value)
+        return f"vertcat({', '.join(f'[{row}]' for row in rows)})"
+
+    def tests(self, name: str, file: str, samples: Sequence[Sample], count: int) -> str:
+        lines = [f"% Compare {name} {TESTS_MARK}. Run this as a script.", ""]
+        lines.append("% Arguments, the result's place, true value, and the relative error allowed.")
         lines.append("test_cases = {")
         for sample in samples:
-            arguments = ", ".join(map(self.number, sample.arguments.values()))
-            row = f"    {{{arguments}}}, {self.number(sample.value)}, {sample.allowed:.1e};"
-            lines += wrap(row, " ...")
+            arguments = ", ".join(map(self._array, sample.arguments.values()))
+            expected = f"{sample.place + 1}, {self._array(sample.value)}, {sample.allowed:.1e}"
+            lines += wrap(f"    {{{arguments}}}, {expected};", " ...")
         lines += [
             "};",
             "for test_row = 1:size(test_cases, 1)",
-            "    [test_arguments, expected, tolerance] = test_cases{test_row, :};",
-            f"    test_error = abs({name}(test_arguments{{:}}) - expected);",
-            "    assert(test_error <= tolerance * abs(expected), 'case %d fails', test_row);",
+            "    [test_arguments, place, expected, tolerance] = test_cases{test_row, :};",
+            f"    test_results = cell(1, {count});",
+            f"    [test_results{{:}}] = {name}(test_arguments{{:}});",
+            "    test_errors = abs(test_results{place}(:) - expected(:));",
+            "    is_close = all(test_errors <= tolerance * max(abs(expected(:))));",
+            "    assert(is_close, 'case %d fails', test_row);",
             "end",
             "fprintf('%d passed\\n', size(test_cases, 1));",
         ]

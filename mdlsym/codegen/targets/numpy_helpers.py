@@ -1,4 +1,4 @@
-"""The support code that a generated NumPy module may need; it gets only the parts that it uses."""
+"""The support code that is particular to NumPy and SciPy."""
 
 from mdlsym.catalogue.coefficients import lambert_at_branch
 
@@ -7,8 +7,18 @@ _BRANCH_SERIES = ", ".join(map(str, _BRANCH_TERMS)).replace("/", " / ")
 
 HELPERS = {
     "_BLOCK": "_BLOCK = 48000  # points at a time, so that the intermediates stay in the cache",
-    "_real": "_real: Any = np.float64",
-    "_complex": "_complex: Any = np.complex128",
+    "_real": """
+def _real(x: Any) -> Any:
+    array = np.asarray(x)
+    if array.dtype.kind == "c":
+        array = np.where(array.imag == 0, array.real, np.nan)
+    return array.astype(np.float64, copy=False)[()]
+""",
+    "_complex": """
+def _complex(x: Any) -> Any:
+    return np.asarray(x, np.complex128)[()]
+""",
+    "_array": "_array: Any = np.asarray",
     "_quietly": """
 @np.errstate(all="ignore")
 def _quietly(function: Any, args: Any) -> Any:
@@ -27,24 +37,46 @@ def _in_doubles(direct: Any, wide: Any, args: Any) -> Any:
 def _spread(value: Any, shape: tuple[int, ...]) -> Any:
     return value if value.shape == shape else np.broadcast_to(value, shape)
 """,
+    "_in_blocks": '''
+def _in_blocks(shape: tuple[int, ...], args: Any, alike: bool) -> Any:
+    """Yield parts of the result, with their arguments. Steps in place need these ``alike``."""
+    args = [_spread(arg, shape) if alike and arg.ndim else arg for arg in args]
+    length = max(shape) if min(shape) else 0
+    axis = shape.index(length) - len(shape)
+    step = max(1, _BLOCK * length // max(math.prod(shape), 1))
+    varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
+    for start in range(0, length, step):
+        part = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
+        yield part, [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
+''',
     "_evaluate": '''
-def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any, alike: bool = False) -> Any:
-    """Work through the arguments in blocks. Steps done in place need them ``alike`` in shape."""
+def _evaluate(
+    direct: Any, wide: Any, outside: Any, kind: Any, *args: Any, alike: bool = False
+) -> Any:
+    """Apply a function to arrays. It is NaN outside the domain."""
     shapes = [arg.shape for arg in args if arg.ndim]
     if not shapes:
-        return kind(_in_doubles(direct, wide, args))
+        is_outside = outside and outside(*args)
+        return kind(np.nan if is_outside else _in_doubles(direct, wide, args))
     result = np.empty(np.broadcast_shapes(*shapes), kind)
-    if result.size:
-        args = tuple(_spread(arg, result.shape) if alike and arg.ndim else arg for arg in args)
-        length = max(result.shape)
-        axis = result.shape.index(length) - result.ndim
-        step = max(1, _BLOCK * length // result.size)
-        varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
-        for start in range(0, length, step):
-            part: Any = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
-            block = [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
-            result[part] = _in_doubles(direct, wide, block)
+    for part, block in _in_blocks(result.shape, args, alike):
+        result[part] = _in_doubles(direct, wide, block)
+        if outside and (is_outside := outside(*block)).any():
+            np.copyto(result[part], np.nan, where=is_outside)
     return result
+''',
+    "_evaluate_all": '''
+def _evaluate_all(direct: Any, wide: Any, outside: Any, kinds: str, *args: Any) -> Any:
+    """Apply a function with results of these types. They are NaN outside the domain."""
+    shape = np.broadcast_shapes(*(arg.shape for arg in args))
+    results = [np.empty(shape, kind) for kind in kinds]
+    for part, block in _in_blocks(shape, args, False) if shape else [(..., args)]:
+        for result, value in zip(results, _in_doubles(direct, wide, block), strict=True):
+            result[part] = value
+        if outside and (is_outside := outside(*block)).any():
+            for result in results:
+                np.copyto(result[part], np.nan, where=is_outside)
+    return tuple(result[()] for result in results)
 ''',
     "_branch": '''
 def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
@@ -96,17 +128,17 @@ def _lambertw(x: Any, branch: int) -> Any:
     return np.where((gap > -1e-15) & (abs(w.imag) < 1e-9), w.real, np.nan)[()]
 ''',
     "_accumulate": '''
-def _accumulate(operation: Any, term: Any, *limits_and_args: Any) -> Any:
+def _accumulate(operation: Any, unit: float, term: Any, *limits_and_args: Any) -> Any:
     """Add or multiply the terms from a first index to a last, which may differ by point."""
     first, last, *args = (arg[..., None] for arg in np.broadcast_arrays(*limits_and_args))
     counts = np.floor(last - first) + 1
-    total = np.where(np.isfinite(counts[..., 0]), float(operation.identity), np.nan)
+    total = np.where(np.isfinite(counts[..., 0]), unit, np.nan)
     most, step = int(counts.max(initial=0, where=np.isfinite(counts))), _BLOCK // counts.size + 1
     for start in range(0, most, step):
         offsets = np.arange(start, min(start + step, most))
         live = offsets < counts
         terms = term(*(np.broadcast_to(a, live.shape)[live] for a in (first + offsets, *args)))
-        table = np.full(live.shape, operation.identity, terms.dtype)
+        table = np.full(live.shape, unit, terms.dtype)
         table[live] = terms
         total = operation(total, operation.reduce(table, axis=-1))
     return total[()]
@@ -116,50 +148,57 @@ def _scale(mantissa: Any, exponent: Any) -> Any:
     """Multiply by a power of two. A wide number is such a pair, so it cannot overflow."""
     return np.ldexp(mantissa, np.fmax(np.fmin(exponent, 4000), -4000).astype(np.intc))
 ''',
-    "_select": """
-def _select(condition: Any, a: Any, b: Any) -> Any:
-    return np.where(condition, a[0], b[0]), np.where(condition, a[1], b[1])
+    "_exponent": """
+def _exponent(x: Any) -> Any:
+    return np.frexp(x)[1]
 """,
-    "_column": '''
-def _column(vector: Any) -> Any:
-    """Accept vectors along the last axis, or as columns."""
-    return vector if vector.ndim > 1 and vector.shape[-1] == 1 else vector[..., None]
-''',
-    "_size": '''
-def _size(name: str, *found: tuple[int, ...]) -> int:
-    """Return the length that several axes share."""
-    if len(set(found)) != 1 or not found[0]:
-        raise ValueError(f"the arguments do not have their declared shapes, for the size {name}")
-    return found[0][0]
-''',
-    "_each": '''
-def _each(scalar: Any) -> Any:
-    """Line scalars up with a stack of matrices."""
-    return np.asarray(scalar)[..., None, None]
-''',
-    "_log_det": """
-def _log_det(matrix: Any, *, real: bool) -> Any:
-    sign, size = np.linalg.slogdet(matrix)
-    return size + np.log(np.sign(sign.real) if real else sign)
+    "_from_parts": """
+def _from_parts(real: Any, imaginary: Any) -> Any:
+    z = np.empty(np.broadcast(real, imaginary).shape, np.complex128)
+    z.real, z.imag = real, imaginary
+    return z[()]
 """,
-    "_log_det_plus_identity": '''
-def _log_det_plus_identity(semidefinite: Any) -> Any:
-    """Keep a small matrix from being lost beside the identity."""
-    return np.log1p(np.maximum(np.linalg.eigvalsh(semidefinite), 0)).sum(axis=-1)
+    "_above": '''
+def _above(z: Any) -> Any:
+    """On a branch cut, a zero imaginary part counts as positive."""
+    return z + 0j
 ''',
-    "_spectral": """
-def _spectral(function: Any, hermitian: Any) -> Any:
-    values, vectors = np.linalg.eigh(hermitian)
-    return (vectors * function(values)[..., None, :]) @ vectors.conj().mT
+    "_expint": '''
+def _expint(n: Any, x: Any) -> Any:
+    """SciPy's function takes only whole orders, and would truncate another."""
+    if np.all((n == np.floor(n)) & (n >= 0) & (n < 2**31)):
+        return special.expn(n, x)
+    return _quietly(_expint_real, (_real(n), x))[()]
+''',
+    "_hurwitz": '''
+@np.errstate(all="ignore")
+def _hurwitz(s: Any, a: Any) -> Any:
+    """SciPy's function needs s > 1. Below that, use the formula of Euler and Maclaurin."""
+    if np.all(s > 1):
+        return special.zeta(s, a)
+    b = a + 8.0
+    total = b ** (1 - s) / (s - 1) + b**-s / 2 + sum((a + k) ** -s for k in range(8))
+    term = s * b ** (-s - 1) / 2
+    for k, bernoulli in enumerate(special.bernoulli(20)[2::2], 1):
+        total = total + bernoulli * term
+        term = term * (s + 2 * k - 1) * (s + 2 * k) / ((2 * k + 1) * (2 * k + 2)) / b / b
+    return np.where(s > 1, special.zeta(s, a), total)[()]
+''',
+    "_marcum": """
+@np.errstate(all="ignore")
+def _marcum(tail: Any, m: Any, a: Any, b: Any) -> Any:
+    return tail(np.square(b), 2.0 * m, np.square(a))
 """,
-    "_kron": """
-def _kron(a: Any, b: Any) -> Any:
-    cells = a[..., :, None, :, None] * b[..., None, :, None, :]
-    return cells.reshape(*cells.shape[:-4], a.shape[-2] * b.shape[-2], -1)
-""",
-    "_blocks": """
-def _blocks(*rows: Any) -> Any:
-    stack = np.broadcast_shapes(*(block.shape[:-2] for row in rows for block in row))
-    return np.block([[np.broadcast_to(b, stack + b.shape[-2:]) for b in row] for row in rows])
+    "_cholesky": '''
+def _cholesky(matrix: Any) -> Any:
+    """Return the upper factor, or NaN for a matrix that is not positive definite."""
+    try:
+        return np.linalg.cholesky(matrix).conj().mT
+    except np.linalg.LinAlgError:
+        return np.stack([*map(_cholesky, matrix)]) if matrix.ndim > 2 else matrix * np.nan
+''',
+    "_matrix_function": """
+def _matrix_function(name: str, matrix: Any) -> Any:
+    return np.vectorize(getattr(linalg, name), signature="(n,n)->(n,n)")(matrix)
 """,
 }

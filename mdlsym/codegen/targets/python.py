@@ -1,56 +1,31 @@
-"""Print Python that needs only NumPy and SciPy."""
+"""Print Python, for NumPy, JAX or PyTorch.
+
+The code is written with ``np`` for the array library, and each printer puts its own name there.
+"""
 
 import keyword
 import math
 import re
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from mdlsym.codegen.ir.expr import LOGIC, Expr, walk
-from mdlsym.codegen.kernel import Kernel, Sample
+from mdlsym.codegen.arrays.steps import Program
+from mdlsym.codegen.ir.expr import Expr, results
+from mdlsym.codegen.kernel import Kernel
+from mdlsym.codegen.measure.accuracy import Sample
 from mdlsym.codegen.targets.base import (
+    TESTS_MARK,
     WIDTH,
     Function,
     Printer,
     Text,
     indented,
-    spellings,
     used,
     wrap,
 )
-from mdlsym.codegen.targets.in_place import ARITHMETIC, in_place
-from mdlsym.codegen.targets.numpy_helpers import HELPERS
-
-_BOTH = (
-    spellings("exp log sqrt sin cos tan sinh cosh tanh conj", "np.{}")
-    | spellings("gamma digamma erf erfc erfi zeta", "special.{}")
-    | {f"a{op}": f"np.arc{op}({{0}})" for op in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
-    | {op: f"special.{op}({{0}}, {{1}})" for op in ("ive", "kve", "hyp0f1")}
-    | {
-        "abs": "abs({0})",
-        "re": "np.real({0})",
-        "im": "np.imag({0})",
-        "arg": "np.angle({0})",
-        "pow": "{0} ** {1}",
-        "Ei": "special.expi({0})",
-        "Si": "special.sici({0})[0]",
-        "Ci": "special.sici({0})[1]",
-        "besselj": "special.jv({0}, {1})",
-        "bessely": "special.yv({0}, {1})",
-        "hyp1f1": "special.hyp1f1({0}, {1}, {2})",
-        "hyp2f1": "special.hyp2f1({0}, {1}, {2}, {3})",
-        "pair": "({0}, {1})",
-        "first": "{0}[0]",
-        "second": "{0}[1]",
-    }
-)
-_UNSIGNALLED = ("gamma", "erfc", "erfi")
-
-
-def _is_long_arithmetic(direct: Expr) -> bool:
-    steps = [part for part in walk(direct) if part.args]
-    is_plain = all(step.op in (*ARITHMETIC, *LOGIC, "where", "abs") for step in steps)
-    return len(steps) >= 12 and is_plain and not any(part.is_complex for part in walk(direct))
+from mdlsym.codegen.targets.python_arrays import ARRAY_HELPERS, PythonArrays
+from mdlsym.codegen.targets.python_helpers import HELPERS
 
 
 def docstring(lines: Sequence[str]) -> list[str]:
@@ -69,125 +44,125 @@ def signature(name: str, parameters: Sequence[str], result: str) -> list[str]:
     return [f"def {name}(", *(f"    {parameter}," for parameter in parameters), f") -> {result}:"]
 
 
+def converter(value: Expr) -> str:
+    return "_complex" if value.is_complex else "_real"
+
+
 class PythonPrinter(Printer):
-    language, suffix, private = "NumPy and SciPy", ".py", "_"
-    real: ClassVar = (
-        _BOTH
-        | spellings("expm1 log1p floor rint sign", "np.{}")
-        | spellings("erfcx erfinv erfcinv", "special.{}")
-        | {op: f"special.{op}({{0}}, {{1}})" for op in ("gammainc", "gammaincc", "polygamma")}
-        | {
-            "ceiling": "np.ceil({0})",
-            "min": "np.minimum({0}, {1})",
-            "max": "np.maximum({0}, {1})",
-            "atan2": "np.arctan2({0}, {1})",
-            "lgamma": "special.gammaln({0})",
-            "hurwitz": "special.zeta({0}, {1})",
-            "expint": "special.expn({0}, {1})",
-            "lambertw": "_lambertw({0}, int({1}))",
-            "not": "np.logical_not({0})",
-            "scale": "_scale({0}, {1})",
-            "exponent": "np.frexp({0})[1]",
-            "complex": "np.add({0}, np.multiply(1j, {1}))",
-        }
-    )
-    on_complex: ClassVar = _BOTH | {
-        "expm1": "special.expm1({0})",
-        "log1p": "special.log1p({0})",
-        "lgamma": "special.loggamma({0})",
-        "lambertw": "special.lambertw({0}, int({1}), 1e-11)",
+    suffix, private = ".py", "_"
+    module: ClassVar[str]
+    """What the code calls the array library."""
+    helpers: ClassVar[Mapping[str, str]]
+    """The support code that the library needs besides, or in place of, the common one."""
+    imports: ClassVar[Mapping[str, str]]
+    """The statement for each name that the code may use, where an empty one parts the groups."""
+    context: ClassVar[str] = ""
+    """The ``with`` statement around a program on arrays."""
+    test_setup: ClassVar[str] = ""
+    steps: ClassVar = {
+        "pow": "{0} ** {1}",
+        "pair": "({0}, {1})",
+        "first": "{0}[0]",
+        "second": "{0}[1]",
+        "tuple": "({0})",
+        "not": "np.logical_not({0})",
+        "scale": "_scale({0}, {1})",
+        "two_to": "_scale(1.0, {0})",
+        "log2": "np.log2({0})",
+        "exponent": "_exponent({0})",
+        "complex": "_from_parts({0}, {1})",
+        "above": "_above({0})",
     }
     reserved = frozenset(keyword.kwlist).union(
-        ("np", "special", "linalg", "Any", "ArrayLike", "NDArray", "ValueError"),
-        ("abs", "float", "int", "len", "max", "min", "range", "set", "slice", "zip"),
-        ("FloatingPointError", "bool", "str", "tuple", "result"),
+        ("np", "jnp", "jax", "torch", "special", "stats", "linalg", "partial"),
+        ("Any", "ArrayLike", "NDArray", "ValueError", "FloatingPointError", "RuntimeError"),
+        ("abs", "all", "any", "bool", "complex", "enumerate", "float", "int", "isinstance", "len"),
+        ("list", "map", "max", "min", "range", "set", "slice", "staticmethod", "str", "sum"),
+        ("tuple", "zip", "result"),
     )
     signs: ClassVar = {**Printer.signs, "and": "&", "or": "|"}
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.public: list[list[str]] = []
-        self.reuses = False
+    @abstractmethod
+    def call(self, name: str, kernel: Kernel, arguments: Sequence[str]) -> str:
+        """Define a kernel's private functions, and return the code that evaluates it."""
+
+    @abstractmethod
+    def annotations(self, is_complex: bool) -> tuple[str, str]:
+        """Return the types of an argument and of a result."""
 
     def source(self, functions: Sequence[Function], banner: Sequence[str]) -> str:
         for function in functions:
             self.claim(function.name)
-        for function in functions:
-            self.public.append(self.guard(function.name, function.kernel, function.description))
-        parts = [
-            "\n".join(piece for line in lines for piece in self._wrapped(line))
-            for lines in (*self.public, *self.definitions, *self.library)
+        public = [
+            self.guard(f.name, f.body, f.description)
+            if isinstance(f.body, Kernel)
+            else self._program(f, f.body)
+            for f in functions
         ]
-        helpers = used(HELPERS, "\n".join(parts))
+        parts = [
+            "\n".join(piece for line in lines for piece in self._wrapped(self._renamed(line)))
+            for lines in (*public, *self.definitions, *self.support)
+        ]
+        known = {**HELPERS, **ARRAY_HELPERS, **self.helpers}
+        helpers = [self._renamed(text) for text in used(known, _bare("\n".join(parts)))]
         constants = [text for text in helpers if "\n" not in text]
         code = "\n\n\n".join([*parts, *(text for text in helpers if "\n" in text)])
-        modules = [m for m in ("linalg", "special") if re.search(rf"(?<![.\w]){m}\.[a-z]", code)]
-        head = [*docstring(banner), "", "# fmt: off", "from typing import Any", ""]
-        head += [
-            "import numpy as np",
-            f"from numpy.typing import {'ArrayLike, ' * ('ArrayLike' in code)}NDArray",
-        ]
-        head += [f"from scipy import {', '.join(modules)}"] if modules else []
-        return "\n".join([*head, "", *constants, "", "", code, ""])
+        bare = _bare(code)
+        needed = (
+            line
+            for name, line in self.imports.items()
+            if not line or re.search(rf"(?<![.\w]){name}\b", bare)
+        )
+        head = [*docstring(banner), "", "# fmt: off", *_merged(list(needed))]
+        return "\n".join([*head, *[""] * bool(constants), *constants, "", "", code, ""])
+
+    def _renamed(self, code: str) -> str:
+        return re.sub(r"(?<![.\w])np\.", f"{self.module}.", code)
 
     @staticmethod
     def _wrapped(line: str) -> list[str]:
-        statement = re.fullmatch(r"(\s*(?:return|\w+(?:: \S+)? [+*]?=) )(.*)", line)
+        statement = re.fullmatch(r"(\s*(?:return|\w+(?:: .+?)? [+*]?=) )(.*)", line)
         if len(line) <= WIDTH or not statement:
             return [line]
         start, code = statement.groups()
         return wrap(line if re.fullmatch(r"_\w+\(.*\)", code) else f"{start}({code})")
 
     def guard(self, name: str, kernel: Kernel, description: Sequence[str] = ()) -> list[str]:
-        direct, wide = self.kernels(name, kernel)
-        outer, names = self.locals, self.parameters(kernel.parameters)
+        outer, self.owner = self.locals, name
+        names = self.parameters(kernel.parameters)
+        call = self.call(name, kernel, [f"{converter(v)}({n})" for v, n in names.items()])
         self.locals = outer
-        kinds = [f"{'_complex' if v.is_complex else '_real'}({n})" for v, n in names.items()]
-        kind = "_complex" if kernel.direct.is_complex else "_real"
-        options = ["alike=True"] * _is_long_arithmetic(kernel.direct)
-        call = f"_evaluate({', '.join([direct, str(wide), kind, *kinds, *options])})"
-        steps = self.region(kernel.direct, {})
-        is_brief = 0 < len(steps) < 4 and all(step.op in (*ARITHMETIC, "sqrt") for step in steps)
-        if is_brief and len(kernel.direct.names) == len(names):  # blocks would only add a copy
-            call = f"_in_doubles({direct}, {wide}, [{', '.join(kinds)}])"
         if not description:
-            return [
-                *signature(name, [f"{n}: Any" for n in names.values()], "Any"),
-                f"    return {call}",
-            ]
-        return self.entry(
-            name, list(names.values()), kernel.direct.is_complex, description, [], call
+            return self.define(name, names, kernel.direct, [f"return {call}"])
+        kinds = [value.is_complex for value in results(kernel.direct)]
+        return self._public(name, list(names.values()), kinds, description, [], call)
+
+    def _program(self, function: Function, program: Program) -> list[str]:
+        writer = PythonArrays(self, function.name, program, function.kernels)
+        values = ", ".join(writer.results())
+        body = [self.context, *indented(writer.lines)] if self.context else writer.lines
+        kinds = [result.is_complex for result in program.results]
+        code = f"({values})" if kinds[1:] else values
+        return self._public(
+            function.name, writer.parameters, kinds, function.description, body, code
         )
 
-    @staticmethod
-    def entry(
+    def _public(
+        self,
         name: str,
         parameters: Sequence[str],
-        is_complex: bool,
+        kinds: Sequence[bool],
         description: Sequence[str],
         body: Sequence[str],
         result: str,
     ) -> list[str]:
-        """Print a public function."""
-        kind = f"NDArray[np.{'complex128' if is_complex else 'float64'}]"
-        head = signature(name, [f"{parameter}: ArrayLike" for parameter in parameters], kind)
+        taken, given = zip(*map(self.annotations, kinds), strict=True)
+        kind = given[0]
+        if given[1:]:
+            kind = f"tuple[{kind}, ...]" if len(set(given)) == 1 else "tuple[Any, ...]"
+        head = signature(name, [f"{parameter}: {taken[0]}" for parameter in parameters], kind)
         lines = [*docstring(description), *body, f"result: {kind} = {result}", "return result"]
         return [*head, *indented(lines)]
-
-    def function(self, name: str, variables: Sequence[Expr], result: Expr) -> list[str]:
-        outer, self.reuses = self.reuses, self.lazy and _is_long_arithmetic(result)
-        lines = super().function(name, variables, result)
-        self.reuses = outer
-        return lines
-
-    def block(self, root: Expr, outer: dict[Expr, str], target: str | None) -> list[str]:
-        steps = self.region(root, outer)
-        if not self.reuses or len(steps) < 6 or any(step.op not in ARITHMETIC for step in steps):
-            return super().block(root, outer, target)
-        lines, result = in_place(
-            steps, lambda leaf: outer.get(leaf) or self.number(leaf.value), self.numbered
-        )
-        return ["# In place, to allocate less.", *lines, self.finish(target, result)]
 
     def wide_function(self, name: str, variables: Sequence[Expr], result: Expr) -> list[str]:
         self.lazy = False
@@ -225,12 +200,12 @@ class PythonPrinter(Printer):
         for title, side in zip(titles, sides, strict=True):
             self.locals = set(inner.values())
             body = self.block(side, inner, None)
-            if side.op == "literal":  # Python's own numbers raise errors where NumPy's do not
-                body = [f"return np.array({self.number(side.value)})[()]"]
+            if side.op == "literal":  # Python's own numbers raise errors where arrays do not
+                body = [f"return {converter(side)}({self.number(side.value)})"]
             self.definitions.append(self.define(title, inner, side, body))
         self.locals = outer
         if not expr.args[0].names:
-            condition = f"np.bool_({condition})"
+            condition = f"np.asarray({condition})"
         return [self.finish(target, f"_branch({', '.join([condition, *titles, *inner.values()])})")]
 
     def floor(self, op: str) -> int:
@@ -238,52 +213,72 @@ class PythonPrinter(Printer):
 
     def expression(self, expr: Expr, operands: list[Text]) -> Text:
         codes = [code for code, _ in operands]
-        op, first = expr.op, expr.args[0]
-        if op == "where":
+        if expr.op == "where":
             return f"{'_select' if expr.is_wide else 'np.where'}({', '.join(codes)})", 9
-        if op == "poly":
+        if expr.op == "poly":
             return f"_polynomial({', '.join([*codes, *map(repr, reversed(expr.value))])})", 9
-        if op in ("ive", "kve") and first.value in (0, 1) and not expr.is_complex:
-            return f"special.{op[0]}{int(first.value)}e({codes[1]})", 9
-        code, level = super().expression(expr, operands)
-        if self.guarded and (op in _UNSIGNALLED or (op == "expm1" and expr.is_complex)):
-            return f"_in_range({code})", 9
-        return code, level
+        if expr.op == "abs":
+            return f"abs({codes[0]})", 9
+        return super().expression(expr, operands)
 
     def loop(self, expr: Expr, term: str, operands: list[str]) -> str:
-        operation = "np.add" if expr.op == "sum" else "np.multiply"
+        operation = "np.add, 0.0" if expr.op == "sum" else "np.multiply, 1.0"
         return f"_accumulate({', '.join([operation, term, *operands])})"
 
-    def tests(self, name: str, file: str, samples: Sequence[Sample]) -> str:
-        cases = [
-            piece
+    def tests(self, name: str, file: str, samples: Sequence[Sample], count: int) -> str:
+        rows = (
+            f"    ({list(s.arguments.values())!r}, {f'{s.place}, ' * (count > 1)}"
+            f"{s.value!r}, {s.allowed:.1e}),"
             for s in samples
-            for piece in wrap(
-                f"    ({list(s.arguments.values())!r}, {s.value!r}, {s.allowed:.1e}),"
-            )
-        ]
-        return _TESTS.format(name=name, file=file, cases="\n".join(cases))
+        )
+        return _TESTS.format(
+            name=name,
+            mark=TESTS_MARK,
+            file=file,
+            setup=self.test_setup,
+            which="the result's place, " * (count > 1),
+            place="place, " * (count > 1),
+            pick="[place]" * (count > 1),
+            cases="\n".join(piece for row in rows for piece in wrap(row)),
+        )
 
 
-_TESTS = '''"""Compare {name} with values from ball arithmetic. Run with pytest."""
+def _bare(code: str) -> str:
+    """Leave out the docstrings, which quote the user's text."""
+    return re.sub(r'""".*?"""', "", code, flags=re.DOTALL)
+
+
+def _merged(imports: Sequence[str]) -> list[str]:
+    """Join the statements that import from one module."""
+    lines: list[str] = []
+    for line in imports:
+        source, _, name = line.partition(" import ")
+        if name and lines and lines[-1].startswith(f"{source} import "):
+            lines[-1] += f", {name}"
+        else:
+            lines.append(line)
+    return lines
+
+
+_TESTS = '''"""Compare {name} {mark}. Run with pytest."""
 
 import runpy
 from pathlib import Path
 
 import numpy as np
 import pytest
-
+{setup}
 function = runpy.run_path(str(Path(__file__).with_name({file!r})))["{name}"]
 
-# Arguments, true value, and the relative error allowed there.
+# Arguments, {which}true value, and the relative error allowed there.
 CASES = [
 {cases}
 ]
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(("arguments", "expected", "tolerance"), CASES)
-def test_{name}(arguments, expected, tolerance):
-    error = np.max(np.abs(function(*arguments) - np.array(expected)))
+@pytest.mark.parametrize("arguments, {place}expected, tolerance", CASES)
+def test_{name}(arguments, {place}expected, tolerance):
+    error = np.max(np.abs(np.array(function(*arguments){pick}.tolist()) - expected))
     assert error <= tolerance * np.max(np.abs(expected))
 '''

@@ -4,6 +4,7 @@ Regenerate with ``python -m mdlsym_derivations ica.density``.
 """
 
 # fmt: off
+import math
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 _BLOCK = 48000  # points at a time, so that the intermediates stay in the cache
-_real: Any = np.float64
 
 
 def log_alpha(c: ArrayLike) -> NDArray[np.float64]:
@@ -20,11 +20,12 @@ def log_alpha(c: ArrayLike) -> NDArray[np.float64]:
     Formula:
         \ln\left(\frac{\Gamma\left(\frac{2}{c}\right)}{\Gamma\left(\frac{1}{c}\right)}\right
         )
-    Domain: c \in \mathbb{R}; c > 0
-    Accuracy: worst relative error 7e-14 on 1109 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 4 x condition number x epsilon.
+    Domain: c \in \mathbb{R}; c > 0. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1092
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_log_alpha_direct, _log_alpha_wide, _real, _real(c))
+    result: NDArray[np.float64] = _evaluate(_log_alpha_direct, _log_alpha_wide, None,
+        np.float64, _real(c))
     return result
 
 
@@ -36,12 +37,12 @@ def log_pdf(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> NDArr
         \ln\left(\frac{c \Gamma\left(\frac{2}{c}\right)}{\pi \sqrt{\gamma + 1} \sqrt{1 -
         \gamma} \Gamma^{2}\left(\frac{1}{c}\right)}\right)
     Domain: x \in \mathbb{R}; y \in \mathbb{R}; c \in \mathbb{R}; \gamma \in \mathbb{R}; c >
-        0; 0 \leq \gamma; \gamma < 1
-    Accuracy: worst relative error 6e-14 on 1107 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 2 x condition number x epsilon.
+        0; 0 \leq \gamma; \gamma < 1. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1168
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_log_pdf_direct, _log_pdf_wide, _real, _real(x),
-        _real(y), _real(c), _real(gamma))
+    result: NDArray[np.float64] = _evaluate(_log_pdf_direct, _log_pdf_wide, None, np.float64,
+        _real(x), _real(y), _real(c), _real(gamma))
     return result
 
 
@@ -53,12 +54,12 @@ def score_real(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> ND
         \Gamma\left(\frac{2}{c}\right)}{\Gamma\left(\frac{1}{c}\right)}\right)^{c}}{(\gamma
         + 1) \left(\frac{x^{2}}{\gamma + 1} + \frac{y^{2}}{1 - \gamma}\right)}
     Domain: x \in \mathbb{R}; y \in \mathbb{R}; c \in \mathbb{R}; \gamma \in \mathbb{R}; c >
-        0; 0 \leq \gamma; \gamma < 1
-    Accuracy: worst relative error 5e-13 on 1056 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 2 x condition number x epsilon.
+        0; 0 \leq \gamma; \gamma < 1. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1168
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_score_real_direct, _score_real_wide, _real,
-        _real(x), _real(y), _real(c), _real(gamma))
+    result: NDArray[np.float64] = _evaluate(_score_real_direct, _score_real_wide, None,
+        np.float64, _real(x), _real(y), _real(c), _real(gamma))
     return result
 
 
@@ -70,12 +71,12 @@ def score_imag(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> ND
         \Gamma\left(\frac{2}{c}\right)}{\Gamma\left(\frac{1}{c}\right)}\right)^{c}}{(1 -
         \gamma) \left(\frac{x^{2}}{\gamma + 1} + \frac{y^{2}}{1 - \gamma}\right)}
     Domain: x \in \mathbb{R}; y \in \mathbb{R}; c \in \mathbb{R}; \gamma \in \mathbb{R}; c >
-        0; 0 \leq \gamma; \gamma < 1
-    Accuracy: worst relative error 4e-13 on 1080 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 0.9 x condition number x epsilon.
+        0; 0 \leq \gamma; \gamma < 1. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1160
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_score_imag_direct, _score_imag_wide, _real,
-        _real(x), _real(y), _real(c), _real(gamma))
+    result: NDArray[np.float64] = _evaluate(_score_imag_direct, _score_imag_wide, None,
+        np.float64, _real(x), _real(y), _real(c), _real(gamma))
     return result
 
 
@@ -124,75 +125,101 @@ def _log_alpha_wide(c: Any) -> Any:
     return _narrow(_select(t14, _wide_add(t11, t12), _wide_log(t13)))
 
 
-def _log_pdf_series(c: Any, t1: Any, t4: Any, t5: Any) -> Any:
-    t2 = 0.5 * c
+def _log_pdf_series(c: Any, t1: Any, t3: Any, t4: Any, t7: Any) -> Any:
     c_squared = c * c
-    t3 = _polynomial(0.25 * c_squared, 0.0008417508417508417, -0.0005952380952380953,
+    t2 = _polynomial(0.25 * c_squared, 0.0008417508417508417, -0.0005952380952380953,
         0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
-    t6 = 0.5 * np.log(0.07957747154594767 / c) + t2 * t3
-    t7 = _polynomial(c_squared, 0.0008417508417508417, -0.0005952380952380953,
+    t5 = 0.5 * np.log(0.07957747154594767 / c) + 0.5 * c * t2
+    t6 = _polynomial(c_squared, 0.0008417508417508417, -0.0005952380952380953,
         0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
-    t8 = np.log(t1 * np.exp(t6 + 1.3862943611198906 / c - 2.0 * c * t7) / t4)
-    t9 = np.log(4.0 / (c * t8)) + t2 * np.log(0.5 * (t5 * t5))
-    return -np.expm1(t9 + 0.5 * c_squared * t3 - c_squared * t7 - 1.0) * t8
+    return np.log(t4 * np.exp(t5 + 1.3862943611198906 / c - 2.0 * c * t6) / t7)
 
 
-def _log_pdf_otherwise(c: Any, t1: Any, t4: Any, t5: Any) -> Any:
-    t2 = _in_range(special.gamma(2.0 / c))
-    t3 = _in_range(special.gamma(1.0 / c))
-    return np.log(t1 * t2 / (t4 * (t3 * t3))) - (t5 * t2 / t3) ** c
+def _log_pdf_otherwise(c: Any, t1: Any, t3: Any, t4: Any, t7: Any) -> Any:
+    t2 = _in_range(special.gamma(t3))
+    return np.log(t4 * _in_range(special.gamma(t1)) / (t7 * (t2 * t2)))
+
+
+def _log_pdf_series_2(c: Any, t1: Any, t3: Any, t8: Any, t9: Any) -> Any:
+    c_squared = c * c
+    t2 = _polynomial(0.25 * c_squared, -0.0019175269175269176, 0.0008417508417508417,
+        -0.0005952380952380953, 0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
+    t4 = np.log(4.0 / (c * t8)) + 0.5 * c * np.log(0.5 * (t9 * t9))
+    t5 = _polynomial(c_squared, -0.0019175269175269176, 0.0008417508417508417,
+        -0.0005952380952380953, 0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
+    return -np.expm1(t4 + 0.5 * c_squared * t2 - c_squared * t5 - 1.0) * t8
+
+
+def _log_pdf_otherwise_2(c: Any, t1: Any, t3: Any, t8: Any, t9: Any) -> Any:
+    t2 = t9 * _in_range(special.gamma(t1)) / _in_range(special.gamma(t3))
+    return t8 - t2 ** c
 
 
 def _log_pdf_direct(x: Any, y: Any, c: Any, gamma: Any) -> Any:
-    t1 = 0.3183098861837907 * c
-    t2 = gamma + 1.0
-    t3 = 1.0 - gamma
-    t4 = np.sqrt(t2) * np.sqrt(t3)
-    t5 = x * x / t2 + y * y / t3
-    return _branch(c < 0.025, _log_pdf_series, _log_pdf_otherwise, c, t1, t4, t5)
+    t1 = 2.0 / c
+    t2 = special.gammaln(t1)
+    t3 = 1.0 / c
+    t4 = 0.3183098861837907 * c
+    t5 = gamma + 1.0
+    t6 = 1.0 - gamma
+    t7 = np.sqrt(t5) * np.sqrt(t6)
+    t8 = _branch((c < 0.025) & (abs(t2 - 2.0 * special.gammaln(t3)) < abs(t2) / 8.0),
+        _log_pdf_series, _log_pdf_otherwise, c, t1, t3, t4, t7)
+    t9 = x * x / t5 + y * y / t6
+    return _branch(c < 0.05, _log_pdf_series_2, _log_pdf_otherwise_2, c, t1, t3, t8, t9)
 
 
 def _log_pdf_wide(x: Any, y: Any, c: Any, gamma: Any) -> Any:
     c_wide = _widen(c)
-    t1 = _wide_multiply(_widen(0.3183098861837907), c_wide)
-    t2 = _widen(0.5)
-    t3 = _wide_log(_wide_divide(_widen(0.07957747154594767), c_wide))
-    t4 = _wide_multiply(t2, c_wide)
-    t5 = _wide_multiply(c_wide, c_wide)
-    t6 = _narrow(_wide_multiply(_widen(0.25), t5))
-    t7 = _polynomial(t6, 0.0008417508417508417, -0.0005952380952380953, 0.0007936507936507937,
-        -0.002777777777777778, 0.08333333333333333)
-    t8 = _widen(t7)
-    t9 = _wide_add(_wide_multiply(t2, t3), _wide_multiply(t4, t8))
-    t10 = _widen(2.0)
-    t11 = _polynomial(_narrow(t5), 0.0008417508417508417, -0.0005952380952380953,
+    t1 = _widen(2.0)
+    t2 = _wide_divide(t1, c_wide)
+    t3 = _wide_lgamma(t2)
+    t4 = _widen(1.0)
+    t5 = _wide_divide(t4, c_wide)
+    t6 = _wide_abs(_wide_subtract(t3, _wide_multiply(t1, _wide_lgamma(t5))))
+    t7 = _wide_subtract(t6, _wide_divide(_wide_abs(t3), _widen(8.0)))[0]
+    t8 = _wide_multiply(_widen(0.3183098861837907), c_wide)
+    t9 = _widen(0.5)
+    t10 = _wide_log(_wide_divide(_widen(0.07957747154594767), c_wide))
+    t11 = _wide_multiply(t9, c_wide)
+    t12 = _wide_multiply(c_wide, c_wide)
+    t13 = _narrow(_wide_multiply(_widen(0.25), t12))
+    t14 = _polynomial(t13, 0.0008417508417508417, -0.0005952380952380953,
         0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
-    t12 = _widen(t11)
-    t13 = _wide_add(t9, _wide_divide(_widen(1.3862943611198906), c_wide))
-    t14 = _wide_multiply(_wide_multiply(t10, c_wide), t12)
+    t15 = _wide_add(_wide_multiply(t9, t10), _wide_multiply(t11, _widen(t14)))
+    t16 = _narrow(t12)
+    t17 = _polynomial(t16, 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
+    t18 = _wide_add(t15, _wide_divide(_widen(1.3862943611198906), c_wide))
+    t19 = _wide_multiply(_wide_multiply(t1, c_wide), _widen(t17))
     gamma_wide = _widen(gamma)
-    t15 = _widen(1.0)
-    t16 = _wide_add(gamma_wide, t15)
-    t17 = _wide_subtract(t15, gamma_wide)
-    t18 = _wide_multiply(_wide_sqrt(t16), _wide_sqrt(t17))
-    t19 = _wide_multiply(t1, _wide_exp(_wide_subtract(t13, t14)))
-    t20 = _wide_log(_wide_divide(t19, t18))
+    t20 = _wide_add(gamma_wide, t4)
+    t21 = _wide_subtract(t4, gamma_wide)
+    t22 = _wide_multiply(_wide_sqrt(t20), _wide_sqrt(t21))
+    t23 = _wide_multiply(t8, _wide_exp(_wide_subtract(t18, t19)))
+    t24 = _wide_gamma(t2)
+    t25 = _wide_gamma(t5)
+    t26 = _wide_multiply(t22, _wide_multiply(t25, t25))
+    t27 = _wide_log(_wide_divide(_wide_multiply(t8, t24), t26))
+    t28 = _wide_log(_wide_divide(t23, t22))
+    t29 = _select((c < 0.025) & (t7 < 0.0), t28, t27)
     x_wide = _widen(x)
     y_wide = _widen(y)
-    t21 = _wide_divide(_wide_multiply(x_wide, x_wide), t16)
-    t22 = _wide_add(t21, _wide_divide(_wide_multiply(y_wide, y_wide), t17))
-    t23 = _wide_log(_wide_multiply(t2, _wide_multiply(t22, t22)))
-    t24 = _wide_log(_wide_divide(_widen(4.0), _wide_multiply(c_wide, t20)))
-    t25 = _wide_multiply(_wide_multiply(t2, t5), t8)
-    t26 = _wide_add(_wide_add(t24, _wide_multiply(t4, t23)), t25)
-    t27 = _wide_subtract(_wide_subtract(t26, _wide_multiply(t5, t12)), t15)
-    t28 = _wide_gamma(_wide_divide(t10, c_wide))
-    t29 = _wide_gamma(_wide_divide(t15, c_wide))
-    t30 = _wide_multiply(t18, _wide_multiply(t29, t29))
-    t31 = _wide_pow(_wide_divide(_wide_multiply(t22, t28), t29), c_wide)
-    t32 = _wide_log(_wide_divide(_wide_multiply(t1, t28), t30))
-    t33 = _wide_multiply(_wide_negate(_wide_expm1(t27)), t20)
-    return _narrow(_select(c < 0.025, t33, _wide_subtract(t32, t31)))
+    t30 = _wide_divide(_wide_multiply(x_wide, x_wide), t20)
+    t31 = _wide_add(t30, _wide_divide(_wide_multiply(y_wide, y_wide), t21))
+    t32 = _wide_log(_wide_multiply(t9, _wide_multiply(t31, t31)))
+    t33 = _wide_log(_wide_divide(_widen(4.0), _wide_multiply(c_wide, t29)))
+    t34 = _polynomial(t13, -0.0019175269175269176, 0.0008417508417508417,
+        -0.0005952380952380953, 0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
+    t35 = _wide_multiply(_wide_multiply(t9, t12), _widen(t34))
+    t36 = _polynomial(t16, -0.0019175269175269176, 0.0008417508417508417,
+        -0.0005952380952380953, 0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
+    t37 = _wide_add(_wide_add(t33, _wide_multiply(t11, t32)), t35)
+    t38 = _wide_subtract(t37, _wide_multiply(t12, _widen(t36)))
+    t39 = _wide_negate(_wide_expm1(_wide_subtract(t38, t4)))
+    t40 = _wide_pow(_wide_divide(_wide_multiply(t31, t24), t25), c_wide)
+    t41 = _select(c < 0.05, _wide_multiply(t39, t29), _wide_subtract(t29, t40))
+    return _narrow(t41)
 
 
 def _score_real_direct(x: Any, y: Any, c: Any, gamma: Any) -> Any:
@@ -244,7 +271,7 @@ def _score_imag_wide(x: Any, y: Any, c: Any, gamma: Any) -> Any:
 
 
 def _normalise(x: Any, k: Any) -> Any:
-    exponent_x = np.frexp(x)[1]
+    exponent_x = _exponent(x)
     t1 = np.where(x == 0.0, -1e+306, k + exponent_x)
     return (_scale(x, -exponent_x), t1)
 
@@ -379,6 +406,26 @@ def _wide_pow(a: Any, b: Any) -> Any:
     return _select((a[0] == 0.0) | t4, _widen(_narrow(a) ** t5), t8)
 
 
+def _polynomial(x: Any, *coefficients: float) -> Any:
+    """Apply Horner's rule, in place, from the highest power down."""
+    total = coefficients[0] * x
+    for coefficient in coefficients[1:-1]:
+        total += coefficient
+        total *= x
+    return total + coefficients[-1]
+
+
+def _select(condition: Any, a: Any, b: Any) -> Any:
+    return np.where(condition, a[0], b[0]), np.where(condition, a[1], b[1])
+
+
+def _real(x: Any) -> Any:
+    array = np.asarray(x)
+    if array.dtype.kind == "c":
+        array = np.where(array.imag == 0, array.real, np.nan)
+    return array.astype(np.float64, copy=False)[()]
+
+
 @np.errstate(all="ignore")
 def _quietly(function: Any, args: Any) -> Any:
     return function(*args)
@@ -397,22 +444,31 @@ def _spread(value: Any, shape: tuple[int, ...]) -> Any:
     return value if value.shape == shape else np.broadcast_to(value, shape)
 
 
-def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any, alike: bool = False) -> Any:
-    """Work through the arguments in blocks. Steps done in place need them ``alike`` in shape."""
+def _in_blocks(shape: tuple[int, ...], args: Any, alike: bool) -> Any:
+    """Yield parts of the result, with their arguments. Steps in place need these ``alike``."""
+    args = [_spread(arg, shape) if alike and arg.ndim else arg for arg in args]
+    length = max(shape) if min(shape) else 0
+    axis = shape.index(length) - len(shape)
+    step = max(1, _BLOCK * length // max(math.prod(shape), 1))
+    varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
+    for start in range(0, length, step):
+        part = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
+        yield part, [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
+
+
+def _evaluate(
+    direct: Any, wide: Any, outside: Any, kind: Any, *args: Any, alike: bool = False
+) -> Any:
+    """Apply a function to arrays. It is NaN outside the domain."""
     shapes = [arg.shape for arg in args if arg.ndim]
     if not shapes:
-        return kind(_in_doubles(direct, wide, args))
+        is_outside = outside and outside(*args)
+        return kind(np.nan if is_outside else _in_doubles(direct, wide, args))
     result = np.empty(np.broadcast_shapes(*shapes), kind)
-    if result.size:
-        args = tuple(_spread(arg, result.shape) if alike and arg.ndim else arg for arg in args)
-        length = max(result.shape)
-        axis = result.shape.index(length) - result.ndim
-        step = max(1, _BLOCK * length // result.size)
-        varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
-        for start in range(0, length, step):
-            part: Any = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
-            block = [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
-            result[part] = _in_doubles(direct, wide, block)
+    for part, block in _in_blocks(result.shape, args, alike):
+        result[part] = _in_doubles(direct, wide, block)
+        if outside and (is_outside := outside(*block)).any():
+            np.copyto(result[part], np.nan, where=is_outside)
     return result
 
 
@@ -438,15 +494,6 @@ def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
     return result
 
 
-def _polynomial(x: Any, *coefficients: float) -> Any:
-    """Apply Horner's rule, in place, from the highest power down."""
-    total = coefficients[0] * x
-    for coefficient in coefficients[1:-1]:
-        total += coefficient
-        total *= x
-    return total + coefficients[-1]
-
-
 def _in_range(value: Any) -> Any:
     """Signal overflow and underflow, which SciPy's functions do not."""
     size = abs(value)
@@ -461,5 +508,5 @@ def _scale(mantissa: Any, exponent: Any) -> Any:
     return np.ldexp(mantissa, np.fmax(np.fmin(exponent, 4000), -4000).astype(np.intc))
 
 
-def _select(condition: Any, a: Any, b: Any) -> Any:
-    return np.where(condition, a[0], b[0]), np.where(condition, a[1], b[1])
+def _exponent(x: Any) -> Any:
+    return np.frexp(x)[1]

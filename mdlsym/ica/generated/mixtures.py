@@ -4,6 +4,7 @@ Regenerate with ``python -m mdlsym_derivations ica.mixtures``.
 """
 
 # fmt: off
+import math
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 _BLOCK = 48000  # points at a time, so that the intermediates stay in the cache
-_real: Any = np.float64
 
 
 def excess(c: ArrayLike) -> NDArray[np.float64]:
@@ -19,11 +19,12 @@ def excess(c: ArrayLike) -> NDArray[np.float64]:
 
     Formula: \frac{c^{2} \Gamma\left(\frac{2}{c}\right)}{\Gamma^{2}\left(\frac{1}{c}\right)}
         - 1
-    Domain: c \in \mathbb{R}; c > 0
-    Accuracy: worst relative error 2e-13 on 945 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 4 x condition number x epsilon.
+    Domain: c \in \mathbb{R}; c > 0. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1084
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_excess_direct, _excess_wide, _real, _real(c))
+    result: NDArray[np.float64] = _evaluate(_excess_direct, _excess_wide, None, np.float64,
+        _real(c))
     return result
 
 
@@ -31,9 +32,10 @@ def scale_bound(c_i: ArrayLike, L: ArrayLike) -> NDArray[np.float64]:
     r"""CRB of Re G_ii.
 
     Formula: \frac{1}{4 c_{i} L}
-    Domain: c_{i} \in \mathbb{R}; L \in \mathbb{R}; c_{i} > 0; L \geq 1
-    Accuracy: worst relative error 3e-16 on 1166 held-out points, in simulated double
-        precision.
+    Domain: c_{i} \in \mathbb{R}; L \in \mathbb{R}; c_{i} > 0; L \geq 1. The caller checks
+        it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1168
+        held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _in_doubles(_scale_bound_direct, None, [_real(c_i), _real(L)])
     return result
@@ -44,12 +46,12 @@ def phase_bound(c_i: ArrayLike, gamma_i: ArrayLike, L: ArrayLike) -> NDArray[np.
 
     Formula: -\frac{(\gamma_{i} + 1) (\gamma_{i} - 1)}{2 \gamma_{i}^{2} L (c_{i} + 1)}
     Domain: c_{i} \in \mathbb{R}; \gamma_{i} \in \mathbb{R}; L \in \mathbb{R}; c_{i} > 0; 0
-        < \gamma_{i}; \gamma_{i} < 1; L \geq 1
-    Accuracy: worst relative error 5e-16 on 1074 held-out points, in simulated double
-        precision.
+        < \gamma_{i}; \gamma_{i} < 1; L \geq 1. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1132
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_phase_bound_direct, _phase_bound_wide, _real,
-        _real(c_i), _real(gamma_i), _real(L))
+    result: NDArray[np.float64] = _evaluate(_phase_bound_direct, _phase_bound_wide, None,
+        np.float64, _real(c_i), _real(gamma_i), _real(L))
     return result
 
 
@@ -70,12 +72,13 @@ def leak_bound(
         + e_{j} (\gamma_{i} \gamma_{j} + 1)^{2} + (\gamma_{i} + \gamma_{j})^{2})}
     Domain: e_{i} \in \mathbb{R}; e_{j} \in \mathbb{R}; \gamma_{i} \in \mathbb{R};
         \gamma_{j} \in \mathbb{R}; L \in \mathbb{R}; e_{i} \geq 0; e_{j} \geq 0; 0 \leq
-        \gamma_{i}; \gamma_{i} < 1; 0 \leq \gamma_{j}; \gamma_{j} < 1; L \geq 1
-    Accuracy: worst relative error 6e-16 on 1093 held-out points, in simulated double
-        precision.
+        \gamma_{i}; \gamma_{i} < 1; 0 \leq \gamma_{j}; \gamma_{j} < 1; L \geq 1. The caller
+        checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1084
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_leak_bound_direct, _leak_bound_wide, _real,
-        _real(e_i), _real(e_j), _real(gamma_i), _real(gamma_j), _real(L), alike=True)
+    result: NDArray[np.float64] = _evaluate(_leak_bound_direct, _leak_bound_wide, None,
+        np.float64, _real(e_i), _real(e_j), _real(gamma_i), _real(gamma_j), _real(L), alike=True)
     return result
 
 
@@ -83,12 +86,13 @@ def demixing_share(B: ArrayLike, u: ArrayLike, v: ArrayLike) -> NDArray[np.float
     r"""What a bound B on G_ij adds to that on W_ik, if entry jk of inv(A) is u + iv.
 
     Formula: B (u^{2} + v^{2})
-    Domain: B \in \mathbb{R}; u \in \mathbb{R}; v \in \mathbb{R}; B \geq 0
-    Accuracy: worst relative error 4e-16 on 1022 held-out points, in simulated double
-        precision.
+    Domain: B \in \mathbb{R}; u \in \mathbb{R}; v \in \mathbb{R}; B \geq 0. The caller
+        checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1197
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_demixing_share_direct, _demixing_share_wide,
-        _real, _real(B), _real(u), _real(v))
+    result: NDArray[np.float64] = _evaluate(_demixing_share_direct, _demixing_share_wide, None,
+        np.float64, _real(B), _real(u), _real(v))
     return result
 
 
@@ -102,12 +106,13 @@ def scale_bias(
 
     Formula: -\frac{(e_{i} + 1) (p \gamma_{i} - r)}{2 (\gamma_{i} + 1) (\gamma_{i} - 1)}
     Domain: e_{i} \in \mathbb{R}; \gamma_{i} \in \mathbb{R}; r \in \mathbb{R}; p \in
-        \mathbb{R}; e_{i} \geq 0; 0 \leq \gamma_{i}; \gamma_{i} < 1; r \geq 0
-    Accuracy: worst relative error 6e-14 on 1150 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 0.2 x condition number x epsilon.
+        \mathbb{R}; e_{i} \geq 0; 0 \leq \gamma_{i}; \gamma_{i} < 1; r \geq 0. The caller
+        checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1169
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_scale_bias_direct, _scale_bias_wide, _real,
-        _real(e_i), _real(gamma_i), _real(r), _real(p))
+    result: NDArray[np.float64] = _evaluate(_scale_bias_direct, _scale_bias_wide, None,
+        np.float64, _real(e_i), _real(gamma_i), _real(r), _real(p))
     return result
 
 
@@ -116,12 +121,12 @@ def phase_bias(e_i: ArrayLike, gamma_i: ArrayLike, p: ArrayLike) -> NDArray[np.f
 
     Formula: -\frac{p (e_{i} + 1)}{2 \gamma_{i}}
     Domain: e_{i} \in \mathbb{R}; \gamma_{i} \in \mathbb{R}; p \in \mathbb{R}; e_{i} \geq 0;
-        0 < \gamma_{i}; \gamma_{i} < 1
-    Accuracy: worst relative error 3e-16 on 1168 held-out points, in simulated double
-        precision.
+        0 < \gamma_{i}; \gamma_{i} < 1. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1179
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_phase_bias_direct, _phase_bias_wide, _real,
-        _real(e_i), _real(gamma_i), _real(p))
+    result: NDArray[np.float64] = _evaluate(_phase_bias_direct, _phase_bias_wide, None,
+        np.float64, _real(e_i), _real(gamma_i), _real(p))
     return result
 
 
@@ -142,12 +147,13 @@ def leak_bias_real(
         (\gamma_{i} - \gamma_{j})^{2}}
     Domain: e_{i} \in \mathbb{R}; e_{j} \in \mathbb{R}; \gamma_{i} \in \mathbb{R};
         \gamma_{j} \in \mathbb{R}; r \in \mathbb{R}; p \in \mathbb{R}; e_{i} \geq 0; e_{j}
-        \geq 0; 0 \leq \gamma_{i}; \gamma_{i} < 1; 0 \leq \gamma_{j}; \gamma_{j} < 1
-    Accuracy: worst relative error 7e-14 on 1152 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 0.4 x condition number x epsilon.
+        \geq 0; 0 \leq \gamma_{i}; \gamma_{i} < 1; 0 \leq \gamma_{j}; \gamma_{j} < 1. The
+        caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1147
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_leak_bias_real_direct, _leak_bias_real_wide,
-        _real, _real(e_i), _real(e_j), _real(gamma_i), _real(gamma_j), _real(r), _real(p),
+    result: NDArray[np.float64] = _evaluate(_leak_bias_real_direct, _leak_bias_real_wide, None,
+        np.float64, _real(e_i), _real(e_j), _real(gamma_i), _real(gamma_j), _real(r), _real(p),
         alike=True)
     return result
 
@@ -169,12 +175,13 @@ def leak_bias_imag(
         (\gamma_{i} + \gamma_{j})^{2}}
     Domain: e_{i} \in \mathbb{R}; e_{j} \in \mathbb{R}; \gamma_{i} \in \mathbb{R};
         \gamma_{j} \in \mathbb{R}; r \in \mathbb{R}; p \in \mathbb{R}; e_{i} \geq 0; e_{j}
-        \geq 0; 0 \leq \gamma_{i}; \gamma_{i} < 1; 0 \leq \gamma_{j}; \gamma_{j} < 1
-    Accuracy: worst relative error 7e-14 on 1150 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 0.4 x condition number x epsilon.
+        \geq 0; 0 \leq \gamma_{i}; \gamma_{i} < 1; 0 \leq \gamma_{j}; \gamma_{j} < 1. The
+        caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1139
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_leak_bias_imag_direct, _leak_bias_imag_wide,
-        _real, _real(e_i), _real(e_j), _real(gamma_i), _real(gamma_j), _real(r), _real(p),
+    result: NDArray[np.float64] = _evaluate(_leak_bias_imag_direct, _leak_bias_imag_wide, None,
+        np.float64, _real(e_i), _real(e_j), _real(gamma_i), _real(gamma_j), _real(r), _real(p),
         alike=True)
     return result
 
@@ -190,12 +197,12 @@ def sinr_loss(
 
     Formula: \frac{(u + x)^{2} + (v + y)^{2}}{w^{2}}
     Domain: x \in \mathbb{R}; y \in \mathbb{R}; u \in \mathbb{R}; v \in \mathbb{R}; w \in
-        \mathbb{R}; w > 0
-    Accuracy: worst relative error 5e-16 on 1084 held-out points, in simulated double
-        precision.
+        \mathbb{R}; w > 0. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1192
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_sinr_loss_direct, _sinr_loss_wide, _real,
-        _real(x), _real(y), _real(u), _real(v), _real(w))
+    result: NDArray[np.float64] = _evaluate(_sinr_loss_direct, _sinr_loss_wide, None,
+        np.float64, _real(x), _real(y), _real(u), _real(v), _real(w))
     return result
 
 
@@ -219,11 +226,11 @@ def _excess_series(c: Any, t1: Any, t2: Any, t3: Any, t4: Any, t5: Any, c_square
 
 
 def _excess_series_2(c: Any, t1: Any, c_squared: Any) -> Any:
-    t2 = _polynomial(0.25 * c_squared, -0.0005952380952380953, 0.0007936507936507937,
-        -0.002777777777777778, 0.08333333333333333)
+    t2 = _polynomial(0.25 * c_squared, 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
     t3 = 0.5 * np.log(0.07957747154594767 / c) + 0.5 * c * t2
-    t4 = _polynomial(c_squared, -0.0005952380952380953, 0.0007936507936507937,
-        -0.002777777777777778, 0.08333333333333333)
+    t4 = _polynomial(c_squared, 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
     return c_squared * np.exp(t3 + 1.3862943611198906 / c - 2.0 * c * t4)
 
 
@@ -233,7 +240,7 @@ def _excess_otherwise_2(c: Any, t1: Any, c_squared: Any) -> Any:
 
 
 def _excess_otherwise(c: Any, t1: Any, t2: Any, t3: Any, t4: Any, t5: Any, c_squared: Any) -> Any:
-    t6 = _branch(c < 0.00625, _excess_series_2, _excess_otherwise_2, c, t1, c_squared)
+    t6 = _branch(c < 0.025, _excess_series_2, _excess_otherwise_2, c, t1, c_squared)
     return t6 - 1.0
 
 
@@ -281,21 +288,21 @@ def _excess_wide(c: Any) -> Any:
     t17 = _widen(0.5)
     t18 = _wide_log(_wide_divide(_widen(0.07957747154594767), c_wide))
     t19 = _narrow(_wide_multiply(_widen(0.25), t11))
-    t20 = _polynomial(t19, -0.0005952380952380953, 0.0007936507936507937,
-        -0.002777777777777778, 0.08333333333333333)
+    t20 = _polynomial(t19, 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
     t21 = _wide_multiply(_wide_multiply(t17, c_wide), _widen(t20))
     t22 = _wide_divide(_widen(1.3862943611198906), c_wide)
-    t23 = _polynomial(_narrow(t11), -0.0005952380952380953, 0.0007936507936507937,
-        -0.002777777777777778, 0.08333333333333333)
+    t23 = _polynomial(_narrow(t11), 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
     t24 = _wide_add(_wide_add(_wide_multiply(t17, t18), t21), t22)
     t25 = _wide_multiply(_wide_multiply(t13, c_wide), _widen(t23))
     t26 = _wide_gamma(t2)
     t27 = _wide_multiply(t11, _wide_gamma(_wide_divide(t13, c_wide)))
     t28 = _wide_multiply(t11, _wide_exp(_wide_subtract(t24, t25)))
-    t29 = _wide_divide(t27, _wide_multiply(t26, t26))
+    t29 = _select(c < 0.025, t28, _wide_divide(t27, _wide_multiply(t26, t26)))
     t30 = _wide_expm1(_wide_subtract(t16, _wide_divide(t15, t11)))
-    t31 = _wide_subtract(_select(c < 0.00625, t28, t29), t1)
-    return _narrow(_select(t8 & (_narrow(t7) > -0.75), t30, t31))
+    t31 = _select(t8 & (_narrow(t7) > -0.75), t30, _wide_subtract(t29, t1))
+    return _narrow(t31)
 
 
 def _scale_bound_direct(c_i: Any, L: Any) -> Any:
@@ -427,63 +434,104 @@ def _phase_bias_wide(e_i: Any, gamma_i: Any, p: Any) -> Any:
     return _narrow(_wide_divide(t2, _widen(gamma_i)))
 
 
+def _leak_bias_real_limit(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:
+    return _real(0.0)
+
+
+def _leak_bias_real_shifted(gamma_i: Any, gamma_j: Any, t4: Any, t6: Any) -> Any:
+    return t4 * t6
+
+
+def _leak_bias_real_otherwise_2(gamma_i: Any, gamma_j: Any, t4: Any, t6: Any) -> Any:
+    return t4 * (gamma_i * gamma_j - 1.0)
+
+
+def _leak_bias_real_shifted_2(e_i: Any, gamma_i: Any, gamma_j: Any, t6: Any) -> Any:
+    return -e_i * t6
+
+
+def _leak_bias_real_otherwise_3(e_i: Any, gamma_i: Any, gamma_j: Any, t6: Any) -> Any:
+    return e_i * (1.0 - gamma_i * gamma_j)
+
+
+def _leak_bias_real_otherwise(
+    e_i: Any,
+    e_j: Any,
+    gamma_i: Any,
+    gamma_j: Any,
+    r: Any,
+    p: Any,
+) -> Any:
+    t1 = e_i < 1.0
+    t2 = gamma_i - 1.0
+    t3 = abs(t2)
+    t4 = e_i * gamma_i
+    t5 = gamma_j - 1.0
+    t6 = t2 + t5 + t2 * t5
+    t7 = _branch(t1 & (t3 < 0.0078125), _leak_bias_real_shifted, _leak_bias_real_otherwise_2,
+        gamma_i, gamma_j, t4, t6)
+    t8 = gamma_i - gamma_j
+    t9 = _branch(((t3 < 0.5) & t1) & (abs(t5) < 0.03125), _leak_bias_real_shifted_2,
+        _leak_bias_real_otherwise_3, e_i, gamma_i, gamma_j, t6)
+    t10 = t6 * t6
+    t11 = -(e_j + 1.0) * (p * (t7 - t8) + r * (gamma_i * t8 + t9))
+    return t11 / (e_i * e_j * t10 + e_i * t10 + e_j * t10 + t8 * t8)
+
+
 def _leak_bias_real_direct(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:
-    # In place, to allocate less.
-    t1 = e_j + 1.0
-    t2 = e_i * gamma_i
-    t3 = gamma_i - 1.0
-    t4 = gamma_j - 1.0
-    t5 = t3 + t4
-    t3 *= t4
-    t5 += t3
-    t2 *= t5
-    t3 = gamma_i - gamma_j
-    t2 -= t3
-    t2 *= p
-    t4 = gamma_i * t3
-    t6 = e_i * t5
-    t4 -= t6
-    t4 *= r
-    t2 += t4
-    t1 *= t2
-    t2 = e_i * e_j
-    t5 *= t5
-    t2 *= t5
-    t4 = e_i * t5
-    t2 += t4
-    t5 *= e_j
-    t2 += t5
-    t3 *= t3
-    t2 += t3
-    t1 /= t2
-    t1 *= -1.0
-    return t1
+    t1 = ((e_j == 0.0) & (e_i == 0.0)) & (gamma_i == 0.0)
+    return _branch(((t1 & (gamma_j == 0.0)) & (p == 0.0)) & (r == 0.0), _leak_bias_real_limit,
+        _leak_bias_real_otherwise, e_i, e_j, gamma_i, gamma_j, r, p)
 
 
 def _leak_bias_real_wide(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:
     e_j_wide = _widen(e_j)
-    t1 = _widen(1.0)
     e_i_wide = _widen(e_i)
     gamma_i_wide = _widen(gamma_i)
-    t2 = _wide_subtract(gamma_i_wide, t1)
+    t1 = (e_j_wide[0] == 0.0) & (e_i_wide[0] == 0.0)
     gamma_j_wide = _widen(gamma_j)
-    t3 = _wide_subtract(gamma_j_wide, t1)
-    t4 = _wide_add(_wide_add(t2, t3), _wide_multiply(t2, t3))
-    t5 = _wide_subtract(gamma_i_wide, gamma_j_wide)
-    t6 = _wide_multiply(_wide_multiply(e_i_wide, gamma_i_wide), t4)
-    t7 = _wide_multiply(gamma_i_wide, t5)
-    t8 = _wide_subtract(t7, _wide_multiply(e_i_wide, t4))
-    t9 = _wide_multiply(_widen(p), _wide_subtract(t6, t5))
-    t10 = _wide_add(t9, _wide_multiply(_widen(r), t8))
-    t11 = _wide_multiply(t4, t4)
-    t12 = _wide_multiply(_wide_multiply(e_i_wide, e_j_wide), t11)
-    t13 = _wide_add(t12, _wide_multiply(e_i_wide, t11))
-    t14 = _wide_add(t13, _wide_multiply(e_j_wide, t11))
-    t15 = _wide_multiply(_wide_negate(_wide_add(e_j_wide, t1)), t10)
-    return _narrow(_wide_divide(t15, _wide_add(t14, _wide_multiply(t5, t5))))
+    p_wide = _widen(p)
+    t2 = (t1 & (gamma_i_wide[0] == 0.0)) & (gamma_j_wide[0] == 0.0)
+    r_wide = _widen(r)
+    t3 = _widen(1.0)
+    t4 = e_i < 1.0
+    t5 = _wide_subtract(gamma_i_wide, t3)
+    t6 = _narrow(_wide_abs(t5))
+    t7 = _wide_multiply(e_i_wide, gamma_i_wide)
+    t8 = _wide_subtract(gamma_j_wide, t3)
+    t9 = _wide_add(_wide_add(t5, t8), _wide_multiply(t5, t8))
+    t10 = _wide_multiply(gamma_i_wide, gamma_j_wide)
+    t11 = _wide_multiply(t7, _wide_subtract(t10, t3))
+    t12 = _wide_subtract(gamma_i_wide, gamma_j_wide)
+    t13 = _select(t4 & (t6 < 0.0078125), _wide_multiply(t7, t9), t11)
+    t14 = ((t6 < 0.5) & t4) & (_narrow(_wide_abs(t8)) < 0.03125)
+    t15 = _wide_multiply(e_i_wide, _wide_subtract(t3, t10))
+    t16 = _select(t14, _wide_multiply(_wide_negate(e_i_wide), t9), t15)
+    t17 = _wide_add(_wide_multiply(gamma_i_wide, t12), t16)
+    t18 = _wide_multiply(p_wide, _wide_subtract(t13, t12))
+    t19 = _wide_add(t18, _wide_multiply(r_wide, t17))
+    t20 = _wide_multiply(t9, t9)
+    t21 = _wide_multiply(_wide_multiply(e_i_wide, e_j_wide), t20)
+    t22 = _wide_add(t21, _wide_multiply(e_i_wide, t20))
+    t23 = _wide_add(t22, _wide_multiply(e_j_wide, t20))
+    t24 = _wide_multiply(_wide_negate(_wide_add(e_j_wide, t3)), t19)
+    t25 = _wide_divide(t24, _wide_add(t23, _wide_multiply(t12, t12)))
+    t26 = (t2 & (p_wide[0] == 0.0)) & (r_wide[0] == 0.0)
+    return _narrow(_select(t26, _widen(0.0), t25))
 
 
-def _leak_bias_imag_direct(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:
+def _leak_bias_imag_limit(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:
+    return _real(0.0)
+
+
+def _leak_bias_imag_otherwise(
+    e_i: Any,
+    e_j: Any,
+    gamma_i: Any,
+    gamma_j: Any,
+    r: Any,
+    p: Any,
+) -> Any:
     # In place, to allocate less.
     t1 = e_j + 1.0
     t2 = gamma_i + gamma_j
@@ -513,25 +561,36 @@ def _leak_bias_imag_direct(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: An
     return t1
 
 
+def _leak_bias_imag_direct(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:
+    t1 = ((e_j == 0.0) & (e_i == 0.0)) & (gamma_i == 0.0)
+    return _branch(((t1 & (gamma_j == 0.0)) & (p == 0.0)) & (r == 0.0), _leak_bias_imag_limit,
+        _leak_bias_imag_otherwise, e_i, e_j, gamma_i, gamma_j, r, p)
+
+
 def _leak_bias_imag_wide(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:
     e_j_wide = _widen(e_j)
-    t1 = _widen(1.0)
-    gamma_i_wide = _widen(gamma_i)
-    gamma_j_wide = _widen(gamma_j)
-    t2 = _wide_add(gamma_i_wide, gamma_j_wide)
     e_i_wide = _widen(e_i)
-    t3 = _wide_add(_wide_multiply(gamma_i_wide, gamma_j_wide), t1)
-    t4 = _wide_multiply(_wide_multiply(e_i_wide, gamma_i_wide), t3)
-    t5 = _wide_multiply(gamma_i_wide, t2)
-    t6 = _wide_add(_wide_multiply(e_i_wide, t3), t5)
-    t7 = _wide_multiply(_widen(p), _wide_add(t2, t4))
-    t8 = _wide_add(t7, _wide_multiply(_widen(r), t6))
-    t9 = _wide_multiply(t3, t3)
-    t10 = _wide_multiply(_wide_multiply(e_i_wide, e_j_wide), t9)
-    t11 = _wide_add(t10, _wide_multiply(e_i_wide, t9))
-    t12 = _wide_add(t11, _wide_multiply(e_j_wide, t9))
-    t13 = _wide_multiply(_wide_negate(_wide_add(e_j_wide, t1)), t8)
-    return _narrow(_wide_divide(t13, _wide_add(t12, _wide_multiply(t2, t2))))
+    gamma_i_wide = _widen(gamma_i)
+    t1 = (e_j_wide[0] == 0.0) & (e_i_wide[0] == 0.0)
+    gamma_j_wide = _widen(gamma_j)
+    p_wide = _widen(p)
+    t2 = (t1 & (gamma_i_wide[0] == 0.0)) & (gamma_j_wide[0] == 0.0)
+    r_wide = _widen(r)
+    t3 = _widen(1.0)
+    t4 = _wide_add(gamma_i_wide, gamma_j_wide)
+    t5 = _wide_add(_wide_multiply(gamma_i_wide, gamma_j_wide), t3)
+    t6 = _wide_multiply(_wide_multiply(e_i_wide, gamma_i_wide), t5)
+    t7 = _wide_multiply(gamma_i_wide, t4)
+    t8 = _wide_multiply(r_wide, _wide_add(_wide_multiply(e_i_wide, t5), t7))
+    t9 = _wide_add(_wide_multiply(p_wide, _wide_add(t4, t6)), t8)
+    t10 = _wide_multiply(t5, t5)
+    t11 = _wide_multiply(_wide_multiply(e_i_wide, e_j_wide), t10)
+    t12 = _wide_add(t11, _wide_multiply(e_i_wide, t10))
+    t13 = _wide_add(t12, _wide_multiply(e_j_wide, t10))
+    t14 = _wide_multiply(_wide_negate(_wide_add(e_j_wide, t3)), t9)
+    t15 = _wide_divide(t14, _wide_add(t13, _wide_multiply(t4, t4)))
+    t16 = (t2 & (p_wide[0] == 0.0)) & (r_wide[0] == 0.0)
+    return _narrow(_select(t16, _widen(0.0), t15))
 
 
 def _sinr_loss_direct(x: Any, y: Any, u: Any, v: Any, w: Any) -> Any:
@@ -549,7 +608,7 @@ def _sinr_loss_wide(x: Any, y: Any, u: Any, v: Any, w: Any) -> Any:
 
 
 def _normalise(x: Any, k: Any) -> Any:
-    exponent_x = np.frexp(x)[1]
+    exponent_x = _exponent(x)
     t1 = np.where(x == 0.0, -1e+306, k + exponent_x)
     return (_scale(x, -exponent_x), t1)
 
@@ -664,6 +723,26 @@ def _wide_gamma(a: Any) -> Any:
     return _select(t1 < 1e-150, t3, t21)
 
 
+def _polynomial(x: Any, *coefficients: float) -> Any:
+    """Apply Horner's rule, in place, from the highest power down."""
+    total = coefficients[0] * x
+    for coefficient in coefficients[1:-1]:
+        total += coefficient
+        total *= x
+    return total + coefficients[-1]
+
+
+def _select(condition: Any, a: Any, b: Any) -> Any:
+    return np.where(condition, a[0], b[0]), np.where(condition, a[1], b[1])
+
+
+def _real(x: Any) -> Any:
+    array = np.asarray(x)
+    if array.dtype.kind == "c":
+        array = np.where(array.imag == 0, array.real, np.nan)
+    return array.astype(np.float64, copy=False)[()]
+
+
 @np.errstate(all="ignore")
 def _quietly(function: Any, args: Any) -> Any:
     return function(*args)
@@ -682,22 +761,31 @@ def _spread(value: Any, shape: tuple[int, ...]) -> Any:
     return value if value.shape == shape else np.broadcast_to(value, shape)
 
 
-def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any, alike: bool = False) -> Any:
-    """Work through the arguments in blocks. Steps done in place need them ``alike`` in shape."""
+def _in_blocks(shape: tuple[int, ...], args: Any, alike: bool) -> Any:
+    """Yield parts of the result, with their arguments. Steps in place need these ``alike``."""
+    args = [_spread(arg, shape) if alike and arg.ndim else arg for arg in args]
+    length = max(shape) if min(shape) else 0
+    axis = shape.index(length) - len(shape)
+    step = max(1, _BLOCK * length // max(math.prod(shape), 1))
+    varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
+    for start in range(0, length, step):
+        part = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
+        yield part, [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
+
+
+def _evaluate(
+    direct: Any, wide: Any, outside: Any, kind: Any, *args: Any, alike: bool = False
+) -> Any:
+    """Apply a function to arrays. It is NaN outside the domain."""
     shapes = [arg.shape for arg in args if arg.ndim]
     if not shapes:
-        return kind(_in_doubles(direct, wide, args))
+        is_outside = outside and outside(*args)
+        return kind(np.nan if is_outside else _in_doubles(direct, wide, args))
     result = np.empty(np.broadcast_shapes(*shapes), kind)
-    if result.size:
-        args = tuple(_spread(arg, result.shape) if alike and arg.ndim else arg for arg in args)
-        length = max(result.shape)
-        axis = result.shape.index(length) - result.ndim
-        step = max(1, _BLOCK * length // result.size)
-        varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
-        for start in range(0, length, step):
-            part: Any = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
-            block = [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
-            result[part] = _in_doubles(direct, wide, block)
+    for part, block in _in_blocks(result.shape, args, alike):
+        result[part] = _in_doubles(direct, wide, block)
+        if outside and (is_outside := outside(*block)).any():
+            np.copyto(result[part], np.nan, where=is_outside)
     return result
 
 
@@ -723,15 +811,6 @@ def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
     return result
 
 
-def _polynomial(x: Any, *coefficients: float) -> Any:
-    """Apply Horner's rule, in place, from the highest power down."""
-    total = coefficients[0] * x
-    for coefficient in coefficients[1:-1]:
-        total += coefficient
-        total *= x
-    return total + coefficients[-1]
-
-
 def _in_range(value: Any) -> Any:
     """Signal overflow and underflow, which SciPy's functions do not."""
     size = abs(value)
@@ -746,5 +825,5 @@ def _scale(mantissa: Any, exponent: Any) -> Any:
     return np.ldexp(mantissa, np.fmax(np.fmin(exponent, 4000), -4000).astype(np.intc))
 
 
-def _select(condition: Any, a: Any, b: Any) -> Any:
-    return np.where(condition, a[0], b[0]), np.where(condition, a[1], b[1])
+def _exponent(x: Any) -> Any:
+    return np.frexp(x)[1]

@@ -4,25 +4,25 @@ Regenerate with ``python -m mdlsym_derivations mdl.closed_form``.
 """
 
 # fmt: off
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 _BLOCK = 48000  # points at a time, so that the intermediates stay in the cache
-_real: Any = np.float64
 
 
 def sample_eigenvalue(g: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:
     r"""l, given g.
 
     Formula: \frac{g (g + y - 1)}{g - 1}
-    Domain: g \in \mathbb{R}; y \in \mathbb{R}; g > 1; 0 < y; y < 1
-    Accuracy: worst relative error 3e-16 on 1104 held-out points, in simulated double
-        precision.
+    Domain: g \in \mathbb{R}; y \in \mathbb{R}; g > 1; 0 < y; y < 1. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1076
+        held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_sample_eigenvalue_direct, _sample_eigenvalue_wide,
-        _real, _real(g), _real(y))
+        None, np.float64, _real(g), _real(y))
     return result
 
 
@@ -30,9 +30,9 @@ def noise_deficit(g: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
     r"""One source's cut in a.
 
     Formula: \frac{g}{n (g - 1)}
-    Domain: g \in \mathbb{R}; n \in \mathbb{R}; g > 1; n \geq 2
-    Accuracy: worst relative error 3e-16 on 1131 held-out points, in simulated double
-        precision.
+    Domain: g \in \mathbb{R}; n \in \mathbb{R}; g > 1; n \geq 2. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1135
+        held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _in_doubles(_noise_deficit_direct, _noise_deficit_wide,
         [_real(g), _real(n)])
@@ -44,12 +44,12 @@ def root_mean(T: ArrayLike, b: ArrayLike, y: ArrayLike, n: ArrayLike) -> NDArray
 
     Formula: -\frac{-T b n + T + n y - n}{2 n}
     Domain: T \in \mathbb{R}; b \in \mathbb{R}; y \in \mathbb{R}; n \in \mathbb{R}; T > 1; b
-        > 0; 0 < y; y < 1; n \geq 2
-    Accuracy: worst relative error 6e-14 on 1037 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 0.6 x condition number x epsilon.
+        > 0; 0 < y; y < 1; n \geq 2. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 998
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_root_mean_direct, _root_mean_wide, _real,
-        _real(T), _real(b), _real(y), _real(n))
+    result: NDArray[np.float64] = _evaluate(_root_mean_direct, _root_mean_wide, None,
+        np.float64, _real(T), _real(b), _real(y), _real(n))
     return result
 
 
@@ -57,8 +57,9 @@ def root_product(T: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
     r"""The product of those roots.
 
     Formula: T b
-    Domain: T \in \mathbb{R}; b \in \mathbb{R}; T > 1; b > 0
-    Accuracy: worst relative error 0 on 1172 held-out points, in simulated double precision.
+    Domain: T \in \mathbb{R}; b \in \mathbb{R}; T > 1; b > 0. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1132
+        held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _in_doubles(_root_product_direct, None, [_real(T), _real(b)])
     return result
@@ -75,12 +76,12 @@ def stronger_source(
     Formula: \frac{g}{2} + \frac{\lambda}{2} + \frac{\sqrt{\frac{8 g^{2} j^{2}}{n} + (-g +
         \lambda)^{2}}}{2}
     Domain: \lambda \in \mathbb{R}; j \in \mathbb{R}; g \in \mathbb{R}; n \in \mathbb{R};
-        \lambda \geq 1; j \geq 1; g > 1; n \geq 2
-    Accuracy: worst relative error 3e-16 on 1123 held-out points, in simulated double
-        precision.
+        \lambda \geq 1; j \geq 1; g > 1; n \geq 2. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1099
+        held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_stronger_source_direct, _stronger_source_wide,
-        _real, _real(lambda_), _real(j), _real(g), _real(n))
+        None, np.float64, _real(lambda_), _real(j), _real(g), _real(n))
     return result
 
 
@@ -89,12 +90,12 @@ def coupling_variance(g: ArrayLike, y: ArrayLike, n: ArrayLike) -> NDArray[np.fl
 
     Formula: -\frac{y g^{2} (-g^{2} + 2 g + y - 1)}{n (g - 1)^{4}}
     Domain: g \in \mathbb{R}; y \in \mathbb{R}; n \in \mathbb{R}; g > 1; 0 < y; y < 1; n
-        \geq 2
-    Accuracy: worst relative error 6e-14 on 1055 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 0.1 x condition number x epsilon.
+        \geq 2. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1116
+        held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_coupling_variance_direct, _coupling_variance_wide,
-        _real, _real(g), _real(y), _real(n))
+        None, np.float64, _real(g), _real(y), _real(n))
     return result
 
 
@@ -103,12 +104,12 @@ def crossing_slope(g: ArrayLike, T: ArrayLike, y: ArrayLike, n: ArrayLike) -> ND
 
     Formula: -\frac{y (T - n g^{2} + 2 g n + n y - n)}{(g - 1)^{2} (T + n y)}
     Domain: g \in \mathbb{R}; T \in \mathbb{R}; y \in \mathbb{R}; n \in \mathbb{R}; g > 1; T
-        > 1; 0 < y; y < 1; n \geq 2
-    Accuracy: worst relative error 6e-14 on 1064 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 0.2 x condition number x epsilon.
+        > 1; 0 < y; y < 1; n \geq 2. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 997
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_crossing_slope_direct, _crossing_slope_wide,
-        _real, _real(g), _real(T), _real(y), _real(n), alike=True)
+    result: NDArray[np.float64] = _evaluate(_crossing_slope_direct, _crossing_slope_wide, None,
+        np.float64, _real(g), _real(T), _real(y), _real(n))
     return result
 
 
@@ -189,38 +190,25 @@ def _coupling_variance_wide(g: Any, y: Any, n: Any) -> Any:
 
 
 def _crossing_slope_direct(g: Any, T: Any, y: Any, n: Any) -> Any:
-    # In place, to allocate less.
-    t1 = n * y
-    t2 = g - 1.0
-    t2 *= t2
-    t3 = n * t2
-    t4 = T - 1.0
-    t3 -= t4
-    t3 -= 1.0
-    t3 -= t1
-    t3 *= y
-    t1 += T
-    t1 *= t2
-    t3 /= t1
-    return t3
+    t1 = g - 1.0
+    t2 = t1 * t1
+    return -y * (T + n * (y - t2)) / ((T + n * y) * t2)
 
 
 def _crossing_slope_wide(g: Any, T: Any, y: Any, n: Any) -> Any:
     y_wide = _widen(y)
-    n_wide = _widen(n)
-    t1 = _wide_multiply(n_wide, y_wide)
-    t2 = _widen(1.0)
-    t3 = _wide_subtract(_widen(g), t2)
-    t4 = _wide_multiply(t3, t3)
     T_wide = _widen(T)
-    t5 = _wide_multiply(n_wide, t4)
-    t6 = _wide_subtract(_wide_subtract(t5, _wide_subtract(T_wide, t2)), t2)
-    t7 = _wide_multiply(_wide_negate(y_wide), _wide_subtract(t1, t6))
-    return _narrow(_wide_divide(t7, _wide_multiply(_wide_add(T_wide, t1), t4)))
+    n_wide = _widen(n)
+    t1 = _wide_subtract(_widen(g), _widen(1.0))
+    t2 = _wide_multiply(t1, t1)
+    t3 = _wide_multiply(n_wide, _wide_subtract(y_wide, t2))
+    t4 = _wide_add(T_wide, _wide_multiply(n_wide, y_wide))
+    t5 = _wide_multiply(_wide_negate(y_wide), _wide_add(T_wide, t3))
+    return _narrow(_wide_divide(t5, _wide_multiply(t4, t2)))
 
 
 def _normalise(x: Any, k: Any) -> Any:
-    exponent_x = np.frexp(x)[1]
+    exponent_x = _exponent(x)
     t1 = np.where(x == 0.0, -1e+306, k + exponent_x)
     return (_scale(x, -exponent_x), t1)
 
@@ -260,6 +248,13 @@ def _wide_negate(a: Any) -> Any:
     return (-a[0], a[1])
 
 
+def _real(x: Any) -> Any:
+    array = np.asarray(x)
+    if array.dtype.kind == "c":
+        array = np.where(array.imag == 0, array.real, np.nan)
+    return array.astype(np.float64, copy=False)[()]
+
+
 @np.errstate(all="ignore")
 def _quietly(function: Any, args: Any) -> Any:
     return function(*args)
@@ -278,25 +273,38 @@ def _spread(value: Any, shape: tuple[int, ...]) -> Any:
     return value if value.shape == shape else np.broadcast_to(value, shape)
 
 
-def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any, alike: bool = False) -> Any:
-    """Work through the arguments in blocks. Steps done in place need them ``alike`` in shape."""
+def _in_blocks(shape: tuple[int, ...], args: Any, alike: bool) -> Any:
+    """Yield parts of the result, with their arguments. Steps in place need these ``alike``."""
+    args = [_spread(arg, shape) if alike and arg.ndim else arg for arg in args]
+    length = max(shape) if min(shape) else 0
+    axis = shape.index(length) - len(shape)
+    step = max(1, _BLOCK * length // max(math.prod(shape), 1))
+    varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
+    for start in range(0, length, step):
+        part = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
+        yield part, [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
+
+
+def _evaluate(
+    direct: Any, wide: Any, outside: Any, kind: Any, *args: Any, alike: bool = False
+) -> Any:
+    """Apply a function to arrays. It is NaN outside the domain."""
     shapes = [arg.shape for arg in args if arg.ndim]
     if not shapes:
-        return kind(_in_doubles(direct, wide, args))
+        is_outside = outside and outside(*args)
+        return kind(np.nan if is_outside else _in_doubles(direct, wide, args))
     result = np.empty(np.broadcast_shapes(*shapes), kind)
-    if result.size:
-        args = tuple(_spread(arg, result.shape) if alike and arg.ndim else arg for arg in args)
-        length = max(result.shape)
-        axis = result.shape.index(length) - result.ndim
-        step = max(1, _BLOCK * length // result.size)
-        varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
-        for start in range(0, length, step):
-            part: Any = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
-            block = [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
-            result[part] = _in_doubles(direct, wide, block)
+    for part, block in _in_blocks(result.shape, args, alike):
+        result[part] = _in_doubles(direct, wide, block)
+        if outside and (is_outside := outside(*block)).any():
+            np.copyto(result[part], np.nan, where=is_outside)
     return result
 
 
 def _scale(mantissa: Any, exponent: Any) -> Any:
     """Multiply by a power of two. A wide number is such a pair, so it cannot overflow."""
     return np.ldexp(mantissa, np.fmax(np.fmin(exponent, 4000), -4000).astype(np.intc))
+
+
+def _exponent(x: Any) -> Any:
+    return np.frexp(x)[1]

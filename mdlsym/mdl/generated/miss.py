@@ -4,6 +4,7 @@ Regenerate with ``python -m mdlsym_derivations mdl.miss``.
 """
 
 # fmt: off
+import math
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 _BLOCK = 48000  # points at a time, so that the intermediates stay in the cache
-_real: Any = np.float64
 
 
 def stochastic_bias(x: ArrayLike, y: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
@@ -19,12 +19,12 @@ def stochastic_bias(x: ArrayLike, y: ArrayLike, n: ArrayLike) -> NDArray[np.floa
 
     Formula: \frac{x y}{n (x - y)}
     Domain: x \in \mathbb{R}; y \in \mathbb{R}; n \in \mathbb{R}; x \geq 1; y \geq 1; n \geq
-        2
-    Accuracy: worst relative error 3e-16 on 979 held-out points, in simulated double
-        precision.
+        2. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 932
+        held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_stochastic_bias_direct, _stochastic_bias_wide,
-        _real, _real(x), _real(y), _real(n))
+        None, np.float64, _real(x), _real(y), _real(n))
     return result
 
 
@@ -32,9 +32,9 @@ def stochastic_variance(x: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
     r"""The variance of the estimate of an eigenvalue x, in the stochastic model.
 
     Formula: \frac{x^{2}}{n}
-    Domain: x \in \mathbb{R}; n \in \mathbb{R}; x \geq 1; n \geq 2
-    Accuracy: worst relative error 3e-16 on 1100 held-out points, in simulated double
-        precision.
+    Domain: x \in \mathbb{R}; n \in \mathbb{R}; x \geq 1; n \geq 2. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1089
+        held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _in_doubles(_stochastic_variance_direct,
         _stochastic_variance_wide, [_real(x), _real(n)])
@@ -46,12 +46,12 @@ def deterministic_bias(x: ArrayLike, y: ArrayLike, n: ArrayLike) -> NDArray[np.f
 
     Formula: \frac{x + y - 1}{n (x - y)}
     Domain: x \in \mathbb{R}; y \in \mathbb{R}; n \in \mathbb{R}; x \geq 1; y \geq 1; n \geq
-        2
-    Accuracy: worst relative error 5e-16 on 1014 held-out points, in simulated double
-        precision.
+        2. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 937
+        held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_deterministic_bias_direct,
-        _deterministic_bias_wide, _real, _real(x), _real(y), _real(n))
+        _deterministic_bias_wide, None, np.float64, _real(x), _real(y), _real(n))
     return result
 
 
@@ -59,8 +59,9 @@ def deterministic_variance(x: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
     r"""The variance of the estimate of an eigenvalue x, in the deterministic model.
 
     Formula: \frac{2 x - 1}{n}
-    Domain: x \in \mathbb{R}; n \in \mathbb{R}; x \geq 1; n \geq 2
-    Accuracy: worst relative error 0 on 1104 held-out points, in simulated double precision.
+    Domain: x \in \mathbb{R}; n \in \mathbb{R}; x \geq 1; n \geq 2. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1043
+        held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _in_doubles(_deterministic_variance_direct, None, [_real(x),
         _real(n)])
@@ -73,12 +74,12 @@ def miss(mu: ArrayLike, v: ArrayLike, a: ArrayLike, T_x: ArrayLike) -> NDArray[n
     Formula: \frac{\operatorname{erfc}\left(\frac{\sqrt{2} (-T_{x} a + \mu)}{2
         \sqrt{v}}\right)}{2}
     Domain: \mu \in \mathbb{R}; v \in \mathbb{R}; a \in \mathbb{R}; T_{x} \in \mathbb{R}; v
-        > 0; T_{x} > 1
-    Accuracy: worst relative error 6e-14 on 986 held-out points, in simulated double
-        precision; where the formula is ill-conditioned, 20 x condition number x epsilon.
+        > 0; T_{x} > 1. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1143
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_miss_direct, _miss_wide, _real, _real(mu),
-        _real(v), _real(a), _real(T_x))
+    result: NDArray[np.float64] = _evaluate(_miss_direct, _miss_wide, None, np.float64,
+        _real(mu), _real(v), _real(a), _real(T_x))
     return result
 
 
@@ -118,81 +119,20 @@ def _deterministic_variance_direct(x: Any, n: Any) -> Any:
     return (2.0 * x - 1.0) / n
 
 
-def _miss_shifted(mu: Any, a: Any, T_x: Any, t1: Any, t2: Any, sqrt_v: Any) -> Any:
-    t3 = a + 0.5
-    t4 = -0.3535533905932738 * (2.0 * t3 + 2.0 * t2 * t3 - t2 - 2.0 * t1)
-    return _in_range(special.erfc(t4 / sqrt_v))
-
-
-def _miss_shifted_2(mu: Any, a: Any, T_x: Any, t2: Any, sqrt_v: Any, t3: Any) -> Any:
-    t1 = a - 2.0
-    return -0.7071067811865476 * (2.0 * t2 + t1 + t2 * t1 - t3) / sqrt_v
-
-
-def _miss_shifted_3(mu: Any, a: Any, T_x: Any, sqrt_v: Any, t1: Any) -> Any:
-    t2 = T_x - mu
-    return -0.7071067811865476 * (t2 + mu * t1 + t2 * t1) / sqrt_v
-
-
-def _miss_otherwise_3(mu: Any, a: Any, T_x: Any, sqrt_v: Any, t1: Any) -> Any:
-    return 0.7071067811865476 * (mu - T_x * a) / sqrt_v
-
-
-def _miss_otherwise_2(mu: Any, a: Any, T_x: Any, t2: Any, sqrt_v: Any, t3: Any) -> Any:
-    t1 = a - 1.0
-    return _branch(abs(t1) < 0.0078125, _miss_shifted_3, _miss_otherwise_3, mu, a, T_x, sqrt_v, t1)
-
-
-def _miss_otherwise(mu: Any, a: Any, T_x: Any, t1: Any, t2: Any, sqrt_v: Any) -> Any:
-    t3 = mu - 2.0
-    t4 = _branch(abs(t3) < 0.015625, _miss_shifted_2, _miss_otherwise_2, mu, a, T_x, t2, sqrt_v, t3)
-    return _in_range(special.erfc(t4))
-
-
 def _miss_direct(mu: Any, v: Any, a: Any, T_x: Any) -> Any:
-    t1 = mu + 0.5
-    t2 = T_x - 1.0
-    sqrt_v = np.sqrt(v)
-    t3 = _branch((abs(t1) < 0.015625) & (abs(t2) < 0.5), _miss_shifted, _miss_otherwise, mu, a,
-        T_x, t1, t2, sqrt_v)
-    return 0.5 * t3
+    t1 = 0.7071067811865476 * (mu - T_x * a) / np.sqrt(v)
+    return 0.5 * _in_range(special.erfc(t1))
 
 
 def _miss_wide(mu: Any, v: Any, a: Any, T_x: Any) -> Any:
-    t1 = _widen(0.5)
-    mu_wide = _widen(mu)
-    t2 = _wide_add(mu_wide, t1)
-    T_x_wide = _widen(T_x)
-    t3 = _widen(1.0)
-    t4 = _wide_subtract(T_x_wide, t3)
-    t5 = _widen(2.0)
-    a_wide = _widen(a)
-    t6 = _wide_add(a_wide, t1)
-    t7 = _wide_multiply(t5, t4)
-    t8 = _wide_add(_wide_multiply(t5, t6), _wide_multiply(t7, t6))
-    t9 = _wide_subtract(_wide_subtract(t8, t4), _wide_multiply(t5, t2))
-    t10 = _wide_sqrt(_widen(v))
-    t11 = _wide_divide(_wide_multiply(_widen(-0.3535533905932738), t9), t10)
-    t12 = _wide_subtract(mu_wide, t5)
-    t13 = _widen(-0.7071067811865476)
-    t14 = _wide_subtract(a_wide, t5)
-    t15 = _wide_add(_wide_add(t7, t14), _wide_multiply(t4, t14))
-    t16 = _wide_subtract(a_wide, t3)
-    t17 = _wide_subtract(T_x_wide, mu_wide)
-    t18 = _wide_add(t17, _wide_multiply(mu_wide, t16))
-    t19 = _wide_multiply(t13, _wide_add(t18, _wide_multiply(t17, t16)))
-    t20 = _wide_subtract(mu_wide, _wide_multiply(T_x_wide, a_wide))
-    t21 = _wide_divide(_wide_multiply(_widen(0.7071067811865476), t20), t10)
-    t22 = _narrow(_wide_abs(t16)) < 0.0078125
-    t23 = _wide_divide(_wide_multiply(t13, _wide_subtract(t15, t12)), t10)
-    t24 = _select(t22, _wide_divide(t19, t10), t21)
-    t25 = (_narrow(_wide_abs(t2)) < 0.015625) & (_narrow(_wide_abs(t4)) < 0.5)
-    t26 = _wide_erfc(_select(_narrow(_wide_abs(t12)) < 0.015625, t23, t24))
-    return _narrow(_wide_multiply(t1, _select(t25, _wide_erfc(t11), t26)))
+    t1 = _wide_subtract(_widen(mu), _wide_multiply(_widen(T_x), _widen(a)))
+    t2 = _wide_multiply(_widen(0.7071067811865476), t1)
+    t3 = _wide_erfc(_wide_divide(t2, _wide_sqrt(_widen(v))))
+    return _narrow(_wide_multiply(_widen(0.5), t3))
 
 
 def _normalise(x: Any, k: Any) -> Any:
-    exponent_x = np.frexp(x)[1]
+    exponent_x = _exponent(x)
     t1 = np.where(x == 0.0, -1e+306, k + exponent_x)
     return (_scale(x, -exponent_x), t1)
 
@@ -221,10 +161,6 @@ def _narrow(a: Any) -> Any:
 def _wide_add(a: Any, b: Any) -> Any:
     t1 = np.maximum(a[1], b[1])
     return _normalise(_scale(a[0], a[1] - t1) + _scale(b[0], b[1] - t1), t1)
-
-
-def _wide_abs(a: Any) -> Any:
-    return _normalise(abs(a[0]), a[1])
 
 
 def _wide_sqrt(a: Any) -> Any:
@@ -256,6 +192,26 @@ def _wide_erfc(a: Any) -> Any:
     return _select(t1 > 26.0, t7, _widen(special.erfc(t1)))
 
 
+def _polynomial(x: Any, *coefficients: float) -> Any:
+    """Apply Horner's rule, in place, from the highest power down."""
+    total = coefficients[0] * x
+    for coefficient in coefficients[1:-1]:
+        total += coefficient
+        total *= x
+    return total + coefficients[-1]
+
+
+def _select(condition: Any, a: Any, b: Any) -> Any:
+    return np.where(condition, a[0], b[0]), np.where(condition, a[1], b[1])
+
+
+def _real(x: Any) -> Any:
+    array = np.asarray(x)
+    if array.dtype.kind == "c":
+        array = np.where(array.imag == 0, array.real, np.nan)
+    return array.astype(np.float64, copy=False)[()]
+
+
 @np.errstate(all="ignore")
 def _quietly(function: Any, args: Any) -> Any:
     return function(*args)
@@ -274,54 +230,32 @@ def _spread(value: Any, shape: tuple[int, ...]) -> Any:
     return value if value.shape == shape else np.broadcast_to(value, shape)
 
 
-def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any, alike: bool = False) -> Any:
-    """Work through the arguments in blocks. Steps done in place need them ``alike`` in shape."""
+def _in_blocks(shape: tuple[int, ...], args: Any, alike: bool) -> Any:
+    """Yield parts of the result, with their arguments. Steps in place need these ``alike``."""
+    args = [_spread(arg, shape) if alike and arg.ndim else arg for arg in args]
+    length = max(shape) if min(shape) else 0
+    axis = shape.index(length) - len(shape)
+    step = max(1, _BLOCK * length // max(math.prod(shape), 1))
+    varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
+    for start in range(0, length, step):
+        part = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
+        yield part, [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
+
+
+def _evaluate(
+    direct: Any, wide: Any, outside: Any, kind: Any, *args: Any, alike: bool = False
+) -> Any:
+    """Apply a function to arrays. It is NaN outside the domain."""
     shapes = [arg.shape for arg in args if arg.ndim]
     if not shapes:
-        return kind(_in_doubles(direct, wide, args))
+        is_outside = outside and outside(*args)
+        return kind(np.nan if is_outside else _in_doubles(direct, wide, args))
     result = np.empty(np.broadcast_shapes(*shapes), kind)
-    if result.size:
-        args = tuple(_spread(arg, result.shape) if alike and arg.ndim else arg for arg in args)
-        length = max(result.shape)
-        axis = result.shape.index(length) - result.ndim
-        step = max(1, _BLOCK * length // result.size)
-        varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
-        for start in range(0, length, step):
-            part: Any = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
-            block = [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
-            result[part] = _in_doubles(direct, wide, block)
+    for part, block in _in_blocks(result.shape, args, alike):
+        result[part] = _in_doubles(direct, wide, block)
+        if outside and (is_outside := outside(*block)).any():
+            np.copyto(result[part], np.nan, where=is_outside)
     return result
-
-
-def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
-    """Evaluate the form that most points take, and the other where it is needed."""
-    taken = np.count_nonzero(condition) if condition.ndim else int(condition)
-    if taken in (0, condition.size):
-        return then(*args) if taken else otherwise(*args)
-    if 2 * taken > condition.size:
-        condition, then, otherwise = ~condition, otherwise, then
-    shape = np.broadcast(condition, *args).shape
-    mask, *flat = (_spread(arg, shape).ravel() if arg.ndim else arg for arg in (condition, *args))
-    (rows,) = mask.nonzero()
-    few = then(*(arg.take(rows) if arg.ndim else arg for arg in flat))
-    try:
-        most = otherwise(*args)
-    except FloatingPointError:  # perhaps only at the points that it does not serve
-        stand_in = np.where(mask, mask.argmin(), np.arange(mask.size)).reshape(shape)
-        most = otherwise(*(arg.take(stand_in) if arg.ndim else arg for arg in flat))
-    shared = most.shape != shape or not most.flags.owndata or any(most is arg for arg in args)
-    result = _spread(most, shape).astype(np.result_type(few, most), "C", copy=shared)
-    result.reshape(-1)[rows] = few
-    return result
-
-
-def _polynomial(x: Any, *coefficients: float) -> Any:
-    """Apply Horner's rule, in place, from the highest power down."""
-    total = coefficients[0] * x
-    for coefficient in coefficients[1:-1]:
-        total += coefficient
-        total *= x
-    return total + coefficients[-1]
 
 
 def _in_range(value: Any) -> Any:
@@ -338,5 +272,5 @@ def _scale(mantissa: Any, exponent: Any) -> Any:
     return np.ldexp(mantissa, np.fmax(np.fmin(exponent, 4000), -4000).astype(np.intc))
 
 
-def _select(condition: Any, a: Any, b: Any) -> Any:
-    return np.where(condition, a[0], b[0]), np.where(condition, a[1], b[1])
+def _exponent(x: Any) -> Any:
+    return np.frexp(x)[1]

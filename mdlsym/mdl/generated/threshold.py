@@ -4,13 +4,13 @@ Regenerate with ``python -m mdlsym_derivations mdl.threshold``.
 """
 
 # fmt: off
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 _BLOCK = 48000  # points at a time, so that the intermediates stay in the cache
-_real: Any = np.float64
 
 
 def level(L: ArrayLike, n: ArrayLike, d: ArrayLike) -> NDArray[np.float64]:
@@ -18,12 +18,12 @@ def level(L: ArrayLike, n: ArrayLike, d: ArrayLike) -> NDArray[np.float64]:
 
     Formula: \frac{(2 L - 2 d + 1) \ln(n)}{2 n}
     Domain: L \in \mathbb{R}; n \in \mathbb{R}; d \in \mathbb{R}; L \geq 2; n \geq L; 1 \leq
-        d; d \leq L - 1
-    Accuracy: worst relative error 7e-16 on 1060 held-out points, in simulated double
-        precision.
+        d; d \leq L - 1. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1116
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_level_direct, _level_wide, _real, _real(L),
-        _real(n), _real(d))
+    result: NDArray[np.float64] = _evaluate(_level_direct, _level_wide, None, np.float64,
+        _real(L), _real(n), _real(d))
     return result
 
 
@@ -31,11 +31,12 @@ def log_q(u: ArrayLike, m: ArrayLike) -> NDArray[np.float64]:
     r"""log Q(1 + u) of (24) and (38), with m = L - d + 1.
 
     Formula: m \ln\left(1 + \frac{u}{m}\right) - \ln(u + 1)
-    Domain: u \in \mathbb{R}; m \in \mathbb{R}; u > 0; m \geq 2
-    Accuracy: worst relative error 2e-13 on 1038 held-out points, in simulated double
-        precision.
+    Domain: u \in \mathbb{R}; m \in \mathbb{R}; u > 0; m \geq 2. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1072
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_log_q_direct, _log_q_wide, _real, _real(u), _real(m))
+    result: NDArray[np.float64] = _evaluate(_log_q_direct, _log_q_wide, None, np.float64,
+        _real(u), _real(m))
     return result
 
 
@@ -43,12 +44,12 @@ def log_slope(u: ArrayLike, m: ArrayLike) -> NDArray[np.float64]:
     r"""The slope of log Q against log x, at x = 1 + u.
 
     Formula: \frac{u (m - 1)}{m + u}
-    Domain: u \in \mathbb{R}; m \in \mathbb{R}; u > 0; m \geq 2
-    Accuracy: worst relative error 3e-16 on 1080 held-out points, in simulated double
-        precision.
+    Domain: u \in \mathbb{R}; m \in \mathbb{R}; u > 0; m \geq 2. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1083
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_log_slope_direct, _log_slope_wide, _real,
-        _real(u), _real(m))
+    result: NDArray[np.float64] = _evaluate(_log_slope_direct, _log_slope_wide, None,
+        np.float64, _real(u), _real(m))
     return result
 
 
@@ -56,11 +57,12 @@ def log_start(T: ArrayLike, m: ArrayLike) -> NDArray[np.float64]:
     r"""The logarithm of the threshold, to leading order in a small level T.
 
     Formula: \sqrt{2} \sqrt{T} \sqrt{m} \sqrt{\frac{1}{m - 1}}
-    Domain: T \in \mathbb{R}; m \in \mathbb{R}; T > 0; m \geq 2
-    Accuracy: worst relative error 5e-16 on 1088 held-out points, in simulated double
-        precision.
+    Domain: T \in \mathbb{R}; m \in \mathbb{R}; T > 0; m \geq 2. The caller checks it.
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1102
+        held-out points (with NumPy and SciPy).
     """
-    result: NDArray[np.float64] = _evaluate(_log_start_direct, None, _real, _real(T), _real(m))
+    result: NDArray[np.float64] = _evaluate(_log_start_direct, None, None, np.float64,
+        _real(T), _real(m))
     return result
 
 
@@ -134,7 +136,7 @@ def _log_start_direct(T: Any, m: Any) -> Any:
 
 
 def _normalise(x: Any, k: Any) -> Any:
-    exponent_x = np.frexp(x)[1]
+    exponent_x = _exponent(x)
     t1 = np.where(x == 0.0, -1e+306, k + exponent_x)
     return (_scale(x, -exponent_x), t1)
 
@@ -180,6 +182,26 @@ def _wide_log1p(a: Any) -> Any:
     return _select(t1 > 1e+150, _wide_log(a), t2)
 
 
+def _polynomial(x: Any, *coefficients: float) -> Any:
+    """Apply Horner's rule, in place, from the highest power down."""
+    total = coefficients[0] * x
+    for coefficient in coefficients[1:-1]:
+        total += coefficient
+        total *= x
+    return total + coefficients[-1]
+
+
+def _select(condition: Any, a: Any, b: Any) -> Any:
+    return np.where(condition, a[0], b[0]), np.where(condition, a[1], b[1])
+
+
+def _real(x: Any) -> Any:
+    array = np.asarray(x)
+    if array.dtype.kind == "c":
+        array = np.where(array.imag == 0, array.real, np.nan)
+    return array.astype(np.float64, copy=False)[()]
+
+
 @np.errstate(all="ignore")
 def _quietly(function: Any, args: Any) -> Any:
     return function(*args)
@@ -198,22 +220,31 @@ def _spread(value: Any, shape: tuple[int, ...]) -> Any:
     return value if value.shape == shape else np.broadcast_to(value, shape)
 
 
-def _evaluate(direct: Any, wide: Any, kind: Any, *args: Any, alike: bool = False) -> Any:
-    """Work through the arguments in blocks. Steps done in place need them ``alike`` in shape."""
+def _in_blocks(shape: tuple[int, ...], args: Any, alike: bool) -> Any:
+    """Yield parts of the result, with their arguments. Steps in place need these ``alike``."""
+    args = [_spread(arg, shape) if alike and arg.ndim else arg for arg in args]
+    length = max(shape) if min(shape) else 0
+    axis = shape.index(length) - len(shape)
+    step = max(1, _BLOCK * length // max(math.prod(shape), 1))
+    varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
+    for start in range(0, length, step):
+        part = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
+        yield part, [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
+
+
+def _evaluate(
+    direct: Any, wide: Any, outside: Any, kind: Any, *args: Any, alike: bool = False
+) -> Any:
+    """Apply a function to arrays. It is NaN outside the domain."""
     shapes = [arg.shape for arg in args if arg.ndim]
     if not shapes:
-        return kind(_in_doubles(direct, wide, args))
+        is_outside = outside and outside(*args)
+        return kind(np.nan if is_outside else _in_doubles(direct, wide, args))
     result = np.empty(np.broadcast_shapes(*shapes), kind)
-    if result.size:
-        args = tuple(_spread(arg, result.shape) if alike and arg.ndim else arg for arg in args)
-        length = max(result.shape)
-        axis = result.shape.index(length) - result.ndim
-        step = max(1, _BLOCK * length // result.size)
-        varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
-        for start in range(0, length, step):
-            part: Any = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
-            block = [arg[part] if cut else arg for arg, cut in zip(args, varies, strict=True)]
-            result[part] = _in_doubles(direct, wide, block)
+    for part, block in _in_blocks(result.shape, args, alike):
+        result[part] = _in_doubles(direct, wide, block)
+        if outside and (is_outside := outside(*block)).any():
+            np.copyto(result[part], np.nan, where=is_outside)
     return result
 
 
@@ -239,19 +270,10 @@ def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
     return result
 
 
-def _polynomial(x: Any, *coefficients: float) -> Any:
-    """Apply Horner's rule, in place, from the highest power down."""
-    total = coefficients[0] * x
-    for coefficient in coefficients[1:-1]:
-        total += coefficient
-        total *= x
-    return total + coefficients[-1]
-
-
 def _scale(mantissa: Any, exponent: Any) -> Any:
     """Multiply by a power of two. A wide number is such a pair, so it cannot overflow."""
     return np.ldexp(mantissa, np.fmax(np.fmin(exponent, 4000), -4000).astype(np.intc))
 
 
-def _select(condition: Any, a: Any, b: Any) -> Any:
-    return np.where(condition, a[0], b[0]), np.where(condition, a[1], b[1])
+def _exponent(x: Any) -> Any:
+    return np.frexp(x)[1]

@@ -106,7 +106,7 @@ class Structure:
                 links = self.chain(tree.args)
                 half = len(links) // 2
                 centre = links[half : len(links) - half] + self.scalar_factors(tree.args)
-                mirrored = all(map(self._are_adjoint, links[:half], reversed(links)))
+                mirrored = all(map(self.are_adjoint, links[:half], reversed(links)))
                 return mirrored and all(self._has(part, quality) for part in centre)
         return False
 
@@ -117,7 +117,7 @@ class Structure:
         low, high = bound.args if bound.op in ("lt", "le") else bound.args[::-1]
         return high == symbol and low.op == "number" and low.fraction >= 0
 
-    def _are_adjoint(self, left: Node, right: Node) -> bool:
+    def are_adjoint(self, left: Node, right: Node) -> bool:
         ops = ("adjoint",) if self.has_complex(left) else ("adjoint", "transpose")
         if any(a.op in ops and a.args[0] == b for a, b in ((left, right), (right, left))):
             return True

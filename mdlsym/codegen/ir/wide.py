@@ -106,7 +106,9 @@ _ON_PAIRS: dict[str, Callable[..., Expr]] = {
     "short_pow": _short_pow,
     "exp": _exp,
     "log": _log,
-    **{op: _on_mantissa(op) for op in ("abs", "re", "im", "conj")},
+    **{op: _on_mantissa(op) for op in ("abs", "re", "im", "conj", "above")},
+    "two_to": lambda a: node("pair", HALF, _call("narrow", a) + 1),
+    "log2": lambda a: _wide(_k(a) + node("log2", _m(a))),
 }
 
 

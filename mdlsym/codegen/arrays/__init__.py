@@ -1,0 +1,1 @@
+"""Formulas with vectors and matrices, as programs of array steps around scalar kernels."""

@@ -1,0 +1,305 @@
+"""The support code that is particular to JAX and PyTorch."""
+
+_COMMON = {
+    "_moderate": '''
+def _moderate(x: Any, limit: float) -> Any:
+    """Give up on doubles, with NaN, where a later step might overflow or underflow."""
+    return np.where((abs(x) < limit) & (abs(x) > 1 / limit), x, np.nan)
+''',
+    "_unless_lost": """
+def _unless_lost(*compared_and_value: Any) -> Any:
+    *compared, value = compared_and_value
+    return np.where(np.isnan(sum(compared)), np.nan, value)
+""",
+    "_branch": '''
+def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
+    """Evaluate both forms. No derivative passes through the form that a point does not take."""
+    taken = then(*(np.where(condition, arg, _constant(arg)) for arg in args))
+    other = otherwise(*(np.where(condition, _constant(arg), arg) for arg in args))
+    return np.where(condition, taken, other)
+''',
+    "_scale": '''
+def _scale(mantissa: Any, exponent: Any) -> Any:
+    """Multiply by a power of two. A wide number is such a pair, so it cannot overflow."""
+    exponent = np.clip(np.nan_to_num(exponent), -3000.0, 3000.0)
+    third = np.floor(exponent / 3)
+    for part in (third, third, exponent - 2 * third):
+        mantissa = _times_power_of_two(mantissa, part)
+    return mantissa
+''',
+    "_above": '''
+def _above(z: Any) -> Any:
+    """On a branch cut, a zero imaginary part counts as positive."""
+    z = _complex(z)
+    return _from_parts(z.real, np.where(z.imag == 0, abs(z.imag), z.imag))
+''',
+    "_expint": """
+def _expint(n: Any, x: Any) -> Any:
+    return _expint_real(n, x)
+""",
+    "_negative_ei": """
+def _negative_ei(x: Any) -> Any:
+    return -_expint_real(_real(1.0), -x)
+""",
+    "_erfcinv": """
+def _erfcinv(p: Any) -> Any:
+    return special.ndtri(p / 2) * -0.7071067811865476
+""",
+    "_zeta": """
+def _zeta(s: Any, a: Any) -> Any:
+    return special.zeta(s, a)
+""",
+    "_polygamma": """
+def _polygamma(n: Any, x: Any) -> Any:
+    size = np.exp(special.gammaln(n + 1)) * special.zeta(n + 1, x)
+    return np.where(n == 0, special.digamma(x), np.where(n % 2 == 1, size, -size))
+""",
+    "_in_doubles": '''
+def _in_doubles(direct: Any, wide: Any, outside: Any, limit: float, *args: Any) -> Any:
+    """Evaluate in doubles, and with wider exponents where an intermediate may leave their range."""
+    filler = _real(np.zeros(np.broadcast_shapes(*(arg.shape for arg in args))))
+    is_inside = ~outside(*args) if outside else filler == 0
+    values = tuple(value + filler for value in direct(*args))
+    if wide:
+        checked = (np.where(arg == 0, arg, _moderate(arg, limit)) for arg in args)
+        values = _redone(np.isnan(sum(values) + sum(checked)) & is_inside, wide, args, values)
+    return tuple(np.where(is_inside, value, np.nan) for value in values)
+''',
+}
+
+JAX_HELPERS = _COMMON | {
+    "_array": """
+def _array(x: Any) -> Any:
+    if not jax.config.jax_enable_x64:
+        raise RuntimeError('this code needs doubles: jax.config.update("jax_enable_x64", True)')
+    return jnp.asarray(x)
+""",
+    "_real": """
+def _real(x: Any) -> Any:
+    x = _array(x)
+    x = jnp.where(x.imag == 0, x.real, jnp.nan) if jnp.iscomplexobj(x) else x
+    return x.astype(jnp.float64)
+""",
+    "_complex": """
+def _complex(x: Any) -> Any:
+    return _array(x).astype(jnp.complex128)
+""",
+    "_constant": """
+def _constant(x: Any) -> Any:
+    return jax.lax.stop_gradient(x)
+""",
+    "_from_parts": """
+def _from_parts(real: Any, imaginary: Any) -> Any:
+    return jax.lax.complex(*jnp.broadcast_arrays(real, imaginary))
+""",
+    "_exponent": """
+def _exponent(x: Any) -> Any:
+    return _real(jnp.frexp(_constant(x))[1])
+""",
+    "_times_power_of_two": """
+def _times_power_of_two(x: Any, k: Any) -> Any:
+    return x * jax.lax.bitcast_convert_type((k.astype(jnp.int64) + 1023) << 52, jnp.float64)
+""",
+    "_erfinv": """
+def _erfinv(x: Any) -> Any:
+    return jnp.where(abs(x) < 0.5, special.erfinv(x), jnp.sign(x) * _erfcinv(1 - abs(x)))
+""",
+    "_redone": """
+def _redone(is_lost: Any, wide: Any, args: Any, values: Any) -> Any:
+    def redo() -> Any:
+        pairs = zip(wide(*args), values, strict=True)
+        return tuple(jnp.where(is_lost, new, old).astype(old.dtype) for new, old in pairs)
+
+    return jax.lax.cond(is_lost.any(), redo, lambda: values)
+""",
+    "_evaluate": """
+@partial(jax.jit, static_argnums=(0, 1, 2, 3))
+def _evaluate(*functions_and_args: Any) -> Any:
+    return _in_doubles(*functions_and_args)
+""",
+    "_accumulate": '''
+def _accumulate(operation: Any, unit: float, term: Any, first: Any, last: Any, *args: Any) -> Any:
+    """Add or multiply the terms from a first index to a last, which may differ by point."""
+    counts = jnp.where(jnp.isfinite(last - first), jnp.floor(last - first) + 1, 0.0)
+    one = jax.eval_shape(term, first + counts, *args)
+
+    def include(k: Any, total: Any) -> Any:
+        return operation(total, jnp.where(k < counts, term(first + k, *args), unit))
+
+    most = counts.max(initial=0).astype(jnp.int64)
+    total = jax.lax.fori_loop(0, most, include, jnp.full(one.shape, unit, one.dtype))
+    return jnp.where(jnp.isfinite(last - first), total, jnp.nan)
+''',
+    "_differentiable": '''
+def _differentiable(values: Any, slopes: Any, *args: Any) -> Any:
+    """Apply a function whose derivatives, by each real and imaginary part, are given."""
+    function = jax.custom_jvp(values)
+
+    def differentiate(args: Any, changes: Any) -> Any:
+        results = function(*args)
+        totals = [jnp.zeros_like(result) for result in results]
+        for change, own in zip(changes, slopes, strict=True):
+            if not isinstance(change, jax.custom_derivatives.SymbolicZero):
+                for part, slope in zip((jnp.real, jnp.imag), own, strict=False):
+                    pairs = zip(totals, slope(*args), strict=True)
+                    totals = [total + rate * part(change) for total, rate in pairs]
+        return results, tuple(totals)
+
+    function.defjvp(differentiate, symbolic_zeros=True)
+    return function(*args)
+''',
+    "_cholesky": """
+def _cholesky(matrix: Any) -> Any:
+    return jnp.linalg.cholesky(matrix).conj().mT
+""",
+    "_matrix_function": """
+def _matrix_function(name: str, matrix: Any) -> Any:
+    return jnp.vectorize(getattr(linalg, name), signature="(n,n)->(n,n)")(matrix)
+""",
+}
+
+TORCH_HELPERS = _COMMON | {
+    "_array": """
+def _array(x: Any) -> Any:
+    tensor = torch.as_tensor(x)
+    return torch.as_tensor(x, dtype=torch.complex128 if tensor.is_complex() else torch.float64)
+""",
+    "_real": """
+def _real(x: Any) -> Any:
+    x = _array(x)
+    return torch.where(x.imag == 0, x.real, torch.nan) if x.is_complex() else x
+""",
+    "_complex": """
+def _complex(x: Any) -> Any:
+    return torch.as_tensor(x, dtype=torch.complex128)
+""",
+    "_constant": """
+def _constant(x: Any) -> Any:
+    return x.detach()
+""",
+    "_from_parts": """
+def _from_parts(real: Any, imaginary: Any) -> Any:
+    return torch.complex(*torch.broadcast_tensors(real, imaginary))
+""",
+    "_exponent": """
+def _exponent(x: Any) -> Any:
+    return torch.frexp(x.detach())[1].double()
+""",
+    "_times_power_of_two": """
+def _times_power_of_two(x: Any, k: Any) -> Any:
+    return x * torch.exp2(k.detach())
+""",
+    "_gamma": """
+def _gamma(x: Any) -> Any:
+    size = torch.lgamma(x).exp()
+    return torch.where((x < 0) & (torch.floor(x) % 2 == 1), -size, size)
+""",
+    "_Largest": '''
+class _Largest(torch.autograd.Function):
+    """The largest entry, over the batches of vmap too, so that it may steer Python."""
+
+    @staticmethod
+    def forward(x: Any) -> Any:
+        return x.max() if x.numel() else x.sum()
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: Any) -> None:
+        ctx.mark_non_differentiable(output)
+
+    @staticmethod
+    def vmap(info: Any, in_dims: Any, x: Any) -> Any:
+        return _Largest.apply(x), None
+''',
+    "_redone": """
+def _redone(is_lost: Any, wide: Any, args: Any, values: Any) -> Any:
+    if not _Largest.apply(is_lost):
+        return values
+    return [torch.where(is_lost, new, old) for new, old in zip(wide(*args), values, strict=True)]
+""",
+    "_evaluate": """
+def _evaluate(*functions_and_args: Any) -> Any:
+    return _in_doubles(*functions_and_args)
+""",
+    "_accumulate": '''
+def _accumulate(operation: Any, unit: float, term: Any, first: Any, last: Any, *args: Any) -> Any:
+    """Add or multiply the terms from a first index to a last, which may differ by point."""
+    counts = torch.where(torch.isfinite(last - first), torch.floor(last - first) + 1, 0.0)
+    total = torch.where(torch.isfinite(last - first), _real(unit), torch.nan)
+    for k in range(int(_Largest.apply(counts.detach()))):
+        total = operation(total, torch.where(k < counts, term(first + k, *args), unit))
+    return total
+''',
+    "_Differentiable": '''
+class _Differentiable(torch.autograd.Function):
+    """A function whose derivatives, by each real and imaginary part, are given."""
+
+    generate_vmap_rule = True
+
+    @staticmethod
+    def forward(values: Any, slopes: Any, *args: Any) -> Any:
+        return values(*args)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: Any) -> None:
+        ctx.slopes, ctx.count = inputs[1], len(output)
+        ctx.set_materialize_grads(False)
+        ctx.save_for_backward(*inputs[2:], *output)
+        ctx.save_for_forward(*inputs[2:], *output)
+
+    @staticmethod
+    def backward(ctx: Any, *weights: Any) -> Any:
+        args, gradients = ctx.saved_tensors[: -ctx.count], [None, None]
+        for k, arg in enumerate(args):
+            parts, own = [], ctx.slopes(k) * ctx.needs_input_grad[k + 2]
+            for unit, slope in zip((1, 1j), own, strict=False):
+                pairs = zip(weights, slope(*args), strict=True)
+                parts += [unit * (w.conj() * s).real for w, s in pairs if w is not None]
+            gradients.append(sum(parts).sum_to_size(arg.shape).to(arg.dtype) if parts else None)
+        return tuple(gradients)
+
+    @staticmethod
+    def jvp(ctx: Any, *changes: Any) -> Any:
+        args, results = ctx.saved_tensors[: -ctx.count], ctx.saved_tensors[-ctx.count :]
+        totals = [torch.zeros_like(result) for result in results]
+        for k, change in enumerate(changes[2:]):
+            own = ctx.slopes(k) * (change is not None)
+            for part, slope in zip((torch.real, torch.imag), own, strict=False):
+                totals = [t + s * part(change) for t, s in zip(totals, slope(*args), strict=True)]
+        return tuple(totals)
+''',
+    "_differentiable": """
+@torch.compiler.disable
+def _differentiable(values: Any, slopes: Any, *args: Any) -> Any:
+    return _Differentiable.apply(values, lambda k: slopes[k], *args)
+""",
+    "_alike": """
+def _alike(a: Any, b: Any) -> Any:
+    kind, stack = torch.result_type(a, b), torch.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    return (x.to(kind).expand(*stack, *x.shape[-2:]) for x in (a, b))
+""",
+    "_matmul": """
+def _matmul(a: Any, b: Any) -> Any:
+    return a.to(torch.result_type(a, b)) @ b.to(torch.result_type(a, b))
+""",
+    "_solve": """
+def _solve(a: Any, b: Any) -> Any:
+    return torch.linalg.solve_ex(*_alike(a, b))[0]
+""",
+    "_conj": """
+def _conj(a: Any) -> Any:
+    return a.conj().resolve_conj()
+""",
+    "_rows_at": """
+def _rows_at(matrix: Any, order: Any) -> Any:
+    return matrix.gather(-2, order[..., None].expand(matrix.shape))
+""",
+    "_cholesky": """
+def _cholesky(matrix: Any) -> Any:
+    factor, failure = torch.linalg.cholesky_ex(matrix, upper=True)
+    return torch.where(failure[..., None, None] == 0, factor, torch.nan)
+""",
+    "_matrix_function": """
+def _matrix_function(name: str, matrix: Any) -> Any:
+    return torch.linalg.matrix_exp(matrix)
+""",
+}
