@@ -1,9 +1,10 @@
 """Compare the equations and numbers that are read from papers with those that pdfTeX prints.
 
-Usage: python benchmarks/sources.py CLONES [LIST]
+Usage: python benchmarks/sources.py [CLONES [LIST]]
 
 LIST, by default sources.json, points at papers by repository, commit and main file. CLONES holds a
-checkout of each, named ``owner+name``. Each paper is compiled in a temporary copy.
+checkout of each, named ``owner+name``. Each paper is compiled in a temporary copy. Without CLONES,
+only the speed of reading is measured.
 """
 
 import json
@@ -124,15 +125,16 @@ def speed() -> None:
         print(f"{size} displays: {time.process_time() - start:.2f} s")
 
 
-def main(clones: str, pointers: str = str(Path(__file__).with_suffix(".json"))) -> None:
+def agreement(clones: str, pointers: str = str(Path(__file__).with_suffix(".json"))) -> None:
     total: Counter = Counter()
     for paper in json.loads(Path(pointers).read_text()):
         count, notes = compare(Path(clones, paper["repo"].replace("/", "+")), paper["main"])
         total.update(count)
         print(paper["repo"], dict(count), *notes[:5], sep="\n  ", flush=True)
     print("In all:", dict(total))
-    speed()
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if sys.argv[1:]:
+        agreement(*sys.argv[1:])
+    speed()

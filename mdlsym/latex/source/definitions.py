@@ -46,7 +46,7 @@ def _make(
 
 def _command(tex: Expander) -> str:
     tex.optional(STAR)
-    return tex.word()
+    return "\\" + tex.word().removeprefix("\\")  # MathJax does without the backslash
 
 
 def options(tex: Expander, parts: list[Piece] | None) -> dict[str, list[Piece]]:
@@ -101,7 +101,7 @@ def _signed(
     signature: Callable[[Expander, Piece], list[Parameter] | None], *, environment: bool = False
 ) -> Primitive:
     def run(tex: Expander, by: Piece) -> None:
-        name = "\\" * environment + _command(tex)
+        name = _command(tex)
         parameters, body = signature(tex, by), tex.argument()
         ending = tex.argument() if environment else []
         if parameters is None:  # whatever it means now, it is not what it meant
@@ -196,6 +196,27 @@ def _append(tex: Expander, by: Piece) -> None:
         _make(tex, by, name, list(old.parameters), [*old.body, *more])
 
 
+def _loop(tex: Expander, by: Piece) -> None:
+    """Follow the loops with which a preamble defines a macro for each letter."""
+    variable = written(tex.token())
+    if by.text != r"\foreach":
+        tex.match(":=")
+        listed = written(tex.expanded(tex.until(r"\do")))
+    elif tex.match("in"):
+        listed = tex.name()
+    else:
+        return
+    listed = re.sub(
+        r"([A-Za-z]), *\.\.\. *, *([A-Za-z])",
+        lambda ends: ",".join(map(chr, range(ord(ends[1]), ord(ends[2]) + 1))),
+        listed,
+    )
+    items = re.findall(r"\\[A-Za-z]+|\w", listed) if by.text == r"\@tfor" else listed.split(",")
+    body = tex.argument()
+    for item in reversed(items):
+        tex.push([*by.spelling(rf"\def{variable}{{{item.strip()}}}"), *body])
+
+
 def _global(tex: Expander, _: Piece) -> None:
     tex.is_global = bool(
         re.match(r"\\(\w?def|let|long|expandafter|@namedef|.*true|.*false)$", tex.peek())
@@ -259,6 +280,7 @@ DEFINITIONS: dict[str, Meaning] = {
     ),
     **each("newglossaryentry", Primitive(_glossary_entry)),
     **each("g@addto@macro appto gappto", Primitive(_append)),
+    **each("foreach @for @tfor", Primitive(_loop)),
     **each("global", Primitive(_global)),
     **each("csname", Primitive(_csname, expands=True)),
     **each("expandafter", Primitive(_expand_after, expands=True)),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -35,6 +35,9 @@ _STRUCTURE = re.compile(
     r"|tiny|small|(script|footnote|normal)size|[lL]arge|LARGE|[hH]uge|[ ,;!]|csname|relax)"
 )
 """A new definition of these is taken to change only their looks."""
+_ARITY = {rf"\{name}": 2 for name in ("frac", "dfrac", "tfrac", "nicefrac", "binom", "dbinom")} | {
+    rf"\{name}": 1 for name in ("bm", "boldsymbol", "mathbf", "mathrm", "hat", "tilde", "bar")
+}
 _DRAWING = re.compile(r"\\(mathpalette|ooalign|[sm]etbox|sbox|catcode|futurelet|halign|vrule)\b")
 _NUMBERING = re.compile(r"equation|align\b|eqnarray|thesection|\\\[|\$\$")
 
@@ -140,12 +143,29 @@ class Expander(Stream):
             elif execute and piece.text.startswith((r"\end{", r"\@end{", r"\@close{")):
                 return self.end(piece)
             else:
-                return piece.saying(meaning) if isinstance(meaning, str) else piece
+                piece = piece.saying(meaning) if isinstance(meaning, str) else piece
+                self.brace_macros(_ARITY.get(piece.text, 0))
+                return piece
         except Unclosed as error:
             fault = f"an argument of {piece.text} is never closed by `{error}`"
             self.warn(piece, fault)
             return piece.saying(FAULT + fault) if self.in_math else None
         return None
+
+    def brace_macros(self, count: int) -> None:
+        """Keep a macro that is a whole argument, as in ``\\frac\\a\\b``, from falling apart."""
+        taken: list[Piece] = []
+        with suppress(Unclosed):
+            for _ in range(count):
+                opening = self.token()
+                macro = self.meanings.get(opening[0].text) if opening else None
+                if isinstance(macro, Macro) and macro.origin and not macro.parameters:
+                    taken += [opening[0].saying("{"), *opening, opening[0].saying("}")]
+                    continue
+                taken += opening
+                if opening and opening[0].text == "{" and count > 1:
+                    taken += [*self.until("}"), self.last or opening[0]]
+        self.push(taken)
 
     def is_unknown_conditional(self, text: str, following: str) -> bool:
         """Tell a command, such as a missing style file's switch, that a ``\\fi`` will close."""

@@ -47,6 +47,7 @@ KERNEL = r"""
 \newenvironment{subnumcases}{\subequations\begin{numcases}}{\end{numcases}\endsubequations}
 \newenvironment{subeqnarray}{\subequations\begin{eqnarray}}{\end{eqnarray}\endsubequations}
 \let\dgroup\subequations \let\enddgroup\endsubequations \def\slabel{\label}
+\def\bmdefine#1#2{\def#1{\bm{#2}}} \let\DeclareBoldMathCommand\bmdefine
 \def\mathtoolsset#1{\@namedef{@mathtools}{#1}}
 
 \NewDocumentCommand\newtheorem{smomo}{\global\@namedef{@title:#2}{#4}\IfBooleanF{#1}{%

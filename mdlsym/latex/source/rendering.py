@@ -8,7 +8,8 @@ from mdlsym.latex.source.numbering import Labels
 from mdlsym.latex.source.pieces import FAULT, Piece, Use, is_command
 
 _NOT_QUOTED = re.compile(
-    r"(\\[^A-Za-z])|%[^\n]*|\\(?:label|tag\*?)\s*\{[^{}]*\}|\\(?:nonumber|notag)\b", re.DOTALL
+    r"(\\[^A-Za-z])|%[^\n]*|\x02[^\x02]*\x02|\\(?:label|tag\*?)\s*\{[^{}]*\}|\\(?:nonumber|notag)\b",
+    re.DOTALL,
 )
 
 

@@ -34,6 +34,7 @@ LATEX = r"""
 \theequation \appendix \section \footnote \tag \eqno \label \ref \intertext \input \input{paper}
 \import \endinput \usepackage \usepackage{physics} \sin \documentclass \newtheorem \AtBeginDocument
 \g@addto@macro \ensuremath \be \ee \newglossaryentry % \
+\frac \foreach in \@for := \do
 """
 MARKDOWN = r"""
 $$ $$ $$ $ \[ \] \\[ \\] \( \) \begin{align} \end{align} ``` ```{math} ```{note} ` ::: :::{math} >

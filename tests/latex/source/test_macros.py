@@ -48,6 +48,10 @@ def squeezed(passage):
         r"\def\g(#1,#2){#2}\def\f{\g(b,a)}",
         r"\usepackage{glossaries}\newglossaryentry{k}{name={a}, description={x, y}}\def\f{\gls{k}}",
         r"\renewcommand\matrix[1]{#1}\def\f{\matrix a}",
+        r"\def\loop#1{\ifx\loop#1\else\expandafter\def\csname v#1\endcsname{#1}"
+        r"\expandafter\loop\fi}\loop zyxa\loop \let\f\va",
+        r"\foreach \x in {a,...,z}{\expandafter\xdef\csname v\x\endcsname{\x}}\let\f\va",
+        r"\@tfor\x:=abc\do{\expandafter\edef\csname v\x\endcsname{\x}}\let\f\va",
         r"\def\e{}\def\f{\e a\e}",
     ],
 )
@@ -98,6 +102,7 @@ def test_a_conditional_that_never_ends_hides_nothing(read):
         (r"\usepackage{physics}", r"\sin[2x]", r"\sin(2x)"),
         (r"\usepackage{physics}", r"\Re{z}^2", r"(\Re z)^2"),
         ("", r"\sin[2](x)", r"\sin[2](x)"),
+        (r"\def\s{a + b}\def\t{2c}", r"\frac\s\t + \frac{1}\t", r"\frac{a+b}{2c} + \frac{1}{2c}"),
         ("", r"\smash[b]{x} + x", "x + x"),
         (r"\DeclarePairedDelimiterX\p[2]{(}{)}{#1 - #2}", r"2\p*{a}{b}", "2(a - b)"),
         ("", r"\begin{split} a - \\ - b = \\ = c \times \\ \times d \end{split}", "a - b = c d"),

@@ -3,12 +3,18 @@
 import random
 import runpy
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks" / "sources.py"))
-needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdfTeX is not installed")
+FILES = ["IEEEtran.cls", "optidef.sty", "cases.sty", "ptmr7t.tfm"]
+needs_tex = pytest.mark.skipif(
+    not shutil.which("pdflatex")
+    or subprocess.run(["kpsewhich", *FILES], capture_output=True).returncode > 0,
+    reason="pdfTeX, or a package of it that .ci/run installs, is missing",
+)
 
 # Each @ becomes a number of its own, so that no two rows or labels are alike.
 COMMON = [
