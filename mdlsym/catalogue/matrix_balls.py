@@ -4,13 +4,14 @@ from collections.abc import Callable
 from functools import reduce
 from itertools import product
 
+import numpy as np
 from flint import acb, acb_mat, arb, ctx, fmpq
 
 from mdlsym.budget import spend
 from mdlsym.catalogue import balls
 from mdlsym.catalogue.values import (
     Imprecise,
-    Infinite,
+    Pole,
     Unknown,
     Value,
     ball,
@@ -67,7 +68,7 @@ def inverse(a: acb_mat) -> acb_mat:
         return a.inv()
     except ZeroDivisionError:
         if determinant(a).is_zero():
-            raise Infinite("it inverts a singular matrix") from None
+            raise Pole("it inverts a singular matrix") from None
         raise Imprecise("a matrix is close to singular") from None
 
 
@@ -142,7 +143,20 @@ def _decompose_general(a: acb_mat) -> tuple[list[acb], acb_mat]:
 
 def eigenvalues(a: acb_mat) -> list[acb]:
     """Return those of a Hermitian matrix, in ascending order."""
-    return sorted(_decompose(a)[0], key=lambda value: value.real.mid())
+    is_large = a.nrows() > 12 and is_hermitian(a) and a != diagonal_matrix(diagonal_of(a))
+    values = _rough_eigenvalues(a) if is_large else _decompose(a)[0]
+    return sorted(values, key=lambda value: value.real.mid())
+
+
+def _rough_eigenvalues(a: acb_mat) -> list[acb]:
+    """Enclose LAPACK's eigenvalues by Kahan's bound, from the residual of its eigenvectors."""
+    _charge(a, 4)
+    scale = magnitude(a)
+    roots, vectors = np.linalg.eigh([[complex(z / scale) for z in row] for row in a.tolist()])
+    values, basis = [acb(root) * scale for root in roots], acb_mat(vectors.tolist())
+    residual = norm(a * basis - basis * diagonal_matrix(acb_mat([values])), "fro")
+    defect = norm(adjoint(basis) * basis - identity(a.nrows()), "fro")
+    return [widen(value, (2 * residual / (1 - defect).sqrt()).abs_upper()) for value in values]
 
 
 def spectral(a: acb_mat, function: Callable[[Value], Value]) -> acb_mat:

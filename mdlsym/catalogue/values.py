@@ -17,12 +17,20 @@ class Imprecise(Unknown):
     """A value that more bits may settle."""
 
 
+class Doubtful(Unknown):
+    """A value that could not be computed, for a reason that may make the claim false."""
+
+
 class Undefined(Exception):
     """The expression certainly has no value here."""
 
 
 class Infinite(Undefined):
     """An infinity to which authors give a meaning, as in 0 log 0 = 0 and 1/Gamma(0) = 0."""
+
+
+class Pole(Infinite):
+    """The inverse of a singular matrix, to which no convention gives a value."""
 
 
 class Indeterminate(Undefined):

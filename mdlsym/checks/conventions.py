@@ -1,10 +1,12 @@
-"""Try a broken claim under the other meanings that authors give to its notation."""
+"""The other meanings that authors give to a claim's notation."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 
-from mdlsym.checks.search.trial import try_to_break
+from mdlsym.checks.approximations import as_limit, last_digit, quoted_number
+from mdlsym.claims import Reading
 from mdlsym.formula import build
 from mdlsym.formula.build import make
 from mdlsym.formula.scope import Scope
@@ -16,37 +18,76 @@ Rule = Callable[[Node], Node | None]
 """Another meaning of one node, if it has one."""
 
 
-def excuse(relation: Node, scope: Scope) -> str:
-    """Say under what other reading a relation has no counterexample, if there is one."""
-    for words, variant in _readings(relation, scope):
-        if variant != relation and not try_to_break(variant, scope, effort=0.5).found.witness:
-            return words
-    return ""
+_WORDS = {
+    ("log", "2"): "log is to base 2",
+    ("log", "10"): "log is to base 10",
+    ("star", "adjoint"): "* is the conjugate transpose",
+    ("gradient", "row"): "a gradient is laid out transposed",
+    ("wirtinger", "2"): "a complex gradient has a factor 2",
+    ("gamma", "rate"): "the second parameter of a Gamma law is its rate",
+    ("decibel", "rounded"): "figures in decibels are rounded",
+}
 
 
-def last_digit(decimal: Node) -> Node:
-    """Return one unit in the last place of a quoted decimal."""
-    return build.power(build.number(10), int(Decimal(decimal.text).as_tuple().exponent))
-
-
-def _readings(relation: Node, scope: Scope) -> Iterator[tuple[str, Node]]:
-    gradient = "under another convention for the gradient by a symmetric matrix"
+def other_readings(reading: Reading) -> Iterator[tuple[str, Reading]]:
+    """Yield the claim under each convention that was left open, with a sentence that names it."""
+    for chosen, other in reading.alternatives:
+        yield _naming(chosen), other
+    for chosen, other in ({}, reading), *reading.alternatives:
+        if reading.scope.conventions.get("decibel") is None:
+            rounded = rewritten(other.tree, rounded_decibels)
+            if rounded != other.tree:
+                yield _naming({**chosen, "decibel": "rounded"}), replace(other, tree=rounded)
+    scope, gradient = (
+        reading.scope,
+        "under another convention for the gradient by a symmetric matrix",
+    )
     rules: list[tuple[str, Rule]] = [
         (gradient, partial(_symmetric_gradient, scope, paired=False)),
         (gradient, partial(_symmetric_gradient, scope, paired=True)),
         ("with real odd roots in place of principal ones", partial(_real_root, scope)),
         ("if the 1-norm of a matrix sums all its entries", _entrywise_norm),
         ("if (x)_n is the falling factorial", _falling_factorial),
-        ("if the error of a wave is measured against its envelope", _against_envelope),
+        (
+            "if the error of a wave is measured against its envelope",
+            partial(_against_envelope, scope),
+        ),
+        ("within the rounding of its decimals", _within_rounding),
     ]
     for words, rule in rules:
-        yield words, _rewritten(relation, rule)
-    yield "within the rounding of its decimals", _within_rounding(relation)
+        if (tree := rewritten(reading.tree, rule)) != reading.tree:
+            yield f"It holds {words}.", replace(reading, tree=tree)
 
 
-def _rewritten(node: Node, rule: Rule) -> Node:
-    node = build.rebuild(node, lambda arg: _rewritten(arg, rule))
+def _naming(chosen: Mapping[str, str]) -> str:
+    meant = " and ".join(_WORDS.get(pair, " is ".join(pair)) for pair in chosen.items())
+    declarations = "; ".join(f"convention {key} = {value}" for key, value in chosen.items())
+    return f"It holds if {meant}. To say which is meant, declare it, as in `{declarations}`."
+
+
+def rewritten(node: Node, rule: Rule) -> Node:
+    node = build.rebuild(node, lambda arg: rewritten(arg, rule))
     return rule(node) or node
+
+
+def rounded_decibels(node: Node) -> Node | None:
+    """Let each figure that stands beside 10 log_10 or 20 log_10 be rounded to its last digit."""
+    if node.op != "eq" or node.args[0].shape:
+        return None
+    terms = [term for side in node.args for term in (side.args if side.op == "add" else (side,))]
+    levels = [term for term in terms if make("log", build.number(10)) in walk(term)]
+    factors = (part for level in levels for part in walk(level) if part.op == "mul")
+    if not any(f.op == "number" and abs(f.fraction) in (10, 20) for m in factors for f in m.args):
+        return None
+    slack = []
+    for term in (term for term in terms if term not in levels):
+        *_, figure = (
+            term.args[:2] if term.args[:1] == (build.MINUS_ONE,) else term.args[:1] or (term,)
+        )
+        if term.op in ("number", "mul") and figure.op == "number" and figure.fraction:
+            slack.append(make("abs", build.mul(build.div(term, figure), last_digit(figure))))
+    gap = make("abs", build.sub(*node.args))
+    return make("lt", gap, build.div(build.add(*slack), build.TWO)) if slack else None
 
 
 def _symmetric_gradient(scope: Scope, node: Node, *, paired: bool) -> Node | None:
@@ -84,8 +125,11 @@ def _falling_factorial(node: Node) -> Node | None:
     return make("rising", build.add(build.sub(x, n), build.ONE), n)
 
 
-def _against_envelope(node: Node) -> Node | None:
+def _against_envelope(scope: Scope, node: Node) -> Node | None:
     """Read f ~ a cos x, at infinity, as f = a (cos x + o(1))."""
+    if node.op == "approx" and (claim := as_limit(node, scope)):
+        widened = _against_envelope(scope, claim.args[0])
+        return widened and make("eq", widened, build.ONE)
     if node.op != "limit" or node.args[0].op != "div" or not infinite_sign(node.args[2]):
         return None
     function, law = node.args[0].args
@@ -96,11 +140,13 @@ def _against_envelope(node: Node) -> Node | None:
     return build.add(build.ONE, make("limit", error, *node.args[1:], value=node.value))
 
 
-def _within_rounding(relation: Node) -> Node:
+def _within_rounding(relation: Node) -> Node | None:
     """Let each decimal of three or more digits in an equation be off by one in the last."""
+    if relation.op != "eq" or quoted_number(relation):
+        return None
     decimals = {n for n in walk(relation) if n.text and len(Decimal(n.text).as_tuple().digits) > 2}
-    if relation.op != "eq" or not decimals or contains(relation, "order"):
-        return relation
+    if not decimals or contains(relation, "order"):
+        return None
     gap = build.sub(*relation.args)
     moved = (build.substitute(gap, {d: build.add(d, last_digit(d))}) for d in decimals)
     slack = (make("norm", build.sub(other, gap), value="fro") for other in moved)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sympy.core.cache import clear_cache
 
-from mdlsym.checks import approximations
+from mdlsym.checks import approximations, conventions
 from mdlsym.checks.relations import judge
 from mdlsym.checks.search.trial import free_scope
 from mdlsym.claims import STATUSES, Reading, Verdict
@@ -15,6 +15,8 @@ from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import MOMENTS, RELATIONS, contains
 from mdlsym.numeric.densities import random_variables
 
+_HOLDS = ("proved", "supported")
+
 
 def decide(reading: Reading, *, explain: bool = False) -> Verdict:
     """Decide a claim in this process. Only :mod:`mdlsym.runner` sets a hard time limit.
@@ -22,22 +24,59 @@ def decide(reading: Reading, *, explain: bool = False) -> Verdict:
     With ``explain``, a refutation also gets a script and, where a small one verifies, a repair.
     """
     clear_cache()  # or the steps that SymPy takes would depend on the claims before this one
+    steps = _steps(reading)
+    verdicts = _excused(reading, [_step(step, explain) for step in steps])
+    scope = reading.scope.around(reading.tree)
+    verdict = verdicts[0] if len(steps) == 1 else _chain(steps, verdicts)
+    shown = to_latex(reading.written or reading.tree, reading.scope)
+    return replace(verdict, reading=shown, premises=premises(scope) + verdict.premises)
+
+
+def _steps(reading: Reading) -> list[Reading]:
     tree = reading.tree
-    scope = reading.scope.around(tree)
+    if reading.scope.conventions.get("decibel") == "rounded":
+        tree = conventions.rewritten(tree, conventions.rounded_decibels)
     steps = tree.args if tree.op == "and" else (tree,)
-    verdicts: list[Verdict] = []
-    for number, step in enumerate(steps, 1):
-        verdict = _step(replace(reading, tree=step, scope=scope.around(step)), explain)
-        if len(steps) > 1 and verdict.status != "definition":
-            which = f"Step {number} of {len(steps)}"
-            verdict = replace(verdict, evidence=f"{which}: {verdict.evidence}")
-        verdicts.append(verdict)
-        if verdict.status == "refuted":
-            break
+    return [replace(reading, tree=step, scope=reading.scope.around(step)) for step in steps]
+
+
+def _chain(steps: list[Reading], verdicts: list[Verdict]) -> Verdict:
+    """Give a chain the status of its weakest step, and name every step that has that status."""
+    parts = [
+        replace(verdict, latex=(latex := to_latex(step.tree, step.scope)), reading=latex)
+        for step, verdict in zip(steps, verdicts, strict=True)
+    ]
     weakest = min(verdicts, key=lambda v: (STATUSES.index(v.status), v.witness is None))
-    if len(steps) > 1 and weakest.status in ("proved", "supported"):
-        weakest = replace(weakest, evidence=f"Every step holds. {weakest.evidence}")
-    return replace(weakest, reading=to_latex(tree, scope), premises=premises(scope))
+    alike = [k for k, verdict in enumerate(verdicts) if verdict.status == weakest.status]
+    sentences = [f"Step {k + 1} of {len(steps)}: {verdicts[k].evidence}" for k in alike]
+    if weakest.status in ("proved", "supported"):
+        sentences = ["Every step holds.", sentences[0]]
+    evidence = weakest.evidence if weakest.status == "definition" else " ".join(sentences)
+    needed = tuple(dict.fromkeys(premise for verdict in verdicts for premise in verdict.premises))
+    return replace(weakest, evidence=evidence, parts=tuple(parts), premises=needed)
+
+
+def _excused(reading: Reading, verdicts: list[Verdict]) -> list[Verdict]:
+    """Withdraw the refutations that one other convention lifts, if it breaks no other step."""
+    refuted = [k for k, verdict in enumerate(verdicts) if verdict.status == "refuted"]
+    own = _steps(reading)
+    for words, other in conventions.other_readings(reading) if refuted else ():
+        steps = _steps(other)
+        if len(steps) != len(own):
+            continue
+        changed = [
+            k
+            for k, step in enumerate(steps)
+            if (step.tree, step.scope.variables) != (own[k].tree, own[k].scope.variables)
+        ]
+        lifted = [k for k in changed if k in refuted and _step(steps[k], False).status in _HOLDS]
+        kept = (steps[k] for k in changed if verdicts[k].status in _HOLDS)
+        if lifted and all(_step(step, False).status != "refuted" for step in kept):
+            for k in lifted:
+                evidence = f"{verdicts[k].evidence} {words}"
+                verdicts[k] = Verdict("undecided", evidence, witness=verdicts[k].witness)
+            break
+    return verdicts
 
 
 def _step(reading: Reading, explain: bool) -> Verdict:

@@ -1,6 +1,6 @@
 """Find where an expression may have a kink, pole or peak, and how fast it oscillates."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from itertools import islice, pairwise, product
@@ -8,37 +8,16 @@ from itertools import islice, pairwise, product
 from flint import acb, fmpq
 
 from mdlsym.catalogue import FUNCTIONS
+from mdlsym.catalogue.values import Undefined, Unknown, Value, rational, sign_of, widen
 from mdlsym.formula import build
 from mdlsym.formula.templates import about
 from mdlsym.formula.tree import BINDERS, RELATIONS, Node, contains, free_names, walk
-from mdlsym.numeric.values import (
-    Bindings,
-    Evaluator,
-    Undefined,
-    Unknown,
-    Value,
-    rational,
-    sign_of,
-    widen,
-)
-
-Function = Callable[[Value], Value]
-
-
-def along(function: Evaluator, name: str, values: Bindings, direction: int = 1) -> Function:
-    """Turn an evaluator into a function of one variable, reflected if ``direction`` is -1."""
-    local = dict(values)
-
-    def at(x: Value) -> Value:
-        local[name] = x if direction > 0 else -x
-        return function(local)
-
-    return at
+from mdlsym.numeric.context import Function
 
 
 def guards(node: Node) -> list[Node]:
     """Return the scalars at whose zeros the expression may stop being smooth, or peak."""
-    found = (factor for part in walk(node) for g in _guards(part) for factor in _factors(g))
+    found = (factor for part in walk(node) for g in _guards(part) for factor in factors(g))
     return [guard for guard in dict.fromkeys(found) if not guard.shape and free_names(guard)]
 
 
@@ -51,10 +30,41 @@ def _guards(node: Node) -> Iterator[Node]:
         yield build.sub(*node.args)
 
 
-def _factors(node: Node) -> list[Node]:
+def factors(node: Node) -> list[Node]:
+    """Split a scalar into parts, at whose zeros it is zero or has a pole."""
     if node.op == "mul" and not any(arg.shape for arg in node.args):
-        return [factor for arg in node.args for factor in _factors(arg)]
-    return _factors(node.args[0]) if node.op in ("div", "pow", "sqrt", "abs") else [node]
+        return [factor for arg in node.args for factor in factors(arg)]
+    return factors(node.args[0]) if node.op in ("div", "pow", "sqrt", "abs") else [node]
+
+
+def switches(node: Node) -> list[Node]:
+    """Return the guards at which the expression turns from one formula to another."""
+    parts = (part for part in walk(node) if part.op in {*RELATIONS, "min", "max", "sign"})
+    return [factor for part in parts for guard in _guards(part) for factor in factors(guard)]
+
+
+def critical_values(node: Node) -> list[tuple[Node, Node]]:
+    """Return parts of a formula, each with a value at which the formula may lose its own."""
+    has_derivative = contains(node, "derivative")
+    pairs = []
+    for part in walk(node):
+        if part.op == "pow" and part.args[1].op == "number" and part.args[1].fraction > 0:
+            is_harmless = part.args[1].fraction.denominator == 1 or not has_derivative
+        else:
+            is_harmless = part.op in ("abs", "sqrt", "min", "max") and not has_derivative
+        if not is_harmless and (part.op not in RELATIONS or part is not node):
+            pairs += [(factor, build.ZERO) for g in _guards(part) for factor in factors(g)]
+        if part.op == "sum" and contains(part.args[3], "constant"):  # a series' radius
+            powers = (p for p in walk(part.args[0]) if p.op == "pow" and free_names(p.args[1]))
+            pairs += [(p.args[0], end) for p in powers for end in (build.ONE, build.MINUS_ONE)]
+    return [(part, value) for part, value in pairs if not part.shape]
+
+
+def with_plain_poles(node: Node) -> Node:
+    """Write tan and its kin as the quotients that they are."""
+    node = build.rebuild(node, with_plain_poles)
+    is_quotient = node.op in ("tan", "sec", "cot", "csc")
+    return about(node, FUNCTIONS[node.op].definition) if is_quotient else node
 
 
 def summands(node: Node) -> list[Node]:
@@ -76,7 +86,7 @@ def divisors(node: Node) -> list[Node]:
         if part.op in ("div", "tan", "sec", "cot", "csc") or (
             exponent.op == "number" and exponent.fraction < 0
         ):
-            found += (factor for guard in _guards(part) for factor in _factors(guard))
+            found += (factor for guard in _guards(part) for factor in factors(guard))
     return [divisor for divisor in dict.fromkeys(found) if free_names(divisor)]
 
 
@@ -123,8 +133,11 @@ def linear_root(function: Function) -> tuple[Value, int] | None:
     return None
 
 
-def roots(function: Function, grid: list[fmpq], bits: int) -> list[Value]:
-    """Find the sign changes over a grid, exactly where they are simple fractions."""
+def roots(function: Function, grid: list[fmpq], bits: int, *, all_: bool = False) -> list[Value]:
+    """Find the sign changes over a grid, exactly where they are simple fractions.
+
+    If there are many, return none, or raise Unknown if ``all_`` are needed.
+    """
 
     def sign(x: fmpq) -> int:
         try:
@@ -135,6 +148,8 @@ def roots(function: Function, grid: list[fmpq], bits: int) -> list[Value]:
     found = []
     signed = [(x, s) for x in grid if (s := sign(x))]
     changes = [(a, b, s) for (a, s), (b, t) in pairwise(signed) if s != t]
+    if all_ and len(changes) > 12:
+        raise Unknown("the integrand switches too often")
     for low, high, low_sign in changes if len(changes) <= 12 else []:
         for _ in range(bits):
             middle = (low + high) / 2

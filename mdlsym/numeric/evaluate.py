@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, lru_cache, partial
+from typing import Protocol
 
 from flint import acb, acb_mat, arb, ctx, fmpq
 
@@ -13,17 +14,11 @@ from mdlsym.budget import spend
 from mdlsym.catalogue import FUNCTIONS, OPERATORS, balls, matrix_balls
 from mdlsym.catalogue.balls import hyper, order
 from mdlsym.catalogue.matrix_balls import as_matrix
-from mdlsym.errors import InputError
-from mdlsym.formula import build
-from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import BINDERS, MOMENTS, Node, Op, contains
-from mdlsym.numeric.binders import approach, binders
-from mdlsym.numeric.values import (
-    TARGET,
-    Bindings,
+from mdlsym.catalogue.values import (
     Divergent,
-    Evaluator,
+    Imprecise,
     Infinite,
+    Pole,
     Undefined,
     Unknown,
     Value,
@@ -31,12 +26,16 @@ from mdlsym.numeric.values import (
     integer,
     is_zero,
 )
+from mdlsym.errors import InputError
+from mdlsym.formula import build
+from mdlsym.formula.scope import Scope
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, Op, contains
+from mdlsym.numeric.binders import approach, binders
+from mdlsym.numeric.context import Context, Evaluator, Point
 
 COMPARISONS = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
-ESTIMATOR = "#moments"
-"""The key of the bindings under which a Monte Carlo estimator of moments may stand."""
 
-SLOW_FUNCTIONS: tuple[Op, ...] = ("hyper", *(f.name for f in FUNCTIONS.values() if f.slow))
+_SLOW_FUNCTIONS: tuple[Op, ...] = ("hyper", *(f.name for f in FUNCTIONS.values() if f.slow))
 
 _CONSTANTS: dict[str, Callable[[], Value]] = {
     "pi": acb.pi,
@@ -46,17 +45,33 @@ _CONSTANTS: dict[str, Callable[[], Value]] = {
 }
 
 
-def compile_tree(node: Node, scope: Scope) -> Evaluator:
-    """Return a function from bindings to a value, or to a truth for a condition.
+class Formula(Protocol):
+    def __call__(self, point: Point, bits: int = 64) -> Value:
+        """Return the value at a point. ``bits`` is the accuracy of what must be estimated."""
+
+
+def compile_tree(node: Node, scope: Scope) -> Formula:
+    """Return a function from a point to a value, or to a truth for a condition.
 
     The function works at the precision of flint's context. It raises Undefined where the formula
     has no value, and Unknown where none could be computed. Compiling raises Unknown too.
     """
+    function = evaluator(node, scope)
+    return lambda point, bits=64: function(Context(point, bits))
+
+
+def is_slow(node: Node) -> bool:
+    """Tell whether a formula has a function whose value can take long."""
+    return contains(node, *_SLOW_FUNCTIONS)
+
+
+def evaluator(node: Node, scope: Scope) -> Evaluator:
+    """Compile as :func:`compile_tree` does, to a function of a whole context."""
     function, cost = _shared(node, scope), _cost(node)
 
-    def metered(values: Bindings) -> Value:
+    def metered(context: Context) -> Value:
         spend(cost * (0.5 + (ctx.prec / 1000) ** 1.5))
-        return function(values)
+        return function(context)
 
     return metered
 
@@ -65,7 +80,9 @@ def _cost(node: Node) -> int:
     """Estimate the steps of one evaluation. The body of a binder, and a matrix, report theirs."""
     if node.op in BINDERS or node.op == "derivative":
         return 20
-    own = 100 if node.op in SLOW_FUNCTIONS else 6 if node.op in FUNCTIONS or node.op == "pow" else 1
+    own = (
+        100 if node.op in _SLOW_FUNCTIONS else 6 if node.op in FUNCTIONS or node.op == "pow" else 1
+    )
     return 1 + own + sum(map(_cost, node.args))
 
 
@@ -73,26 +90,33 @@ def _shared(node: Node, scope: Scope) -> Evaluator:
     function = _compile(node, scope)
     if not node.args or contains(node, "symbol", *MOMENTS):
         return function
-    constant = lru_cache(8)(lambda _, bits: function({TARGET: bits}))  # once for each precision
-    return lambda values: constant(ctx.prec, values.get(TARGET, ctx.prec))
+    constant = lru_cache(8)(lambda _, bits: function(Context({}, bits)))  # once for each precision
+    return lambda context: constant(ctx.prec, context.bits)
 
 
 def _compile(node: Node, scope: Scope) -> Evaluator:
-    compile_ = partial(compile_tree, scope=scope)
+    compile_ = partial(evaluator, scope=scope)
     match node.op:
         case "number":
             number = fmpq(node.fraction.numerator, node.fraction.denominator)
             return lambda _: number
         case "symbol":
-            return operator.itemgetter(node.name)
+            name = node.name
+            return lambda context: context.point[name]
         case "constant" if node.name in _CONSTANTS:
             return lambda _: _CONSTANTS[node.name]()
         case "constant" if node == build.INFINITY:
             return _infinity
         case "pow" if node.args[0] == build.E:
             return compile_(build.make("exp", node.args[1]))
+        case "pow" if not node.shape and node.args[1].op == "number" and node.args[1].fraction < 0:
+            return compile_(
+                build.div(build.ONE, build.power(node.args[0], build.neg(node.args[1])))
+            )
         case "sum" | "product":
             return binders.summation(node, compile_)
+        case "array":
+            return binders.array(node, compile_)
         case "integral":
             return binders.integral(node, compile_)
         case "limit":
@@ -100,7 +124,7 @@ def _compile(node: Node, scope: Scope) -> Evaluator:
         case "derivative":
             return approach.derivative(node, compile_, scope)
         case op if op in MOMENTS:
-            return lambda values: values[ESTIMATOR](node, values)
+            return partial(_simulated, node)
         case "apply":
             raise Unknown(f"{node.name} is not defined; declare it, as in {node.name}(x) := ...")
     args = [_shared(arg, scope) for arg in node.args]
@@ -116,12 +140,18 @@ def _compile(node: Node, scope: Scope) -> Evaluator:
         case "cases":
             return _cases(args)
         case "and" | "or":
-            return lambda values: (all if node.op == "and" else any)(arg(values) for arg in args)
+            return lambda context: (all if node.op == "and" else any)(arg(context) for arg in args)
         case _:
             function = _applied(_operation(node), args)
     if not node.shape and node.op not in FUNCTIONS and _gives_matrix(node):
-        return lambda values: as_matrix(function(values))[0, 0]
+        return lambda context: as_matrix(function(context))[0, 0]
     return function
+
+
+def _simulated(moment: Node, context: Context) -> Value:
+    if context.simulate is None:
+        raise Unknown("a moment stands where it cannot be simulated")
+    return context.simulate(moment, context)
 
 
 def _may_be_real(node: Node) -> bool:
@@ -137,8 +167,8 @@ def _kept_on_the_cut(function: Evaluator, node: Node, scope: Scope) -> Evaluator
             return is_real(Reader(scope).size(node))
         return False
 
-    def value(values: Bindings) -> Value:
-        z = function(values)
+    def value(context: Context) -> Value:
+        z = function(context)
         straddles = isinstance(z, acb) and z.real < 0 and z.imag.contains(0)
         return acb(z.real) if straddles and is_always_real() else z
 
@@ -154,30 +184,32 @@ def _gives_matrix(node: Node) -> bool:
     return node.op in built or (node.op in OPERATORS and node.op not in scalar_valued)
 
 
-def _infinity(_: Bindings) -> Value:
+def _infinity(_: Context) -> Value:
     raise Unknown("arithmetic with infinity is a matter of convention")
 
 
 def _applied(function: Callable[..., Value], args: list[Evaluator]) -> Evaluator:
     match args:
         case [only]:
-            return lambda values: function(only(values))
+            return lambda context: function(only(context))
         case [first, second]:
-            return lambda values: function(first(values), second(values))
-    return lambda values: function(*[arg(values) for arg in args])
+            return lambda context: function(first(context), second(context))
+    return lambda context: function(*[arg(context) for arg in args])
 
 
 def _product(factors: list[Evaluator], has_matrix: bool) -> Evaluator:
     first, *others = factors
     times = matrix_balls.times if has_matrix else operator.mul
 
-    def product(values: Bindings) -> Value:
+    def product(context: Context) -> Value:
         try:
-            total = first(values)
+            total = first(context)
             for factor in others:
-                total = times(total, factor(values))
-        except Infinite:
-            if any(_vanishes(factor, values) for factor in factors):
+                total = times(total, factor(context))
+        except Infinite as error:
+            if not isinstance(error, Pole) and any(
+                _vanishes(factor, context) for factor in factors
+            ):
                 raise Unknown("zero times infinity is a matter of convention") from None
             raise
         except Divergent as error:
@@ -188,9 +220,11 @@ def _product(factors: list[Evaluator], has_matrix: bool) -> Evaluator:
 
 
 def _divisor(function: Evaluator) -> Evaluator:
-    def value(values: Bindings) -> Value:
+    def value(context: Context) -> Value:
         try:
-            return function(values)
+            return function(context)
+        except Pole:
+            raise
         except Infinite:
             raise Unknown("one over infinity is a matter of convention") from None
 
@@ -200,9 +234,9 @@ def _divisor(function: Evaluator) -> Evaluator:
 def _logged_ratio(function: Evaluator) -> Evaluator:
     """Treat log(p/q) at q = 0 as log p - log q is treated."""
 
-    def value(values: Bindings) -> Value:
+    def value(context: Context) -> Value:
         try:
-            return function(values)
+            return function(context)
         except Divergent:
             raise
         except Undefined as error:
@@ -211,18 +245,18 @@ def _logged_ratio(function: Evaluator) -> Evaluator:
     return value
 
 
-def _vanishes(factor: Evaluator, values: Bindings) -> bool:
+def _vanishes(factor: Evaluator, context: Context) -> bool:
     try:
-        return is_zero(factor(values))
+        return is_zero(factor(context))
     except Undefined:
         return False
 
 
 def _cases(args: list[Evaluator]) -> Evaluator:
-    def chosen(values: Bindings) -> Value:
+    def chosen(context: Context) -> Value:
         for k in range(0, len(args), 2):
-            if k + 1 == len(args) or args[k + 1](values):
-                return args[k](values)
+            if k + 1 == len(args) or args[k + 1](context):
+                return args[k](context)
         raise Unknown("no case applies")
 
     return chosen
@@ -230,8 +264,7 @@ def _cases(args: list[Evaluator]) -> Evaluator:
 
 def _truth(op: str, left: Value, right: Value) -> bool:
     if op in ("succ", "succeq"):
-        least = matrix_balls.eigenvalues(as_matrix(left - right))[0]
-        return order(least, fmpq(0)) > 0
+        return _is_definite(as_matrix(left - right), strictly=op == "succ")
     if op in ("eq", "ne") and not ball(left).overlaps(ball(right)):
         return op == "ne"
     if is_zero(left - right):
@@ -239,6 +272,21 @@ def _truth(op: str, left: Value, right: Value) -> bool:
     if isinstance(left, acb_mat):
         raise Unknown("matrices could not be compared")
     return bool(COMPARISONS[op](order(left, right), 0))
+
+
+def _is_definite(a: acb_mat, *, strictly: bool) -> bool:
+    if not matrix_balls.is_hermitian(a):
+        return False
+    if a.nrows() > 20:
+        signs = [value.real for value in matrix_balls.eigenvalues(a)]
+    else:  # the roots of det(x + A) are all negative just when its coefficients are all positive
+        spend(a.nrows() ** 4 / 4)
+        signs = [coefficient.real for coefficient in (-a).charpoly().coeffs()]
+    if all(sign > 0 if strictly else sign >= 0 for sign in signs):
+        return True
+    if any(sign <= 0 if strictly else sign < 0 for sign in signs):
+        return False
+    raise Imprecise("a matrix is close to singular")
 
 
 def _operation(node: Node) -> Callable[..., Value]:

@@ -1,57 +1,85 @@
 """Estimate moments by simulation, as balls whose radius is a confidence bound."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from functools import reduce
 from math import prod
 from statistics import NormalDist
 
 import numpy as np
 from flint import acb, acb_mat, arb
 
-from mdlsym.budget import spend
-from mdlsym.catalogue import FUNCTIONS, LAWS, OPERATORS
-from mdlsym.catalogue.batches import Batch, Noise, adjoint
+from mdlsym.catalogue import LAWS
+from mdlsym.catalogue.batches import Batch
+from mdlsym.catalogue.values import Doubtful, Unknown, Value
 from mdlsym.formula import build
-from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import MOMENTS, Node, walk
+from mdlsym.formula.scope import Scope
+from mdlsym.formula.tree import Node, contains, free_names, walk
+from mdlsym.numeric.context import Context
 from mdlsym.numeric.densities import random_variables
-from mdlsym.numeric.evaluate import compile_tree
-from mdlsym.numeric.values import TARGET, Bindings, Unknown, Value, ball, integer
+from mdlsym.numeric.draws import Draws
 
 FALSE_ALARM = 1e-9
 """The chance that one real number's bound fails, by the normal approximation."""
-LEAST_TRIALS, MOST_NUMBERS = 30_000, 3_000_000
-HEAVY_TAILS = "the simulated values have tails too heavy to average, so a moment may not exist"
+RARE_EVENTS = "an event is too rare to be simulated"
 
-RARE_EVENTS = "a few trials carry the simulated mean"
-
+_HEAVY_TAILS = "the simulated values have tails too heavy to average, so a moment may not exist"
+_LEAST_TRIALS, _MOST_NUMBERS = 400, 3_000_000
 _JITTER, _STRETCH = 1e-12, 4.0
 _ERRORS = NormalDist().inv_cdf(1 - FALSE_ALARM / 2)
 
 
-class Estimator:
-    """The moments at one point. Each working precision has its own seed."""
+class Simulation:
+    """The moments at one point. ``missed_event`` tells if an event was never, or always, seen."""
 
     def __init__(self, scope: Scope, seed: int, effort: float) -> None:
-        self.scope, self.seed, self.effort = scope, seed, effort
+        self.scope, self.seed, self.effort, self.missed_event = scope, seed, effort, False
 
-    def __call__(self, node: Node, values: Bindings) -> Value:
-        shapes = {part.shape for part in walk(node)} - {()}
-        sizes = (prod(integer(compile_tree(n, self.scope)(values)) for n in s) for s in shapes)
-        count = max(LEAST_TRIALS, int(self.effort * MOST_NUMBERS / max([8, *sizes])))
-        trials = _Trials(self.scope, values, (self.seed, values[TARGET]), count)
+    def __call__(self, moment: Node, context: Context) -> Value:
+        def draws(count: int, stretch: float = 1) -> Draws:
+            return Draws(self.scope, context, self.seed, count, stretch)
+
+        size = max(prod(draws(1).shape(part)) for part in _shaped_parts(moment, self.scope))
+        count = max(_LEAST_TRIALS, int(self.effort * _MOST_NUMBERS / max(8, size)))
         with np.errstate(all="ignore"):
             try:
-                draws = trials.integrand(node)
-                plain, shaken = (trials.few(jitter).integrand(node) for jitter in (0, _JITTER))
-                unseen = trials.unseen(node, np.abs(draws).max())
+                seen = draws(count)
+                values = seen.integrand(moment)
+                plain, shaken = (
+                    seen.first(100, jitter).integrand(moment) for jitter in (0, _JITTER)
+                )
+                unseen = _beyond(
+                    draws(min(5000, count // 4), _STRETCH), moment, np.abs(values).max()
+                )
             except np.linalg.LinAlgError:
-                raise Unknown(HEAVY_TAILS) from None
+                raise Doubtful(_HEAVY_TAILS) from None
             bias = np.abs(shaken - plain).mean(axis=0) + 4 * unseen
-            is_tame = not _may_have_poles(node, self.scope) and not unseen.any()
-            mean = _confidence_ball(draws, bias, RARE_EVENTS if is_tame else HEAVY_TAILS)
-        return mean if node.shape else mean[0, 0]
+            mean = _confidence_ball(values, bias)
+        has_event = contains(moment, "probability", "cases", "min", "max", "sign", "floor")
+        if mean is None and (_may_have_poles(moment, self.scope) or unseen.any()):
+            raise Doubtful(RARE_EVENTS if moment.op == "probability" else _HEAVY_TAILS)
+        if mean is None:
+            raise Doubtful(RARE_EVENTS) if has_event else Unknown("a few trials carry the mean")
+        self.missed_event |= has_event and len(values) > 1 and bool((values == values[0]).all())
+        return mean if moment.shape else mean[0, 0]
+
+
+def _shaped_parts(moment: Node, scope: Scope) -> list[Node]:
+    """Return trees with the shapes of all the arrays that one trial needs."""
+    variables = random_variables(moment, scope, ancestors=True)
+    laws = (v.law for v in variables if v.law and LAWS[v.law.name].shape == "square")
+    data = [build.make("ones", law.args[0], build.sizes(law.args[1])[0]) for law in laws]
+    random = (part for part in walk(moment) if part.shape and random_variables(part, scope))
+    return [build.ONE, *data, *(v.symbol for v in variables), *filter(_is_closed(scope), random)]
+
+
+def _is_closed(scope: Scope) -> Callable[[Node], bool]:
+    return lambda part: all(free_names(size) <= scope.variables.keys() for size in part.shape)
+
+
+def _beyond(wider: Draws, moment: Node, largest: float) -> Batch:
+    """Weigh the values beyond the largest seen, by importance sampling from wider laws."""
+    sizes = np.abs(wider.integrand(moment))
+    shares = np.where(sizes > largest, sizes * np.exp(wider.log_weights), 0)
+    return np.asarray(np.nan_to_num(shares, posinf=0).mean(axis=0))
 
 
 def _may_have_poles(moment: Node, scope: Scope) -> bool:
@@ -66,7 +94,7 @@ def _may_have_poles(moment: Node, scope: Scope) -> bool:
     )
 
 
-def _confidence_ball(draws: Batch, bias: Batch, otherwise: str) -> acb_mat:
+def _confidence_ball(draws: Batch, bias: Batch) -> acb_mat | None:
     """``bias`` bounds what the draws cannot show: unseen tails, and rounding where terms cancel."""
     mean = draws.mean(axis=0)
     squares = np.abs(draws - mean) ** 2
@@ -75,8 +103,8 @@ def _confidence_ball(draws: Batch, bias: Batch, otherwise: str) -> acb_mat:
     # If a few trials carry the variance, the normal approximation does not hold.
     lopsided = (squares.max(axis=0) > 0.2 * spread) & (np.sqrt(spread) > rounding * len(draws))
     if not np.isfinite(spread + rounding).all() or lopsided.any():
-        raise Unknown(otherwise if np.isfinite(spread).all() else HEAVY_TAILS)
-    error = _ERRORS * np.sqrt(spread) / len(draws) + 4 * np.sqrt(squares.max(axis=0)) / len(draws)
+        return None
+    error = _ERRORS * np.sqrt(spread) / len(draws) + 8 * np.sqrt(squares.max(axis=0)) / len(draws)
     if len(draws) > 1 and not spread.any():  # an event too rare to be seen
         error += 25 / len(draws)
     error += rounding
@@ -86,112 +114,3 @@ def _confidence_ball(draws: Batch, bias: Batch, otherwise: str) -> acb_mat:
         for z, r in zip(mean.flat, error.flat, strict=True)
     ]
     return acb_mat(*mean.shape, cells)
-
-
-_ARITHMETIC: dict[str, Callable[..., Batch]] = {
-    "add": lambda *terms: reduce(np.add, terms),
-    "div": np.divide,
-    "pow": np.emath.power,
-    "lt": lambda a, b: a.real < b.real,
-    "le": lambda a, b: a.real <= b.real,
-    "gt": lambda a, b: a.real > b.real,
-    "ge": lambda a, b: a.real >= b.real,
-    "and": lambda *truths: reduce(np.logical_and, truths),
-    "or": lambda *truths: reduce(np.logical_or, truths),
-}
-
-
-class _Trials:
-    """Evaluates a tree on many draws of its random variables at once."""
-
-    def __init__(self, scope: Scope, values: Bindings, seed: tuple[int, int], count: int) -> None:
-        self.scope, self.values, self.seed, self.count = scope, values, seed, count
-        self.draws: dict[str, Batch] = {}
-        self.jitter, self.noise = 0.0, np.random.default_rng(seed)
-        self.stretch, self.log_weights = 1.0, np.zeros((count, 1, 1))
-
-    def unseen(self, moment: Node, largest: float) -> Batch:
-        """Weigh the values beyond the largest seen, by importance sampling from wider laws."""
-        wider = _Trials(self.scope, self.values, self.seed, 5000)
-        wider.stretch = _STRETCH
-        sizes = np.abs(wider.integrand(moment))
-        shares = np.where(sizes > largest, sizes * np.exp(wider.log_weights), 0)
-        return np.asarray(np.nan_to_num(shares, posinf=0).mean(axis=0))
-
-    def few(self, jitter: float) -> "_Trials":
-        """Repeat the first trials, with this relative error in each operation."""
-        repeated = _Trials(self.scope, self.values, self.seed, 200)
-        repeated.draws = {name: draws[:200] for name, draws in self.draws.items()}
-        repeated.jitter = jitter
-        return repeated
-
-    def integrand(self, moment: Node) -> Batch:
-        draws, *others = (1.0 * self.of(arg) for arg in moment.args)
-        if moment.op not in ("variance", "covariance"):
-            return draws
-        first, second = (a - a.mean(axis=0) for a in (draws, *(others or [draws])))
-        return np.asarray(first @ adjoint(second))
-
-    def _constant(self, node: Node) -> Batch:
-        value = ball(compile_tree(node, self.scope)(self.values))
-        rows = value.tolist() if isinstance(value, acb_mat) else [[value]]
-        return np.real_if_close(np.array([[list(map(complex, row)) for row in rows]]), tol=1e-300)
-
-    def _whole(self, node: Node) -> int:
-        return integer(compile_tree(node, self.scope)(self.values))
-
-    def of(self, node: Node) -> Batch:
-        value = self._value(node)
-        spend(5 + value.size / 25)
-        if not self.jitter or value.dtype.kind not in "fc" or node.op == "number":
-            return value
-        return value * (1 + self.jitter * self.noise.standard_normal(value.shape))
-
-    def _value(self, node: Node) -> Batch:
-        if node.op in MOMENTS:
-            raise Unknown("a moment inside a moment is not simulated")
-        if not random_variables(node, self.scope):
-            return self._constant(node)
-        match node.op:
-            case "symbol":
-                if node.name not in self.draws:
-                    self.draws[node.name] = self._draw(self.scope.variables[node.name])
-                return self.draws[node.name]
-            case "sum" | "product" if not node.shape or node.op == "sum":
-                terms = []
-                for k in range(self._whole(node.args[2]), self._whole(node.args[3]) + 1):
-                    terms.append(
-                        self.of(build.substitute(node.args[0], {node.args[1]: build.number(k)}))
-                    )
-                start = np.full((1, 1, 1), float(node.op == "product"))
-                return np.asarray(reduce(np.add if node.op == "sum" else np.multiply, terms, start))
-            case "pow" if node.shape:
-                return np.linalg.matrix_power(self.of(node.args[0]), self._whole(node.args[1]))
-        return self._apply(node, list(map(self.of, node.args)))
-
-    def _apply(self, node: Node, args: list[Batch]) -> Batch:
-        match node.op:
-            case "mul":
-                return reduce(
-                    lambda x, y: x * y if (1, 1) in (x.shape[1:], y.shape[1:]) else x @ y, args
-                )
-            case "cases" if len(args) % 2:
-                return np.select([c.astype(bool) for c in args[1::2]], args[:-1:2], args[-1])
-            case op if op in FUNCTIONS and not node.args[0].shape:
-                with suppress(TypeError):  # SciPy takes no complex arguments for some functions
-                    return np.asarray(FUNCTIONS[op].batch(*args))
-            case op if op in OPERATORS:
-                return OPERATORS[op].batch(*args, *([node.value] if node.value else []))
-            case op if op in _ARITHMETIC and (op in ("add", "div") or not node.args[0].shape):
-                return np.asarray(_ARITHMETIC[op](*args))
-        raise Unknown(f"{node.op} of a random quantity is not simulated")
-
-    def _draw(self, variable: Variable) -> Batch:
-        law = variable.law
-        assert law is not None
-        rng = np.random.default_rng([*self.seed, *variable.symbol.name.encode()])
-        rows, columns = map(self._whole, build.sizes(variable.symbol))
-        noise = Noise(rng, self.count, (rows, columns), self.stretch)
-        draws = LAWS[law.name].draw(noise, *map(self.of, law.args))
-        self.log_weights += noise.log_weights
-        return draws

@@ -2,16 +2,16 @@
 
 import re
 from statistics import median
-from typing import Any
 
+import sympy as sp
 from flint import acb, acb_mat, arb, ctx, fmpq
 
-from mdlsym.checks.search.comparison import Outcome
-from mdlsym.checks.search.counterexamples import exact
+from mdlsym.catalogue.values import Value, magnitude
+from mdlsym.checks.search.outcomes import Outcome
 from mdlsym.checks.search.trial import Trial
-from mdlsym.numeric.values import Bindings, Value, magnitude
+from mdlsym.checks.search.witnesses import Witness
 
-_LONGEST_POINT = 200
+_LONGEST_POINT, _MOST_RANGES = 200, 8
 
 
 def show(value: Value, digits: int = 8) -> str:
@@ -34,17 +34,18 @@ def _show_real(value: arb, digits: int) -> str:
     return f"{mantissa}e{exponent}" if exponent else str(mantissa)
 
 
-def witness_of(point: Bindings) -> dict[str, Any]:
-    return {name: exact(value) for name, value in point.items()}
-
-
-def place(witness: dict[str, Any]) -> str:
+def place(witness: Witness) -> str:
     """Begin a sentence with a point. Long matrices are left to the witness."""
-    values = {n: str(v.tolist() if v.is_Matrix else v) for n, v in witness.items()}
-    shown = [
-        f"{n} = {re.sub(r'[*]?I', 'i', v)}" for n, v in values.items() if len(v) < _LONGEST_POINT
-    ]
-    shown += [f"the witness's {n}" for n, v in values.items() if len(v) >= _LONGEST_POINT]
+    shown = []
+    for name, value in witness.items():
+        is_rounded = value.has(sp.Float)
+        value = value.evalf(8) if is_rounded else value
+        text = re.sub(r"[*]?I", "i", str(value.tolist() if value.is_Matrix else value))
+        text = re.sub(r"(?<![\d.])1(0{7,})(?!\d)", lambda zeros: f"10^{len(zeros[1])}", text)
+        is_short = len(text) < _LONGEST_POINT
+        shown.append(
+            f"{name} {'≈' if is_rounded else '='} {text}" if is_short else f"the witness's {name}"
+        )
     return f"At {', '.join(shown)}," if shown else "As it stands,"
 
 
@@ -72,17 +73,32 @@ def describe(outcome: Outcome) -> str:
     return f"{outcome.text}: {text}" if outcome.text else text
 
 
-def effort(trial: Trial) -> str:
+def coverage(trial: Trial) -> str:
     """Say what a search that found nothing has tried."""
-    held, text = trial.found.held, f"Checked by {trial.method}"
-    if trial.passed > 1 or not held or held[0][0]:
-        text += f" at {trial.passed} points" if trial.passed > 1 else " at one point"
-    if trial.passed > 12:
-        text += " that include boundaries and extreme values"
-    if trial.digits:
-        typical = int(median(trial.digits))
+    found, text = trial.found, f"Checked by {trial.compare.method}"
+    points = [point for point, _ in found.held] + found.ties
+    if points[0]:
+        text += f" at {len(points)} points" if len(points) > 1 else " at one point"
+        ranges = [words for name in points[0] if (words := _range(name, [p[name] for p in points]))]
+        text += f", with {', '.join(ranges[:_MOST_RANGES])}" if ranges else ""
+    if found.digits:
+        typical = int(median(found.digits))
         digits = f"{typical} digits" if typical >= 2 else "one digit"
         text += f"; the sides agree to {digits} or so"
-    if skipped := trial.found.obstacles.total():
+    if skipped := found.obstacles.total():
         text += f"; {skipped} more could not be evaluated"
     return text + "."
+
+
+def _range(name: str, values: list[Value]) -> str:
+    """Give the range of a real scalar, or of the modulus of a complex one."""
+    if isinstance(values[0], acb_mat):
+        return ""
+    is_real = all(acb(value).imag.is_zero() for value in values)
+    numbers = [(acb(value).real if is_real else abs(acb(value))).mid() for value in values]
+    low, high = (
+        str(x.unique_fmpz()) if x.is_integer() and abs(x) < 1e5 else _show_real(x, 3)
+        for x in (min(numbers), max(numbers))
+    )
+    name = name if is_real else f"|{name}|"
+    return f"{name} = {low}" if low == high else f"{name} from {low} to {high}"

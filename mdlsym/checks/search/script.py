@@ -5,13 +5,15 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from mdlsym.checks.search.comparison import remainder_ratio
+from sympy import Float
+
+from mdlsym.catalogue.values import Unknown
+from mdlsym.checks.search.remainders import remainder_ratio
 from mdlsym.checks.search.script_writer import HELPERS, Writer
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.symbolic import from_sympy
 from mdlsym.formula.tree import MOMENTS, Node, contains, walk
-from mdlsym.numeric.values import Unknown
 
 _SHOW = """
 def show(sides, digits, how=""):
@@ -44,8 +46,9 @@ def reproduction(
     """
     tables, calls = "", ""
     if evaluated and not contains(evaluated, *MOMENTS):
-        tables = _table("SIDES", evaluated, scope)
-        calls = _ON_THE_WAY if "reach" in tables else "show(SIDES, 40)\n"
+        with suppress(Unknown):
+            tables = _table("SIDES", evaluated, scope)
+            calls = _ON_THE_WAY if "reach" in tables else "show(SIDES, 40)\n"
     digits = 50 if "integral(" in tables else 120
     if contains(claimed, *MOMENTS):
         with suppress(Unknown):
@@ -85,6 +88,12 @@ def _literal(value: Any) -> str:
         rows = (f"[{', '.join(map(_literal, row))}]" for row in value.tolist())
         return f"mp.matrix([{', '.join(rows)}])"
     real, imaginary = value.as_real_imag()
+    if value.has(Float):
+        return (
+            f"mp.mpc({str(real.evalf(100))!r}, {str(imaginary.evalf(100))!r})"
+            if imaginary
+            else f"mp.mpf({str(real)!r})"
+        )
     if not (real.is_Rational and imaginary.is_Rational):
         return Writer(Scope())(from_sympy(value)[0], {})
     if imaginary:

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 
 from mdlsym.catalogue import FUNCTIONS
+from mdlsym.catalogue.values import Unknown
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, walk
+from mdlsym.formula.tree import BINDERS, MOMENTS, OPTIMA, Node, contains, walk
 from mdlsym.numeric.binders.binders import infinite_sign
 from mdlsym.numeric.densities import as_expectation, random_variables
-from mdlsym.numeric.values import Unknown
 
 _CONSTANTS = {"pi": "mp.pi", "e": "mp.e", "i": "mp.j", "euler": "mp.euler", "infinity": "mp.inf"}
 _INFIX = {
@@ -147,6 +147,8 @@ class Writer:
                 return f"({f' {_INFIX[op]} '.join(args)})"
             case _ if op in _SCALAR and not node.args[0].shape:
                 return _SCALAR[op].format(*args)
+        if op not in _MATRIX:
+            raise Unknown(f"a script cannot evaluate {op}")
         operands = lifted if op in ("kron", "hadamard") else [lifted[0], *args[1:]]
         return _MATRIX[op].format(*operands) + (
             "" if op in ("trace", "det", "rank", "entry") else corner
@@ -163,7 +165,7 @@ class Writer:
 
     def _draw(self, variable: Variable, bound: Mapping[str, str]) -> str:
         law, shape = variable.law, variable.symbol.shape
-        if law is None or random_variables(law, self.scope):
+        if law is None or variable.indices or random_variables(law, self.scope):
             raise Unknown("a random parameter is not drawn")
         args = [self(arg, bound) for arg in law.args]
         is_complex, corner = law.name.startswith("C"), "" if shape else "[0, 0]"
@@ -180,6 +182,8 @@ class Writer:
         raise Unknown(f"the law {law.name} is not drawn")
 
     def _binder(self, node: Node, bound: Mapping[str, str]) -> str:
+        if node.op in OPTIMA:
+            raise Unknown("a script cannot find an optimum")
         local = f"t{len(bound)}"
         body = self(node.args[0], {**bound, node.args[1].name: local, local: local})
         far = "reach**3" if node.op == "limit" and not contains(node, "sum", "product") else "reach"
@@ -200,6 +204,11 @@ class Writer:
         if node.op == "integral":
             return f"integral({function}, {ends[0]}, {ends[1]})"
         terms = f"map({function}, mp.arange({ends[0]}, {ends[1]} + 1))"
+        if node.op == "array":
+            joined = (
+                f"block([list({terms})])" if node.args[0].shape else f"mp.matrix(list({terms}))"
+            )
+            return joined if node.shape else f"{joined}[0, 0]"
         return f"sum({terms})" if node.op == "sum" else f"mp.fprod({terms})"
 
     def _derivative(self, node: Node, bound: Mapping[str, str]) -> str:

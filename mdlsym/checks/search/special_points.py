@@ -1,116 +1,162 @@
-"""Break a claim at an isolated point that no draw would hit: an irrational pole, or a tie.
+"""Break a claim at an isolated point that no draw would hit: a pole, a kink or a tie.
 
-SymPy proposes the points. A point counts only once we have proved what happens there.
+Such a point is where some part of the formula takes a critical value, as a divisor takes 0. A ball
+around the point cannot show that the part has this value exactly. That is known if the point is a
+simple root of the part, or by a proof at the point's closed form. The part is then replaced by its
+value, and the sides are compared as anywhere else.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
-from random import Random
-from typing import Any
+from itertools import product
 
 import sympy as sp
-from flint import ctx
+from flint import ctx, fmpq
 
-from mdlsym.checks.proof import FAILURES, prove
-from mdlsym.checks.search.counterexamples import complexity, inexact
-from mdlsym.checks.search.evidence import place, witness_of
-from mdlsym.checks.search.trial import Trial, free_scope
-from mdlsym.claims import SEED, Verdict
+from mdlsym.budget import MILLION, within
+from mdlsym.catalogue.values import Undefined, Unknown, entries, is_finite, is_zero
+from mdlsym.checks.proof import prove
+from mdlsym.checks.search.comparison import Comparison
+from mdlsym.checks.search.outcomes import Outcome
+from mdlsym.checks.search.trial import Trial, key_of
+from mdlsym.checks.search.witnesses import complexity, witness_of
+from mdlsym.errors import InputError
 from mdlsym.formula import build
 from mdlsym.formula.build import make
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.symbolic import from_sympy, to_sympy
+from mdlsym.formula.symbolic import from_sympy
 from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, free_names, walk
-from mdlsym.numeric.critical_points import divisors
-from mdlsym.numeric.evaluate import compile_tree
-from mdlsym.numeric.sampler.domain import EXACT_BITS, Domain, Reach
-from mdlsym.numeric.values import TARGET, Undefined, Unknown, is_finite
+from mdlsym.numeric.context import Point
+from mdlsym.numeric.critical_points import critical_values, factors, with_plain_poles
+from mdlsym.numeric.sampler import POINT_BITS, Premise, inside
 
 STRICT = ("lt", "gt", "succ", "ne")
 
-Point = dict[str, Any]
+_OFFSETS = [fmpq(k, 64) for k in (71, 21, 147, 237, 391, 2563)]
 
 
-def pole(trial: Trial, scope: Scope) -> Verdict | None:
-    """Find where one side divides by zero and the other has a value."""
-    relation = trial.relation
-    sides = zip(("left", "right"), relation.args, relation.args[::-1], strict=True)
-    for name, side, other in sides if _is_plain(relation) else ():
-        logged = [d for part in walk(side) if part.op == "log" for d in divisors(part)]
-        for divisor in divisors(side):
-            if divisor in divisors(other) + logged or prove(make("ne", divisor, build.ZERO), scope):
+def visit_special_points(trial: Trial) -> None:
+    if trial.found.passed and not trial.found.witness and not contains(trial.relation, *MOMENTS):
+        within(2 * MILLION * min(trial.effort, 1), _Hunt(trial).run, count_calls=False)
+
+
+class _Hunt:
+    def __init__(self, trial: Trial) -> None:
+        self.trial, self.sampler, self.seen = trial, trial.sampler, set[str]()
+        relation = self.relation = with_plain_poles(trial.relation)
+        self.gap = build.sub(*relation.args)
+        pairs = critical_values(relation)
+        if relation.op in STRICT and build.ZERO in relation.args:
+            pairs += [(part, build.ZERO) for side in relation.args for part in factors(side)]
+        bound = {part.args[1].name for part in walk(relation) if part.op in BINDERS}
+        usable = self.sampler.variables.keys() - bound
+        self.critical = [
+            make("eq", part, value)
+            for part, value in dict.fromkeys(pairs)
+            if _is_plain(part) and free_names(part) and free_names(part) <= usable
+        ]
+        self.tie = make("eq", *relation.args) if relation.op in STRICT else None
+
+    def run(self) -> None:
+        found = self.trial.found
+        for point, certain in self._candidates():
+            if (key := key_of(point)) in self.seen:
                 continue
-            for point in _zeros(divisor, trial, scope, slopes=False):
-                if _has_value(_at(other, point)):
-                    evidence = (
-                        f"{place(point)} the {name} side has no value, since it divides by zero."
-                    )
-                    return Verdict("refuted", evidence, witness=point)
-    return None
+            self.seen.add(key)
+            with suppress(Unknown, Undefined), ctx.workprec(POINT_BITS):
+                if (outcome := self._settled(point, certain)) and outcome.breaks:
+                    self.trial.record(point, outcome)
+            if found.witness:
+                return
+
+    def _candidates(self) -> Iterator[tuple[Point, Node | None]]:
+        """Yield points, each with the equation of which it is a simple root, if there is one."""
+        found, sampler = self.trial.found, self.sampler
+        for points in (found.unsettled, found.ties if self.tie else []):
+            yield from ((point, None) for point in sorted(points[:60], key=complexity)[:3])
+        held = [point for point, _ in found.held[:30] if all(v != 0 for v in point.values())]
+        held.sort(key=lambda point: (any(v == 1 for v in point.values()), complexity(point)))
+        edges = [make("eq", *p.node.args) for p in sampler.premises if p.op in ("le", "ge")]
+        ties = [self.tie] if self.tie and _is_plain(self.gap) and not self.gap.shape else []
+        tied = {
+            name for premise in sampler.premises if premise.op == "eq" for name in premise.names
+        }
+        for home, equation in product(held[:1], [*edges, *self.critical, *ties]):
+            for name in sorted(free_names(equation) - tied - {*sampler.arrays}):
+                if not sampler.kinds[name].is_integer and not equation.args[0].shape:
+                    yield from self._roots(equation, name, home, is_edge=equation in edges)
+
+    def _roots(
+        self, equation: Node, name: str, home: Point, *, is_edge: bool
+    ) -> Iterator[tuple[Point, Node | None]]:
+        """Solve for one variable from several starts. A double root is a root of the slope."""
+        sampler, scope = self.sampler, self.trial.scope
+        interval = sampler.interval(name, home)
+        starts = [*dict.fromkeys(inside(interval, x, up) for x in _OFFSETS for up in (True, False))]
+        if sampler.kinds[name].is_complex:
+            starts = [
+                x * sampler.value_of(build.add(build.ONE, build.IMAGINARY), {}) for x in starts
+            ]
+        slope = make("derivative", build.sub(*equation.args), sampler.variables[name].symbol)
+        for solved in (equation, make("eq", slope, build.ZERO))[: 1 if is_edge else 2]:
+            premise, roots = Premise(solved, scope), set[str]()
+            for tried, start in enumerate(starts):
+                if tried >= 3 and len(roots) < 2:
+                    break
+                if root := sampler.solving(premise, home | {name: start}, name):
+                    roots.add(key_of(root[0]))
+                    yield root[0], equation if root[1] and solved is equation else None
+
+    def _settled(self, point: Point, certain: Node | None) -> Outcome | None:
+        def is_met(equation: Node) -> bool:
+            with suppress(Unknown, Undefined):
+                gap = self.sampler.value_of(build.sub(*equation.args), point)
+                if is_finite(gap) and all(z.contains(0) for z in entries(gap)):
+                    return equation == certain or is_zero(gap) or _is_proved_at(equation, point)
+            return False
+
+        for premise in self.sampler.premises:
+            is_closed = premise.op in ("le", "ge")
+            if not premise.holds(point) and not (
+                is_closed and is_met(make("eq", *premise.node.args))
+            ):
+                return None
+        table = {met.args[0]: met.args[1] for met in filter(is_met, self.critical)}
+        if not table and not self.tie:
+            return None
+        kept = {part: part for part in walk(self.relation) if part.op == "derivative"}
+        compare = Comparison(build.substitute(self.relation, table | kept), self.trial.whole_scope)
+        outcome = compare(point)
+        if outcome.kind == "tie" and self.tie:
+            if is_met(self.tie):
+                return Outcome("fails", "the two sides are equal")
+            if all(map(_is_near_home, point.values())):
+                self.trial.found.doubt = "at a point the two sides cannot be told apart"
+        return outcome
 
 
-def tie(trial: Trial, scope: Scope) -> Verdict | None:
-    """Find where the sides of a strict inequality are equal."""
-    if trial.relation.op not in STRICT or contains(trial.relation, *MOMENTS):
-        return None
-    gap = build.sub(*trial.relation.args)
-    seen = [witness_of(point) for point in sorted(trial.found.ties, key=complexity)[:1]]
-    points = [point for point in seen if len(str(point)) < 200 and _vanishes(gap, point)]
-    for point in points or (_zeros(gap, trial, scope, slopes=True) if _is_plain(gap) else ()):
-        return Verdict("refuted", f"{place(point)} the two sides are equal.", witness=point)
-    return None
+def _is_near_home(value: object) -> bool:
+    """Far out, a true gap can lie below any precision. Nearby it should not."""
+    return all(z.is_zero() or 1e-3 < z.abs_upper() < 12 for z in entries(value))
 
 
 def _is_plain(node: Node) -> bool:
-    varied = contains(node, *BINDERS, *MOMENTS, "derivative", "order", "cases")
-    return not varied and not any(part.shape for part in walk(node))
+    return not contains(node, *BINDERS, "derivative", "order", "cases")
 
 
-def _at(node: Node, point: Point) -> Node:
-    symbols = {part for part in walk(node) if part.op == "symbol" and part.name in point}
-    sizes = {build.symbol(name) for name in free_names(node) if not point[name].is_Matrix}
-    return build.substitute(node, {s: from_sympy(point[s.name])[0] for s in symbols | sizes})
+def _is_proved_at(equation: Node, point: Point) -> bool:
+    witness = witness_of({name: point[name] for name in free_names(equation)})
+    if any(value.has(sp.Float) for value in witness.values()) or len(str(witness)) > 200:
+        return False
 
+    def proof() -> str:
+        with suppress(InputError):
+            symbols = {
+                part for part in walk(equation) if part.op == "symbol" and part.name in witness
+            }
+            symbols |= {build.symbol(n) for n, value in witness.items() if not value.is_Matrix}
+            there = build.substitute(equation, {s: from_sympy(witness[s.name])[0] for s in symbols})
+            return prove(there, Scope())
+        return ""
 
-def _vanishes(node: Node, point: Point) -> bool:
-    with suppress(*FAILURES):
-        there = _at(node, point)
-        return _has_value(there) and bool(prove(make("eq", there, build.ZERO), Scope()))
-    return False
-
-
-def _has_value(closed: Node) -> bool:
-    with suppress(Unknown, Undefined), ctx.workprec(256):
-        return is_finite(compile_tree(closed, Scope())({TARGET: 64}))
-    return False
-
-
-def _zeros(node: Node, trial: Trial, scope: Scope, *, slopes: bool) -> Iterator[Point]:
-    """Solve for each variable in turn, with the others at a simple point of the domain."""
-    scope = free_scope(trial.relation, scope)
-    domain = Domain(scope, trial.relation, Reach(1, 1, 1), Random(SEED))
-    generic = [point for point, _ in trial.found.held if all(v != 0 for v in point.values())]
-    if not generic:
-        return
-    start = min(generic, key=complexity)
-    for name in sorted(free_names(node)):
-        with suppress(*FAILURES, Unknown, Undefined):
-            field = scope.variables[name].field
-            x = sp.Dummy(**{"complex" if field == "complex" else "real": True})
-            moving = witness_of(start) | {name: x}
-            expr = to_sympy(node, scope)
-            expr = expr.subs({symbol: moving[symbol.name] for symbol in expr.free_symbols})
-            for equation in (expr, expr.diff(x))[: 1 + slopes]:
-                for root in sp.solve(equation, x):
-                    if not root.is_number or (field == "integer" and not root.is_Integer):
-                        continue
-                    with ctx.workprec(EXACT_BITS):
-                        value = inexact(root)
-                    point = moving | {name: root}
-                    is_in_field = field == "complex" or root.is_real
-                    if (
-                        is_in_field
-                        and domain.holds(start | {name: value})
-                        and _vanishes(node, point)
-                    ):
-                        yield point
+    return bool(within(MILLION // 3, proof))

@@ -1,107 +1,119 @@
-"""Search one relation for a counterexample, with the effort and the method that suit it."""
+"""A search of one relation: how points are drawn and compared, and what they have shown."""
 
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from functools import partial
 from random import Random
-from typing import Any
-
-from flint import ctx
 
 from mdlsym.budget import MILLION, within
-from mdlsym.checks.search.comparison import Comparison, Outcome
-from mdlsym.checks.search.counterexamples import Findings, Test, complexity, exact, inexact, search
+from mdlsym.checks.search.comparison import Comparison
+from mdlsym.checks.search.outcomes import Outcome
 from mdlsym.claims import SEED
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import MOMENTS, Node, Op, contains, free_names, walk
+from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
 from mdlsym.numeric.binders.binders import depth
-from mdlsym.numeric.densities import as_integrals
-from mdlsym.numeric.evaluate import ESTIMATOR, SLOW_FUNCTIONS
-from mdlsym.numeric.sampler.domain import EXACT_BITS, Domain, Reach
-from mdlsym.numeric.values import Bindings, Unknown
+from mdlsym.numeric.context import Point
+from mdlsym.numeric.evaluate import is_slow
+from mdlsym.numeric.sampler import Reach, Sampler
 
-_STEPS = 5 * MILLION
-_COSTLY_IN_DIGITS: tuple[Op, ...] = (
-    *SLOW_FUNCTIONS,
-    *MOMENTS,
-    *("order", "limit", "derivative", "pinv", "eigenvalue", "singular", "norm"),
-)
+_STEPS_FOR_A_POINT = 5 * MILLION
 
 
-@dataclass(frozen=True)
-class Trial:
-    """The relation that was evaluated, how, and what was found."""
+@dataclass
+class Findings:
+    """What a search saw. ``witness`` is its best point that breaks the claim."""
 
-    relation: Node
-    method: str
-    found: Findings
+    witness: tuple[Point, Outcome] | None = None
+    held: list[tuple[Point, Outcome]] = field(default_factory=list)
+    ties: list[Point] = field(default_factory=list)
+    unsettled: list[Point] = field(default_factory=list)
+    obstacles: Counter[str] = field(default_factory=Counter)
+    """Why the unsettled points could not be compared."""
+    doubt: str = ""
+    """A sign that the claim may fail, though no witness was found."""
+    undefined: int = 0
 
     @property
     def passed(self) -> int:
-        return len(self.found.held) + len(self.found.ties)
+        return len(self.held) + len(self.ties)
 
     @property
     def digits(self) -> list[float]:
         """How well an equation's sides agreed, at each point where that was not exact."""
-        return [outcome.digits for _, outcome in self.found.held if outcome.digits is not None]
+        return [outcome.digits for _, outcome in self.held if outcome.digits is not None]
 
 
-def try_to_break(
-    relation: Node, scope: Scope, *, effort: float = 1, singular: bool = True
-) -> Trial:
-    """Run the search. ``effort`` scales the number of points and the steps."""
-    try:
-        relation, method, test = _prepare(relation, scope, effort)
-        scope = free_scope(relation, scope)
-        points, reach = _budget(relation, scope)
-        domain = Domain(scope, relation, reach, Random(SEED))
-    except Unknown as error:
-        found = Findings()
-        found.obstacles[str(error)] += 1
-        return Trial(relation, "", found)
-    climb = relation.op not in ("eq", "approx", "ne") and not contains(relation, *MOMENTS)
-    is_cheap = not depth(relation) and _nested_sums(relation) < 2
-    outposts = climb and is_cheap and not contains(relation, "kron", "derivative")
-    points = max(3, round(points * effort))
-    found = search(
-        test, domain, points, _STEPS * effort, climb=climb, outposts=outposts, singular=singular
-    )
-    return Trial(relation, method, found)
+class Trial:
+    """A relation under test. It raises Unknown if the relation cannot be evaluated at all.
+
+    ``claim`` is the relation as given, and ``relation`` as it is evaluated. ``needs_value`` says
+    of each side whether its having no value breaks the claim.
+    """
+
+    def __init__(
+        self,
+        relation: Node,
+        scope: Scope,
+        *,
+        effort: float = 1,
+        needs_value: tuple[bool, bool] = (True, True),
+        by_quadrature: bool = True,
+    ) -> None:
+        self.compare = Comparison(relation, scope, effort, by_quadrature=by_quadrature)
+        self.claim, self.relation, self.whole_scope = relation, self.compare.relation, scope
+        self.scope = free_scope(self.relation, scope)
+        self.effort, self.needs_value, self.found = effort, needs_value, Findings()
+        points, reach = _plan(self.relation, self.scope)
+        self.points = max(3, round(points * effort))
+        self.sampler = Sampler(self.scope, self.relation, reach, Random(SEED))
+        self._seen: dict[str, Outcome] = {}
+
+    @property
+    def visited(self) -> int:
+        return len(self._seen)
+
+    def test(self, point: Point) -> Outcome:
+        """Compare at a point, and record nothing."""
+        steps = _STEPS_FOR_A_POINT * max(1, self.compare.depth)
+        outcome = within(steps, partial(self.compare, point), count_calls=False)
+        return outcome or Outcome("unknown", "the evaluation took too long")
+
+    def visit(self, point: Point, *, is_remote: bool = False) -> Outcome:
+        """Compare at a point. That a remote one cannot be evaluated counts for nothing."""
+        if (key := key_of(point)) not in self._seen:
+            outcome = self._seen[key] = self.test(point)
+            if not (is_remote and outcome.kind == "unknown"):
+                self.record(point, outcome)
+        return self._seen[key]
+
+    def record(self, point: Point, outcome: Outcome) -> None:
+        """Note an outcome. A gap between two values is a better witness than a missing value."""
+        found = self.found
+        counts = outcome.side is None or self.needs_value[outcome.side]
+        if outcome.kind == "fails" or (outcome.breaks and counts and not found.witness):
+            found.witness = point, outcome
+        elif outcome.kind == "holds":
+            found.held.append((point, outcome))
+        elif outcome.kind == "tie":
+            found.ties.append(point)
+        elif outcome.kind in ("unknown", "doubtful"):
+            found.unsettled.append(point)
+            found.obstacles[outcome.text] += 1
+            if outcome.kind == "doubtful":
+                found.doubt = found.doubt or f"at some points {outcome.text}"
+        else:
+            found.undefined += 1
 
 
-def look_closely(trial: Trial, scope: Scope) -> Trial:
-    """Compare an equation at its simplest points to far more digits, for a minute gap."""
-    relation = trial.relation
-    if relation.op != "eq" or depth(relation) > 1 or contains(relation, *_COSTLY_IN_DIGITS):
-        return trial
-    compare = Comparison(_unrolled(relation), scope)
-    rounded = [point for point, outcome in trial.found.held if outcome.digits is not None]
-    for point in sorted(rounded, key=complexity)[:2]:
-        if (outcome := compare(point, closely=True)).kind == "fails":
-            return replace(trial, found=Findings((point, outcome)))
-    return trial
-
-
-def completed(witness: Mapping[str, Any], relation: Node, scope: Scope) -> Mapping[str, Any]:
-    """Give simple values to the symbols that dropped out of a closed form, if they need any."""
-    scope = free_scope(relation, scope)
-    if scope.variables.keys() <= witness.keys():
-        return witness
-    with suppress(Unknown), ctx.workprec(EXACT_BITS):
-        given = {name: inexact(value) for name, value in witness.items()}
-        domain = Domain(scope, relation, Reach(1, 3, 6), Random(SEED))
-        points = (domain.draw(0, lambda v, _: given.get(v.symbol.name)) for _ in range(20))
-        for point in sorted(filter(None, points), key=complexity):
-            if all(point.get(name) is value for name, value in given.items()):
-                return {name: exact(value) for name, value in point.items()} | dict(witness)
-    return witness
+def key_of(point: Point) -> str:
+    return repr([(name, x.str(20) if hasattr(x, "mid") else x) for name, x in point.items()])
 
 
 def free_scope(relation: Node, scope: Scope) -> Scope:
     """Keep the variables to which a point gives a value: none averaged over, or sent to a limit."""
     scope = scope.around(relation)
-    moving = {node.args[1].name for node in walk(relation) if node.op == "order"}
+    moving = {node.args[1].name for node in walk(relation) if node.op in ("order", "little_o")}
     outside = free_names(build.substitute(relation, _blank_moments(relation)))
     averaged = {name for name, v in scope.variables.items() if v.law and name not in outside}
     bound = {node.args[1].name for node in walk(relation) if node.op == "limit"}
@@ -114,50 +126,19 @@ def free_scope(relation: Node, scope: Scope) -> Scope:
 
 
 def _blank_moments(relation: Node) -> dict[Node, Node]:
-    moments = (node for node in walk(relation) if node.op in MOMENTS)
-    return {node: build.make("ones", *node.shape) if node.shape else build.ONE for node in moments}
+    """Replace each moment by a formula in its given symbols alone."""
+    table = {}
+    for moment in (node for node in walk(relation) if node.op in MOMENTS):
+        given = moment.args[0].args[1:] if moment.args[0].op == "given" else ()
+        sizes = (
+            build.make("norm", symbol, value="fro") for symbol in given if symbol.op == "symbol"
+        )
+        table[moment] = build.mul(*sizes, build.make("ones", *build.sizes(moment)))
+    return table
 
 
-def _prepare(relation: Node, scope: Scope, effort: float) -> tuple[Node, str, Test]:
-    if contains(relation, *MOMENTS):
-        try:
-            relation = as_integrals(relation, scope)
-        except Unknown:
-            from mdlsym.numeric.montecarlo import FALSE_ALARM, Estimator
-
-            compare, estimator = Comparison(relation, scope), Estimator(scope, SEED, effort)
-
-            def test(point: Bindings) -> Outcome:
-                return compare(point | {ESTIMATOR: estimator})
-
-            method = f"Monte Carlo at a false-alarm rate of {FALSE_ALARM:g}"
-            method += ", where a failure must recur on a fresh seed"
-            return relation, method, test
-    compare = Comparison(_unrolled(relation), scope)
-
-    def briefly(point: Bindings) -> Outcome:
-        outcome = within(_STEPS * compare.depth, lambda: compare(point), count_calls=False)
-        return outcome or Outcome("unknown", "the evaluation took too long")
-
-    method = "ball arithmetic" if compare.enclosed else "two-precision evaluation"
-    return relation, method, briefly if compare.depth else compare
-
-
-def _unrolled(node: Node) -> Node:
-    """Write out short sums and products, so that an integral sees how their terms oscillate."""
-    node = build.rebuild(node, _unrolled)
-    if node.op not in ("sum", "product") or any(end.op != "number" for end in node.args[2:]):
-        return node
-    body, index, low, high = node.args
-    counts = range(int(low.fraction), int(high.fraction) + 1)
-    if not 0 < len(counts[:31]) <= 30 or contains(body, "sum", "product"):
-        return node
-    terms = (build.substitute(body, {index: build.number(k)}) for k in counts)
-    return (build.add if node.op == "sum" else build.mul)(*terms)
-
-
-def _budget(relation: Node, scope: Scope) -> tuple[int, Reach]:
-    """Return how many points to try and how far to go. Estimated errors need moderate values."""
+def _plan(relation: Node, scope: Scope) -> tuple[int, Reach]:
+    """Return how many points to draw and how far to go. Estimated errors need moderate values."""
     has_arrays = any(node.shape for node in walk(relation))
     if contains(relation, *MOMENTS):
         return 10, Reach(decades=1, size=3, count=6)
@@ -170,8 +151,9 @@ def _budget(relation: Node, scope: Scope) -> tuple[int, Reach]:
     if contains(relation, "kron", "eigenvalue", "singular") or _nested_sums(relation) > 1:
         return 80, Reach(decades=3, size=6, count=10)
     if has_arrays:
-        return 150, Reach(decades=6, size=14, count=20)
-    if contains(relation, *SLOW_FUNCTIONS):
+        is_tied = any(constraint.op == "eq" for constraint in scope.constraints)
+        return (80, Reach(3, 5, 20)) if is_tied else (120, Reach(6, 10, 20))
+    if is_slow(relation):
         return 120, Reach(decades=3, size=4, count=60)
     return 300, Reach(decades=30, size=4, count=150)
 

@@ -4,32 +4,38 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 from flint import acb, ctx, fmpq
 
-from mdlsym.calculus import Derivation, derive
-from mdlsym.checks.search import special_points
-from mdlsym.checks.search.comparison import Comparison, Outcome
-from mdlsym.checks.search.trial import free_scope, look_closely, try_to_break
+from mdlsym.budget import MILLION, within
+from mdlsym.calculus import derive
+from mdlsym.catalogue.values import Unknown, entries
+from mdlsym.checks.search import stands, try_to_break
+from mdlsym.checks.search.comparison import Comparison
+from mdlsym.checks.search.outcomes import Outcome
+from mdlsym.checks.search.trial import free_scope
 from mdlsym.errors import InputError
 from mdlsym.formula import build
 from mdlsym.formula.build import make
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, operation
+from mdlsym.numeric.context import Point
 from mdlsym.numeric.critical_points import simplest_near
-from mdlsym.numeric.values import Bindings, Unknown, entries
 
 _TURNED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 _TRANSPOSES = {"adjoint": ("transpose", "T for H"), "transpose": ("adjoint", "H for T")}
 
 
 def repair(
-    relation: Node, derivation: Derivation | None, scope: Scope, point: Bindings, outcome: Outcome
+    relation: Node, searched: Node, scope: Scope, point: Point, outcome: Outcome
 ) -> tuple[str, str] | None:
-    """Return what to change, in words, and the corrected formula. Each is searched afresh."""
-    has_moments = contains(relation, *MOMENTS)
-    searched = derivation.tree if derivation and has_moments else relation
+    """Return what to change, in words, and the corrected formula. Each is searched afresh.
+
+    ``searched`` is the relation, or the closed form in which it was refuted.
+    """
+    has_moments = searched != relation
     if not contains(searched, *MOMENTS):
         for words, changed in _edits(searched, outcome):
             shown = changed
@@ -40,29 +46,24 @@ def repair(
                 shown = make(changed.op, *(w if old == new else new for w, old, new in pairs))
             with suppress(Unknown):
                 holds = Comparison(changed, scope)(point).kind == "holds"
-                if holds and shown.args[0] != shown.args[1] and _stands(changed, scope):
+                if holds and shown.args[0] != shown.args[1] and stands(changed, scope):
                     return f"holds {words}", to_latex(shown, scope)
     for side in relation.args if relation.op == "eq" and outcome.kind == "fails" else ():
-        if side.op in (*MOMENTS, "derivative"):
+        if side.op in (*MOMENTS, "derivative", "pdf", "divergence", "fisher", "crb"):
             with suppress(InputError):
-                result = derive(side, scope)
-                if not result.conditions and _stands(make("eq", side, result.tree), scope):
+                result = within(3 * MILLION, partial(derive, side, scope))
+                if (
+                    result
+                    and not result.conditions
+                    and (has_moments or stands(make("eq", side, result.tree), scope))
+                ):
                     return "holds with the derived form", to_latex(
                         make("eq", side, result.tree), scope
                     )
     for words, latex, narrower in _restrictions(searched, scope, point):
-        if _stands(searched, narrower):
+        if stands(searched, narrower):
             return f"holds for {words}", rf"{to_latex(relation, scope)} \quad \text{{for }} {latex}"
     return None
-
-
-def _stands(relation: Node, scope: Scope) -> bool:
-    trial = try_to_break(relation, scope)
-    if trial.found.witness or trial.passed <= trial.found.obstacles.total():
-        return False
-    if look_closely(trial, scope).found.witness:
-        return False
-    return not (special_points.pole(trial, scope) or special_points.tie(trial, scope))
 
 
 def _edits(relation: Node, outcome: Outcome) -> Iterator[tuple[str, Node]]:
@@ -157,9 +158,7 @@ def _variants(node: Node) -> Iterator[tuple[str, Node]]:
                 yield from ((told, tree) for tree in with_operand(k, new))
 
 
-def _restrictions(
-    relation: Node, scope: Scope, point: Bindings
-) -> Iterator[tuple[str, str, Scope]]:
+def _restrictions(relation: Node, scope: Scope, point: Point) -> Iterator[tuple[str, str, Scope]]:
     """Yield narrower domains that leave out the witness."""
     variables = free_scope(relation, scope).variables
     if any(variable.field == "complex" for variable in variables.values()):
@@ -205,6 +204,4 @@ def _restrictions(
 
 def _has_room(symbol: Node, edge: int, scope: Scope) -> bool:
     """Tell whether a narrowed domain holds more than its edge."""
-    return bool(
-        try_to_break(make("eq", symbol, build.number(edge)), scope, effort=0.05).found.witness
-    )
+    return bool(try_to_break(make("eq", symbol, build.number(edge)), scope, effort=0.05).witness)

@@ -5,24 +5,14 @@ from functools import partial
 from flint import acb, acb_mat, arb, fmpq
 
 from mdlsym.catalogue import matrix_balls
+from mdlsym.catalogue.values import Divergent, Undefined, Unknown, Value, ball, magnitude
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import Node, contains, free_names, walk
 from mdlsym.numeric import critical_points
 from mdlsym.numeric.binders import limits
-from mdlsym.numeric.binders.binders import Compile, depth, finer, infinite_sign
-from mdlsym.numeric.critical_points import Function, along
-from mdlsym.numeric.values import (
-    TARGET,
-    Bindings,
-    Divergent,
-    Evaluator,
-    Undefined,
-    Unknown,
-    Value,
-    ball,
-    magnitude,
-)
+from mdlsym.numeric.binders.binders import depth, infinite_sign
+from mdlsym.numeric.context import Compile, Context, Evaluator, Function, along
 
 
 def _bounds(name: str, compile_: Compile, scope: Scope) -> list[tuple[frozenset[str], Evaluator]]:
@@ -31,7 +21,7 @@ def _bounds(name: str, compile_: Compile, scope: Scope) -> list[tuple[frozenset[
     return [(frozenset(free_names(bound)), compile_(bound)) for bound in bounds]
 
 
-class Approach:
+class Ways:
     """The ways to the point of a limit or an O(), each as a function of x -> infinity."""
 
     def __init__(self, node: Node, body: Node, compile_: Compile, scope: Scope) -> None:
@@ -56,42 +46,40 @@ class Approach:
             [] if self.whole or body.shape else [*map(compile_, critical_points.swings(body))]
         )
 
-    def paths(self, function: Evaluator, values: Bindings) -> list[Function]:
+    def paths(self, function: Evaluator, context: Context) -> list[Function]:
         """Keep to the declared side of the point, if only one is declared."""
 
         def position(side: Value, x: Value) -> Value:
-            return self.direction * x if self.direction else self.centre(values) + side / x
+            return self.direction * x if self.direction else self.centre(context) + side / x
 
         def is_declared(side: Value, *, ties_only: bool) -> bool:
-            near = values | {self.name: position(side, fmpq(2**60))}
-            bounds = ((names, holds) for names, holds in self.bounds if names <= near.keys())
+            near = context.given(self.name, position(side, fmpq(2**60)))
+            bounds = ((names, holds) for names, holds in self.bounds if names <= near.point.keys())
             return all(holds(near) for names, holds in bounds if len(names) > ties_only)
 
         sides = [side for side in self.sides if is_declared(side, ties_only=True)]
         if not sides:
             raise Unknown(f"the other symbols are tied to {self.name}, and cannot stay fixed")
         inside = [side for side in sides if is_declared(side, ties_only=False)] or sides
-        at = along(function, self.name, values)
+        at = along(function, self.name, context)
         return [partial(lambda way, x: at(position(way, x)), side) for side in inside]
 
-    def meets_poles(self, function: Evaluator, values: Bindings) -> bool:
-        paths = zip(*(self.paths(f, values) for f in (function, *self.swings)), strict=True)
+    def meets_poles(self, function: Evaluator, context: Context) -> bool:
+        paths = zip(*(self.paths(f, context) for f in (function, *self.swings)), strict=True)
         return any(limits.has_recurring_poles(path, swings) for path, *swings in paths)
 
 
 def limit(node: Node, compile_: Compile, scope: Scope) -> Evaluator:
-    body, approach = compile_(node.args[0]), Approach(node, node.args[0], compile_, scope)
+    body, ways = compile_(node.args[0]), Ways(node, node.args[0], compile_, scope)
 
-    def value(values: Bindings) -> Value:
-        if approach.meets_poles(body, values):
+    def value(context: Context) -> Value:
+        if ways.meets_poles(body, context):
             raise Divergent("the limit does not exist: there are poles all the way to it")
         results: list[Value] = []
-        bits = min(values[TARGET], 160)
-        for path in approach.paths(body, finer(values)):
+        bits = min(context.bits, 160)
+        for path in ways.paths(body, context.finer()):
             try:
-                results.append(
-                    limits.limit(path, bits, whole=approach.whole, enclosed=approach.enclosed)
-                )
+                results.append(limits.limit(path, bits, whole=ways.whole, enclosed=ways.enclosed))
             except Divergent as error:
                 results.append(error)
             except Undefined:
@@ -118,14 +106,14 @@ def derivative(node: Node, compile_: Compile, scope: Scope) -> Evaluator:
 
     bounds = _bounds(variable.name, compile_, scope)
 
-    def is_on_edge(values: Bindings) -> bool:
-        beside = (values[variable.name] + fmpq(side, 2**200) for side in (1, -1))
-        usable = [holds for names, holds in bounds if names <= values.keys()]
-        return not all(holds(values | {variable.name: x}) for x in beside for holds in usable)
+    def is_on_edge(context: Context) -> bool:
+        beside = (context.point[variable.name] + fmpq(side, 2**200) for side in (1, -1))
+        usable = [holds for names, holds in bounds if names <= context.point.keys()]
+        return not all(holds(context.given(variable.name, x)) for x in beside for holds in usable)
 
-    def value(values: Bindings) -> Value:
-        bits, centre = values[TARGET], values[variable.name]
-        at = along(body, variable.name, values | {TARGET: bits + bits // 2 + 8})
+    def value(context: Context) -> Value:
+        bits, centre = context.bits, context.point[variable.name]
+        at = along(body, variable.name, context.finer(bits // 2 + 8))
 
         def towards(unit: Value) -> Value:
             size = arb(1) if costly else magnitude(centre)
@@ -142,7 +130,7 @@ def derivative(node: Node, compile_: Compile, scope: Scope) -> Evaluator:
             try:
                 return towards(fmpq(1))
             except Undefined:
-                if is_on_edge(values):
+                if is_on_edge(context):
                     raise Unknown("a derivative at the domain's edge may be one-sided") from None
                 raise
         rows, columns = centre.nrows(), centre.ncols()

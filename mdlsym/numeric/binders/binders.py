@@ -1,34 +1,28 @@
 """Evaluate sums, products and integrals."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial, reduce
 from operator import add, mul
 
 from flint import acb, ctx, fmpq
 
-from mdlsym.formula import build
-from mdlsym.formula.tree import BINDERS, Node, contains
-from mdlsym.numeric import critical_points
-from mdlsym.numeric.binders import quadrature, tails
-from mdlsym.numeric.critical_points import Function, along
-from mdlsym.numeric.values import (
-    TARGET,
-    WARY,
-    Bindings,
+from mdlsym.catalogue.matrix_balls import as_matrix, block
+from mdlsym.catalogue.values import (
     Divergent,
-    Evaluator,
     Indeterminate,
     Undefined,
     Unknown,
     Value,
-    attempt,
     integer,
     rational,
     real,
 )
+from mdlsym.formula import build
+from mdlsym.formula.tree import BINDERS, Node, contains
+from mdlsym.numeric import critical_points
+from mdlsym.numeric.binders import quadrature, tails
+from mdlsym.numeric.context import Compile, Context, Evaluator, Function, along, attempt
 
-Compile = Callable[[Node], Evaluator]
 Ray = tuple[Evaluator, int]
 """A start and a direction. Going down, the variable is reflected, and the start with it."""
 MOST_TERMS = 40_000
@@ -48,9 +42,8 @@ def depth(node: Node) -> int:
     return own + max(map(depth, node.args), default=0)
 
 
-def finer(values: Bindings) -> Bindings:
-    """Ask more of an inner integral or sum than the outer one must deliver."""
-    return values | {TARGET: values[TARGET] + 14}
+class TooLong(Unknown):
+    """A sum that could be estimated, but has too many terms to be enclosed."""
 
 
 class _Body:
@@ -61,36 +54,45 @@ class _Body:
         self.name, self.value = variable.name, compile_(body)
         terms = critical_points.summands(body) if not body.shape else []
         sizes = [build.make("abs", term) for term in terms if len(terms) > 1]
-        self.guards, self.phases, self.sizes = (
-            [compile_(n) for n in found if critical_points.depends_only_outside(n, variable, body)]
-            for found in (critical_points.guards(body), critical_points.phases(body), sizes)
-        )
 
-    def phase(self, values: Bindings, direction: int) -> Function | None:
+        def usable(parts: list[Node]) -> list[Node]:
+            return [p for p in parts if critical_points.depends_only_outside(p, variable, body)]
+
+        switches = usable(critical_points.switches(body))
+        self.switches_for_ever = any(map(critical_points.swings, switches))
+        inner_first = usable(critical_points.guards(body))[::-1]
+        self.guards = [(compile_(guard), guard in switches) for guard in inner_first]
+        self.phases = [*map(compile_, usable(critical_points.phases(body)))]
+        self.sizes = [*map(compile_, usable(sizes))]
+        stepwise = ("floor", "ceiling", "cases", "delta", "entry", "factorial2", "tan", "cot")
+        self.is_analytic = not contains(body, *stepwise, *BINDERS) and not node.shape
+
+    def phase(self, context: Context, direction: int) -> Function | None:
         """Return the radians turned so far, if the body oscillates for ever."""
         endless = []
-        for phase in (along(part, self.name, values, direction) for part in self.phases):
+        for phase in (along(part, self.name, context, direction) for part in self.phases):
             with suppress(Unknown, Undefined):
                 if acb(phase(fmpq(2**60)) - phase(fmpq(2**20))).abs_lower() > 1000:
                     endless.append(phase)
         return (lambda x: sum(acb(abs(acb(part(x)))) for part in endless)) if endless else None
 
-    def features(self, values: Bindings, direction: int, grid: list[fmpq]) -> list[Value]:
+    def features(self, context: Context, direction: int, grid: list[fmpq]) -> list[Value]:
         """Return the zeros of the guards in the grid's span and, if wary, the terms' peaks."""
 
-        def turns(part: Evaluator) -> list[fmpq]:
-            function = along(part, self.name, values, direction)
-            return critical_points.turning_points(function, grid) if WARY in values else []
+        def turns(part: Evaluator, *, always: bool = False) -> list[fmpq]:
+            function = along(part, self.name, context, direction)
+            return (
+                critical_points.turning_points(function, grid) if always or context.is_wary else []
+            )
 
         found: list[Value] = [peak for size in self.sizes for peak in turns(size)]
-        for part in self.guards:
-            guard = along(part, self.name, values, direction)
+        for part, is_switch in self.guards:
+            guard = along(part, self.name, context, direction)
             if line := critical_points.linear_root(guard):
                 found.append(line[0])
-            else:  # a turn may lie between two zeros that the grid steps over
-                found += critical_points.roots(
-                    guard, sorted(grid + turns(part)), 3 * values[TARGET]
-                )
+            else:  # two zeros that the grid steps over have a turn or a kink between them
+                finer = sorted({*grid, *turns(part, always=is_switch), *map(rational, found)})
+                found += critical_points.roots(guard, finer, 3 * context.bits, all_=is_switch)
         return sorted(found, key=rational)
 
 
@@ -107,12 +109,12 @@ def summation(node: Node, compile_: Compile) -> Evaluator:
         combine, empty = mul, build.make("identity", build.sizes(node)[0])
     start = compile_(empty) if node.shape else lambda _: fmpq(node.op == "product")
 
-    def finite(values: Bindings) -> Value:
-        begin, end = integer(first(values)), integer(last(values))
+    def finite(context: Context) -> Value:
+        begin, end = integer(first(context)), integer(last(context))
         if end - begin > MOST_TERMS:
-            raise Unknown("a sum has too many terms")
-        term = along(body, node.args[1].name, values)
-        total = start(values)
+            return _long(node, compile_, begin, end, context)
+        term = along(body, node.args[1].name, context)
+        total = start(context)
         for k in range(begin, end + 1):
             total = combine(total, term(fmpq(k)))
             if isinstance(total, fmpq) and total.height_bits() > 4000:
@@ -122,12 +124,38 @@ def summation(node: Node, compile_: Compile) -> Evaluator:
     return finite
 
 
+def _long(node: Node, compile_: Compile, first: int, last: int, context: Context) -> Value:
+    if not context.estimates_long_sums:
+        raise TooLong("a sum has too many terms")
+    body = _Body(node, compile_)
+    if node.op == "sum" and body.is_analytic and body.phase(context, 1) is None:
+        grid = [first + fmpq(2**k) for k in range(5, (last - first).bit_length())]
+        if not any(first + 32 < rational(x) < last - 32 for x in body.features(context, 1, grid)):
+            return tails.long_sum(along(body.value, body.name, context), first, last, context.bits)
+    raise Unknown("a sum has too many terms")
+
+
+def array(node: Node, compile_: Compile) -> Evaluator:
+    body, first, last = (compile_(part) for part in (node.args[0], *node.args[2:]))
+
+    def value(context: Context) -> Value:
+        places = range(integer(first(context)), integer(last(context)) + 1)
+        if not 0 < len(places) <= MOST_TERMS:
+            raise Unknown("an array is empty or too large")
+        member = along(body, node.args[1].name, context)
+        members = [as_matrix(member(fmpq(k))) for k in places]
+        joined = block(members, len(members) if node.args[0].shape else 1)
+        return joined if node.shape else joined[0, 0]
+
+    return value
+
+
 def _infinite_product(node: Node, compile_: Compile) -> Evaluator:
     logarithm = compile_(build.make("sum", build.make("log", node.args[0]), *node.args[1:]))
 
-    def product(values: Bindings) -> Value:
+    def product(context: Context) -> Value:
         try:
-            return logarithm(values).exp()
+            return logarithm(context).exp()
         except Undefined as error:
             if isinstance(error, Divergent) and error.sign > 0:
                 raise Divergent("the product diverges", 1) from None
@@ -162,20 +190,18 @@ def _joined(parts: list[Value]) -> Value:
 
 def _series(node: Node, compile_: Compile) -> Evaluator:
     body, rays = _Body(node, compile_), _half_lines(node, compile_, (0, 1))
-    stepwise = ("floor", "ceiling", "cases", "delta", "entry", "factorial2", "tan", "cot", *BINDERS)
-    analytic = not contains(node.args[0], *stepwise) and not node.shape
 
-    def ray(first: Evaluator, direction: int, values: Bindings) -> Value:
-        start = integer(first(values))
-        smooth = analytic and body.phase(values, direction) is None
-        grid = [start + fmpq(2**k) for k in range(30 if WARY in values else 12) if smooth]
-        features = body.features(values, direction, grid)
+    def ray(first: Evaluator, direction: int, context: Context) -> Value:
+        start = integer(first(context))
+        smooth = body.is_analytic and body.phase(context, direction) is None
+        grid = [start + fmpq(2**k) for k in range(30 if context.is_wary else 12) if smooth]
+        features = body.features(context, direction, grid)
         beyond = int(max([fmpq(0), *map(rational, features)]).ceil())
-        term = along(body.value, body.name, finer(values), direction)
-        return tails.infinite_sum(term, start, values[TARGET], smooth=smooth, beyond=beyond)
+        term = along(body.value, body.name, context.finer(), direction)
+        return tails.infinite_sum(term, start, context.bits, smooth=smooth, beyond=beyond)
 
-    def total(values: Bindings) -> Value:
-        parts = [attempt(partial(ray, *each), values) for each in rays]
+    def total(context: Context) -> Value:
+        parts = [attempt(partial(ray, *each), context) for each in rays]
         if {part.sign for part in parts if isinstance(part, Divergent)} == {1, -1}:
             raise Unknown("the sum may be meant as a limit of symmetric partial sums")
         if any(isinstance(part, Indeterminate) for part in parts):
@@ -188,44 +214,46 @@ def _series(node: Node, compile_: Compile) -> Evaluator:
 def integral(node: Node, compile_: Compile) -> Evaluator:
     body = _Body(node, compile_)
 
-    def through(values: Bindings, direction: int, low: Value, high: Value | None) -> Value:
-        bits, start = values[TARGET], rational(low)
-        phase = body.phase(values, direction) if high is None else None
+    def through(context: Context, direction: int, low: Value, high: Value | None) -> Value:
+        bits, start = context.bits, rational(low)
+        phase = body.phase(context, direction) if high is None else None
+        if high is None and body.switches_for_ever:
+            raise Unknown("the integrand switches too often")
         if high is None:
             grid = [start + fmpq(3, 2) ** k for k in range(-24, 36)]
         else:
             grid = [start + (rational(high) - start) * fmpq(2 * k + 1, 122) for k in range(61)]
         points = [low]
         with ctx.workprec(4 * bits):
-            for point in body.features(values, direction, grid):
+            for point in body.features(context, direction, grid):
                 if real(point - points[-1]) > 0 and (high is None or real(high - point) > 0):
                     points.append(point)
-        function = along(body.value, body.name, finer(values), direction)
+        function = along(body.value, body.name, context.finer(), direction)
         if phase:
             return tails.oscillating_integral(function, phase, points, bits)
         return quadrature.integrate(function, [*points, high], bits)
 
-    def precisely(end: Evaluator, values: Bindings) -> Value:
+    def precisely(end: Evaluator, context: Context) -> Value:
         with ctx.workprec(2000):  # nodes come very close to the ends
-            value = end(values)
+            value = end(context)
             real(value)
             return value
 
     if any(map(infinite_sign, node.args[2:])):
         rays = _half_lines(node, compile_, (0, 0))
 
-        def ray(start: Evaluator, direction: int, values: Bindings) -> Value:
-            return through(values, direction, precisely(start, values), None)
+        def ray(start: Evaluator, direction: int, context: Context) -> Value:
+            return through(context, direction, precisely(start, context), None)
 
-        return lambda values: _joined([attempt(partial(ray, *each), values) for each in rays])
+        return lambda context: _joined([attempt(partial(ray, *each), context) for each in rays])
     ends = list(map(compile_, node.args[2:]))
 
-    def finite(values: Bindings) -> Value:
-        low, high = (precisely(end, values) for end in ends)
+    def finite(context: Context) -> Value:
+        low, high = (precisely(end, context) for end in ends)
         if low == high:
-            return compile_(build.make("zeros", *node.shape))(values) if node.shape else fmpq(0)
+            return compile_(build.make("zeros", *node.shape))(context) if node.shape else fmpq(0)
         if real(high - low) < 0:
-            return -through(values, 1, high, low)
-        return through(values, 1, low, high)
+            return -through(context, 1, high, low)
+        return through(context, 1, low, high)
 
     return finite

@@ -6,16 +6,8 @@ from itertools import pairwise
 
 from flint import acb, arb, ctx, fmpq
 
-from mdlsym.numeric.values import (
-    MOST_BITS,
-    Undefined,
-    Unknown,
-    Value,
-    accurately,
-    magnitude,
-    radius,
-    sign_of,
-)
+from mdlsym.catalogue.values import MOST_BITS, Undefined, Unknown, Value, magnitude, radius, sign_of
+from mdlsym.numeric.context import accurately
 
 TINY = arb(2) ** -900
 SHIFTS = [fmpq(k) for k in (*range(6), *(5**e for e in range(2, 12)))]

@@ -6,15 +6,11 @@ from itertools import pairwise
 
 from flint import acb, arb, ctx, fmpq
 
-from mdlsym.numeric.binders.growth import climb, extrapolate, grows, still_falls
-from mdlsym.numeric.binders.quadrature import LEAST_BITS, SAFETY
-from mdlsym.numeric.critical_points import Function, roots
-from mdlsym.numeric.values import (
+from mdlsym.catalogue.values import (
     Divergent,
     Undefined,
     Unknown,
     Value,
-    accurately,
     ball,
     entries,
     is_finite,
@@ -24,6 +20,10 @@ from mdlsym.numeric.values import (
     sign_of,
     widen,
 )
+from mdlsym.numeric.binders.growth import climb, extrapolate, grows, still_falls
+from mdlsym.numeric.binders.quadrature import LEAST_BITS, SAFETY
+from mdlsym.numeric.context import Function, accurately
+from mdlsym.numeric.critical_points import roots
 
 _ESTIMATED_TOP = 64
 """The exponent of 2 up to which an inner integral, series, limit or derivative is trusted."""

@@ -5,19 +5,18 @@ from itertools import pairwise
 
 from flint import acb, arb, ctx
 
-from mdlsym.numeric.binders.growth import outgrows_harmonic
-from mdlsym.numeric.critical_points import Function
-from mdlsym.numeric.values import (
+from mdlsym.catalogue.values import (
     Divergent,
     Undefined,
     Unknown,
     Value,
-    accurately,
     magnitude,
     radius,
     rational,
     widen,
 )
+from mdlsym.numeric.binders.growth import outgrows_harmonic
+from mdlsym.numeric.context import Function, accurately
 
 SAFETY = 1000
 """The factor between an observed change and the error that is claimed."""

@@ -10,6 +10,7 @@ from functools import cache
 
 from flint import acb, acb_mat, arb, ctx, fmpq
 
+from mdlsym.catalogue.values import Divergent, Doubtful, Unknown, Value, magnitude, sign_of, widen
 from mdlsym.numeric.binders.growth import (
     SHIFTS,
     TINY,
@@ -21,17 +22,9 @@ from mdlsym.numeric.binders.growth import (
     still_falls,
 )
 from mdlsym.numeric.binders.quadrature import LEAST_BITS, SAFETY, integrate
-from mdlsym.numeric.critical_points import Function
-from mdlsym.numeric.values import (
-    Divergent,
-    Unknown,
-    Value,
-    accurately,
-    magnitude,
-    sign_of,
-    widen,
-)
+from mdlsym.numeric.context import Function, accurately
 
+_WIDTH = 100
 _LADDER = (16, 32, 64, 128)
 
 _REACHES = [fmpq(k, 16) for k in range(9, 17)]
@@ -64,7 +57,7 @@ def infinite_sum(term: Function, start: int, bits: int, *, smooth: bool, beyond:
         if begun and k > max(beyond, 0) and all(is_negligible(k * factor) for factor in (1, 2, 8)):
             if _returns(term):
                 _refuse_divergent_sum(term)
-                raise Unknown("the sum may not converge")
+                raise Doubtful("the sum may not converge")
             return widen(total, scale * tolerance * 16)
         if count >= 256 and k > 2 * beyond and not is_negligible(start + 4096):
             break
@@ -73,12 +66,11 @@ def infinite_sum(term: Function, start: int, bits: int, *, smooth: bool, beyond:
 
     _refuse_divergent_sum(term)
     if smooth:
-        width = 100
-        for j in range(1, width + 1):
-            total += at(k + j) * _taper(fmpq(j, width))
+        for j in range(1, _WIDTH + 1):
+            total += at(k + j) * _taper(fmpq(j, _WIDTH))
         rest = integrate(
-            lambda x: term(x) * _taper(1 - (x - k) / width),
-            [fmpq(k), fmpq(k + width // 2), fmpq(k + width), None],
+            lambda x: term(x) * _taper(1 - (x - k) / _WIDTH),
+            [fmpq(k), fmpq(k + _WIDTH // 2), fmpq(k + _WIDTH), None],
             bits,
         )
         return widen(total + rest, scale * max(tolerance, arb(1e-44)))
@@ -88,6 +80,25 @@ def infinite_sum(term: Function, start: int, bits: int, *, smooth: bool, beyond:
         if (rest := _tapered(values, cells, 1, bits)) is not None:
             return total + rest
     raise Unknown("the sum did not settle")
+
+
+def long_sum(term: Function, first: int, last: int, bits: int) -> Value:
+    """Sum smooth terms: those near the ends one by one, and the rest as an integral."""
+    low, high = first + 256, last - 256
+    total = sum(term(fmpq(first + j)) + term(fmpq(last - j)) for j in range(256))
+    total += sum(
+        (term(fmpq(low + j)) + term(fmpq(high - j))) * _taper(fmpq(j, _WIDTH))
+        for j in range(_WIDTH)
+    )
+    powers = (_WIDTH * 1000**k for k in range((high - low).bit_length() // 10))
+    steps = [0, _WIDTH // 2, *(step for step in powers if 2 * step < high - low)]
+    points = [low + step for step in steps] + [high - step for step in reversed(steps)]
+    rest = integrate(
+        lambda x: term(x) * _taper(1 - (x - low) / _WIDTH) * _taper(1 - (high - x) / _WIDTH),
+        [*map(fmpq, points)],
+        bits,
+    )
+    return widen(total + rest, (magnitude(total) + magnitude(rest)) * 1e-40)
 
 
 def _refuse_divergent_sum(term: Function) -> None:
@@ -114,7 +125,7 @@ def _refuse_lasting_swings(amplitudes: list[arb], swing: Function, kind: str) ->
     lasting = steady or grows(amplitudes, least_rate=0)
     if lasting and not still_falls(lambda x: magnitude(swing(x))):
         raise Divergent(f"the {kind} diverges: its swings do not die out")
-    raise Unknown(f"the {kind} may not converge")
+    raise Doubtful(f"the {kind} may not converge")
 
 
 def oscillating_integral(

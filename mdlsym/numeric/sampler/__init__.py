@@ -1,1 +1,18 @@
 """Draw points at which every premise holds."""
+
+from mdlsym.numeric.sampler.arrays import PATTERNS, can_scale, change_shape, moved
+from mdlsym.numeric.sampler.points import POINT_BITS, Sampler
+from mdlsym.numeric.sampler.premises import Premise
+from mdlsym.numeric.sampler.scalars import Reach, inside
+
+__all__ = [
+    "PATTERNS",
+    "POINT_BITS",
+    "Premise",
+    "Reach",
+    "Sampler",
+    "can_scale",
+    "change_shape",
+    "inside",
+    "moved",
+]

@@ -1,0 +1,46 @@
+"""The first search: simple, generic and extreme points, and the edges of the domain."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain, cycle, islice, product
+
+from flint import fmpq
+
+from mdlsym.budget import MILLION, spent
+from mdlsym.catalogue.values import Value
+from mdlsym.checks.search.trial import Trial
+from mdlsym.numeric.context import Point
+from mdlsym.numeric.sampler import Sampler
+
+_STEPS = 3 * MILLION
+
+
+def explore(trial: Trial) -> None:
+    """Visit points until one gives a gap, or the trial has had its share."""
+    found, sampler, deadline = trial.found, trial.sampler, spent() + _STEPS * trial.effort
+    drawn = map(sampler.draw, islice(cycle((1, 0, 2, 0, 2, 2)), 2 * trial.points))
+    for point in chain(islice(drawn, 2), _edges(sampler) if trial.points > 8 else (), drawn):
+        if point is not None and trial.visit(point).kind == "fails":
+            return
+        is_hopeless = trial.visited > 12 and not found.passed
+        if is_hopeless or trial.visited >= trial.points or spent() > deadline:
+            return
+
+
+def _edges(sampler: Sampler) -> Iterator[Point | None]:
+    """Put each real variable in turn on its bounds, just inside them, and at 0 and 1."""
+
+    def on_edge(chosen: str, end: int, inset: fmpq, name: str, point: Point) -> Value:
+        edge = sampler.interval(name, point)[end] if name == chosen else None
+        return None if edge is None else edge + (1 - 2 * end) * inset
+
+    def at_value(chosen: str, value: int, name: str, _: Point) -> Value:
+        return fmpq(value) if name == chosen else None
+
+    insets = (fmpq(0), fmpq(1, 100 * 10**sampler.reach.decades))
+    bounded = [name for name in sampler.reals if any(name in p.names for p in sampler.premises)]
+    for name, end, inset in product(bounded[:6], (0, 1), insets):
+        yield sampler.draw(1, partial(on_edge, name, end, inset))
+    for name, value in product(sampler.reals[:4], (0, 1)):
+        if (point := sampler.draw(1, partial(at_value, name, value))) and point[name] == value:
+            yield point

@@ -1,0 +1,32 @@
+"""What a relation does at one point."""
+
+from dataclasses import dataclass
+from math import inf
+from typing import Literal
+
+from mdlsym.catalogue.values import Value
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The result of one comparison.
+
+    A ``tie`` is an inequality whose margin is lost in the errors. At a ``singular`` point, the
+    ``side`` (0 or 1) has no value, and at an ``undefined`` one neither has. A ``doubtful`` point
+    could not be decided for a reason that may be a failure, so the claim cannot be supported.
+    """
+
+    kind: Literal["holds", "tie", "fails", "singular", "undefined", "unknown", "doubtful"]
+    text: str = ""
+    sides: tuple[Value, ...] = ()
+    side: int | None = None
+    slack: float = inf
+    """By how much an inequality holds."""
+    margin: float = inf
+    """The same without regard to scale: the logarithm of the sides' ratio, if they have one."""
+    digits: float | None = None
+    """How well the sides of an equation agree, unless they do exactly."""
+
+    @property
+    def breaks(self) -> bool:
+        return self.kind in ("fails", "singular")
