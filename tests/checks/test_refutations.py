@@ -102,7 +102,7 @@ def test_the_script_stands_alone_and_prints_the_same_values(latex, where):
             [HERMITIAN, "W ~ CW(n, S)"],
             lambda w: w["n"] * w["L"],
         ),
-        ("E[s] = k / t", ["k > 0", "t > 0", "s ~ Gamma(k, t)"], lambda w: w["k"] * w["t"]),
+        ("E[s] = k + t", ["k > 0", "t > 0", "s ~ Gamma(k, t)"], lambda w: w["k"] * w["t"]),
         (r"E[\|x\|] = 1", ["x in R^3", "x ~ N(0, I)"], lambda _: (8 / sp.pi) ** 0.5),
     ],
 )
