@@ -24,6 +24,7 @@ TEXTS = {
     "comment": f"# 3 by 3\n{PLAIN}".replace("\n", "\r\n"),
     "pandas": ",0,1,2\n" + "\n".join(f"{index},{row}" for index, row in enumerate(ROWS)),
     "labels and remarks": "\n".join(f"mic {index},{row},fine," for index, row in enumerate(ROWS)),
+    "labels that numbers have": "\n".join(map(",".join, zip("DEI", ROWS, strict=True))),
     "quoted": "\n".join('"' + row.replace(",", '","') + '"' for row in ROWS),
 }
 

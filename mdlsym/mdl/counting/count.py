@@ -144,7 +144,7 @@ def _require_snapshots(matrix: Matrix, name: str) -> None:
     if 1 in matrix.shape or is_covariance(matrix):
         remedy = "give --snapshots, or in Python call count_sources with snapshots="
         raise InputError(
-            f"the {name} looks like a covariance or its eigenvalues, not like snapshots"
+            f"the {name} matrix looks like a covariance or its eigenvalues, not like snapshots"
             + (f": {remedy}" if name == "data" else "")
         )
 
@@ -240,9 +240,10 @@ def _working_sensors(matrix: Matrix, dead: Matrix, snapshots: int) -> tuple[list
 def _solve_against(sample: Sample, noise: Sample) -> rank.Solution:
     """Whiten by a recording of the noise, and allow for that recording's own scatter."""
     rows = np.eye(len(sample.factor))
-    for recording in (noise, sample):
+    # Leave out the lost dimensions of both. In the data, noise may lie far below many sources.
+    for recording, depth in ((noise, 1e-3), (sample, 1e-5)):
         vectors, amplitudes, _ = np.linalg.svd(rows @ recording.factor, full_matrices=False)
-        kept = amplitudes > 1e-3 * np.median(amplitudes) + np.sqrt(recording.zero)
+        kept = amplitudes > depth * np.median(amplitudes) + np.sqrt(recording.zero)
         if not kept.all():
             rows = vectors[:, kept].conj().T @ rows
     size = len(rows)

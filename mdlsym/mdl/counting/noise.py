@@ -229,6 +229,7 @@ def _equalised_fit(problem: Problem, white: Fit) -> Fit:
         shares = np.abs(vectors) ** 2
         left = shares[:, best.sources :] @ amplitudes[best.sources :] ** 2
         powers = powers * left / np.maximum(1 - shares[:, : best.sources].sum(axis=1), 0.05)
+        powers = np.maximum(powers, problem.sample.zero)
         gain = -freedom * problem.beta / 2 * np.log(powers / powers.mean()).sum()
         if not gain > (problem.rank - 1) * max(np.log(freedom) / 2, 1) + 3:
             return white

@@ -57,7 +57,7 @@ def sensors_of(
         matrix = _joined(matrix.T, snapshots, times, None, notes)[0].T
     if iq is not False:
         matrix, names = _joined(matrix, sensors, kept, iq, notes)
-    if any(names):
+    if any(names) and not is_summary:
         notes.append(f"The sensors are the {sensors.kind}s {listing(names)}.")
     elif transpose is None and len(matrix) > matrix.shape[1] > 1:
         notes.append("Took each row for a sensor.")

@@ -240,7 +240,8 @@ class _Reader:
             is_long = (
                 line.count(self.separator) if self.separator else len(line.split()) - 1
             ) >= self.width
-            if is_long or _WORD.search(line):
+            label = self.label if count < MOST_SENSORS else None
+            if is_long or label is not None or _WORD.search(line):
                 cells = self._split(line)
                 if cells == self.header:
                     continue
@@ -252,8 +253,8 @@ class _Reader:
                     raise InputError(
                         f"it has {len(cells)} cells, but the rows above have {self.width}"
                     )
-                if self.label is not None and self.label < len(cells) and count < MOST_SENSORS:
-                    self.labels[count + 1] = cells[self.label]
+                if label is not None and label < len(cells):
+                    self.labels[count + 1] = cells[label]
             count += 1
             yield line
 
