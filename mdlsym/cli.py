@@ -28,7 +28,9 @@ for command in (
     simulate.simulate,
     estimate.estimate,
 ):
-    app.command()(command)
+    # A formula may start with a minus sign, and is then no option.
+    takes_a_formula = command in (derive.derive, emit.emit)
+    app.command(context_settings={"ignore_unknown_options": takes_a_formula})(command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -11,6 +11,7 @@ from mdlsym.claims import Reading
 from mdlsym.errors import InputError
 from mdlsym.formula.build import add
 from mdlsym.formula.limits import refuse_huge_numbers
+from mdlsym.formula.printing import to_latex
 from mdlsym.formula.tree import MOMENTS, Node, contains, free_names
 
 
@@ -31,7 +32,16 @@ class Derivation(calculus.Derivation):
         return compile_function(reading.tree, reading.scope)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.function(*args, **kwargs)
+        """Evaluate the result, or raise InputError if the numbers break a condition."""
+        import numpy as np
+
+        value = self.function(*args, **kwargs)
+        given = (*args, *kwargs.values())
+        # The generated code gives NaN outside its domain.
+        if self.conditions and np.isnan(value).any() and all(np.isfinite(x).all() for x in given):
+            needs = " and ".join(to_latex(condition, self.scope) for condition in self.conditions)
+            raise InputError(f"the result holds only within its declarations, and for {needs}")
+        return value
 
 
 def derive(formula: Any, where: Iterable[str] = ()) -> Derivation:

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
         eigenvector_series,
         eigenvector_term,
     )
-    from mdlsym.calculus.resolution import derive, resolve
+    from mdlsym.calculus.requests import derive
+    from mdlsym.calculus.resolution import resolve
 
 __all__ = [
     "Derivation",
@@ -33,7 +34,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "derive": "resolution",
+    "derive": "requests",
     "resolve": "resolution",
     "cumulant_in_sums": "eigen.cumulants",
     "eigenvalue_cumulant": "eigen.cumulants",

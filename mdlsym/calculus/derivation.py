@@ -29,6 +29,10 @@ class Derivation:
         Relations, beyond the declarations, under which the result exists.
     convention
         A sentence that states the convention used, where books disagree.
+    exact
+        False if a step rests on SymPy's word, on numbers or on a heuristic. It is then no proof.
+    shown
+        What is printed in place of ``tree``, if defined names make it shorter.
     """
 
     tree: Node
@@ -36,6 +40,8 @@ class Derivation:
     working: tuple[Line, ...] = ()
     conditions: tuple[Node, ...] = ()
     convention: str = ""
+    exact: bool = True
+    shown: Node | None = None
 
     @classmethod
     def from_sympy(
@@ -72,13 +78,13 @@ class Derivation:
     @cached_property
     def latex(self) -> str:
         """The result as LaTeX that can be read back."""
-        return _printed(self.tree)
+        return _printed(self.shown or self.tree, self.scope)
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
         """What was done, line by line."""
         return tuple(
-            line if isinstance(line, Step) else Step(line[0], _printed(line[1]))
+            line if isinstance(line, Step) else Step(line[0], _printed(line[1], self.scope))
             for line in self.working
         )
 
@@ -89,14 +95,15 @@ class Derivation:
         return rf"$\displaystyle {self._with_conditions()}$"
 
     def _with_conditions(self) -> str:
-        return r", \quad ".join(map(_printed, (self.tree, *self.conditions)))
+        parts = (self.shown or self.tree, *self.conditions)
+        return r", \quad ".join(_printed(part, self.scope) for part in parts)
 
 
-def _printed(result: Any) -> str:
+def _printed(result: Any, scope: Scope) -> str:
     if isinstance(result, Node):
         from mdlsym.formula.printing import to_latex
 
-        return to_latex(result)
+        return to_latex(result, scope)
     import sympy
 
     return str(sympy.latex(result))

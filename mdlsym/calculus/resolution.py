@@ -1,25 +1,44 @@
-"""Evaluate the expectations and derivatives in a tree, and derive closed forms."""
+"""Evaluate what the calculus knows in a tree, from the inside out."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import replace
 
-from mdlsym.algebra.matrices.entrywise import LARGEST_DETERMINANT, EntrywiseReader, is_small
-from mdlsym.algebra.matrices.reading import Reader
-from mdlsym.algebra.normal import collect, tidy
-from mdlsym.calculus.derivation import Derivation, Line
+from mdlsym.algebra.normal import vanishes
+from mdlsym.calculus.derivation import Derivation
 from mdlsym.calculus.derivatives.gradients import differentiate, is_structured
-from mdlsym.calculus.moments.averaging import Averager, with_implied_properties
-from mdlsym.calculus.moments.conditions import holds_eventually, independent
-from mdlsym.calculus.moments.grams import as_wisharts
-from mdlsym.calculus.shortening import polished
-from mdlsym.errors import InputError, OutOfReach
-from mdlsym.formula.build import INFINITY, make, mul, rebuild, substitute, symbol
+from mdlsym.calculus.indices import without_deltas
+from mdlsym.calculus.logarithms import with_split_logarithms
+from mdlsym.calculus.moments.conditions import independent
+from mdlsym.calculus.moments.means import moment
+from mdlsym.calculus.presentation import in_real_terms
+from mdlsym.calculus.scopes import (
+    all_observed,
+    declaring,
+    inside,
+    random_variables,
+    with_implied_properties,
+    with_indices_in_range,
+)
+from mdlsym.calculus.working import Diverges, Working
+from mdlsym.errors import OutOfReach
+from mdlsym.formula.build import IMAGINARY, INFINITY, ONE, ZERO, make, mul, rebuild
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import BINDERS, MOMENTS, RELATIONS, Node, contains, free_names, walk
+from mdlsym.formula.tree import MOMENTS, OPTIMA, Node, contains, free_names, walk
 
-_TITLES = {"variance": "Subtract the squared mean", "covariance": "Subtract the product of means"}
+INFERENCE = frozenset({"pdf", "fisher", "crb", "divergence"})
+CLOSABLE = frozenset({"integral", "sum", "product", "antiderivative"})
+EVALUATED = MOMENTS | INFERENCE | OPTIMA | {"derivative"}
+"""The operations that ``resolve`` always removes."""
+
+_TITLES = {
+    "variance": "Subtract the squared mean",
+    "covariance": "Subtract the product of means",
+    "derivative": "Differentiate",
+    "crb": "Invert the information matrix",
+}
 _CONVENTION = (
     "The gradient by a symmetric or Hermitian matrix X is taken to be the G with df = tr(G^T dX) "
     "for each dX of that kind, and a symmetric X has a symmetric G."
@@ -27,9 +46,10 @@ _CONVENTION = (
 
 
 def resolve(node: Node, scope: Scope, *, symmetric: bool = False) -> Derivation:
-    """Replace each expectation, variance, covariance and derivative by its closed form.
+    """Replace each moment, probability, density, bound, optimum and derivative by its closed form.
 
-    The rest of the tree, which may be a relation, stays as it was written.
+    So too each integral and sum that an exact rule covers, under conditions that the declarations
+    imply. The rest of the tree, which may be a relation, stays as it was written.
 
     Parameters
     ----------
@@ -41,150 +61,173 @@ def resolve(node: Node, scope: Scope, *, symmetric: bool = False) -> Derivation:
     Returns
     -------
     Derivation
-        Its ``conditions`` are enough for the moments to exist, and leave out what the
-        declarations imply. Off them a moment diverges, unless its coefficient happens to vanish.
-        A moment that never exists is infinity, with a false condition.
+        It is ``exact``. Its ``conditions`` are enough for the moments to exist, and leave out what
+        the declarations imply. Off them a moment diverges, unless its coefficient happens to
+        vanish. A moment that never exists is infinity, with a false condition.
 
     Raises
     ------
     OutOfReach
-        If any of them lies outside the calculus.
+        If one of the first kind lies outside the calculus.
     """
-    resolver = _Resolver(symmetric)
-    tree = resolver.visit(node, with_implied_properties(scope))
-    conditions = independent(resolver.conditions, scope)
-    return Derivation(tree, scope, tuple(resolver.working), conditions, resolver.convention)
+    resolver = Resolver(Working(), symmetric)
+    return resolver.derivation(resolver.visit(node, prepared(node, scope)), scope)
 
 
-@dataclass
-class _Resolver:
-    """Walks a tree from the inside out, and keeps the steps and the conditions."""
+def prepared(node: Node, scope: Scope) -> Scope:
+    """Add to a scope what its laws, and the formula's indices, imply."""
+    return with_indices_in_range(node, with_implied_properties(scope))
 
-    symmetric: bool
-    working: list[Line] = field(default_factory=list)
-    conditions: list[Node] = field(default_factory=list)
-    convention: str = ""
+
+class Resolver:
+    """Walks a tree, and keeps the steps and the conditions."""
+
+    def __init__(self, working: Working, symmetric: bool) -> None:
+        self.working, self.symmetric, self.convention = working, symmetric, ""
+        self.obstacles: list[OutOfReach] = []
+        """Why each integral or sum was left as it is."""
+
+    def derivation(self, tree: Node, scope: Scope) -> Derivation:
+        working = self.working
+        conditions = independent(working.conditions, scope)
+        return Derivation(
+            tree, scope, tuple(working.lines), conditions, self.convention, working.exact
+        )
 
     def visit(self, node: Node, scope: Scope) -> Node:
-        if not contains(node, *MOMENTS, "derivative"):
+        if not contains(node, *EVALUATED, *CLOSABLE):
             return node
-        if node.op in BINDERS:
-            return self._binder(node, scope)
-        node = rebuild(node, lambda arg: self.visit(arg, scope))
-        if node.op == "derivative":
-            title, result = "Differentiate", self._derivative(node, scope)
-        elif node.op in MOMENTS:
-            title, result = _TITLES.get(node.op, "Collect"), self._moment(node, scope)
+        if node.op in ("sum", "product", "integral", "array"):
+            node = self._within(node, scope)
+        elif node.op == "limit":
+            node = self._towards(node, scope)
+        elif node.op in OPTIMA:
+            own = scope.variables.get(node.args[1].name, Variable(node.args[1]))
+            inner = declaring(scope, replace(own, law=None))
+            node = rebuild(node, lambda arg: self.visit(arg, inner))
         else:
+            node = rebuild(node, lambda arg: self.visit(arg, scope))
+        if node.op in CLOSABLE:
+            return self._closed(node, scope)
+        if node.op not in EVALUATED:
             return node
-        self.working.append((title, Node("eq", (node, result))))
+        result = self._evaluated(node, scope)
+        self.working.step(_TITLES.get(node.op, "Collect"), Node("eq", (node, result)))
         return result
 
-    def _binder(self, node: Node, scope: Scope) -> Node:
-        body, variable, *bounds = node.args
-        inner, index = _entered(node, scope)
-        known = len(self.conditions)
-        body = self.visit(substitute(body, {variable: index}), inner)
-        if node.op == "limit":
-            new = self.conditions[known:]
-            self.conditions[known:] = [c for c in new if not holds_eventually(c, node, inner)]
-        if any(index.name in free_names(condition) for condition in self.conditions[known:]):
-            raise OutOfReach(f"whether the moments in {to_latex(node)} exist is not known")
-        bounds = [self.visit(bound, scope) for bound in bounds]
-        return make(node.op, body, index, *bounds, value=node.value)
+    def _within(self, node: Node, scope: Scope) -> Node:
+        for variable in random_variables(node.args[0], scope):
+            is_parameter = variable.law and node.args[1].name in free_names(variable.law)
+            if (
+                is_parameter
+                and node.args[1] not in variable.indices
+                and contains(node.args[0], *MOMENTS)
+            ):
+                raise OutOfReach(
+                    f"{node.args[1].name} is both bound in {to_latex(node)} and a parameter of the "
+                    f"law of {variable.symbol.name}; rename one of them"
+                )
+        body, index, inner = inside(node, scope)
+        known = len(self.working.conditions)
+        body = self.visit(body, inner)
+        if any(index.name in free_names(c) for c in self.working.conditions[known:]):
+            raise OutOfReach(f"whether each term of {to_latex(node)} exists is not known")
+        return make(node.op, body, index, *(self.visit(end, scope) for end in node.args[2:]))
+
+    def _towards(self, node: Node, scope: Scope) -> Node:
+        """A law that depends on the variable of a limit moves with it."""
+        body, variable, point = node.args
+        inner = declaring(scope, scope.variables.get(variable.name, Variable(variable)))
+        conditions = self.working.conditions
+        known, body = len(conditions), self.visit(body, inner)
+        if conditions[known:]:
+            from mdlsym.calculus.series.expansion import lasting
+
+            conditions[known:] = lasting(conditions[known:], node, inner)
+        return make("limit", body, variable, self.visit(point, scope), value=node.value)
+
+    def _closed(self, node: Node, scope: Scope) -> Node:
+        """Leave a sum over entries or members to the normal form, and what no rule covers."""
+        if node.op == "sum" and is_over_entries(node):
+            return node
+        from mdlsym.calculus.integrals.closed import closed_form
+
+        if node.op == "antiderivative" and self.working.strict:
+            return node
+        try:
+            value = self.working.first(lambda attempt: closed_form(node, scope, attempt))
+        except OutOfReach as obstacle:
+            self.obstacles.append(obstacle)
+            return node
+        return _real_if(node.args[0], value, inside(node, scope)[2] if node.args[2:] else scope)
+
+    def _evaluated(self, node: Node, scope: Scope) -> Node:
+        if node.op == "derivative":
+            return self._derivative(node, scope)
+        if node.op in MOMENTS and not any(arg.op == "given" for arg in node.args):
+            return self._moment(node, scope)
+        from mdlsym.calculus.inference import conditioning, information, optima
+
+        first, *others = node.args
+        match node.op:
+            case "pdf":
+                return conditioning.pdf(first, scope, self.working)
+            case "fisher":
+                return information.fisher(first, others, scope, self.working)
+            case "crb":
+                assert isinstance(node.value, int)
+                return information.bound(first, others, node.value, scope, self.working)
+            case "divergence":
+                return information.divergence(first, others[0], scope, self.working)
+            case op if op in OPTIMA:
+                return optima.optimum(node, all_observed(scope), self.working)
+        return conditioning.conditional_moment(node, scope, self.working)
 
     def _derivative(self, node: Node, scope: Scope) -> Node:
         body, variable = node.args
         declared = (scope.variables.get(name) for name in free_names(variable))
         if any(is_structured(candidate) for candidate in declared if candidate):
             self.convention = _CONVENTION
-        return differentiate(body, variable, scope, node.value == "conj", symmetric=self.symmetric)
+        if contains(body, "exp", "product"):
+            body = with_split_logarithms(body, all_observed(scope))
+        slope = differentiate(body, variable, scope, node.value == "conj", symmetric=self.symmetric)
+        return without_deltas(slope, scope)
 
     def _moment(self, node: Node, scope: Scope) -> Node:
-        if node.op == "probability":
-            raise OutOfReach("a probability is outside the calculus")
-        moment, scope = as_wisharts(node, scope)
-        if moment != node:
-            self.working.append(("A Gram matrix of Gaussian columns is a Wishart matrix", moment))
-        if any(part.op == "det" and _is_small_polynomial(part, scope) for part in walk(moment)):
-            moment = rebuild(moment, lambda arg: tidy(EntrywiseReader(scope).read(arg)))
-        averager = Averager(Reader(scope), self.working)
-        result = tidy(averager.moment(moment))
-        self.conditions += averager.conditions
-        if averager.diverges:
-            return mul(INFINITY, make("ones", *node.shape)) if node.shape else INFINITY
-        return result
-
-
-def _is_small_polynomial(det: Node, scope: Scope) -> bool:
-    """Tell whether to expand a determinant by entries. That of a Wishart has its own rules."""
-    laws = [v.law.name for v in scope.around(det).variables.values() if v.law]
-    return is_small(det.args[0], LARGEST_DETERMINANT) and bool({"N", "CN"} & set(laws))
-
-
-def _entered(binder: Node, scope: Scope) -> tuple[Scope, Node]:
-    """Declare a bound variable, under a new name if its own means something outside.
-
-    A law that depends on the variable of a limit moves with it.
-    """
-    body, index = binder.args[:2]
-    laws = [variable.law for variable in scope.variables.values() if variable.law]
-    shapes = [size for variable in scope.variables.values() for size in variable.symbol.shape]
-    outside = set[str]().union(*map(free_names, [*laws, *shapes]))
-    if binder.op == "limit" and index.name in outside:
-        return scope, index
-    for name, variable in scope.variables.items():
-        law = variable.law
-        if law and name in free_names(body) and index.name in free_names(law):
+        drawn = [variable.symbol.name for variable in random_variables(node, scope)]
+        if node.value and drawn[1:] and not all(name in node.name for name in drawn):
+            raise OutOfReach(f"{to_latex(node)} may average over only some of its random variables")
+        guessed = [name for name, v in scope.variables.items() if v.origin == "guess"]
+        if not drawn and not free_names(node).isdisjoint(guessed):
             raise OutOfReach(
-                f"{index.name} is both bound in {to_latex(binder)} and a parameter of the law of "
-                f"{name}; rename one of them"
+                f"nothing in {to_latex(node)} has a law; declare one, such as x ~ N(0, S)"
             )
-    if index.name in outside:
-        while index.name in scope.variables:
-            index = symbol(index.name + "prime")
-    counts = binder.op in ("sum", "product")
-    variables = {**scope.variables, index.name: Variable(index, "integer" if counts else "real")}
-    bounds = list(scope.constraints_without(index.name))
-    if counts and not any(part.value == "infinity" for part in walk(binder.args[2])):
-        bounds.append(make("ge", index, binder.args[2]))
-    return replace(scope, variables=variables, constraints=tuple(bounds)), index
+        try:
+            value = moment(node, scope, self.working)
+        except Diverges:
+            if not self.working.strict:
+                raise
+            self.working.conditions.append(make("lt", ONE, ZERO))
+            return mul(INFINITY, make("ones", *node.shape)) if node.shape else INFINITY
+        return (
+            _real_if(node.args[0], value, all_observed(scope))
+            if node.op != "probability"
+            else value
+        )
 
 
-def derive(node: Node, scope: Scope) -> Derivation:
-    """Return the closed form of an expression, collected, with its steps and conditions.
-
-    Moments and derivatives are evaluated, a limit or an expression with an ``O()`` term is
-    expanded, and any other expression is collected.
-
-    Raises
-    ------
-    InputError
-        If the tree is a relation.
-    OutOfReach
-        If a part has no closed form in the calculus.
-    """
-    if node.op in (*RELATIONS, "and", "or", "define", "follows"):
-        raise InputError("derive takes an expression, such as one side of this; check takes both")
-    derivation = resolve(node, scope, symmetric=True)
-    tree, working = derivation.tree, derivation.working
-    if derivation.conditions and INFINITY in walk(tree) and INFINITY not in walk(node):
-        raise OutOfReach(f"{to_latex(node)} has no value: the expectation diverges")
-    if contains(node, "order", "limit"):
-        from mdlsym.calculus.series.expansion import expand
-
-        series = expand(tree, scope)
-        conditions = derivation.conditions + series.conditions
-        return replace(series, working=working + series.working, conditions=conditions)
-    if node.op not in (*MOMENTS, "derivative"):
-        tree = collect(tree, with_implied_properties(scope))
-        working += (("Collect", tree),)
-    unwanted = (
-        ("integral", "product") if node.op == "derivative" else ("integral", "sum", "product")
+def is_over_entries(total: Node) -> bool:
+    """Tell whether the index of a finite sum or product picks entries, columns or members."""
+    picks = (
+        i for part in walk(total.args[0]) if part.op in ("entry", "column") for i in part.args[1:]
     )
-    for part in walk(node):
-        if part.op in unwanted and contains(tree, part.op):
-            raise OutOfReach(f"the calculus has no closed form for {to_latex(part)}")
-    result = polished(tree, scope)
-    working += (("Simplify", result),) * (result != tree)
-    return replace(derivation, tree=result, working=working)
+    return any(total.args[1].name in free_names(index) for index in picks)
+
+
+def _real_if(body: Node, value: Node, scope: Scope) -> Node:
+    """The mean, integral or sum of a real function is real."""
+    if IMAGINARY in walk(value):
+        with suppress(OutOfReach):
+            if vanishes(make("im", body), scope):
+                return in_real_terms(value, scope)
+    return value

@@ -13,8 +13,9 @@ from mdlsym.algebra.matrices.writing import write_ratio, write_sum
 from mdlsym.algebra.normal import collect, declared_zeros, tidy
 from mdlsym.algebra.scalars.ratios import Ratio
 from mdlsym.algebra.scalars.scalars import opaque
+from mdlsym.calculus.indices import spelled_out, without_deltas
 from mdlsym.errors import InputError
-from mdlsym.formula.build import ONE, add, make, mul, number, power, rebuild
+from mdlsym.formula.build import ONE, TWO, add, make, mul, number, power, rebuild, sub
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import BINDERS, Node, contains, walk
@@ -34,6 +35,27 @@ def polished(tree: Node, scope: Scope) -> Node:
             if "#" not in repr(other):  # the mark of an internal name
                 tree = _shorter(tree, other)
     return _paired(tree, Reader(scope))
+
+
+def simplified(tree: Node, scope: Scope) -> Node:
+    """Collect an intermediate result, and cancel all that can be shown to cancel."""
+    scope = scope.around(tree)
+    tree = _through_arrays(collect(tree, scope), scope)
+    for rewrite in (_by_relations, _taken_apart):
+        if tree.args:
+            with suppress(InputError):
+                if "#" not in repr(other := _through_arrays(rewrite(tree, scope), scope)).replace(
+                    "#c", ""
+                ):
+                    tree = _shorter(tree, other)
+    return tree
+
+
+def _through_arrays(tree: Node, scope: Scope) -> Node:
+    """Evaluate the inner products of arrays that are given by their entries."""
+    if contains(tree, "array"):
+        tree = collect(spelled_out(tree, scope, lambda array: array.op == "array"), scope)
+    return collect(without_deltas(tree, scope), scope) if contains(tree, "delta") else tree
 
 
 def _shorter(first: Node, second: Node) -> Node:
@@ -98,12 +120,28 @@ def _with_roots_below(tree: Node, scope: Scope) -> Node:
     return tidy(form.like((word, lowered(c)) for word, c in form.terms.items()))
 
 
+def _by_tails(tree: Node, scope: Scope) -> Node:
+    """Write error functions as Gaussian tails."""
+    if not contains(tree, "erf", "erfc"):
+        return tree
+
+    def by_q(node: Node) -> Node:
+        node = rebuild(node, by_q)
+        if node.op not in ("erf", "erfc"):
+            return node
+        tail = mul(TWO, make("Q", _taken_apart(mul(make("sqrt", TWO), *node.args), scope)))
+        return tail if node.op == "erfc" else sub(ONE, tail)
+
+    return collect(by_q(tree), scope)
+
+
 _REWRITINGS: tuple[Callable[[Node, Scope], Node], ...] = (
     _by_relations,
     _taken_apart,
     _by_recurrences,
     _term_by_term,
     _with_roots_below,
+    _by_tails,
 )
 
 

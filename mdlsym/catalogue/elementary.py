@@ -11,7 +11,7 @@ from mdlsym.catalogue import balls, coefficients
 from mdlsym.catalogue.balls import exact_or, except_at, of_reciprocal
 from mdlsym.catalogue.batches import continued
 from mdlsym.catalogue.primitives import Call, Expansion, everywhere
-from mdlsym.catalogue.records import Function
+from mdlsym.catalogue.records import Asymptote, Function
 from mdlsym.catalogue.values import real
 
 OFF_THE_CUT = "re(x) > 0 or im(x) != 0"
@@ -227,6 +227,10 @@ ELEMENTARY = (
         bounds=odd("y > -pi/2", "y < pi/2"), ball=except_at("atan", 1j, -1j), batch=np.arctan,
         primitives=(everywhere("atan", "arctan", cut="imaginary"),),
         expansions={"atan": Expansion(2, "1/2", lambda k, _: Fraction((-1) ** k, 2*k + 1))},
+        asymptotes=(
+            Asymptote("oo", "pi/2 - atan(1/x)"),
+            Asymptote("-oo", "-atan(-x)"),
+        ),
     ),
     Function(
         "acot", words="acot arccot arcot", definition="atan(1/x)", derivatives=("-1/(x**2 + 1)",),

@@ -96,11 +96,13 @@ _RECORDS = (
         density="x**(a - 1)*exp(-x/b)/(b**a*gamma(a))", tail="uppergamma(a, x/b)/gamma(a)",
         mean="a*b", variance="a*b**2", moment="b**k*rising(a, k)", standard=("b*x", "a", "1"),
         draw=lambda noise, a, b: b * noise.gamma(a),
+        total=("x", "Gamma", "count*a", "b"),
     ),
     Law(
         "Exp", "r", "Exp Exponential", valid="r > 0", support=_POSITIVE, density="r*exp(-r*x)",
         tail="exp(-r*x)", mean="1/r", variance="1/r**2", moment="factorial(k)/r**k",
         standard=("x/r", "1"), draw=lambda noise, r: noise.gamma(1) / r,
+        total=("x", "Gamma", "count", "1/r"),
     ),
     Law(
         "chi2", "n d", "chi", r"\chi^2", optional=1, valid="n > 0 and d >= 0", support=_POSITIVE,
@@ -108,6 +110,7 @@ _RECORDS = (
         full_density="(x/d)**(n/4 - 1/2)*exp(-(x + d)/2)*besseli(n/2 - 1, sqrt(d*x))/2",
         tail="marcumq(n/2, sqrt(d), sqrt(x))", mean="n + d", variance="2*n + 4*d",
         moment="2**k*rising(n/2, k)", draw=_chi_squared,
+        total=("x", "chi2", "count*n", "count*d"),
     ),
     Law(
         "t", "n", "t Student StudentT", valid="n > 0",
@@ -147,12 +150,14 @@ _RECORDS = (
         tail="1/2 - sign(x - m)*(1 - exp(-abs(x - m)/b))/2", mean="m", variance="2*b**2",
         standard=("m + b*x", "0", "1"),
         draw=lambda noise, m, b: m + b * noise.gamma(1) * noise.sign(),
+        total=("abs(x - m)", "Gamma", "count", "b"),
     ),
     Law(
         "Rayleigh", "s", "Rayleigh", valid="s > 0", support=_POSITIVE,
         density="x/s**2*exp(-x**2/(2*s**2))", tail="exp(-x**2/(2*s**2))", mean="s*sqrt(pi/2)",
         variance="(2 - pi/2)*s**2", moment="(2*s**2)**(k/2)*gamma(1 + k/2)", standard=("s*x", "1"),
         draw=lambda noise, s: s * np.sqrt(2 * noise.gamma(1)),
+        total=("x**2", "Gamma", "count", "2*s**2"),
     ),
     Law(
         "Rice", "v s", "Rice Rician Ricean", valid="v >= 0 and s > 0", support=_POSITIVE,
@@ -169,11 +174,13 @@ _RECORDS = (
         tail="uppergamma(m, m*x**2/w)/gamma(m)", mean="sqrt(w/m)*rising(m, 1/2)",
         variance="w - w/m*rising(m, 1/2)**2", moment="(w/m)**(k/2)*rising(m, k/2)",
         standard=("sqrt(w)*x", "m", "1"), draw=lambda noise, m, w: np.sqrt(w / m * noise.gamma(m)),
+        total=("x**2", "Gamma", "count*m", "w/m"),
     ),
     Law(
         "Bernoulli", "p", "Bernoulli Bern Ber", values="integer", valid="0 <= p <= 1",
         support=("0", "1"), density="p**x*(1 - p)**(1 - x)", tail="p*(1 - x)", mean="p",
         variance="p*(1 - p)", draw=lambda noise, p: _binomial(noise, np.ones(1), p),
+        total=("x", "Binomial", "count", "p"),
     ),
     Law(
         "Binomial", "n p", "Binomial Bin Binom", values="integer",
@@ -181,11 +188,13 @@ _RECORDS = (
         density="binomial(n, x)*p**x*(1 - p)**(n - x)",
         tail="sum(binomial(n, j)*p**j*(1 - p)**(n - j), j, x + 1, n)", mean="n*p",
         variance="n*p*(1 - p)", draw=_binomial,
+        total=("x", "Binomial", "count*n", "p"),
     ),
     Law(
         "Poisson", "m", "Poisson Pois Poi Po", values="integer", valid="m > 0", support=_POSITIVE,
         density="m**x*exp(-m)/factorial(x)", tail="lowergamma(x + 1, m)/factorial(x)", mean="m",
         variance="m", draw=lambda noise, m: 1.0 * noise.rng.poisson(m, noise.scalars),
+        total=("x", "Poisson", "count*m"),
     ),
 )
 # fmt: on

@@ -11,6 +11,21 @@ from mdlsym.catalogue.values import Value
 
 
 @dataclass(frozen=True)
+class Asymptote:
+    """A function is ``whole``, where S is the sum over k >= 0 of ``coefficient * small**k``.
+
+    This holds as its last argument nears ``point``, if the others meet ``when``. The series may
+    be only asymptotic.
+    """
+
+    point: Literal["0", "oo", "-oo"]
+    whole: str
+    small: str = ""
+    coefficient: str = ""
+    when: str = ""
+
+
+@dataclass(frozen=True)
 class Function:
     """A function of scalars, on its principal branch.
 
@@ -44,6 +59,8 @@ class Function:
     """What holds of its value ``y``, each with a condition, where it is real by the above."""
     derivatives: tuple[str | None, ...] = ()
     """One for each parameter, or None. A function that is not analytic has an empty tuple."""
+    asymptotes: tuple[Asymptote, ...] = ()
+    """How it behaves at zero and at infinity, where Taylor's theorem does not say."""
     ball: Callable[..., Value] = field(kw_only=True)
     batch: Callable[..., Batch] = field(kw_only=True)
     slow: bool = False
@@ -124,6 +141,8 @@ class Law:
     """When the k-th moment exists. Only a law with heavy tails has a condition."""
     standard: tuple[str, ...] = ()
     """A map from x, and the parameters that x must have for the map's value to have this law."""
+    total: tuple[str, ...] = ()
+    """A map from x, and the law and parameters of its sum over ``count`` independent copies."""
     draw: Callable[..., Batch] = field(kw_only=True)
     """Takes a :class:`~mdlsym.catalogue.batches.Noise` and a batch for each parameter given."""
 

@@ -15,10 +15,13 @@ from mdlsym.catalogue.batches import Batch, continued, one_by_one, scipy, whole
 from mdlsym.catalogue.coefficients import bernoulli, lambert_at_branch
 from mdlsym.catalogue.elementary import OFF_THE_CUT, odd
 from mdlsym.catalogue.primitives import UP_TO_LARGEST, Call, Expansion, Primitive, both, fails_where
-from mdlsym.catalogue.records import Function
+from mdlsym.catalogue.records import Asymptote, Function
 from mdlsym.catalogue.values import integer, real
 
 _gamma = scipy("gamma")
+_BESSEL = "1/(factorial(k)*gamma(n + k + 1))"
+_HANKEL = "rising(1/2 - n, k)*rising(1/2 + n, k)/(factorial(k)*2**k)"
+_WAVE = "exp(I*(x - n*pi/2 - pi/4))*S*sqrt(2/(pi*x))"
 _WHOLE_ORDER = f"floor(re(n)) == n or {OFF_THE_CUT}"
 _REGULAR_BESSEL = "x != 0 or n >= 0 or floor(re(n)) == n"
 
@@ -83,6 +86,10 @@ SPECIAL = (
             "log_factorial": Expansion(1, "1/4", lambda k, _: coefficients.log_factorial(k)),
             "lgamma": Expansion(2, "1/10", lambda k, _: bernoulli(2*k + 2) / (2*k + 2) / (2*k + 1)),
         },
+        asymptotes=(
+            Asymptote("0", "gamma(1 + x)/x"),
+            Asymptote("oo", "sqrt(2*pi/x)*exp(x*log(x) - x + S/x)", "1/x", "-zeta(-k - 1)/(k + 1)"),
+        ),
     ),
     Function(
         "digamma", letters="psi Psi", latex=r"\psi", derivatives=("polygamma(1, x)",),
@@ -93,6 +100,10 @@ SPECIAL = (
             "digamma", both("special.digamma({0})"), Call("special.digamma({0})"),
             Call("torch.digamma({0})"), matlab=Call("digamma({0})"), error=4),),
         expansions={"digamma": Expansion(2, "1/10", lambda k, _: bernoulli(2*k + 2) / (2*k + 2))},
+        asymptotes=(
+            Asymptote("0", "digamma(1 + x) - 1/x"),
+            Asymptote("oo", "log(x) - 1/(2*x) + S/x**2", "1/x", "zeta(-k - 1)"),
+        ),
     ),
     Function(
         "polygamma", "n x", letters="psi_", latex=r"\psi^{(%s)}",
@@ -108,6 +119,11 @@ SPECIAL = (
             matlab=Call("polygamma({0}, {1})", error=fails_where(lambda n, x: x < 0 or n > 100)),
             error=8, reach=UP_TO_LARGEST, exits=True),),
         expansions={"polygamma": Expansion(2, "1/16", coefficients.polygamma)},
+        asymptotes=(
+            Asymptote("0", "polygamma(n, 1 + x) + factorial(n)/(-x)**(n + 1)"),
+            Asymptote("oo", "-(factorial(n - 1) + factorial(n)/(2*x) - S/x**2)/(-x)**n", "1/x",
+                      "zeta(-k - 1)*factorial(k + n + 1)/factorial(k + 1)", "n >= 1"),
+        ),
     ),
     Function(
         "factorial", definition="gamma(x + 1)", derivatives=("gamma(x + 1)*digamma(x + 1)",),
@@ -159,6 +175,11 @@ SPECIAL = (
             reach=UP_TO_LARGEST, exits=True),),
         code=lambda f, a, x: f("where", f("le", a, 0), x**a * f("expint", 1 - a, x),
                                f("gamma", a) * f("gammaincc", a, x)),
+        asymptotes=(
+            Asymptote("0", "gamma(a) - lowergamma(a, x)", when="a > 0"),
+            Asymptote("0", "expint(1, x)", when="a == 0"),
+            Asymptote("oo", "x**(a - 1)*exp(-x)*S", "-1/x", "rising(1 - a, k)"),
+        ),
     ),
     Function(
         "lowergamma", "a x", letters="gamma", latex=r"\gamma",
@@ -173,6 +194,9 @@ SPECIAL = (
             ball=partial(primitive_balls.incomplete_gamma, upper=False), error=64,
             reach=UP_TO_LARGEST, exits=True),),
         code=lambda f, a, x: f("gamma", a) * f("gammainc", a, x),
+        asymptotes=(
+            Asymptote("0", "x**a*S", "-x", "1/(factorial(k)*(a + k))", "a > 0"),
+        ),
     ),
     Function(
         "betainc", "x a b", letters="B", latex=r"\mathrm{B}", sympy="definition",
@@ -203,6 +227,10 @@ SPECIAL = (
             Call("erf({0})"), Call("erf({0})"), error=4),),
         expansions={"erf": Expansion(
             2, "1", lambda k, _: Fraction((-1) ** k, factorial(k) * (2*k + 1)))},
+        asymptotes=(
+            Asymptote("oo", "1 - erfc(x)"),
+            Asymptote("-oo", "erfc(-x) - 1"),
+        ),
     ),
     Function(
         "erfc", words="erfc Erfc", inverse="erfcinv", definition="1 - erf(x)",
@@ -219,6 +247,10 @@ SPECIAL = (
         ),
         expansions={"erfc": Expansion(
             2, "1/6", lambda k, _: Fraction(prod(range(1, 2*k, 2)), (-2) ** k))},
+        asymptotes=(
+            Asymptote("oo", "exp(-x**2)/(sqrt(pi)*x)*S", "-1/x**2", "rising(1/2, k)"),
+            Asymptote("-oo", "2 - erfc(-x)"),
+        ),
     ),
     Function(
         "erfi", derivatives=("2*exp(x**2)/sqrt(pi)",), bounds=odd(),
@@ -280,6 +312,11 @@ SPECIAL = (
             Call("_negative_ei({0})", error=fails_where(lambda x: x > 0)),
             Call("_negative_ei({0})", error=fails_where(lambda x: x > 0)),
             matlab=Call("exponential_integral({0})"), error=8, cut="negative", exits=True),),
+        asymptotes=(
+            Asymptote("0", "euler + log(abs(x)) + x*S", "x", "1/((k + 1)*factorial(k + 1))"),
+            Asymptote("oo", "exp(x)/x*S", "1/x", "factorial(k)"),
+            Asymptote("-oo", "-expint(1, -x)"),
+        ),
     ),
     Function(
         "Si", derivatives=("sin(x)/x",), bounds=odd(),
@@ -287,12 +324,21 @@ SPECIAL = (
         primitives=(Primitive("Si", both("special.sici({0})[0]"), error=8),),
         expansions={"Si": Expansion(
             2, "1", lambda k, _: Fraction((-1) ** k, factorial(2*k + 1) * (2*k + 1)))},
+        asymptotes=(
+            Asymptote("0", "x*S", "-x**2", "1/((2*k + 1)*factorial(2*k + 1))"),
+            Asymptote("oo", "pi/2 - re(exp(I*x)*S)/x", "-I/x", "factorial(k)"),
+        ),
     ),
     Function(
         "Ci", derivatives=("cos(x)/x",), defined="x != 0", smooth=OFF_THE_CUT, edges=("x",),
         real="x > 0", ball=except_at("ci", 0),
         batch=lambda x: np.real_if_close(scipy("sici")(x + 0j)[1]),
         primitives=(Primitive("Ci", both("special.sici({0})[1]"), error=8, cut="negative"),),
+        asymptotes=(
+            Asymptote("0", "euler + log(x) - x**2*S", "-x**2",
+                      "1/((2*k + 2)*factorial(2*k + 2))"),
+            Asymptote("oo", "im(exp(I*x)*S)/x", "-I/x", "factorial(k)"),
+        ),
     ),
     Function(
         "li", definition="Ei(log(x))", derivatives=("1/log(x)",), defined="x != 1",
@@ -311,6 +357,11 @@ SPECIAL = (
             error=16, reach=UP_TO_LARGEST, exits=True),),
         expansions={"expint": Expansion(
             1, "1/64", lambda k, n: Fraction(prod(-n - j for j in range(k))))},
+        asymptotes=(
+            Asymptote("0", "x*S - euler - log(x)", "-x", "1/((k + 1)*factorial(k + 1))", "n == 1"),
+            Asymptote("0", "(exp(-x) - x*expint(n - 1, x))/(n - 1)",
+                      when="n == 2 or n == 3 or n == 4"),
+        ),
     ),
     Function(
         "zeta", letters="zeta", latex=r"\zeta", derivatives=(None,), defined="x != 1",
@@ -339,6 +390,9 @@ SPECIAL = (
         derivatives=(None, "polylog(s - 1, x)/x"), defined="x != 1 or re(s) > 1",
         smooth="re(x) < 1 or im(x) != 0", edges=("x - 1",), real="x <= 1",
         ball=with_parameter("polylog"), batch=one_by_one(with_parameter("polylog")), slow=True,
+        asymptotes=(
+            Asymptote("0", "x*S", "x", "1/(k + 1)**s"),
+        ),
     ),
     Function(
         "lambertw", "x k", words="lambertw LambertW", letters="W W_", sympy="LambertW",
@@ -367,6 +421,10 @@ SPECIAL = (
             error=16, reach=UP_TO_LARGEST, exits=True),),
         expansions={"besselj": Expansion(
             2, "2", lambda k, n: (-1) ** k * coefficients.bessel(k, n))},
+        asymptotes=(
+            Asymptote("0", "(x/2)**n*S", "-x**2/4", _BESSEL, "n > -1"),
+            Asymptote("oo", f"re({_WAVE})", "-I/x", _HANKEL),
+        ),
     ),
     Function(
         "bessely", "n x", letters="Y_", latex="Y_{%s}",
@@ -377,6 +435,9 @@ SPECIAL = (
             "bessely", both("special.yv({0}, {1})"), matlab=both("bessely({0}, {1})"),
             cut="negative", title="the Bessel function Y",
             error=16, reach=UP_TO_LARGEST, exits=True),),
+        asymptotes=(
+            Asymptote("oo", f"im({_WAVE})", "-I/x", _HANKEL),
+        ),
     ),
     Function(
         "besseli", "n x", letters="I_", latex="I_{%s}",
@@ -393,6 +454,10 @@ SPECIAL = (
         code=lambda f, n, x: f("ive", n, x) * f("exp", f("abs", f("re", x))),
         expansions={"besseli": Expansion(2, "2", coefficients.bessel),
                     "hankel": Expansion(1, "1/32", coefficients.hankel)},
+        asymptotes=(
+            Asymptote("0", "(x/2)**n*S", "x**2/4", _BESSEL, "n > -1"),
+            Asymptote("oo", "exp(x)/sqrt(2*pi*x)*S", "1/x", _HANKEL),
+        ),
     ),
     Function(
         "besselk", "n x", letters="K_", latex="K_{%s}",
@@ -409,6 +474,13 @@ SPECIAL = (
             ball=primitive_balls.scaled_bessel_k, error=16, reach=UP_TO_LARGEST, exits=True),),
         code=lambda f, n, x: f("kve", n, x) * f("exp", -x),
         expansions={"besselk": Expansion(2, "1", coefficients.harmonic_bessel)},
+        asymptotes=(
+            Asymptote("0", "S - log(x/2)*besseli(0, x)", "x**2/4", f"digamma(k + 1)*{_BESSEL}",
+                      "n == 0"),
+            Asymptote("0", "1/x + log(x/2)*besseli(1, x) - x/4*S", "x**2/4",
+                      f"(digamma(k + 1) + digamma(k + 2))*{_BESSEL}", "n == 1"),
+            Asymptote("oo", "exp(-x)*sqrt(pi/(2*x))*S", "-1/x", _HANKEL),
+        ),
     ),
 )
 # fmt: on

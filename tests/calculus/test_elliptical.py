@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 from mdlsym.calculus.integrals.densities import vanishes
-from mdlsym.calculus.moments.elliptical import elliptical, expect
+from mdlsym.calculus.moments.elliptical import elliptical
+from mdlsym.calculus.moments.scalars import expect
+from mdlsym.calculus.working import Diverges, Working
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.symbolic import sympy_symbols, to_sympy
 from mdlsym.latex import read_formula, read_scope
@@ -21,8 +23,8 @@ CGGD = ["c > 0", "0 <= g < 1", "x ~ CGGD(c, g)"]
 
 def mean(latex, where):
     reading = read_formula(latex, read_scope(["p in R", "t in R", *where]))
-    value, conditions = expect(reading.tree, reading.scope)
-    return to_sympy(value, reading.scope), [to_sympy(c, reading.scope) for c in conditions]
+    value = expect(reading.tree, reading.scope, working := Working())
+    return to_sympy(value, reading.scope), [to_sympy(c, reading.scope) for c in working.conditions]
 
 
 def at(expr, **point):
@@ -70,9 +72,8 @@ def test_known_means_and_their_conditions(latex, where, expected, conditions):
     ],
 )
 def test_a_mean_that_symmetry_would_hide_still_diverges(latex, where):
-    value, conditions = mean(latex, where)
-    assert value == sp.oo
-    assert sp.false in conditions
+    with pytest.raises(Diverges):
+        mean(latex, where)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,7 @@ def test_a_mean_that_symmetry_would_hide_still_diverges(latex, where):
         ("1/(x - 1)", GAMMA),
         (r"\sqrt{x - 1}", GAMMA),
         (r"\tan x", NORMAL),
-        ("e^{x y}", [*NORMAL, "y ~ N(0, 1)"]),
+        ("e^{x y}", [*NORMAL, "y ~ t(3)"]),
         ("y", [*GAMMA, "y ~ N(0, x)"]),
         ("(1 + x)^{100000}", GAMMA),
     ],

@@ -125,8 +125,7 @@ def test_taylor_polynomials_of_matrices(latex, exact):
         (r"\sum_{k=1}^3 E[x]", GAMMA, "rename"),
         (r"\lim_{\nu \to 1} E[x^4]", ["nu > 0", "x ~ t(nu)"], "exist"),
         (r"E[1/\|x\|^2]", ["x ~ N(0, I_2)"], "diverges"),
-        (r"(A + t S)^{-1} + O(t^2) \quad (t \to 0)", SQUARES, "smooth"),
-        (r"\ln\det(t S) + O(t^2) \quad (t \to 0)", SQUARES, "smooth"),
+        (r"e^{A + t S} + O(t^2) \quad (t \to 0)", SQUARES, "about zero"),
     ],
 )
 def test_refusals(latex, where, reason):

@@ -90,6 +90,10 @@ class Differential:
             case "det":
                 change = self.of(first)
                 return change and mul(node, make("trace", mul(power(first, -1), change)))
+            case "array" if others[0] != self.variable and self._fixed(*others[1:]):
+                return self._in_place(node, 0)
+            case "product" if not first.shape and self._fixed(*others[1:]):
+                return _scaled(node, self.of(make("sum", make("log", first), *others)))
             case "sum" | "integral":
                 return self._under_binder(node)
             case "pow" | "exp" if first.shape:

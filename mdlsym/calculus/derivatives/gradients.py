@@ -16,7 +16,7 @@ from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import ONE, make, mul, sizes
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import Node, free_names
+from mdlsym.formula.tree import Node, contains, free_names
 
 _FLIPS = {"transpose": (True, False), "conj": (False, True), "adjoint": (True, True)}
 
@@ -108,7 +108,7 @@ def _differential(
     def gradient(term: Node, scope: Scope) -> Node:
         return differentiate(term, variable.symbol, scope, symmetric=True)
 
-    by_terms = variable.field == "real" and seed.shape
+    by_terms = variable.field == "real" and seed.shape and not contains(seed, "identity")
     change = Differential(
         algebra.scope, variable.symbol, *seeds, gradient if by_terms else None
     ).of(node)

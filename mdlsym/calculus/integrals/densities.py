@@ -78,6 +78,7 @@ def integral(integrand: Any, laws: Mapping[Any, Law], positives: Iterable[Any] =
             refusal = error  # unless another piece diverges, which settles the matter
             continue
         total, margins = total + value, margins | needed
+    margins = {margin for margin in margins if premises.sign(margin) <= 0}
     conditions = _conditions(margins, premises)
     if any(premises.sign(m) < 0 or m == 0 for m in margins):
         return Moment(sp.oo, conditions)

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from mdlsym.algebra.scalars.signs import Premises, factored
+from mdlsym.calculus.integrals.hypergeometric import hypergeometric
 from mdlsym.calculus.integrals.monomials import Atom, Monomial, Terms
+from mdlsym.calculus.integrals.transforms import against_gamma, against_gaussian
 from mdlsym.errors import OutOfReach
 
 Range = tuple[Any, Any]
@@ -68,24 +70,30 @@ def gathered(expr: Any, premises: Premises) -> Any:
                 scale = (-1) ** order[0] * sp.factorial(order[0])
                 table[function] = sp.polygamma(order[0], low) + scale * steps
     product = premises.oriented(factored(expr.xreplace(table)))
-    return sp.powsimp(sp.expand(product) if product.has(sp.erf) else product, combine="exp")
+    return sp.powsimp(
+        sp.expand(product) if product.has(sp.erf, sp.erfc) else product, combine="exp"
+    )
 
 
 @lru_cache(maxsize=4096)
 def _rule(monomial: Monomial, v: Any, bounds: Range, premises: Premises) -> Rule:
     exponents = dict(monomial)
     p = exponents.pop(Atom(v), sp.S.Zero)
+    if specials := {atom: exponents.pop(atom) for atom in list(exponents) if atom.special}:
+        return _with_special(specials, p, exponents, bounds, premises)
     logs = {atom.z: exponents.pop(atom) for atom in list(exponents) if atom.log}
     rates = {atom.c: e for atom, e in exponents.items() if atom.c is not None}
     binomials = {atom.z: e for atom, e in exponents.items() if atom.z is not None}
     binomials |= {z: sp.S.Zero for z in logs if z is not None and z not in binomials}
     if not all(m.is_Integer and m > 0 for m in logs.values()):
-        raise OutOfReach("no moment rule covers this power of a logarithm")
+        raise OutOfReach("no rule of integration covers this power of a logarithm")
     decays = set(rates) == {1} and premises.sign(rates[1]) < 0
-    if bounds == HALF_LINE and decays and p.is_Integer and p >= 0 and len(binomials) == 1:
-        (z,) = binomials
-        if logs == {z: 1} and binomials[z] == 0:
+    if bounds == HALF_LINE and decays and len(binomials) == 1:
+        ((z, q),) = binomials.items()
+        if logs == {z: 1} and q == 0 and p.is_integer and premises.sign(p + 1) > 0:
             return _capacity(p, z, rates[1])
+        if not logs and q.is_Integer and q < 0 and not p.is_Integer:
+            return _stieltjes(p, z, -q, rates[1], premises)
     # A logarithm is a derivative by the exponent.
     exact = {None: p} | binomials
     free = {z: sp.Dummy() if z in logs else e for z, e in exact.items()}
@@ -95,8 +103,10 @@ def _rule(monomial: Monomial, v: Any, bounds: Range, premises: Premises) -> Rule
         rule = _gaussian(p, rates.get(1, sp.S.Zero), rates[2])
     elif bounds == HALF_LINE and len(rates) == 1 and not binomials:
         rule = _gamma(p, *rates.popitem(), premises)
-    elif bounds == HALF_LINE and whole and set(rates) == {1, 2} and not binomials:
-        rule = _half_gaussian(p, rates[1], rates[2])
+    elif whole and not binomials and not logs and _is_bell(rates, v, premises):
+        rule = _cut_gaussian(p, rates.get(1, sp.S.Zero), rates[2], *bounds)
+    elif bounds == HALF_LINE and _is_two_sided(rates, premises) and not binomials and not logs:
+        rule = _two_sided(p, rates, premises)
     elif bounds == HALF_LINE and whole and decays and len(binomials) == 1 and not logs:
         rule = _shifted_gamma(p, *binomials.popitem(), rates[1])
     elif bounds == HALF_LINE and not rates and len(binomials) <= (1 if logs else 2):
@@ -105,10 +115,12 @@ def _rule(monomial: Monomial, v: Any, bounds: Range, premises: Premises) -> Rule
         rule = _exponential_on_interval(p, rates[1], *bounds)
     elif sp.oo not in bounds and not binomials and not rates and (whole or v.is_positive):
         rule = _power_on_interval(p, exact[None], *bounds)
+    elif v.is_positive and _falls(rates, premises) and not binomials and not logs:
+        rule = _cut_gamma(p, *rates.popitem(), *bounds, premises)
     elif bounds == HALF_LINE and _explodes(rates, premises):
         return Rule(sp.oo, {sp.oo: -sp.S.One})
     else:
-        raise OutOfReach("no moment rule covers this product of functions of a random variable")
+        raise OutOfReach("no rule of integration covers this product of functions")
     back = {free[z]: exact[z] for z in logs}
     value = rule.value
     for z, m in logs.items():
@@ -116,14 +128,49 @@ def _rule(monomial: Monomial, v: Any, bounds: Range, premises: Premises) -> Rule
     margins = {end: premises.real_part(m.xreplace(back)) for end, m in rule.margins.items()}
     margins = {end: m for end, m in margins.items() if premises.sign(m) <= 0}
     if 0 in margins and set(logs) - {None}:
-        raise OutOfReach("no moment rule covers a logarithm that softens a pole")
+        raise OutOfReach("no rule of integration covers a logarithm that softens a pole")
     return Rule(value.xreplace(back), margins)
+
+
+def _with_special(
+    specials: Mapping[Atom, Any],
+    p: Any,
+    others: Mapping[Atom, Any],
+    bounds: Range,
+    premises: Premises,
+) -> Rule:
+    """Integrate a special function against a Gamma or a Gaussian weight."""
+    (atom, count), *more = specials.items()
+    rates = {other.c: rate for other, rate in others.items()}
+    if atom.special and not more and None not in rates:
+        if bounds == HALF_LINE and len(rates) < 2:
+            return Rule(against_gamma(atom.special, count, p, rates, premises), {})
+        if bounds == LINE and count == 1 and p.is_Integer and p >= 0 and set(rates) - {1} == {2}:
+            a, b = rates.get(1, sp.S.Zero), rates[2]
+            return Rule(against_gaussian(atom.special, p, a, b, premises), {})
+    raise OutOfReach("no rule of integration covers this product with a special function")
+
+
+def _is_bell(rates: Mapping[Any, Any], v: Any, premises: Premises) -> bool:
+    """A plain exp(-v**2) of a positive variable is left to the Gamma rules."""
+    is_centred = set(rates) == {2} and not v.is_positive
+    return (is_centred or set(rates) == {1, 2}) and (v.is_positive or premises.sign(rates[2]) < 0)
+
+
+def _falls(rates: Mapping[Any, Any], premises: Premises) -> bool:
+    return len(rates) == 1 and all(premises.sign(c) > 0 > premises.sign(rates[c]) for c in rates)
+
+
+def _is_two_sided(rates: Mapping[Any, Any], premises: Premises) -> bool:
+    falling = all(premises.sign(rate) < 0 for rate in rates.values())
+    return len(rates) == 2 and sum(rates) == 0 and falling
 
 
 def _explodes(rates: Mapping[Any, Any], premises: Premises) -> bool:
     """Tell whether the fastest of the exponentials is sure to grow."""
     return any(
-        premises.sign(rate) > 0 and all(premises.sign(c - d) > 0 for d in set(rates) - {c})
+        premises.sign(rate) > 0 < premises.sign(c)
+        and all(premises.sign(c - d) > 0 for d in set(rates) - {c})
         for c, rate in rates.items()
     )
 
@@ -139,11 +186,45 @@ def _gaussian(k: Any, a: Any, b: Any) -> Rule:
     return Rule(scale * moment, {sp.oo: -b})
 
 
-def _half_gaussian(k: Any, a: Any, b: Any) -> Rule:
-    """Integrate ``v**k exp(a v + b v**2)`` over the half-line."""
+def _cut_gaussian(k: Any, a: Any, b: Any, low: Any, high: Any) -> Rule:
+    """Integrate ``v**k exp(a v + b v**2)`` over an interval or a ray."""
     t, root = sp.Dummy(), sp.sqrt(factored(-b))
-    plain = sp.sqrt(sp.pi) / (2 * root) * sp.exp(-(t**2) / (4 * b)) * (1 + sp.erf(t / (2 * root)))
+    left, right = (
+        1 - sp.sign(end) if end.is_infinite else sp.erfc(root * end - t / (2 * root))
+        for end in (low, high)
+    )
+    plain = sp.sqrt(sp.pi) / (2 * root) * sp.exp(-(t**2) / (4 * b)) * (left - right)
     return Rule(plain.diff(t, k).xreplace({t: a}), {sp.oo: -b})
+
+
+def _cut_gamma(p: Any, c: Any, rate: Any, low: Any, high: Any, premises: Premises) -> Rule:
+    """Integrate ``v**p exp(rate v**c)`` over a part of the half-line."""
+    shape = sp.expand((p + 1) / c)
+    scale = premises.power(-rate, -shape) / c
+    left, right = (
+        factored(-rate * premises.power(end, c)) if end != sp.oo else end for end in (low, high)
+    )
+    if low == 0:
+        return Rule(scale * sp.lowergamma(shape, right), {0: p + 1})
+    rest = sp.S.Zero if high == sp.oo else sp.uppergamma(shape, right)
+    return Rule(scale * (sp.uppergamma(shape, left) - rest), {})
+
+
+def _two_sided(p: Any, rates: Mapping[Any, Any], premises: Premises) -> Rule:
+    """Integrate ``v**p exp(-a v**c - b v**-c)`` over the half-line."""
+    c = next(c for c in rates if premises.sign(c) > 0)
+    a, b, order = -rates[c], -rates[-c], sp.expand((p + 1) / c)
+    bessel = sp.besselk(order, 2 * premises.power(a * b, sp.S.Half))
+    bessel = sp.expand_func(bessel) if (2 * order).is_odd else bessel
+    return Rule(2 / c * premises.power(b / a, order / 2) * bessel, {})
+
+
+def _stieltjes(p: Any, z: Any, n: Any, rate: Any, premises: Premises) -> Rule:
+    """Integrate ``v**p (1 + z v)**-n exp(rate v)``, by differentiating the case n = 1."""
+    c = sp.Dummy(positive=True)
+    plain = sp.gamma(p + 1) * c**p * sp.exp(-rate * c) * sp.uppergamma(-p, -rate * c)
+    value = plain.diff(c, n - 1) * (-1) ** (n - 1) * c**n / sp.factorial(n - 1)
+    return Rule(value.xreplace({c: 1 / z}), {0: p + 1} if premises.sign(p + 1) <= 0 else {})
 
 
 def _shifted_gamma(k: Any, z: Any, q: Any, rate: Any) -> Rule:
@@ -158,6 +239,10 @@ def _shifted_gamma(k: Any, z: Any, q: Any, rate: Any) -> Rule:
 
 def _capacity(k: Any, z: Any, rate: Any) -> Rule:
     """Integrate ``v**k ln(1 + z v) exp(rate v)`` over the half-line, by parts."""
+    if not k.is_Integer:
+        j, x = sp.Symbol("#k", integer=True), factored(-rate / z)
+        total = sp.Sum(sp.expint(j, x), (j, 1, k + 1))
+        return Rule(sp.gamma(k + 1) * sp.exp(x) * total / (-rate) ** (k + 1), {})
     parts = (
         sp.ff(k, k - j) / (-rate) ** (k - j + 1) * _shifted_gamma(j, z, -1, rate).value
         for j in range(k + 1)
@@ -168,7 +253,10 @@ def _capacity(k: Any, z: Any, rate: Any) -> Rule:
 def _gamma(p: Any, c: Any, rate: Any, premises: Premises) -> Rule:
     """Integrate ``v**p exp(rate v**c)`` over the half-line."""
     shape = sp.expand((p + 1) / c)
-    return Rule(sp.gamma(shape) / c * premises.power(-rate, -shape), {0: p + 1, sp.oo: -rate})
+    value = sp.gamma(shape) / c * premises.power(-rate, -shape)
+    if premises.sign(c) < 0:
+        return Rule(-value, {0: -rate, sp.oo: -p - 1})
+    return Rule(value, {0: p + 1, sp.oo: -rate})
 
 
 def _beta(p: Any, binomials: Mapping[Any, Any], premises: Premises) -> Rule:
@@ -178,7 +266,7 @@ def _beta(p: Any, binomials: Mapping[Any, Any], premises: Premises) -> Rule:
     near, far = p + 1, sp.expand(-p - 1 - q - w)
     value = sp.gamma(near) * sp.gamma(far) / sp.gamma(near + far)
     if other:
-        value *= sp.hyper((-w, near), (near + far,), factored(1 - y / z))
+        value *= hypergeometric((-w, near), (near + far,), 1 - y / z, premises)
     return Rule(value * premises.power(sp.S(z), -near), {0: near, sp.oo: far})
 
 
@@ -189,7 +277,7 @@ def _power_on_interval(p: Any, exact: Any, low: Any, high: Any) -> Rule:
     if (exact + 1).is_zero is False:
         return Rule(value, {})
     if p != exact:
-        raise OutOfReach("no moment rule covers a logarithm over its argument")
+        raise OutOfReach("no rule of integration covers a logarithm over its argument")
     return Rule(sp.Piecewise((value, sp.Ne(p, -1)), (sp.log(high / low), True)), {})
 
 
@@ -204,7 +292,9 @@ def _leading(monomial: Monomial, variable: Any, end: Any) -> Any:
     """Return what a monomial looks like as one variable nears an end of its range."""
     factors = []
     for atom, exponent in monomial:
-        if atom.variable != variable or (atom.z is None and (atom.c is None or end != 0)):
+        if atom.variable == variable and atom.c is not None and atom.c.is_negative:
+            factors += [atom.raised(exponent)] * (end == 0)
+        elif atom.variable != variable or (atom.z is None and (atom.c is None or end != 0)):
             factors.append(atom.raised(exponent))
         elif end != 0:
             factors.append((sp.log(variable) if atom.log else atom.z * variable) ** exponent)

@@ -1,7 +1,8 @@
 """Write an integrand as a sum of products of atoms, each a function of one variable.
 
 The atoms are ``v``, ``1 + z v`` and ``exp(v**c)``, to any power, and the logarithms of the first
-two, to whole powers. A variable is a SymPy symbol that is either positive or only real.
+two and some special functions, to whole powers. A variable is a SymPy symbol that is either
+positive or only real.
 """
 
 from collections.abc import Iterable, Mapping
@@ -18,15 +19,33 @@ MOST_TERMS = 20_000
 HIGHEST_POWER = 256
 
 
+class Special(NamedTuple):
+    """A function whose operand at ``place`` is ``shift + scale v**c``. ``others`` are fixed."""
+
+    function: Any
+    others: tuple[Any, ...]
+    place: int
+    scale: Any
+    c: Any
+    shift: Any = 0
+
+    def at(self, v: Any) -> Any:
+        operand = self.shift + self.scale * v**self.c
+        return self.function(*self.others[: self.place], operand, *self.others[self.place :])
+
+
 class Atom(NamedTuple):
-    """``variable``, or ``1 + z variable`` or ``exp(variable**c)``; or its logarithm."""
+    """``variable``, ``1 + z variable``, their logarithms, ``exp(variable**c)``, or a special."""
 
     variable: Any
     z: Any = None
     c: Any = None
     log: bool = False
+    special: Special | None = None
 
     def raised(self, exponent: Any) -> Any:
+        if self.special:
+            return self.special.at(self.variable) ** exponent
         if self.c is not None:
             return sp.exp(exponent * self.variable**self.c)
         base = self.variable if self.z is None else 1 + self.z * self.variable
@@ -34,7 +53,8 @@ class Atom(NamedTuple):
 
     @property
     def is_positive(self) -> bool:
-        return not self.log and (self.c is not None or bool(self.variable.is_positive))
+        plain = not (self.log or self.special)
+        return plain and (self.c is not None or bool(self.variable.is_positive))
 
 
 Monomial = frozenset[tuple[Atom, Any]]
@@ -82,7 +102,7 @@ def _joined(*monomials: Iterable[tuple[Atom, Any]]) -> Monomial:
 
 
 def _refuse(what: str) -> OutOfReach:
-    return OutOfReach(f"no moment rule covers {what}")
+    return OutOfReach(f"no rule of integration covers {what}")
 
 
 class Expander:
@@ -132,7 +152,52 @@ class Expander:
                 return self(expr.rewrite(sp.exp, deep=False))
             case sp.Max() | sp.Min():
                 return self(expr.rewrite(sp.Abs, deep=False))
-        raise _refuse(f"{type(expr).__name__} of a random variable")
+            case sp.erf():
+                return self(1 - sp.erfc(first))
+            case sp.lowergamma():
+                return self(sp.gamma(first) - sp.uppergamma(*expr.args))
+            case sp.expint():
+                x = expr.args[1]
+                return multiply(self(x ** (first - 1)), self._special(sp.uppergamma, 1 - first, x))
+            case sp.erfc() | sp.uppergamma() | sp.besseli() | sp.besselj() | sp.besselk():
+                return self._special(expr.func, *expr.args)
+            case sp.marcumq():
+                return self._special(expr.func, *expr.args)
+        raise _refuse(f"{type(expr).__name__} of the variable")
+
+    def _special(self, function: Any, *operands: Any) -> Terms:
+        """Make an atom of a function of a positive power, or of erfc of a line."""
+        place, *more = (k for k, x in enumerate(operands) if x.free_symbols & self.moving)
+        terms = dict(self(operands[place]))
+        others = operands[:place] + operands[place + 1 :]
+        on_line = function is sp.erfc and not all(a.is_positive for m in terms for a, _ in m)
+        shift = terms.pop(frozenset(), sp.S.Zero) if on_line else sp.S.Zero
+        monomial, scale = self._collapse(terms, positive=not on_line)
+        (atom, c), *rest = monomial or [(Atom(None, log=True), sp.S.Zero)]
+        if (
+            more
+            or rest
+            or atom != Atom(atom.variable)
+            or (function is not sp.marcumq and place != len(others))
+        ):
+            raise _refuse(f"{function.__name__} of this operand")
+        if on_line:
+            is_sound = c == 1 and all(self.premises.conjugate(x) == x for x in (scale, shift))
+        elif function is sp.erfc and self.premises.sign(scale) < 0:
+            return add(
+                [
+                    constant(sp.S(2)),
+                    multiply(constant(-sp.S.One), self._special(function, -operands[0])),
+                ]
+            )
+        else:
+            is_sound = self.premises.sign(scale) > 0 < self.premises.sign(c) or (
+                scale.is_nonnegative and function in (sp.besseli, sp.besselj) and c.is_positive
+            )
+        if not is_sound:
+            raise _refuse(f"{function.__name__} of something whose sign varies")
+        special = Special(function, others, place, scale, c, shift)
+        return {frozenset({(Atom(atom.variable, special=special), sp.S.One)}): sp.S.One}
 
     def _conjugate(self, terms: Terms) -> Terms:
         mirror = self.premises.conjugate
@@ -173,7 +238,7 @@ class Expander:
                     coefficient = sp.exp(rate)
                 case [(Atom(log=True) as atom, 1)]:
                     atoms.append((atom._replace(log=False), sp.expand(rate)))
-                case [(Atom(variable, None, None, False), c)] if self.premises.sign(c) > 0:
+                case [(Atom(variable, None, None, False, None), c)] if self.premises.sign(c):
                     atoms.append((Atom(variable, c=c), factored(rate)))
                 case _:
                     raise _refuse("this exponent")
@@ -204,7 +269,9 @@ class Expander:
         for atom in {atom for row in rows for atom in row}:
             exponents = [row.get(atom, sp.S.Zero) for row in rows]
             gaps = [sp.expand(e - exponents[0]) for e in exponents]
-            if any(gaps) and (atom.log or atom.c or not all(gap.is_Integer for gap in gaps)):
+            if any(gaps) and (
+                atom.log or atom.c or atom.special or not all(gap.is_Integer for gap in gaps)
+            ):
                 raise _refuse("a power or logarithm of this sum")
             common[atom] = exponents[0] + min(gaps)
             rest = [a * atom.raised(gap - min(gaps)) for a, gap in zip(rest, gaps, strict=True)]

@@ -2,73 +2,53 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from mdlsym.algebra.matrices.forms import Algebra, Form
 from mdlsym.algebra.matrices.probes import probed
 from mdlsym.algebra.matrices.writing import write, write_ratio
 from mdlsym.algebra.scalars.ratios import Atom, Ratio, Sign
 from mdlsym.algebra.scalars.scalars import is_integer, sign
-from mdlsym.calculus.derivation import Line
 from mdlsym.calculus.moments.radial import separated
 from mdlsym.calculus.moments.wick import gaussian, scalar_gaussian
 from mdlsym.calculus.moments.wishart import Wishart
+from mdlsym.calculus.scopes import GAUSSIAN, WISHART, family_of
+from mdlsym.calculus.working import Working
 from mdlsym.errors import OutOfReach
-from mdlsym.formula.build import INFINITY, ONE, make, sizes
+from mdlsym.formula.build import ONE, make, sizes
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.scope import Variable
 from mdlsym.formula.tree import Node, free_names
 
-_GAUSSIAN, _WISHART = ("N", "CN"), ("W", "CW")
 _BY_WICK = "Wick's theorem: replace each factor by its mean, or pair it with another"
 _BY_WISHART = (
     "The Wishart rules: means and links for its factors, Bartlett's law for its determinant"
 )
 
 
-def with_implied_properties(scope: Scope) -> Scope:
-    """Record that a Wishart matrix is Hermitian, and that N and W are laws of real variables."""
-    variables = dict(scope.variables)
-    for name, variable in scope.variables.items():
-        family = variable.law.name if variable.law else ""
-        properties = {"hermitian", "positive semidefinite"} if family in _WISHART else set()
-        if family in _GAUSSIAN + _WISHART:
-            variables[name] = replace(
-                variable,
-                field="real" if family in ("N", "W") else "complex",
-                properties=variable.properties | properties,
-            )
-    return replace(scope, variables=variables)
-
-
 class Averager:
     """Takes expectations, and keeps the steps and the conditions for them to exist."""
 
-    def __init__(self, algebra: Algebra, working: list[Line]) -> None:
+    def __init__(self, algebra: Algebra, working: Working) -> None:
         self.algebra, self.working = algebra, working
         self.random = {name: v for name, v in algebra.scope.variables.items() if v.law}
-        self.diverges = False
         self._margins: list[Ratio] = []
         self._unconfirmed: list[Ratio] = []
-        self._conditions: list[Node] = []
 
     def moment(self, node: Node) -> Form:
         """Evaluate an expectation, a variance or a covariance."""
         first, second = self.algebra.read(node.args[0]), self.algebra.read(node.args[-1])
         drawn = free_names(node) & set(self.random)
-        if node.value and len(drawn) > 1 and not all(name in node.name for name in drawn):
-            raise OutOfReach(f"{to_latex(node)} may average over only some of its random variables")
-        if not drawn:
-            raise OutOfReach(
-                f"nothing in {to_latex(node)} has a law; declare one, such as x ~ N(0, S)"
-            )
         for variable in (self.random[name] for name in sorted(drawn)):
-            if _family(variable) in _WISHART and variable.symbol.shape:
+            if family_of(variable) in WISHART and variable.symbol.shape:
                 wishart = self._wishart(variable)
                 if wishart.w in self.algebra.inverses:  # even if the inverse has cancelled
                     self._margins.append(wishart.n - wishart.size + 1)
-        if node.op == "expectation":
-            return self.expectation(first)
+        result = (
+            self.expectation(first) if node.op == "expectation" else self._spread(first, second)
+        )
+        self.working.conditions += self._conditions()
+        return result
+
+    def _spread(self, first: Form, second: Form) -> Form:
         product = self._recorded("The second moment", first @ second.H)
         mean = self._recorded("The mean", first)
         other = mean if second is first else self._recorded("The other mean", second)
@@ -76,7 +56,7 @@ class Averager:
 
     def _recorded(self, title: str, form: Form) -> Form:
         result = self.expectation(form)
-        self.working.append((title, make("eq", make("expectation", write(form)), write(result))))
+        self.working.step(title, make("eq", make("expectation", write(form)), write(result)))
         return result
 
     def expectation(self, form: Form) -> Form:
@@ -86,16 +66,16 @@ class Averager:
         variables = [self.random[name] for name in self.random if name in _names(form)]
         for variable in variables:
             self._check_law(variable)
-        for variable in [v for v in variables if _family(v) in _GAUSSIAN and v.symbol.shape]:
+        for variable in [v for v in variables if family_of(v) in GAUSSIAN and v.symbol.shape]:
             mean, covariance, pseudo = self._parameters(variable)
             if not mean and not pseudo and (found := separated(form, variable.symbol, covariance)):
                 form, radius = found
                 variables.append(self.random.setdefault(radius.symbol.name, radius))
                 self._explain(radius, "The squared length is independent of the direction")
-        wisharts = [self._wishart(v) for v in variables if _family(v) in _WISHART]
+        wisharts = [self._wishart(v) for v in variables if family_of(v) in WISHART]
         for wishart in wisharts:  # first, as another variable's zero mean could hide a divergence
             self._margins += wishart.margins(form)
-        gaussians = [v for v in variables if _family(v) in _GAUSSIAN and _is_polynomial(form, v)]
+        gaussians = [v for v in variables if family_of(v) in GAUSSIAN and _is_polynomial(form, v)]
         others = {v.symbol.name for v in variables if v not in gaussians and not v.symbol.shape}
         if others:
             form = self._integrated(form, others)
@@ -113,9 +93,7 @@ class Averager:
 
     def _check_law(self, variable: Variable) -> None:
         assert variable.law is not None
-        if free_names(variable.law) & set(self.random):
-            raise OutOfReach("a law with random parameters is outside the calculus")
-        if _family(variable) in _WISHART and not variable.symbol.shape:
+        if family_of(variable) in WISHART and not variable.symbol.shape:
             raise OutOfReach("a Wishart variable must be a matrix; a scalar one has a Gamma law")
 
     def _parameters(self, variable: Variable) -> list[Form]:
@@ -132,7 +110,7 @@ class Averager:
 
     def _gaussian(self, form: Form, variable: Variable) -> Form:
         mean, covariance, pseudo = self._parameters(variable)
-        pseudo = covariance if _family(variable) == "N" else pseudo
+        pseudo = covariance if family_of(variable) == "N" else pseudo
         if mean and (mean.rows, mean.columns) != sizes(variable.symbol):
             raise OutOfReach(f"the mean of {variable.symbol.name} must have its shape")
         if variable.symbol.shape:
@@ -143,7 +121,7 @@ class Averager:
 
     def _integrated(self, form: Form, names: set[str]) -> Form:
         """Average over the scalars that need a density."""
-        from mdlsym.calculus.moments.elliptical import expect
+        from mdlsym.calculus.moments.scalars import expect
 
         def is_other(atom: Atom) -> bool:
             return not free_names(atom.node) & names
@@ -155,23 +133,15 @@ class Averager:
                 if free_names(body) & names:
                     if free_names(body) & set(self.random) - names:
                         raise OutOfReach(f"E[{to_latex(body)}] is outside the calculus")
-                    value, conditions = expect(body, self.algebra.scope)
-                    self._conditions += conditions
-                    step = make("eq", make("expectation", body), value)
-                    self.working.append(("Integrate against the density", step))
-                    self.diverges |= value == INFINITY
-                    part = self.algebra.size(ONE if value == INFINITY else value)
+                    part = self.algebra.size(expect(body, self.algebra.scope, self.working))
                 terms.append((word, part * self.algebra.field.monomial(powers)))
         return form.like(terms)
 
     def _explain(self, variable: Variable, title: str) -> None:
         assert variable.law is not None
-        line = (title, make("follows", variable.symbol, variable.law))
-        if line not in self.working:
-            self.working.append(line)
+        self.working.step(title, make("follows", variable.symbol, variable.law))
 
-    @property
-    def conditions(self) -> tuple[Node, ...]:
+    def _conditions(self) -> tuple[Node, ...]:
         """What the declarations leave open, with no condition that another implies."""
         algebra, kept = self.algebra, list(dict.fromkeys(self._margins))
         for margin in list(kept):
@@ -183,7 +153,7 @@ class Averager:
                 f"the moment exists if {to_latex(self._relation(margin))}, "
                 "and perhaps more widely; declare this condition"
             )
-        return (*map(self._relation, kept), *dict.fromkeys(self._conditions))
+        return tuple(map(self._relation, kept))
 
     def _relation(self, margin: Ratio) -> Node:
         """Write margin > 0 with no minus signs."""
@@ -192,10 +162,6 @@ class Averager:
         left = field.total(field.monomial(m) * c for m, c in margin.terms() if c > 0 and m)
         left /= margin.denominator
         return make("ge" if whole else "gt", write_ratio(left), write_ratio(left - margin))
-
-
-def _family(variable: Variable) -> str:
-    return variable.law.name if variable.law else ""
 
 
 def _names(form: Form) -> set[str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.scalars.ratios import Ratio, Sign
 from mdlsym.algebra.scalars.scalars import sign
-from mdlsym.formula.build import INFINITY, sub
+from mdlsym.formula.build import sub
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import Node
 
@@ -22,17 +22,6 @@ def independent(conditions: Iterable[Node], scope: Scope) -> tuple[Node, ...]:
         if sign(reader, _margin(reader, condition)) >= _NEEDS[condition.op]:
             kept = others
     return tuple(kept)
-
-
-def holds_eventually(condition: Node, limit: Node, scope: Scope) -> bool:
-    """Tell whether a condition is met once the variable of a limit has grown enough."""
-    if condition.op not in _NEEDS or limit.args[2] != INFINITY:
-        return False
-    reader = Reader(scope)
-    margin, (variable,) = _margin(reader, condition), reader.size(limit.args[1]).atoms
-    slope = margin.derivative(variable)
-    is_plain = all(atom.kind == "symbol" for atom in margin.atoms) and variable not in slope.atoms
-    return is_plain and sign(reader, slope) == Sign.POSITIVE
 
 
 def _margin(reader: Reader, condition: Node) -> Ratio:

@@ -1,6 +1,6 @@
-"""Exact means of functions of independent scalar variables, under elliptical and other laws."""
+"""Laws in coordinates that suit the rules of integration, for means over several variables."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice, product
@@ -8,13 +8,10 @@ from typing import Any
 
 import sympy as sp
 
-from mdlsym.calculus.integrals.densities import Law, Piece, expectation
+from mdlsym.algebra.scalars.signs import Premises
+from mdlsym.calculus.integrals.densities import Law, Moment, Piece, expectation
 from mdlsym.calculus.integrals.moment_rules import HALF_LINE, LINE
 from mdlsym.errors import OutOfReach
-from mdlsym.formula import build
-from mdlsym.formula.scope import Scope
-from mdlsym.formula.symbolic import from_sympy, sympy_symbols, to_sympy
-from mdlsym.formula.tree import MOMENTS, Node, contains, free_names
 
 MOST_ATTEMPTS = 81
 
@@ -41,60 +38,31 @@ def elliptical(generator: Generator, noncircularity: Any, *positives: Any) -> La
     return Law(tuple(quadrants), (1 + noncircularity, 1 - noncircularity, *positives))
 
 
-def expect(node: Node, scope: Scope) -> tuple[Node, tuple[Node, ...]]:
-    """Return the mean of a scalar formula in the scope's scalar random variables.
+def joint_mean(f: Any, laws: Mapping[Any, tuple[Any, ...]], known: Premises) -> Moment | None:
+    """Average over variables, each given with its law's name and parameters.
 
-    Returns
-    -------
-    value, conditions
-        The mean exists, and has this value, where all the conditions hold.
-
-    Raises
-    ------
-    OutOfReach
-        If no moment rule applies.
+    Return None if one of the laws has no coordinates here.
     """
-    random = {name for name, variable in scope.variables.items() if variable.law}
-    drawn = {n: v for n, v in scope.variables.items() if v.law and n in free_names(node)}
-    if node.shape or contains(node, *MOMENTS) or any(v.symbol.shape for v in drawn.values()):
-        raise OutOfReach("moment rules cover scalar functions of scalar random variables")
-    bounds = tuple(bound for bound in scope.constraints if not free_names(bound) & random)
-    scope = replace(scope, constraints=bounds)
-    declared = [variable.law for variable in drawn.values() if variable.law]
-    if any(free_names(law) & random for law in declared):
-        raise OutOfReach("no moment rule covers a law whose parameters are random")
-    families = [law.name for law in declared]
-    parameters = [[to_sympy(parameter, scope) for parameter in law.args] for law in declared]
-    choices = [_forms(family, *given) for family, given in zip(families, parameters, strict=True)]
-    symbols = sympy_symbols(scope)
-    integrand = to_sympy(node, scope)
-    positives = [
-        to_sympy(build.sub(*(bound.args if bound.op == "gt" else bound.args[::-1])), scope)
-        for bound in bounds
-        if bound.op in ("lt", "gt") and not bound.args[0].shape
-    ]
-    refusal, variables = None, [symbols[name] for name in drawn]
+    choices = [_forms(*law) for law in laws.values()]
     attempts = [
-        (integrand, dict(zip(variables, laws, strict=True)))
-        for laws in islice(product(*choices), MOST_ATTEMPTS)
+        (f, dict(zip(laws, forms, strict=True)))
+        for forms in islice(product(*choices), MOST_ATTEMPTS)
     ]
-    if families == ["Gamma", "Gamma"]:
+    if [law[0] for law in laws.values()] == ["Gamma", "Gamma"]:
         pair = sp.Dummy()
-        joined = integrand.xreplace(dict(zip(variables, (sp.re(pair), sp.im(pair)), strict=True)))
-        attempts.append((joined, {pair: _gamma_pair(*parameters[0], *parameters[1])}))
-    if families in (["N"], ["U"]):
-        attempts += _from_kinks(integrand, variables[0], families[0], *parameters[0])
-    for body, laws in attempts:
+        joined = f.xreplace(dict(zip(laws, (sp.re(pair), sp.im(pair)), strict=True)))
+        attempts.append(
+            (joined, {pair: _gamma_pair(*(p for law in laws.values() for p in law[1:]))})
+        )
+    refusal = None
+    for body, forms in attempts:
         try:
-            value, conditions = expectation(body, laws, positives)
+            return expectation(body, forms, known.positives)
         except OutOfReach as error:
             refusal = refusal or error
-            continue
-        if value.has(sp.nan, sp.zoo):
-            raise OutOfReach("the moment rules give no finite value here")
-        return from_sympy(value, scope)[0], tuple(from_sympy(c, scope)[0] for c in conditions)
-    assert refusal
-    raise refusal
+    if refusal:
+        raise refusal
+    return None
 
 
 @lru_cache(maxsize=256)
@@ -105,14 +73,7 @@ def _forms(family: str, *parameters: Any) -> Sequence[Law]:
         case "N", (mean, variance):
             plain = Law((Piece(x, sp.exp(-(x**2) / 2), ((x, LINE),)),))
             forms = plain, symmetric(lambda q: sp.exp(-q / 2))
-            sides = (
-                Piece(side, sp.exp((2 * mean - side) * side / (2 * variance)), ((r, HALF_LINE),))
-                for side in (r, -r)
-            )
-            return [
-                *(_spread(form, mean, variance) for form in forms),
-                Law(tuple(sides), (variance,)),
-            ]
+            return [_spread(form, mean, variance) for form in forms]
         case "CN", (mean, variance) | (mean, variance, 0):
             plain = Law((Piece(x + sp.I * y, sp.exp(-(x**2) - y**2), ((x, LINE), (y, LINE))),))
             forms = plain, elliptical(lambda q: sp.exp(-q), sp.S.Zero)
@@ -120,6 +81,10 @@ def _forms(family: str, *parameters: Any) -> Sequence[Law]:
         case "Gamma", (k, theta):
             piece = Piece(theta * r, r ** (k - 1) * sp.exp(-r), ((r, HALF_LINE),))
             return [Law((piece,), (k, theta))]
+        case "Exp", (rate,):
+            return _forms("Gamma", sp.S.One, 1 / rate)
+        case "chi2", (k,):
+            return _forms("Gamma", k / 2, sp.S(2))
         case "GGD", (2,):
             return _forms("N", sp.S.Zero, sp.S.One)
         case "GGD", (a,):
@@ -130,19 +95,7 @@ def _forms(family: str, *parameters: Any) -> Sequence[Law]:
             return [symmetric(lambda q: (1 + q) ** (-(nu + 1) / 2), nu).scaled(sp.sqrt(nu))]
         case "U", (low, high):
             return _uniform(low, high, x, r)
-    raise OutOfReach(f"no moment rule covers the law {family} with these parameters")
-
-
-def _from_kinks(
-    integrand: Any, x: Any, family: str, first: Any, second: Any
-) -> Iterator[tuple[Any, dict[Any, Law]]]:
-    """Move the origin to where a modulus, a sign or a maximum of a linear function bends."""
-    for part in sp.ordered(integrand.atoms(sp.Abs, sp.sign, sp.Max, sp.Min)):
-        line = part.args[0] - sum(part.args[1:])
-        slope = line.diff(x)
-        if slope.is_nonzero and not slope.has(x) and (kink := -line.subs(x, 0) / slope).is_real:
-            laws = _forms(family, first - kink, second - kink if family == "U" else second)
-            yield from ((integrand.xreplace({x: x + kink}), {x: law}) for law in laws)
+    return []
 
 
 def _gamma_pair(k: Any, theta: Any, m: Any, phi: Any) -> Law:

@@ -1,71 +1,187 @@
-"""Series, asymptotic expansions and limits. SymPy proposes each, and arithmetic confirms it."""
+"""Series, asymptotic expansions and limits, from each side that the declarations allow."""
 
-from collections.abc import Callable, Iterator
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
-from functools import partial
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cmp_to_key
+from math import ceil
+from typing import TypeVar
 
-import sympy as sp
-
-from mdlsym.algebra.matrices.reading import Reader
-from mdlsym.algebra.scalars.scalars import is_real
+from mdlsym.algebra.matrices.forms import Form
+from mdlsym.algebra.matrices.writing import write, write_ratio
+from mdlsym.algebra.normal import collect, vanishes
+from mdlsym.algebra.scalars.ratios import Ratio
 from mdlsym.calculus.derivation import Derivation
-from mdlsym.calculus.series.approach import STEP, Approach, Point, approaches, growth, numeric
-from mdlsym.calculus.series.degeneracy import exceptions, may_vanish, shifts
-from mdlsym.calculus.series.proposals import FAILURES, proposals
-from mdlsym.calculus.series.roots import find_branch
-from mdlsym.calculus.series.taylor import moves_a_matrix, taylor
+from mdlsym.calculus.derivatives.gradients import is_tied
+from mdlsym.calculus.scalars import at_special_values
+from mdlsym.calculus.scopes import assuming, declaring, inside
+from mdlsym.calculus.series.arithmetic import UNIT, Imprecise, Scale, Series
+from mdlsym.calculus.series.rules import LOG, STEP, Expander, moves
+from mdlsym.calculus.shortening import polished
+from mdlsym.calculus.working import Working
 from mdlsym.errors import OutOfReach
-from mdlsym.formula import build
+from mdlsym.formula.build import (
+    INFINITY,
+    MINUS_ONE,
+    ONE,
+    ZERO,
+    add,
+    div,
+    make,
+    mul,
+    neg,
+    number,
+    power,
+    sub,
+    substitute,
+    symbol,
+)
+from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.symbolic import from_sympy, sympy_symbols, to_sympy
 from mdlsym.formula.tree import Node, contains, free_names, walk
 
+T = TypeVar("T")
+
 HIGHEST_ORDER = 40
+_SPARE_DEPTHS = (1, 3, 6, 12)
+_DIRECTION = symbol("#u")
 
 
-def expand(tree: Node, scope: Scope) -> Derivation:
+@dataclass(frozen=True)
+class Approach:
+    """A path of a variable to its limit: point + side h, or side/h. ``scope`` has the rest."""
+
+    variable: Node
+    point: Node
+    side: Node
+    scope: Scope
+
+    @property
+    def is_infinite(self) -> bool:
+        return INFINITY in walk(self.point)
+
+    def along(self, node: Node) -> Node:
+        path = div(self.side, STEP) if self.is_infinite else add(self.point, mul(self.side, STEP))
+        return substitute(node, {self.variable: path})
+
+    def back(self, node: Node) -> Node:
+        """Write a formula in h in terms of the variable."""
+        offset = (
+            self.variable
+            if self.is_infinite or self.point == ZERO
+            else sub(self.variable, self.point)
+        )
+        size = (
+            offset
+            if self.side == ONE
+            else neg(offset)
+            if self.side == MINUS_ONE
+            else div(offset, self.side)
+        )
+        log = make("log", size)
+        table = (
+            {STEP: div(ONE, size), LOG: log} if self.is_infinite else {STEP: size, LOG: neg(log)}
+        )
+        return substitute(node, table)
+
+    def deepening(self, attempt: Callable[[Expander], T], working: Working, least: int = 0) -> T:
+        """Keep ever more terms, until they are enough."""
+        for spare in _SPARE_DEPTHS:
+            inner = working.aside()
+            try:
+                result = attempt(Expander(self.scope, least + spare, inner))
+            except Imprecise as error:
+                failure = error
+                continue
+            if any(_DIRECTION.name in free_names(condition) for condition in inner.conditions):
+                raise OutOfReach("the sides differ: the result depends on the direction")
+            working.adopt(inner)
+            return result
+        raise OutOfReach(str(failure))
+
+    def meets(self, bound: Node) -> bool | None:
+        """Tell whether a bound holds near the limit. None is for unknown."""
+        with suppress(OutOfReach):
+            return self.deepening(lambda e: e.is_eventually(self.along(bound)), Working())
+        return None
+
+    def allows(self, bound: Node) -> bool:
+        return self.meets(bound) is not False
+
+
+def approaches(tail: Node, scope: Scope, body: Node) -> list[Approach]:
+    """List the sides that a limit or an O() asks for and the declarations allow."""
+    variable, point = tail.args[1:]
+    declared = scope.variables.get(variable.name, Variable(variable))
+    if any(variable.name in free_names(size) for part in walk(body) for size in part.shape):
+        raise OutOfReach(f"the sizes of matrices must be fixed, but {variable.name} moves")
+    own = [
+        b
+        for b in scope.constraints
+        if variable.name in free_names(b) and b.op in ("lt", "le", "gt", "ge")
+    ]
+    rest = replace(scope, constraints=scope.constraints_without(variable.name))
+    for part in (part for part in walk(body) if part.op in ("sum", "array")):
+        rest = inside(part, rest)[2]
+    sides = {"+": [ONE], "-": [MINUS_ONE]}.get(str(tail.value), [ONE, MINUS_ONE])
+    if INFINITY in walk(point):
+        sides = [ONE if point == INFINITY else MINUS_ONE]
+    elif declared.field == "integer":
+        raise OutOfReach(f"the whole number {variable.name} can only tend to infinity")
+    elif declared.field == "complex" and sides[1:]:
+        rest = assuming(
+            declaring(rest, Variable(_DIRECTION, "complex")), make("ne", _DIRECTION, ZERO)
+        )
+        return [Approach(variable, point, _DIRECTION, rest)]
+    found = [Approach(variable, point, side, rest) for side in sides]
+    if not (found := [approach for approach in found if all(map(approach.allows, own))]):
+        raise OutOfReach(
+            f"no values are declared with which {variable.name} tends to {to_latex(point)}"
+        )
+    return found
+
+
+def lasting(conditions: Iterable[Node], tail: Node, scope: Scope) -> list[Node]:
+    """Drop the conditions that are met near a limit. No other may depend on its variable."""
+    kept = []
+    for condition in conditions:
+        if tail.args[1].name not in free_names(condition):
+            kept.append(condition)
+        elif not all(path.meets(condition) for path in approaches(tail, scope, condition)):
+            raise OutOfReach(f"the moments exist only if {to_latex(condition)}")
+    return kept
+
+
+def expand(tree: Node, scope: Scope, working: Working | None = None) -> Derivation:
     """Expand ``f + O(g)`` until the remainder is O(g), or evaluate a limit.
 
     An equation among the declarations defines its one other variable in ``f`` as a root. The
-    bounds on that variable choose between roots. A trace that does not move is a constant.
+    bounds on that variable choose between roots.
     """
-    if moves_a_matrix(tree):
-        return _expand(tree, scope)
-    moving = {part.args[1].name for part in walk(tree) if part.op in ("order", "limit")}
-    names, variables = dict[Node, Node](), dict(scope.variables)
-    for part in walk(tree):
-        is_trace = not part.shape and part.args and all(arg.shape for arg in part.args)
-        if is_trace and part not in names and not free_names(part) & moving:
-            names[part] = name = build.symbol(f"trace_{len(variables)}")
-            real = is_real(Reader(scope).size(part))
-            variables[name.name] = Variable(name, "real" if real else "complex")
-    series = _expand(build.substitute(tree, names), replace(scope, variables=variables))
-    if not names:
-        return series
-    traces = {name: part for part, name in names.items()}
-    result = build.substitute(series.tree, traces)
-    conditions = tuple(build.substitute(condition, traces) for condition in series.conditions)
-    return Derivation(result, scope, (("Expand", result),), conditions)
-
-
-def _expand(tree: Node, scope: Scope) -> Derivation:
-    if contains(tree, "sum", "product", "integral", "apply"):
-        raise OutOfReach(
-            "series and limits need a closed form, with no sum, integral or unknown function"
-        )
+    working = working or Working(strict=False)
     if tree.op == "limit":
-        return (
-            _of_matrices(tree.args[0], tree, scope) if moves_a_matrix(tree) else _limit(tree, scope)
-        )
+        result = limit(tree, scope, working)
+        working.step("Take the limit of the leading terms", result)
+    else:
+        body, tail = split_remainder(tree)
+        terms = _series(body, tail, scope, working)
+        result = add(*terms, mul(tail, make("ones", *body.shape)) if body.shape else tail)
+        working.step("Expand each function, and keep the terms that exceed the remainder", result)
+    variable = (tree if tree.op == "limit" else tail).args[1]
+    scope = scope if variable.name in scope.variables else declaring(scope, Variable(variable))
+    conditions = tuple(dict.fromkeys(working.conditions))
+    return Derivation(result, scope, tuple(working.lines), conditions, exact=working.exact)
+
+
+def split_remainder(tree: Node) -> tuple[Node, Node]:
+    """Return f and O(g) of ``f + O(g)``."""
     terms = tree.args if tree.op == "add" else (tree,)
-    tails = [term for term in terms if contains(term, "order", "limit")]
-    bare = list(map(as_scalar, tails))
-    if [tail.op for tail in bare] != ["order"] or len(terms) == 1:
+    tails = [term for term in terms if contains(term, "order")]
+    if [as_scalar(tail).op for tail in tails] != ["order"] or len(terms) == 1:
         raise OutOfReach(r"write an expansion as f + O(g), followed by its limit (x \to a)")
-    body = build.add(*(term for term in terms if term != tails[0]))
-    return (_of_matrices if moves_a_matrix(tree) else _series)(body, bare[0], scope)
+    return add(*(term for term in terms if term != tails[0])), as_scalar(tails[0])
 
 
 def as_scalar(tail: Node) -> Node:
@@ -73,176 +189,140 @@ def as_scalar(tail: Node) -> Node:
     return tail.args[0] if tail.op == "mul" and tail.args[-1].op == "ones" else tail
 
 
-def _of_matrices(body: Node, tail: Node, scope: Scope) -> Derivation:
-    scope = _with_variable(scope, tail.args[1]).around(body, tail)
-    terms = taylor(body, tail, scope)
-    if tail.op == "order":
-        terms.append(build.mul(tail, build.make("ones", *body.shape)) if body.shape else tail)
-    tree = build.add(*terms)
-    return Derivation(tree, scope, (("Taylor's theorem, at a point where all is smooth", tree),))
+def _paths(
+    body: Node, tail: Node, scope: Scope
+) -> Iterator[tuple[Approach, Callable[[Expander], Series]]]:
+    """Yield each side, with how to expand the formula along it."""
+    scope = scope.around(body, tail)
+    for approach in approaches(tail, scope, body):
+        along = approach.along(body)
+        if not is_tied(tail.args[1].name, scope):
+            yield approach, lambda expander, along=along: expander.of(along)  # type: ignore[misc]
+            continue
+        from mdlsym.calculus.series.roots import at_the_root
+
+        yield at_the_root(along, approach, scope)
 
 
-def _series(body: Node, tail: Node, scope: Scope) -> Derivation:
-    scope = _with_variable(scope, tail.args[1]).around(body, tail)
-    f, gauge = to_sympy(body, scope), to_sympy(tail.args[0], scope)
-    equation, unknown = _implicit(f, tail.args[1], scope)
-    bounds = [to_sympy(bound, scope) for bound in scope.constraints if bound.op != "eq"]
-    steps: list[tuple[str, Any]] = []
-    sides, nonzero = [], set[Any]()
-    for approach in approaches(tail, scope, unknown):
-        along, scale = (part.subs(approach.variable, approach.path) for part in (f, gauge))
-        depth = _depth(scale)
-        if unknown is None:
-            guesses, value = proposals(along, scale), _direct(along)
-        else:
-            branch = find_branch(equation, unknown, bounds, approach)
-            start = branch.start.subs(STEP, approach.distance)
-            steps += [("Balance the leading terms of the equation", sp.Eq(unknown, start))]
-            guesses = (
-                terms
-                for extra in (max(depth - 1, 0), 2 * depth + 2)
-                for terms in proposals(along.subs(unknown, branch.series(extra)), scale)
-            )
-            value = _at_root(along, unknown, branch.solved)
-        terms = _confirmed(guesses, value, scale, approach)
-        if unknown is None:
-            nonzero |= exceptions(
-                along, approach, bounds, partial(_is_bounded, value, terms, scale)
-            )
-        sides.append([_in_variable(term, approach, bounds) for term in terms])
-    terms = sides[0]
-    if any(sp.simplify(sp.Add(*terms) - sp.Add(*other)) != 0 for other in sides[1:]):
+def _series(body: Node, tail: Node, scope: Scope, working: Working) -> list[Node]:
+    sides = []
+    for approach, expanded in _paths(body, tail, scope):
+        gauge = approach.along(tail.args[0])
+        size = approach.deepening(lambda e, g=gauge: e.of(g).leading()[0], working)  # type: ignore[misc]
+        if any(growth[0] == 0 for growth, _ in size.exponent) and not _has_symbolic_power(
+            approach, expanded
+        ):
+            raise OutOfReach("the order of the remainder must be a number")
+        if abs(size.power) > HIGHEST_ORDER:
+            raise OutOfReach(f"order {size.power} is beyond the limit of {HIGHEST_ORDER}")
+
+        def terms(e: Expander) -> list[Node]:
+            kept = _above(expanded(e), e.of(gauge), e)  # noqa: B023
+            return [_written(size, c, approach) for size, c in kept]  # noqa: B023
+
+        sides.append(approach.deepening(terms, working, max(ceil(size.power), 0)))
+    if "#u" in repr(sides) or not all(
+        vanishes(sub(add(*sides[0]), add(*other)), scope)
+        for other in sides[1:]
+        if other != sides[0]
+    ):
         raise OutOfReach(f"the sides differ: declare on which side {tail.args[1].name} lies")
-
-    tree = build.add(*(from_sympy(term, scope)[0] for term in terms), tail)
-    steps += [("Expand; the remainder, computed at two distances, falls as stated", tree)]
-    kept = _conditions(terms, approach.variable, nonzero, bounds, scope)
-    return Derivation(tree, scope, tuple(steps), kept)
+    return sides[0]
 
 
-def _with_variable(scope: Scope, variable: Node) -> Scope:
-    if variable.name in scope.variables:
-        return scope
-    return replace(scope, variables={**scope.variables, variable.name: Variable(variable)})
+def _has_symbolic_power(approach: Approach, expanded: Callable[[Expander], Series]) -> bool:
+    series = approach.deepening(expanded, Working(strict=False))
+    return any(size.exponent for size in series.terms)
 
 
-def _implicit(f: Any, variable: Node, scope: Scope) -> tuple[Any, Any]:
-    """Return the declared equation and the unknown that it defines, or None for both."""
-    equations = [bound for bound in scope.constraints if bound.op == "eq"]
-    if not equations:
-        return None, None
-    names = free_names(equations[0]) & {str(symbol) for symbol in f.free_symbols} - {variable.name}
-    if len(equations) > 1 or len(names) != 1:
-        raise OutOfReach("declare one equation, and use only its root in what is to be expanded")
-    left, right = (to_sympy(side, scope) for side in equations[0].args)
-    return sp.Eq(left, right, evaluate=False), sympy_symbols(scope)[names.pop()]
+def _above(series: Series, gauge: Series, expander: Expander) -> list[tuple[Scale, Form]]:
+    """List the terms that are not O(gauge), the largest first."""
+    size, lead, _ = gauge.leading()
+    height, factor = expander.in_logarithm(lead.scalar)
+    if not expander.sign(factor * factor.conjugate()) and "#u" not in repr(write_ratio(factor)):
+        expander.working.assume([make("ne", write_ratio(factor), ZERO)], expander.scope)
+    if any(series.rank(error, size) != -1 for error in series.errors):
+        raise Imprecise("the remainder was not shown to be as small as was asked")
+    kept = []
+    for term, c in series.terms.items():
+        if term == size:
+            c = c.like(
+                (word, _unbounded(value, height, expander)) for word, value in c.terms.items()
+            )
+        if c and series.rank(term, size) != -1:
+            kept.append((term, c))
+    return sorted(kept, key=cmp_to_key(lambda a, b: -(series.rank(a[0], b[0]) or 0)))
 
 
-def _depth(scale: Any) -> int:
-    """Return how many powers of STEP the gauge holds."""
-    power = sp.powsimp(scale).as_coeff_exponent(STEP)[1]
-    if not power.is_number:
-        raise OutOfReach("the order of the remainder must be a number")
-    if abs(power) > HIGHEST_ORDER:
-        raise OutOfReach(f"order {power} is beyond the limit of {HIGHEST_ORDER}")
-    return int(sp.ceiling(abs(power)))
+def _unbounded(value: Ratio, height: int, expander: Expander) -> Ratio:
+    """Return the part of a coefficient that exceeds this power of the logarithm."""
+    field, below = value.field, expander.in_logarithm(value.denominator)[0]
+    parts = value.split(lambda atom: atom.node == LOG).items()
+    return field.total(
+        field.monomial(m) * c for m, c in parts if sum(k for _, k in m) - below > height
+    )
 
 
-def _direct(f: Any) -> Callable[[Point], Callable[[Any], Any]]:
-    return lambda sample: numeric(f, sample, STEP)
-
-
-def _at_root(
-    f: Any, unknown: Any, solved: Callable[[Point], Callable[[Any], Any]]
-) -> Callable[[Point], Callable[[Any], Any]]:
-    def value(sample: Point) -> Callable[[Any], Any]:
-        function, root = numeric(f, sample, unknown, STEP), solved(sample)
-        return lambda step: function(root(step), step)
-
-    return value
-
-
-def _is_bounded(
-    value: Callable[[Point], Callable[[Any], Any]], terms: list[Any], scale: Any, sample: Point
-) -> bool:
-    """Tell whether the remainder, divided by the gauge, does not grow."""
-    exact, digits = value(sample), 200 + 100 * _depth(scale)
-    series, gauge = (numeric(part, sample, STEP) for part in (sp.Add(*terms), scale))
-    return bool(growth(lambda step: (exact(step) - series(step)) / gauge(step), digits) < 2)
-
-
-def _confirmed(
-    guesses: Iterator[list[Any]],
-    value: Callable[[Point], Callable[[Any], Any]],
-    scale: Any,
-    approach: Approach,
-) -> list[Any]:
-    """Return the first proposal whose remainder is bounded at every sample."""
-    for terms in guesses:
-        with suppress(*FAILURES):
-            if all(_is_bounded(value, terms, scale, sample) for sample in approach.samples):
-                return terms
-    raise OutOfReach("no expansion was found that passes the numerical check of its remainder")
-
-
-def _conditions(
-    result: list[Any], variable: Any, nonzero: set[Any], bounds: list[Any], scope: Scope
-) -> tuple[Node, ...]:
-    """Ask that the result's constant divisors are not zero, nor what is in ``nonzero``."""
-    divisors = {
-        power.base
-        for term in result
-        for power in sp.Mul.make_args(term)
-        if power.is_Pow and power.exp.is_negative and not power.has(variable)
-    }
-    doubtful = nonzero | {divisor for divisor in divisors if may_vanish(divisor, bounds)}
-    distinct = {-x if x.could_extract_minus_sign() else x for x in doubtful}
-    return tuple(from_sympy(sp.Ne(x, 0), scope)[0] for x in sorted(distinct, key=str))
-
-
-def _in_variable(term: Any, approach: Approach, bounds: list[Any]) -> Any:
+def _written(size: Scale, c: Form, approach: Approach) -> Node:
     """Write a term in the user's variable, keeping x - a whole."""
-    coefficient, varying = term.as_independent(STEP, as_Add=False)
-    moved = shifts(bounds)
-    back = {shifted.args[1]: symbol - shifted.args[0] for symbol, shifted in moved.items()}
-    coefficient = sp.factor(sp.powdenest(coefficient.subs(moved)).subs(back))
-    if varying == STEP and approach.distance.is_Add and coefficient != approach.side:
-        offset = approach.side * approach.distance
-        return sp.Mul(*sp.Mul.make_args(coefficient * approach.side), offset, evaluate=False)
-    return coefficient * sp.expand_log(varying.subs(STEP, approach.distance))
-
-
-def _limit(tree: Node, scope: Scope) -> Derivation:
-    inner = _with_variable(scope, tree.args[1]).around(*tree.args)
-    f = to_sympy(tree.args[0], inner)
-    bounds = [to_sympy(bound, inner) for bound in inner.constraints]
-    found, nonzero = [], set[Any]()
-    for approach in approaches(tree, inner):
-        along = f.subs(approach.variable, approach.path)
-        found.append(limit := _one_sided(along, approach))
-        nonzero |= exceptions(along, approach, bounds, partial(_tends_to, along, limit))
-    limit = found[0]
-    for other in found[1:]:
-        if other != limit and sp.simplify(other - limit) != 0:
-            raise OutOfReach(f"the sides have different limits: {limit} and {other}")
-    title = "Take the limit; the values, computed at two distances, approach it"
-    conditions = _conditions([limit], approach.variable, nonzero, bounds, inner)
-    return Derivation.from_sympy(limit, scope, steps=[(title, limit)], conditions=conditions)
-
-
-def _one_sided(f: Any, approach: Approach) -> Any:
-    with suppress(*FAILURES):
-        limit = sp.limit(f, STEP, 0)
-        if all(_tends_to(f, limit, sample) for sample in approach.samples):
-            return limit
-    raise OutOfReach("no limit was found that passes the numerical check")
-
-
-def _tends_to(f: Any, limit: Any, sample: Point) -> bool:
-    if limit in (sp.oo, -sp.oo):
-        error = 1 / f
-        agrees = (sp.sign(limit) * f.xreplace(sample)).evalf(subs={STEP: 1e-9}) > 0
+    scope = declaring(
+        approach.scope,
+        Variable(approach.variable, "complex" if approach.side == _DIRECTION else "real"),
+    )
+    k = size.power
+    if k.denominator == 1 and approach.side != ONE:  # the side's own powers cancel
+        c = c * c.algebra.size(approach.side) ** (int(k) if approach.is_infinite else -int(k))
+        plain = replace(approach, side=ONE)
     else:
-        error = f - limit
-        agrees = not limit.has(sp.Limit, sp.AccumBounds, sp.nan, sp.zoo, sp.oo, -sp.oo)
-    return bool(agrees and growth(numeric(error, sample, STEP), 300) < 0.5)
+        plain = approach
+    base = plain.back(STEP).args[1] if approach.is_infinite else plain.back(STEP)
+    k = -k if approach.is_infinite else k
+    growth = (
+        mul(write_ratio(e), power(STEP, number(-g[0])), power(LOG, g[1]))
+        for g, e in sorted(size.exponent, key=repr)
+    )
+    factors = [make("exp", approach.back(add(*growth)))] * bool(size.exponent)
+    value = polished(approach.back(write(c)), scope)
+    if c.is_scalar and (base.op == "symbol" or not k):
+        return at_special_values(mul(value, *factors, power(base, number(k))), scope)
+    if base.op == "symbol" and k.denominator == 1 and not factors:
+        return collect(mul(power(base, number(k)), value), scope)
+    factors += [base if k == 1 else power(base, number(k))] * bool(k)
+    return mul(*factors, value) if value.shape else mul(*[value] * (value != ONE), *factors)
+
+
+def limit(node: Node, scope: Scope, working: Working) -> Node:
+    """Return a limit, which may be infinite."""
+    values = [
+        approach.deepening(lambda e, f=expanded: _end(f(e), e), working)  # type: ignore[misc]
+        for approach, expanded in _paths(node.args[0], node, scope)
+    ]
+    for other in values[1:]:
+        is_finite = INFINITY not in walk(make("add", values[0], other))
+        if other != values[0] and not (is_finite and vanishes(sub(other, values[0]), scope)):
+            raise OutOfReach(
+                f"the sides have different limits: {to_latex(values[0])} and {to_latex(other)}"
+            )
+    if _DIRECTION.name in free_names(values[0]):
+        raise OutOfReach("there is no limit: the sides differ")
+    return (
+        values[0]
+        if INFINITY in walk(values[0]) or values[0].shape
+        else at_special_values(values[0], scope)
+    )
+
+
+def _end(series: Series, expander: Expander) -> Node:
+    if all(series.rank(size, UNIT) == -1 for size in series.scales):
+        return write(series.zero)
+    size, c, _ = series.leading()
+    rank = series.rank(size, UNIT)
+    if rank == 0 and not moves(value := write(c)):
+        return value
+    if rank is not None and c.is_scalar:
+        height, lead = expander.in_logarithm(c.scalar)
+        if rank == 0 and height <= 0:
+            return ZERO if height else write_ratio(lead)
+        if sign := expander.sign(lead):
+            return INFINITY if sign > 0 else neg(INFINITY)
+    raise OutOfReach("no limit was found: it depends on signs that are not declared")

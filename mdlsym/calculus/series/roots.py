@@ -2,24 +2,33 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
-import mpmath
 import sympy as sp
 from sympy.polys.ring_series import rs_pow
 
-from mdlsym.calculus.series.approach import NEAR, STEP, Approach, Point, admits, holds, numeric
+from mdlsym.algebra.scalars.signs import Premises
+from mdlsym.calculus.scalars import Scalars
+from mdlsym.calculus.scopes import assuming, declaring
+from mdlsym.calculus.series.arithmetic import Series
+from mdlsym.calculus.series.expansion import Approach
+from mdlsym.calculus.series.rules import STEP, Expander
 from mdlsym.errors import OutOfReach
+from mdlsym.formula.build import ZERO, add, make, power, sub, substitute
+from mdlsym.formula.printing import to_latex
+from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.tree import Node, free_names
 
 _U, _V, _S = sp.Dummy("u"), sp.Dummy("v"), sp.Dummy("s", positive=True)
+_H = sp.Dummy("h", positive=True)
 _FLATTEST = 6  # the highest multiplicity of a root that is looked for
 
 
 @dataclass(frozen=True)
 class Branch:
-    """A root of ``residual`` that starts as u = lead * STEP**slope.
+    """A root of ``residual`` that starts as u = lead * _H**slope.
 
     The unknown is centre + u, or 1/u if the centre is infinite.
     """
@@ -28,20 +37,20 @@ class Branch:
     centre: Any
     lead: Any
     slope: Any
-    weight: Any  # the power of STEP at which the equation's leading terms balance
+    weight: Any  # the power of _H at which the equation's leading terms balance
 
     def unknown(self, u: Any) -> Any:
         return 1 / u if self.centre.is_infinite else self.centre + u
 
     @property
     def start(self) -> Any:
-        return self.unknown(self.lead * STEP**self.slope)
+        return self.unknown(self.lead * _H**self.slope)
 
     def series(self, extra: int) -> Any:
-        """Return the unknown, with u right to ``extra`` powers of STEP beyond its first term."""
+        """Return u, right to ``extra`` powers of _H beyond its first term."""
         p, q = self.slope.p, self.slope.q
         terms = _taylor(self.residual, self.slope, self.weight + extra)
-        # With STEP = s^q and u = s^p v, the equation is a polynomial in s and v. The first
+        # With _H = s^q and u = s^p v, the equation is a polynomial in s and v. The first
         # coefficient of v stays a symbol, which keeps the arithmetic rational.
         field, (lead, *values) = sp.sfield([_V, *terms.values()])
         scaled = [
@@ -56,58 +65,95 @@ class Branch:
             error = sum(c * powers[i].get((k - shift,), 0) for i, shift, c in scaled)
             v -= s**k * (error / slope)
         u = (
-            sp.factor(c.as_expr().subs(_V, self.lead)) * STEP ** sp.Rational(p + k, q)
+            sp.factor(c.as_expr().subs(_V, self.lead)) * _H ** sp.Rational(p + k, q)
             for (k,), c in v.items()
         )
-        return self.unknown(sp.Add(*u))
-
-    def solved(self, point: Point) -> Callable[[Any], Any]:
-        """Return the unknown as a function of STEP, by solving the equation itself in mpmath."""
-        u = _V * STEP**self.slope
-        residual = numeric(self.residual.subs(_U, u) / STEP**self.weight, point, _V, STEP)
-        unknown, lead = numeric(self.unknown(u), point, _V, STEP), numeric(self.lead, point)
-
-        def root(step: Any) -> Any:
-            tolerance = mpmath.mpf(10) ** (-mpmath.mp.dps * 3 // 4)
-            starts = (lead(), lead() * (1 + mpmath.mpf(10) ** -9))
-            v = mpmath.findroot(lambda v: residual(v, step), starts, tol=tolerance, maxsteps=100)
-            return unknown(v, step)
-
-        return root
+        return sp.Add(*u)
 
 
-def find_branch(equation: Any, unknown: Any, bounds: list[Any], approach: Approach) -> Branch:
-    """Return the one root that keeps the bounds as the variable nears its limit."""
-    residual = (equation.lhs - equation.rhs).subs(approach.variable, approach.path)
-    residual = sp.numer(sp.together(residual)) if _rational_in(residual, STEP) else residual
+def at_the_root(
+    body: Node, approach: Approach, scope: Scope
+) -> tuple[Approach, Callable[[Expander], Series]]:
+    """Say how to expand a formula in the one unknown of the declared equation."""
+    equations = [bound for bound in scope.constraints if bound.op == "eq"]
+    names = free_names(equations[0]) & free_names(body)
+    if len(equations) > 1 or len(names) != 1 or equations[0].args[0].shape:
+        raise OutOfReach("declare one equation, and use only its root in what is to be expanded")
+    x, gap = scope.variables[names.pop()].symbol, approach.along(sub(*equations[0].args))
+    bounds = [b for b in scope.constraints if b.op != "eq" and x.name in free_names(b)]
+    approach = replace(
+        approach,
+        scope=replace(approach.scope, constraints=approach.scope.constraints_without(x.name)),
+    )
+    known = assuming(declaring(approach.scope, Variable(STEP)), make("gt", STEP, ZERO))
+    ends = [side for bound in bounds if x in bound.args for side in bound.args if side != x]
+    view = Scalars(known, gap, x, STEP, *ends)
+    residual, unknown, step, *limits = view.forms
+    branches = _branches(residual.xreplace({step: _H}), unknown, limits)
+
+    def tree(expr: Any) -> Node:
+        return view.tree(expr.xreplace({_H: step}))
+
+    def is_allowed(branch: Branch) -> bool:
+        start = tree(branch.start)
+        if scope.variables[x.name].field != "complex" and not _may_be_real(branch, view.premises()):
+            return False
+        return all(approach.allows(substitute(bound, {x: start})) for bound in bounds)
+
+    kept = list(filter(is_allowed, branches))
+    if not kept:
+        raise OutOfReach(f"no root {x.name} within its bounds was found as a series of powers")
+    if kept[1:]:
+        starts = "; ".join(to_latex(approach.back(tree(branch.start))) for branch in kept)
+        raise OutOfReach(
+            f"declare bounds that always single out one root {x.name}; found: {starts}"
+        )
+
+    def expanded(expander: Expander) -> Series:
+        branch, extra = kept[0], expander.depth
+        u = tree(branch.series(extra))
+        # The root is simple, so a small residual means a small error.
+        shifted = expander.of(substitute(tree(branch.residual.xreplace({_U: unknown})), {x: u}))
+        if any(size.power <= branch.weight + extra for size in shifted.terms):
+            raise OutOfReach("the series of the root does not solve its equation")
+        error = make(
+            "order",
+            power(STEP, tree(branch.slope + extra + sp.Rational(1, branch.slope.q))),
+            STEP,
+            ZERO,
+            value="",
+        )
+        root = substitute(tree(branch.unknown(unknown)), {x: add(u, error)})
+        return expander.of(substitute(body, {x: root}))
+
+    return approach, expanded
+
+
+def _may_be_real(branch: Branch, known: Premises) -> bool:
+    lead = branch.lead
+    return not (
+        branch.centre.is_extended_real is False or lead.is_real is False or known.sign(lead**2) < 0
+    )
+
+
+def _branches(residual: Any, unknown: Any, ends: list[Any]) -> list[Branch]:
+    residual = sp.numer(sp.together(residual)) if _rational_in(residual, _H) else residual
     branches: list[Branch] = []
-    for centre in _centres(residual, unknown, bounds):
+    for centre in _centres(residual, unknown, ends):
         shifted = residual.subs(unknown, 1 / _U if centre.is_infinite else centre + _U)
         if centre.is_infinite:
             shifted = sp.numer(sp.cancel(shifted))
         branches += _balances(shifted, centre)
-
-    def allowed(branch: Branch, sample: Point) -> bool:
-        value = branch.start.xreplace(sample).subs(STEP, NEAR)
-        point = sample | {approach.variable: approach.path.xreplace(sample).subs(STEP, NEAR)}
-        return admits(unknown, value) and all(holds(b, point | {unknown: value}) for b in bounds)
-
-    kept = [b for b in branches if any(allowed(b, sample) for sample in approach.samples)]
-    if len(kept) == 1 and all(allowed(kept[0], sample) for sample in approach.samples):
-        return kept[0]
-    if not kept:
-        raise OutOfReach(f"no root {unknown} within its bounds was found as a series of powers")
-    starts = "; ".join(str(branch.start.subs(STEP, approach.distance)) for branch in kept)
-    raise OutOfReach(f"declare bounds that always single out one root {unknown}; found: {starts}")
+    return branches
 
 
 def _rational_in(expr: Any, symbol: Any) -> bool:
     return bool(expr.is_rational_function(symbol))
 
 
-def _centres(residual: Any, unknown: Any, bounds: list[Any]) -> list[Any]:
+def _centres(residual: Any, unknown: Any, ends: list[Any]) -> list[Any]:
     """List where a root may end: the roots in the limit, and the ends of the declared range."""
-    limiting = residual.subs(STEP, 0)
+    limiting = residual.subs(_H, 0)
     if _rational_in(residual, unknown):
         polynomial = sp.Poly(sp.numer(sp.together(limiting)), unknown)
         roots = sp.roots(polynomial, cubics=False, quartics=False)
@@ -118,7 +164,6 @@ def _centres(residual: Any, unknown: Any, bounds: list[Any]) -> list[Any]:
     if limiting.count(unknown) == 1 or _rational_in(limiting, unknown):
         with suppress(NotImplementedError):
             solved = sp.solve(limiting, unknown, simplify=False)
-    ends = [side for bound in bounds if unknown in bound.args for side in bound.args]
     candidates = dict.fromkeys([sp.S.Zero, sp.S.One, *ends, *solved])
     return [x for x in candidates if not x.has(unknown) and _vanishes(limiting.subs(unknown, x))]
 
@@ -143,16 +188,16 @@ def _balances(residual: Any, centre: Any) -> Iterator[Branch]:
 
 
 def _taylor(residual: Any, slope: Any, weight: Any) -> dict[tuple[int, int], Any]:
-    """Return the coefficients of u^i STEP^j for which i slope + j is at most ``weight``."""
-    terms, residual = {}, sp.expand_log(residual, force=True)  # the numerical check keeps branches
+    """Return the coefficients of u^i _H^j for which i slope + j is at most ``weight``."""
+    terms, residual = {}, sp.expand_log(residual, force=True)  # the series is checked afterwards
     for i in range(int(weight / slope) + 1):
         row = residual.subs(_U, 0)
         for j in range(int(weight - i * slope) + 1):
-            coefficient = sp.factor(row.subs(STEP, 0)) / (sp.factorial(i) * sp.factorial(j))
+            coefficient = sp.factor(row.subs(_H, 0)) / (sp.factorial(i) * sp.factorial(j))
             if coefficient.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
                 raise OutOfReach("the equation is not smooth at the limit of its root")
             if not _vanishes(coefficient):
                 terms[i, j] = coefficient
-            row = row.diff(STEP)
+            row = row.diff(_H)
         residual = sp.factor_terms(residual.diff(_U))
     return terms

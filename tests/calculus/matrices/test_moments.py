@@ -287,10 +287,11 @@ def test_conditions(latex, bound, conditions):
     assert list(map(to_latex, derived(latex, scope).conditions)) == conditions
 
 
-def test_a_condition_that_may_be_too_strict_is_not_reported():
+def test_a_condition_that_may_be_too_strict_never_refutes():
     latex = r"E[\tr(W^{-1})^2 - \tr(W^{-2})]"
+    reading = read_formula(latex, declared("complex", "n >= L + 1", "W ~ CW(n, S)"))
     with pytest.raises(OutOfReach, match="declare"):
-        derived(latex, declared("complex", "n >= L + 1", "W ~ CW(n, S)"))
+        resolve(reading.tree, reading.scope)
     assert not derived(latex, declared("complex", "n >= L + 2", "W ~ CW(n, S)")).conditions
 
 
@@ -306,16 +307,16 @@ def test_other_laws_mix_with_gaussian_vectors():
     [
         r"E[\|x\|]",
         r"E[x / (x^T x)]",
-        r"E[\exp(x^T x)]",
+        r"E[\exp((x^T x)^2)]",
         r"E[(W + S)^{-1}]",
         r"E[W^{1/2}]",
         r"E[\det(W + S)]",
         r"E[\tr(W) / \ln\det W]",
         r"E[\tr(W^{40})]",
-        r"E[A]",
+        r"E[q]",
         r"E[u / v]",
         r"\int_0^1 \exp(\sin(y)) dy",
-        r"\sum_{k=1}^L \sin(k)",
+        r"\sum_{k=1}^L \sin(k^2)",
     ],
 )
 def test_refusals(latex):

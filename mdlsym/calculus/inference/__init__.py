@@ -1,0 +1,1 @@
+"""Densities, conditioning, information and optima."""

@@ -1,0 +1,131 @@
+"""Integrals of one special function against a Gamma or a Gaussian weight.
+
+Each rule gives the integral of ``w**(mu - 1) exp(-a w) f(w)`` over the half-line, or None. It asks
+for convergence to be certain, since a special function may soften a pole of its neighbours.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import sympy as sp
+
+from mdlsym.algebra.scalars.signs import Premises, factored
+from mdlsym.calculus.integrals.hypergeometric import hypergeometric
+from mdlsym.calculus.integrals.monomials import Special
+from mdlsym.errors import OutOfReach
+
+_HALF = sp.S.Half
+
+
+def against_gamma(f: Special, count: Any, p: Any, rates: Mapping[Any, Any], known: Premises) -> Any:
+    """Integrate ``v**p exp(rate v**c) f(v)**count`` over the half-line, through w = v**c."""
+    scale = sp.S.One
+    if f.function is sp.erfc:
+        f = Special(sp.uppergamma, (_HALF,), 1, f.scale**2, 2 * f.c)
+        scale = 1 / sp.sqrt(sp.pi) ** count
+    c, rate = next(iter(rates.items()), (f.c, sp.S.Zero))
+    mu, f, value = sp.expand((p + 1) / c), f._replace(c=f.c / c), None
+    if known.sign(c) > 0 and (rate == 0 or known.sign(rate) < 0):
+        if count == 1:
+            value = _RULES[f.function](f, mu, -rate, known)
+        elif (count, f.function, f.others, f.c) == (2, sp.uppergamma, (_HALF,), 1):
+            value = _by_powers(lambda a: _squared_tail(f.scale, a), mu, -rate)
+    if value is None:
+        raise OutOfReach(f"no rule of integration covers {f.function.__name__} with this weight")
+    return scale * value / c
+
+
+def against_gaussian(f: Special, k: Any, a: Any, b: Any, known: Premises) -> Any:
+    """Integrate ``v**k exp(a v + b v**2) erfc(shift + scale v)`` over the line."""
+    if known.sign(b) >= 0:
+        raise OutOfReach("no rule of integration covers erfc with this weight")
+    t, spread = sp.Dummy(), known.power(factored(1 - f.scale**2 / b), -_HALF)
+    tail = sp.erfc((f.shift - f.scale * t / (2 * b)) * spread)
+    plain = sp.sqrt(sp.pi) * known.power(-b, -_HALF) * sp.exp(-(t**2) / (4 * b)) * tail
+    return plain.diff(t, k).xreplace({t: a})
+
+
+def _by_powers(laplace: Callable[[Any], Any], mu: Any, a: Any) -> Any:
+    """A whole power of w is a derivative of the Laplace transform."""
+    if not (mu.is_Integer and mu > 0) or a == 0:
+        return None
+    t = sp.Dummy(positive=True)
+    return (-1) ** (mu - 1) * laplace(t).diff(t, mu - 1).xreplace({t: a})
+
+
+def _squared_tail(b: Any, a: Any) -> Any:
+    ratio = sp.sqrt(a + b) / sp.sqrt(b)
+    return (sp.pi - 4 * sp.atan(ratio) / ratio) / a
+
+
+def _incomplete_gamma(f: Special, mu: Any, a: Any, known: Premises) -> Any:
+    (s,), b = f.others, f.scale
+    if f.c == 2 and s == _HALF:
+        root = known.power(b, _HALF)
+        return _by_powers(
+            lambda t: sp.sqrt(sp.pi) * (1 - sp.exp(t**2 / (4 * b)) * sp.erfc(t / (2 * root))) / t,
+            mu,
+            a,
+        )
+    if f.c != 1 or known.sign(mu) <= 0 or known.sign(mu + s) <= 0:
+        return None
+
+    def laplace(t: Any) -> Any:
+        return sp.gamma(s) * (1 - b**s / (t + b) ** s) / t if s else sp.log(1 + t / b) / t
+
+    if (s == 0 or known.sign(s) > 0) and (value := _by_powers(laplace, mu, a)) is not None:
+        return value
+    series = hypergeometric([mu, mu + s], [mu + 1], -a / b, known)
+    return sp.gamma(mu + s) / mu * known.power(b, -mu) * series
+
+
+def _bessel(f: Special, mu: Any, a: Any, known: Premises) -> Any:
+    """Integrate the power series of I or J term by term."""
+    (order,), b = f.others, f.scale
+    sign, shape = 1 if f.function is sp.besseli else -1, mu + f.c * order
+    if a == 0 or known.sign(shape) <= 0 or known.sign(order + 1) <= 0:
+        return None
+    if f.c == _HALF:
+        series = hypergeometric([shape], [order + 1], sign * b**2 / (4 * a), known)
+    elif f.c == 1 and (sign < 0 or known.sign(a - b) > 0):
+        series = hypergeometric(
+            [shape / 2, (shape + 1) / 2], [order + 1], sign * b**2 / a**2, known
+        )
+    else:
+        return None
+    scale = known.power(b / 2, order) * known.power(a, -shape)
+    return scale * sp.gamma(shape) / sp.gamma(order + 1) * series
+
+
+def _macdonald(f: Special, mu: Any, a: Any, known: Premises) -> Any:
+    low, high = (mu - f.others[0]) / 2, (mu + f.others[0]) / 2
+    if a != 0 or known.sign(low) <= 0 or known.sign(high) <= 0:
+        return None
+    return 2 ** (mu - 2) * known.power(f.scale, -mu) * sp.gamma(low) * sp.gamma(high)
+
+
+def _marcum(f: Special, mu: Any, a: Any, known: Premises) -> Any:
+    order, other = f.others
+
+    def by_signal(t: Any) -> Any:
+        level, gain = other**2 / 2, f.scale**2 / (2 * t)
+        missed = sp.lowergamma(order, level * gain / (1 + gain)) * sp.exp(-level / (1 + gain))
+        total = sp.uppergamma(order, level) + (1 + 1 / gain) ** (order - 1) * missed
+        return total / (t * sp.gamma(order))
+
+    def by_threshold(t: Any) -> Any:
+        share = f.scale**2 / (f.scale**2 + 2 * t)
+        return (1 - share**order * sp.exp(-(other**2) * (1 - share) / 2)) / t
+
+    if f.c != _HALF or not f.place or known.sign(order) <= 0:
+        return None
+    return _by_powers(by_signal if f.place == 1 else by_threshold, mu, a)
+
+
+_RULES: dict[Any, Callable[[Special, Any, Any, Premises], Any]] = {
+    sp.uppergamma: _incomplete_gamma,
+    sp.besseli: _bessel,
+    sp.besselj: _bessel,
+    sp.besselk: _macdonald,
+    sp.marcumq: _marcum,
+}

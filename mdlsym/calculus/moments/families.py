@@ -1,0 +1,258 @@
+"""Means over the independent members of a family.
+
+Sums are pulled out of the mean. Members with different indices are then averaged as if they were
+independent, and each way in which indices may coincide adds a correction, times Kronecker deltas.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+from itertools import product
+from math import factorial, prod
+
+from sympy.utilities.iterables import multiset_partitions
+
+from mdlsym.algebra.normal import collect
+from mdlsym.budget import spend
+from mdlsym.calculus.indices import as_deltas, as_sum, without_deltas
+from mdlsym.calculus.moments.statistics import Mean, Rewritten
+from mdlsym.calculus.quadratics import LINEAR, is_length, squared
+from mdlsym.calculus.scopes import (
+    GAUSSIAN,
+    drawn_from,
+    family_of,
+    fresh,
+    holds,
+    inside,
+    random_variables,
+)
+from mdlsym.calculus.working import Working
+from mdlsym.catalogue import LAWS
+from mdlsym.errors import OutOfReach
+from mdlsym.formula.build import ONE, ZERO, add, make, mul, number, sizes, substitute
+from mdlsym.formula.printing import to_latex
+from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.templates import about
+from mdlsym.formula.tree import BINDERS, Node, free_names, walk
+
+MOST_MEMBERS = 6
+
+Term = tuple[tuple[tuple[Node, Node, Node], ...], Node]
+"""The index and the ends of each enclosing sum, outermost first, and the summand."""
+
+
+def families_in(node: Node, scope: Scope) -> list[Variable]:
+    return [variable for variable in random_variables(node, scope) if variable.indices]
+
+
+def own_member(family: Variable) -> Node:
+    """Return the member at the indices in which the family's law is written."""
+    if len(family.indices) == 2 or sizes(family.symbol)[1] == ONE:
+        return make("entry", family.symbol, *(*family.indices, ONE)[:2])
+    return make("column", family.symbol, *family.indices)
+
+
+def lengths(family: Variable) -> Sequence[Node]:
+    """Return the number of values of each index."""
+    rows, columns = sizes(family.symbol)
+    return (
+        (rows, columns)[: len(family.indices)] if own_member(family).op == "entry" else (columns,)
+    )
+
+
+def law_at(family: Variable, indices: Sequence[Node]) -> Node:
+    assert family.law is not None
+    return substitute(family.law, dict(zip(family.indices, indices, strict=False)))
+
+
+def as_one_gaussian(family: Variable, scope: Scope) -> Variable | None:
+    """Give the whole array a law, if its members are Gaussian with one covariance."""
+    assert family.law is not None
+    centre, *spread = family.law.args
+    names = {index.name for index in family.indices}
+    if family_of(family) not in GAUSSIAN or any(free_names(s) & names for s in spread):
+        return None
+    x, own = family.symbol, own_member(family)
+    if not own.shape:
+        spread = [mul(s, make("identity", sizes(x)[0])) for s in spread]
+    if centre.op == own.op and centre.args[1:] == own.args[1:] and centre.args[0].shape == x.shape:
+        centre = centre.args[0]
+    elif free_names(centre) & names:
+        return None
+    else:
+        ones = make("ones", ONE, sizes(x)[1]) if centre.shape else make("ones", *sizes(x))
+        centre = mul(centre, ones)
+    return replace(family, law=make("law", centre, *spread, value=family.law.name), indices=())
+
+
+def with_totals(body: Node, scope: Scope, working: Working) -> Rewritten | None:
+    """Give the sum over a family its own law, if the formula has the family in no other way."""
+    for family in families_in(body, scope):
+        law, x = family.law, family.symbol
+        assert law is not None
+        if not (total := LAWS[law.name].total) or family.indices[1:] or own_member(family).shape:
+            continue
+        (index,), (count,) = family.indices, lengths(family)
+        if index.name in free_names(law):
+            continue
+        whole = make("sum", about(law, total[0], x=own_member(family)), index, ONE, count)
+        parameters = (collect(about(law, p, count=count), scope) for p in total[2:])
+        s, wider = drawn_from(found := make("law", *parameters, value=total[1]), "suvw", scope)
+        result = substitute(collect(body, scope), {collect(whole, scope): s})
+        if x.name not in free_names(result):
+            working.step(
+                "The sum of the members has a law",
+                make("and", make("eq", s, whole), make("follows", s, found)),
+            )
+            return result, wider
+    return None
+
+
+def by_members(body: Node, scope: Scope, mean: Mean) -> Node:
+    """Average a formula that is a polynomial in its sums over families."""
+    families = {family.symbol: family for family in families_in(body, scope)}
+    if factor := _one_product(body, families, scope, mean):
+        return factor
+    results = []
+    for ranges, term in _Puller(families, scope, body).terms(as_deltas(body)):
+        inner = scope
+        for index, low, high in ranges:
+            inner = inside(make("sum", ZERO, index, low, high), inner)[2]
+        value = _with_coincidences(term, families, inner, mean)
+        total = reduce(lambda part, ends: make("sum", part, *ends), reversed(ranges), value)
+        results.append(without_deltas(total, scope))
+    return without_deltas(collect(add(*results), scope), scope)
+
+
+def _one_product(
+    body: Node, families: dict[Node, Variable], scope: Scope, mean: Mean
+) -> Node | None:
+    """Factor the mean of a product in which each factor has only its own member."""
+    if body.op != "product" or body.shape:
+        return None
+    factor, index, inner = inside(body, scope)
+    is_own = all(_indices(m) == (index,) for m in _members(factor, families))
+    if not is_own or any(not v.indices for v in random_variables(factor, scope)):
+        return None
+    return make("product", mean(factor, inner), index, *body.args[2:])
+
+
+class _Puller:
+    """Moves sums over members to the outside, under indices that are all different."""
+
+    def __init__(self, families: dict[Node, Variable], scope: Scope, body: Node) -> None:
+        self.families, self.scope, self.used = families, scope, [body]
+
+    def _index(self) -> Node:
+        self.used.append(fresh(self.scope, "ijklmr", avoiding=self.used))
+        return self.used[-1]
+
+    def _is_plain(self, node: Node) -> bool:
+        """Tell whether a formula has single members only."""
+        if node.op in ("entry", "column") and node.args[0] in self.families:
+            return _is_member(node, self.families)
+        if node.op in BINDERS or node.op == "symbol":
+            return free_names(node).isdisjoint(x.name for x in self.families)
+        return all(map(self._is_plain, node.args))
+
+    def terms(self, node: Node) -> list[Term]:
+        spend(100)
+        if self._is_plain(node):
+            return [((), node)]
+        if node in self.families:
+            whole, count = as_sum(node, index := self._index())
+            if len(self.families[node].indices) == 2:
+                part, height = as_sum(make("column", node, index), row := self._index())
+                entry = make("entry", node, row, index)
+                whole = substitute(whole, {whole.args[0]: mul(entry, *part.args[1:])})
+                return [(((index, ONE, count), (row, ONE, height)), whole)]
+            return [(((index, ONE, count),), whole)]
+        first, *others = node.args
+        if node.op == "sum":
+            index = self._index()
+            inner = self.terms(substitute(first, {others[0]: index}))
+            return [(((index, others[1], others[2]), *ranges), term) for ranges, term in inner]
+        if node.op == "array":
+            whole, count = as_sum(node, index := self._index())
+            return self.terms(make("sum", whole, index, ONE, count))
+        if node.op == "add":
+            return [term for arg in node.args for term in self.terms(arg)]
+        if node.op in ("mul", "kron", "hadamard") or (
+            node.op in (*LINEAR, "div") and all(map(self._is_plain, others))
+        ):
+            return [
+                (sum((ranges for ranges, _ in choice), ()), make(node.op, *(t for _, t in choice)))
+                for choice in product(*map(self.terms, node.args))
+            ]
+        count = others[0].fraction if node.op == "pow" and others[0].op == "number" else 0
+        if is_length(first) and count in (2, 4):
+            return self.terms(mul(*[squared(first.args[0])] * (int(count) // 2)))
+        if count in range(1, MOST_MEMBERS + 1):
+            return self.terms(mul(*[first] * int(count)))
+        raise OutOfReach(f"the law of {to_latex(node)} is not known")
+
+
+def _is_member(node: Node, families: dict[Node, Variable]) -> bool:
+    family = families.get(node.args[0]) if node.op in ("entry", "column") else None
+    return family is not None and node.op == own_member(family).op
+
+
+def _members(node: Node, families: dict[Node, Variable]) -> list[Node]:
+    return list(dict.fromkeys(part for part in walk(node) if _is_member(part, families)))
+
+
+def _indices(member: Node) -> tuple[Node, ...]:
+    is_of_vector = member.op == "entry" and sizes(member.args[0])[1] == ONE
+    return member.args[1:2] if is_of_vector else member.args[1:]
+
+
+Partition = tuple[tuple[Node, ...], ...]
+
+
+def _partitions(members: Sequence[Node]) -> Iterator[Partition]:
+    for blocks in multiset_partitions(len(members)) if members else [[]]:
+        yield tuple(tuple(members[k] for k in block) for block in blocks)
+
+
+def _with_coincidences(
+    term: Node, families: dict[Node, Variable], scope: Scope, mean: Mean
+) -> Node:
+    """Add up, by Moebius inversion, what each way of coinciding adds to the mean."""
+    members = _members(term, families)
+    if len(members) > MOST_MEMBERS:
+        raise OutOfReach(f"a product of more than {MOST_MEMBERS} members is beyond the limit")
+    means: dict[frozenset[tuple[Node, ...]], Node] = {}
+
+    def merged(blocks: frozenset[tuple[Node, ...]]) -> Node:
+        if blocks not in means:
+            table, inner = dict[Node, Node](), scope
+            for block in sorted(blocks, key=repr):
+                law = law_at(families[block[0].args[0]], _indices(block[0]))
+                x, inner = drawn_from(law, "uvwz", inner, *block[0].shape)
+                table |= dict.fromkeys(block, x)
+            means[blocks] = mean(substitute(term, table), inner)
+        return means[blocks]
+
+    parts = []
+    for blocks in _partitions(members):
+        pairs = [(block[0], other) for block in blocks for other in block[1:]]
+        same = [
+            ends
+            for a, b in pairs
+            for ends in zip(_indices(a), _indices(b), strict=False)
+            if ends[0] != ends[1]
+        ]
+        if any(a.args[0] != b.args[0] for a, b in pairs) or any(
+            holds(make("ne", *ends), scope) for ends in same
+        ):
+            continue
+        addends = []
+        for finer in product(*map(_partitions, blocks)):
+            weight = prod((-1) ** (len(cut) - 1) * factorial(len(cut) - 1) for cut in finer)
+            addends.append(mul(number(weight), merged(frozenset(b for cut in finer for b in cut))))
+        value = collect(add(*addends), scope)
+        if value.op != "zeros" and value != ZERO:
+            parts.append(mul(*(make("delta", *ends) for ends in same), value))
+    return add(*parts) if parts else collect(mul(ZERO, term), scope)

@@ -1,0 +1,188 @@
+"""Extend a scope as a derivation goes, and ask what it implies."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from itertools import chain, count
+
+from mdlsym.catalogue import LAWS
+from mdlsym.formula.build import INFINITY, ONE, make, sizes, substitute, symbol
+from mdlsym.formula.scope import Field, Scope, Variable
+from mdlsym.formula.templates import about
+from mdlsym.formula.tree import Node, free_names, walk
+
+GAUSSIAN, WISHART = ("N", "CN"), ("W", "CW")
+
+
+def holds(relation: Node, scope: Scope) -> bool:
+    """Tell whether the declarations are known to imply a relation."""
+    from mdlsym.algebra.matrices.inverses import definiteness, is_invertible
+    from mdlsym.algebra.matrices.reading import Reader
+    from mdlsym.algebra.scalars.scalars import sign
+    from mdlsym.errors import OutOfReach
+    from mdlsym.formula.build import sub
+
+    if relation.op in ("and", "or"):
+        return (all if relation.op == "and" else any)(holds(r, scope) for r in relation.args)
+    r = Reader(scope)
+    try:
+        gap = r.read(sub(*relation.args[:: -1 if relation.op in ("lt", "le") else 1]))
+    except OutOfReach:
+        return False
+    if relation.op == "eq":
+        return not gap
+    if relation.op == "ne":
+        return is_invertible(gap)
+    return (sign(r, gap.scalar) if gap.is_scalar else definiteness(gap)) > (
+        relation.op in ("gt", "lt", "succ")
+    )
+
+
+def is_zero(node: Node, scope: Scope) -> bool:
+    from mdlsym.algebra.normal import vanishes
+
+    return vanishes(node, scope)
+
+
+def is_smooth(node: Node, x: Node, scope: Scope) -> bool:
+    from mdlsym.catalogue import FUNCTIONS
+    from mdlsym.formula.build import ZERO
+
+    if x.name not in free_names(node) or node == x:
+        return True
+    needs = []
+    if node.op in FUNCTIONS:
+        needs = [
+            about(node, t) for t in (FUNCTIONS[node.op].defined, FUNCTIONS[node.op].smooth) if t
+        ]
+    elif node.op == "div":
+        needs = [make("ne", node.args[1], ZERO)]
+    elif node.op == "pow":
+        k = node.args[1]
+        whole = k.op == "number" and k.fraction.denominator == 1
+        needs = (
+            [] if whole and k.fraction >= 0 else [make("ne" if whole else "gt", node.args[0], ZERO)]
+        )
+    elif node.op not in ("add", "mul"):
+        return False
+    return all(holds(n, scope) for n in needs) and all(is_smooth(a, x, scope) for a in node.args)
+
+
+def assuming(scope: Scope, *relations: Node) -> Scope:
+    parts = (part for node in relations for part in (node.args if node.op == "and" else [node]))
+    return replace(scope, constraints=tuple(dict.fromkeys((*scope.constraints, *parts))))
+
+
+def declaring(scope: Scope, *variables: Variable) -> Scope:
+    return replace(scope, variables={**scope.variables, **{v.symbol.name: v for v in variables}})
+
+
+def fresh(scope: Scope, letters: str, *shape: Node, avoiding: Iterable[Node] = ()) -> Node:
+    """Return a symbol that means nothing yet, named by the first free one of these letters."""
+    used = {part.name for node in avoiding for part in walk(node) if part.op == "symbol"}
+    names = chain(letters, (f"{letters[0]}_{k}" for k in count(1)))
+    taken = {*scope.variables, *scope.definitions, *used}
+    return symbol(next(name for name in names if name not in taken), *shape)
+
+
+def drawn_from(law: Node, letters: str, scope: Scope, *shape: Node) -> tuple[Node, Scope]:
+    """Declare a new variable with this law, independent of all others given its parameters."""
+    x = fresh(scope, letters, *shape)
+    return x, declaring(scope, _with_what_its_law_implies(Variable(x, law=law)))
+
+
+def family_of(variable: Variable) -> str:
+    return variable.law.name if variable.law else ""
+
+
+def random_variables(node: Node, scope: Scope) -> list[Variable]:
+    """List the variables of a formula that have a law, in order of declaration."""
+    names = free_names(node)
+    return [v for name, v in scope.variables.items() if v.law and name in names]
+
+
+def ancestors(variables: Iterable[Variable], scope: Scope) -> set[str]:
+    """Name the random variables on which the laws of these depend, however remotely."""
+    parents = [p for v in variables if v.law for p in random_variables(v.law, scope) if p is not v]
+    return {p.symbol.name for p in parents} | ancestors(parents, scope) if parents else set()
+
+
+def support(variable: Variable) -> list[Node]:
+    """List the bounds that a real scalar with a law keeps almost surely."""
+    if variable.law is None or variable.symbol.shape:
+        return []
+    record = LAWS[variable.law.name]
+    ends = [about(variable.law, end) for end in record.support]
+    ops = ("ge", "le") if record.values == "integer" else ("gt", "lt")
+    bounds = (make(op, variable.symbol, end) for op, end in zip(ops, ends, strict=True))
+    return [bound for bound in bounds if INFINITY not in walk(bound)]
+
+
+def observed(scope: Scope, names: Collection[str]) -> Scope:
+    """Turn random variables into known ones, which lie in their supports."""
+    known = [scope.variables[name] for name in scope.variables if name in names]
+    bounds = (bound for variable in known for bound in support(variable))
+    return assuming(declaring(scope, *(replace(v, law=None) for v in known)), *bounds)
+
+
+def all_observed(scope: Scope) -> Scope:
+    return observed(scope, scope.variables)
+
+
+def with_implied_properties(scope: Scope) -> Scope:
+    """Record what the laws say of their variables, and need of their scalar parameters."""
+    scope = declaring(scope, *map(_with_what_its_law_implies, scope.variables.values()))
+    needs = []
+    for variable in scope.variables.values():
+        law = variable.law
+        if law and LAWS[law.name].shape == "scalar" and not ancestors([variable], scope):
+            valid = about(law, LAWS[law.name].valid)
+            parts = [part for part in walk(valid) if part.op in ("lt", "le", "gt", "ge")]
+            indices = set[str]().union(*map(free_names, variable.indices))
+            needs += [p for p in parts if free_names(p) and not free_names(p) & indices]
+    return assuming(scope, *needs)
+
+
+def _with_what_its_law_implies(variable: Variable) -> Variable:
+    if variable.law is None:
+        return variable
+    record = LAWS[variable.law.name]
+    square = {"hermitian", "positive semidefinite"} if record.shape == "square" else set()
+    return replace(variable, field=record.values, properties=variable.properties | square)
+
+
+def with_indices_in_range(node: Node, scope: Scope) -> Scope:
+    """Record that each free index of an entry or a column lies within its array."""
+    bound = {part.args[1].name for part in walk(node) if part.op in ("sum", "product", "array")}
+    for part in (part for part in walk(node) if part.op in ("entry", "column")):
+        lengths = sizes(part.args[0])[part.op == "column" :]
+        for index, length in zip(part.args[1:], lengths, strict=True):
+            if index.op == "symbol" and index.name not in bound & free_names(node) ^ bound:
+                scope = assuming(scope, make("ge", index, ONE), make("le", index, length))
+    return scope
+
+
+def inside(binder: Node, scope: Scope) -> tuple[Node, Node, Scope]:
+    """Return the body and the variable of a sum, product, array or integral, and their scope.
+
+    The variable is renamed if its name means something to a law, a size or the ends.
+    """
+    body, index, low, high = binder.args
+    laws = [v.law for v in scope.variables.values() if v.law and index not in v.indices]
+    lengths = [size for v in scope.variables.values() for size in v.symbol.shape]
+    if any(index.name in free_names(node) for node in (*laws, *lengths, low, high)):
+        old, index = index, fresh(scope, "kjmr", *index.shape, avoiding=[binder])
+        body = substitute(body, {old: index})
+    declared = scope.variables.get(index.name)
+    field: Field = "real" if binder.op == "integral" else "integer"
+    if index.shape and declared:
+        field = declared.field
+    outer = replace(scope, constraints=scope.constraints_without(index.name))
+    ops = ("gt", "lt") if binder.op == "integral" else ("ge", "le")
+    bounds = [
+        make(op, index, end)
+        for op, end in zip(ops, (low, high), strict=True)
+        if INFINITY not in walk(end)
+    ]
+    if binder.op == "integral" and len(bounds) == 2 and not holds(make("le", low, high), scope):
+        bounds = []
+    return body, index, assuming(declaring(outer, Variable(index, field)), *bounds)

@@ -1,0 +1,195 @@
+"""The delta method: means of smooth functions of quantities that concentrate.
+
+Each quantity u under a function becomes m + t (u - m), where m is the limit of its mean. The series
+in t is a polynomial in the random variables, whose mean the calculus knows.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mdlsym.algebra.matrices.writing import write
+from mdlsym.algebra.normal import vanishes
+from mdlsym.calculus.derivation import Derivation
+from mdlsym.calculus.moments.means import mean
+from mdlsym.calculus.quadratics import degree, squared
+from mdlsym.calculus.scopes import (
+    GAUSSIAN,
+    all_observed,
+    declaring,
+    family_of,
+    holds,
+    random_variables,
+)
+from mdlsym.calculus.series.arithmetic import Imprecise, Scale
+from mdlsym.calculus.series.expansion import Approach, expand, lasting, limit
+from mdlsym.calculus.series.rules import STEP, Expander
+from mdlsym.calculus.working import Diverges, Working
+from mdlsym.errors import OutOfReach
+from mdlsym.formula.build import (
+    INFINITY,
+    ONE,
+    ZERO,
+    add,
+    div,
+    make,
+    mul,
+    power,
+    rebuild,
+    sub,
+    substitute,
+    symbol,
+)
+from mdlsym.formula.printing import to_latex
+from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, free_names, walk
+
+_DEGREES = (2, 4, 6)
+_REMAINDER = symbol("#c")
+_BOUNDED = frozenset({"sin", "cos", "atan", "tanh", "erf", "erfc", "Q", "sign"})
+_TAME = frozenset({"abs", "norm", "min", "max", "asinh", "det", "cases", "lt", "le", "gt", "ge"})
+_PLAIN = frozenset({"add", "mul", "re", "im", "conj", "trace", "transpose", "adjoint", "entry"})
+
+
+def by_the_delta_method(tree: Node, scope: Scope, working: Working) -> Derivation:
+    """Expand a limit or an ``f + O(g)`` whose moments have no closed form."""
+    tail = next(part for part in walk(tree) if part.op in ("order", "limit"))
+    wider = declaring(scope, Variable(_REMAINDER))
+    for order in _DEGREES:
+        attempt = working.aside()
+        taylor = _Taylor(tail, wider, order, attempt)
+        result = expand(taylor.replaced(tree), wider, attempt)
+        if _REMAINDER.name not in free_names(
+            make("block", *result.conditions, ZERO, value=1)
+        ) | free_names(result.tree):
+            if taylor.fault:
+                raise Diverges(f"{taylor.fault}. Formally, its series is {to_latex(result.tree)}")
+            title = "The delta method: expand about the mean, and average term by term"
+            steps = (*working.lines, (title, result.tree))
+            return replace(result, scope=scope, working=steps, exact=False)
+    raise OutOfReach("the delta method does not reach this order, or nothing here concentrates")
+
+
+class _Taylor:
+    """Replaces moments by those of Taylor polynomials, plus a marked bound on the remainder."""
+
+    def __init__(self, tail: Node, scope: Scope, order: int, working: Working) -> None:
+        self.tail, self.scope, self.order, self.working = tail, scope, order, working
+        self.fault = ""
+
+    def replaced(self, node: Node) -> Node:
+        node = rebuild(node, self.replaced)
+        if node.op == "probability" or (node.op in MOMENTS and contains(node, "given")):
+            raise OutOfReach("the delta method covers means, variances and covariances")
+        if node.op in ("variance", "covariance"):
+            a, b = node.args[0], make("adjoint", node.args[-1])
+            return sub(self._mean(mul(a, b)), mul(self._mean(a), self._mean(b)))
+        return self._mean(node.args[0]) if node.op == "expectation" else node
+
+    def _average(self, body: Node) -> Node:
+        value = mean(body, self.scope, inner := self.working.aside())
+        self.working.conditions += lasting(inner.conditions, self.tail, self.scope)
+        return value
+
+    def _limit(self, node: Node) -> Node:
+        return limit(
+            make("limit", node, *self.tail.args[1:], value=self.tail.value),
+            self.scope,
+            self.working,
+        )
+
+    def _mean(self, body: Node) -> Node:
+        names = {variable.symbol.name for variable in random_variables(body, self.scope)}
+        if degree(body, names) is not None:
+            return self._average(body)
+        self.fault = self.fault or _fault(body, names, self.scope)
+        table, spreads = {}, []
+        for u in dict.fromkeys(_inner_polynomials(body, names)):
+            centre = self._average(u)
+            is_far = INFINITY in walk(end := self._limit(centre))
+            if is_far and contains(body, *_BOUNDED, "exp", "cases"):
+                raise OutOfReach(
+                    f"{to_latex(u)} does not settle, so the delta method does not apply"
+                )
+            gap = sub(u, centre if is_far else end)
+            table[u] = add(centre if is_far else end, mul(STEP, gap))
+            spreads.append(div(squared(gap), squared(centre)) if is_far else squared(gap))
+        if self._limit(self._average(add(*spreads))) != ZERO:
+            raise OutOfReach(f"the random part of {to_latex(body)} does not concentrate")
+        terms = self._terms(substitute(body, table))
+        means = [self._average(term) for term in terms]
+        bound = self._average(power(add(*spreads), self.order // 2 + 1))
+        bound = mul(bound, make("ones", *body.shape)) if body.shape else bound
+        return add(*means[:-2], mul(_REMAINDER, add(*means[-2:], bound)))
+
+    def _terms(self, body: Node) -> list[Node]:
+        """Return the coefficients of the powers of t, up to two beyond the order."""
+        count = self.order + 3
+
+        def terms(expander: Expander) -> list[Node]:
+            series = expander.of(body)
+            if any(error.power < count for error in series.errors):
+                raise Imprecise("the function is not smooth at the mean")
+            if any(size.exponent or size.power not in range(99) for size in series.terms):
+                raise OutOfReach("the function is not smooth at the mean")
+            return [write(series.terms.get(Scale(k), series.zero)) for k in range(count)]
+
+        approach = Approach(STEP, ZERO, ONE, all_observed(self.scope))
+        found = approach.deepening(terms, inner := self.working.aside(), count - 1)
+        if any(random_variables(node, self.scope) for node in inner.conditions) or "#l" in repr(
+            found
+        ):
+            raise OutOfReach("the function is not smooth at the mean")
+        self.working.adopt(inner)
+        return found
+
+
+def _inner_polynomials(node: Node, names: set[str]) -> Iterator[Node]:
+    """Yield the largest random polynomials."""
+    order = degree(node, names)
+    if order is None and node.op in BINDERS:
+        raise OutOfReach(f"the delta method does not reach into {to_latex(node)}")
+    if order is None:
+        yield from (u for arg in node.args for u in _inner_polynomials(arg, names))
+    elif order:
+        yield node
+
+
+def _fault(node: Node, names: set[str], scope: Scope) -> str:
+    """Say why a mean does not exist. Return nothing if the function grows slowly enough."""
+    if degree(node, names) is not None or node.op == "arg":
+        return ""
+    known, first = all_observed(scope), node.args[0]
+    is_gaussian = all(family_of(v) in GAUSSIAN for v in random_variables(node, scope))
+    if node.op in _BOUNDED and vanishes(make("im", first), known):
+        return ""
+    exponent = node.args[1] if node.op == "pow" else ZERO
+    is_whole = exponent.op == "number" and exponent.fraction.denominator == 1
+    if node.op == "div" or (is_whole and exponent.fraction < 0):
+        divisor = node.args[node.op == "div"]
+        zero = make("zeros", *divisor.shape) if divisor.shape else ZERO
+        if degree(divisor, names) != 0 and not holds(
+            make("succ" if divisor.shape else "ne", divisor, zero), known
+        ):
+            if is_gaussian and degree(divisor, names) == 1 and vanishes(make("im", divisor), known):
+                return f"the moment does not exist: {to_latex(divisor)} passes through zero"
+            raise OutOfReach(f"the moment may not exist, since {to_latex(divisor)} may vanish")
+    elif node.op in ("log", "sqrt") or (node.op == "pow" and not is_whole):
+        is_soft = node.op == "sqrt" or is_gaussian or holds(make("gt", exponent, ZERO), known)
+        if not holds(make("ge" if is_soft else "gt", first, ZERO), known):
+            return (
+                f"the moment does not exist as a real number: {to_latex(first)} may not be positive"
+            )
+        if (
+            node.op == "pow"
+            and not holds(make("gt", first, ZERO), known)
+            and not holds(make("gt", exponent, ZERO), known)
+        ):
+            raise OutOfReach(f"the moment may not exist, since {to_latex(first)} may vanish")
+    elif node.op == "exp":
+        if degree(first, names) != 1 and not holds(make("le", make("re", first), ZERO), known):
+            raise OutOfReach(f"the moment may not exist, since {to_latex(node)} grows fast")
+    elif node.op not in _TAME | _PLAIN and node.op != "pow":
+        raise OutOfReach(f"it is not known whether the mean of {to_latex(node)} exists")
+    return next(filter(None, (_fault(arg, names, scope) for arg in node.args)), "")
