@@ -5,6 +5,7 @@ from dataclasses import replace
 from sympy.core.cache import clear_cache
 
 from mdlsym.checks import approximations, conventions
+from mdlsym.checks.reductions import by_reduction
 from mdlsym.checks.relations import judge
 from mdlsym.checks.search.trial import free_scope
 from mdlsym.claims import STATUSES, Reading, Verdict
@@ -12,7 +13,7 @@ from mdlsym.errors import OutOfReach
 from mdlsym.formula.limits import refuse_huge_numbers
 from mdlsym.formula.printing import premises, to_latex
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import MOMENTS, RELATIONS, contains
+from mdlsym.formula.tree import MOMENTS, RELATIONS, UP_TO_A_CONSTANT, contains
 from mdlsym.numeric.densities import random_variables
 
 _HOLDS = ("proved", "supported")
@@ -83,7 +84,7 @@ def _step(reading: Reading, explain: bool) -> Verdict:
     relation, scope = reading.tree, reading.scope
     if relation.op in ("define", "follows"):
         return Verdict("definition", f"Introduces {to_latex(relation.args[0], scope)}.")
-    if relation.op not in RELATIONS:
+    if relation.op not in {*RELATIONS, *UP_TO_A_CONSTANT, "iff"}:
         return Verdict("undecided", "This states no equation or inequality to check.")
     if reading.missing:
         return Verdict("undecided", _sentence(reading.missing))
@@ -97,7 +98,9 @@ def _step(reading: Reading, explain: bool) -> Verdict:
     except OutOfReach as error:
         return Verdict("undecided", f"Out of reach: {error}.")
     doubt = _doubt(reading)
-    if quoted := approximations.quoted_number(relation):
+    if reduced := by_reduction(relation, scope, judge):
+        verdict = reduced
+    elif quoted := approximations.quoted_number(relation):
         verdict = approximations.judge_quoted(relation, quoted, scope)
     elif relation.op == "approx" and not contains(relation, "order"):
         verdict = approximations.judge_approximation(relation, scope)
@@ -116,7 +119,8 @@ def _doubt(reading: Reading) -> str:
         return f"The domain was guessed. To claim it throughout, declare: {declarations}."
     if reading.doubt:
         return _sentence(reading.doubt)
-    if any(variable.law for variable in scope.variables.values()):
+    is_conditional = contains(reading.tree, "given", "pdf")
+    if not is_conditional and any(variable.law for variable in scope.variables.values()):
         return "A random variable stands outside a moment, so this may hold almost surely."
     if contains(reading.tree, *MOMENTS) and not random_variables(reading.tree, reading.scope):
         return "Declare the law of its random variables, as in x ~ N(0, 1)."

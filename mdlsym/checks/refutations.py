@@ -20,6 +20,7 @@ from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import Node, free_names
 from mdlsym.numeric.context import Point
+from mdlsym.numeric.densities import indicator
 
 _STEPS_TO_REPAIR = 6 * MILLION
 
@@ -52,7 +53,7 @@ def divergent_moment(
     """Refute a claim at a point where a moment in it does not exist."""
     for condition in derivation.conditions:
         with suppress(Unknown):
-            is_met = make("ge", make("cases", build.ONE, condition, build.ZERO), build.ONE)
+            is_met = make("ge", indicator(condition), build.ONE)
             press_on(trial := first_search(is_met, scope, effort=0.5))
             if trial.found.witness:
                 shrink(trial)
@@ -77,8 +78,8 @@ def _is_contradicted(relation: Node, derivation: Derivation, point: Point, scope
     for side, closed in zip(relation.args, derivation.tree.args, strict=True):
         with suppress(Unknown):
             if side != closed:
-                trial = Trial(make("eq", side, closed), scope, effort=0.2)
-                there = completed(point, trial.claim, scope)
+                trial = Trial(make("eq", side, closed), scope, effort=0.2, most_depth=1)
+                there = completed(point, trial.relation, trial.whole_scope)
                 if there.keys() >= trial.scope.variables.keys():
                     test = partial(trial.test, there)
                     outcome = within(2 * MILLION, test, count_calls=False)

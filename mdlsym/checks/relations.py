@@ -15,12 +15,13 @@ from mdlsym.checks.search.trial import Trial
 from mdlsym.claims import Verdict
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import MOMENTS, Node, Op, contains, free_names
+from mdlsym.formula.tree import MOMENTS, OPTIMA, Node, Op, contains, free_names
 from mdlsym.numeric.binders.binders import infinite_sign
+from mdlsym.numeric.inference import INFERENCE
 
 _STEPS_TO_DERIVE, _STEPS_TO_PROVE = 8 * MILLION, 3 * MILLION
 _LEAST_DIGITS = 1.5
-_DERIVED: tuple[Op, ...] = (*MOMENTS, "pdf", "divergence", "fisher", "crb")
+_DERIVED: tuple[Op, ...] = (*MOMENTS, *INFERENCE, *OPTIMA)
 """What is searched in closed form, if it has one. Derivatives and integrals are not, so that no
 refutation rests on our rules for them."""
 
@@ -113,7 +114,9 @@ def _cross_check(relation: Node, scope: Scope) -> Trial | None:
     """Evaluate at a few points without the calculus, if that can be done."""
     for effort in (0.1, 0.5):
         with suppress(Unknown):
-            trial = first_search(relation, scope, effort=effort, needs_value=(False, False))
+            trial = first_search(
+                relation, scope, effort=effort, needs_value=(False, False), most_depth=1
+            )
             if _has_seen(trial):
                 return trial
     return None

@@ -21,6 +21,7 @@ from mdlsym.numeric.context import Context
 from mdlsym.numeric.evaluate import evaluator
 
 _MOST_MEMBERS = 1100
+_STEP = fmpq(1, 2**22)
 _FACTORISED = ("det", "pinv", "eigenvalue", "singular", "rank")
 
 _ARITHMETIC: dict[str, Callable[..., Batch]] = {
@@ -94,10 +95,10 @@ class Draws:
         return integer(self._exact(node))
 
     @contextmanager
-    def _binding(self, symbols: tuple[Node, ...], places: tuple[int, ...]) -> Iterator[None]:
+    def _binding(self, symbols: tuple[Node, ...], places: tuple[Value, ...]) -> Iterator[None]:
         outer = self.context
         for symbol, place in zip(symbols, places, strict=True):
-            self.context = self.context.given(symbol.name, fmpq(place))
+            self.context = self.context.given(symbol.name, place + fmpq(0))
         try:
             yield
         finally:
@@ -121,6 +122,8 @@ class Draws:
                 start = np.full((1, 1, 1), float(node.op == "product"))
                 combine = np.add if node.op == "sum" else np.multiply
                 return np.asarray(reduce(combine, self._terms(node), start))
+            case "derivative" if not node.args[1].shape and node.args[1].name not in self.random:
+                return self._slope(*node.args)
             case "array":
                 return _joined(list(self._terms(node)), 2 if node.args[0].shape else 1)
             case "pow" if node.shape and node.args[1].op != "div":
@@ -129,6 +132,17 @@ class Draws:
         args = list(map(self.of, node.args))
         spend(args[0].size / 6 if node.op in _FACTORISED else 0)
         return self._apply(node, args)
+
+    def _slope(self, body: Node, variable: Node) -> Batch:
+        """Take a central difference, with the same draws on both sides."""
+        self.of(body)
+        centre, ends, jitter = self.context.point[variable.name], [], self.jitter
+        self.jitter = 0  # or the difference would magnify it
+        for side in (1, -1):
+            with self._binding((variable,), (centre + side * _STEP,)):
+                ends.append(self.of(body))
+        self.jitter = jitter
+        return np.asarray((ends[0] - ends[1]) / float(2 * _STEP))
 
     def _terms(self, binder: Node) -> Iterator[Batch]:
         body, index, first, last = binder.args

@@ -29,8 +29,8 @@ from mdlsym.catalogue.values import (
 from mdlsym.errors import InputError
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import BINDERS, MOMENTS, Node, Op, contains
-from mdlsym.numeric.binders import approach, binders
+from mdlsym.formula.tree import BINDERS, MOMENTS, OPTIMA, Node, Op, contains
+from mdlsym.numeric.binders import approach, binders, spaces
 from mdlsym.numeric.context import Context, Evaluator, Point
 
 COMPARISONS = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
@@ -117,6 +117,10 @@ def _compile(node: Node, scope: Scope) -> Evaluator:
             return binders.summation(node, compile_)
         case "array":
             return binders.array(node, compile_)
+        case op if op in OPTIMA:
+            return spaces.optimum(node, compile_, scope)
+        case "integral" if node.args[1].shape:
+            return spaces.gaussian_integral(node, compile_, scope)
         case "integral":
             return binders.integral(node, compile_)
         case "limit":

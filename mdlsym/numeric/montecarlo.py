@@ -32,8 +32,15 @@ class Simulation:
 
     def __init__(self, scope: Scope, seed: int, effort: float) -> None:
         self.scope, self.seed, self.effort, self.missed_event = scope, seed, effort, False
+        self._known: dict[tuple[Node, str], Value] = {}
 
     def __call__(self, moment: Node, context: Context) -> Value:
+        key = moment, repr([context.point.get(name) for name in sorted(free_names(moment))])
+        if key not in self._known:
+            self._known[key] = self._estimate(moment, context)
+        return self._known[key]
+
+    def _estimate(self, moment: Node, context: Context) -> Value:
         def draws(count: int, stretch: float = 1) -> Draws:
             return Draws(self.scope, context, self.seed, count, stretch)
 

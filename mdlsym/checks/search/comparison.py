@@ -21,12 +21,12 @@ from mdlsym.catalogue.values import (
     magnitude,
     radius,
 )
-from mdlsym.checks.search.outcomes import Outcome
+from mdlsym.checks.search.outcomes import NO_RATIO, Outcome
 from mdlsym.checks.search.remainders import Remainder
 from mdlsym.claims import SEED
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import MOMENTS, Node, contains
+from mdlsym.formula.tree import MOMENTS, Node, contains, walk
 from mdlsym.numeric.binders import binders
 from mdlsym.numeric.context import Context, Point, attempt
 from mdlsym.numeric.densities import as_integrals
@@ -41,15 +41,17 @@ _TOO_WIDE = Outcome("unknown", "the error bounds were too wide")
 class Comparison:
     """A relation, compiled. Call it with a point.
 
-    Moments are taken as integrals where that is possible and ``by_quadrature``, and are otherwise
+    Moments are taken as integrals where those nest at most ``most_depth`` deep, and are otherwise
     simulated with an ``effort`` that scales the number of trials.
     """
 
     def __init__(
-        self, relation: Node, scope: Scope, effort: float = 1, *, by_quadrature: bool = True
+        self, relation: Node, scope: Scope, effort: float = 1, *, most_depth: int = 2
     ) -> None:
         with suppress(Unknown):
-            relation = as_integrals(relation, scope) if by_quadrature else relation
+            integrals = as_integrals(relation, scope)
+            relation = integrals if binders.depth(integrals) <= most_depth else relation
+        effort /= max(1, len({part for part in walk(relation) if part.op in MOMENTS}) / 2)
         self.relation, self.scope, self.op, self.effort = relation, scope, relation.op, effort
         self.is_simulated, self.is_slow = contains(relation, *MOMENTS), is_slow(relation)
         self.depth = binders.depth(relation)
@@ -231,7 +233,7 @@ def _margin(left: Value, right: Value, slack: arb) -> float:
         return float(slack / max(magnitude(left), magnitude(right)))
     if (acb(left) * acb(right)).real > 0:
         return float((slack / min(acb(left).abs_lower(), acb(right).abs_lower())).log1p())
-    return 1000 + float(slack.log().asinh())
+    return NO_RATIO + float(slack.log().asinh())
 
 
 def _unrolled(node: Node) -> Node:

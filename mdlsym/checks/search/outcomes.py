@@ -6,6 +6,9 @@ from typing import Literal
 
 from mdlsym.catalogue.values import Value
 
+NO_RATIO = 1000
+"""About the margin of sides that differ in sign, or of which one is zero."""
+
 
 @dataclass(frozen=True)
 class Outcome:

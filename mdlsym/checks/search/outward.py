@@ -10,7 +10,7 @@ from flint import acb, acb_mat, fmpq
 from mdlsym.budget import MILLION, spent, within
 from mdlsym.catalogue.values import Value
 from mdlsym.checks.search.descent import descend
-from mdlsym.checks.search.outcomes import Outcome
+from mdlsym.checks.search.outcomes import NO_RATIO, Outcome
 from mdlsym.checks.search.trial import Trial
 from mdlsym.checks.search.witnesses import complexity
 from mdlsym.formula.tree import Op, contains
@@ -65,17 +65,19 @@ def _rays(trial: Trial, home: Point) -> Iterator[tuple[str, Ray]]:
     sampler = trial.sampler
 
     def towards(names: list[str], sign: int, upper: bool, exponent: int) -> Point | None:
-        offset = fmpq(10) ** (sign * exponent)
+        offset, wished = fmpq(10) ** (sign * exponent), dict[str, Value]()
 
         def wish(name: str, point: Point) -> Value:
-            if name not in names:
-                return home[name]
+            return wished.setdefault(name, far(name, point)) if name in names else home[name]
+
+        def far(name: str, point: Point) -> Value:
             if isinstance(home[name], acb_mat) or sampler.kinds[name].is_complex:
                 return home[name] * acb(offset)
             value = inside(sampler.interval(name, point), offset, upper)
             return fmpq(value.floor()) if sampler.kinds[name].is_integer else value
 
-        return sampler.draw(1, wish)
+        point = sampler.draw(1, wish)
+        return point if point and point[names[0]] is wished[names[0]] else None
 
     movable = [n for n in home if n not in sampler.sizes]
     movable = [n for n in movable if can_scale(sampler.kinds[n]) or isinstance(home[n], fmpq)]
@@ -106,7 +108,8 @@ def _climb(trial: Trial, words: str, points: Iterable[Point | None]) -> None:
 
 def _note_trend(trial: Trial, words: str, outcomes: list[Outcome]) -> None:
     """Doubt a bound if, as far as it could be followed, its margin fell at an undiminished pace."""
-    for measures in ([o.margin for o in outcomes[-4:]], [o.slack for o in outcomes[-4:]]):
+    ratios = [outcome.margin for outcome in outcomes[-4:] if outcome.margin < NO_RATIO / 2]
+    for measures in (ratios, [o.slack for o in outcomes[-4:]]):
         falls = [earlier - later for earlier, later in pairwise(measures)]
         is_steady = all(later > 0.9 * earlier for earlier, later in pairwise(falls))
         least = measures[0] * (0.02 if trial.compare.is_simulated else 1e-6) if measures else 0

@@ -11,10 +11,11 @@ from mdlsym.checks.search.outcomes import Outcome
 from mdlsym.claims import SEED
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
+from mdlsym.formula.tree import MOMENTS, OPTIMA, Node, contains, free_names, walk
 from mdlsym.numeric.binders.binders import depth
 from mdlsym.numeric.context import Point
 from mdlsym.numeric.evaluate import is_slow
+from mdlsym.numeric.inference import as_means
 from mdlsym.numeric.sampler import Reach, Sampler
 
 _STEPS_FOR_A_POINT = 5 * MILLION
@@ -58,10 +59,12 @@ class Trial:
         *,
         effort: float = 1,
         needs_value: tuple[bool, bool] = (True, True),
-        by_quadrature: bool = True,
+        most_depth: int = 2,
     ) -> None:
-        self.compare = Comparison(relation, scope, effort, by_quadrature=by_quadrature)
-        self.claim, self.relation, self.whole_scope = relation, self.compare.relation, scope
+        self.claim = relation
+        relation, scope = as_means(relation, scope)
+        self.compare = Comparison(relation, scope, effort, most_depth=most_depth)
+        self.relation, self.whole_scope = self.compare.relation, scope
         self.scope = free_scope(self.relation, scope)
         self.effort, self.needs_value, self.found = effort, needs_value, Findings()
         points, reach = _plan(self.relation, self.scope)
@@ -116,7 +119,7 @@ def free_scope(relation: Node, scope: Scope) -> Scope:
     moving = {node.args[1].name for node in walk(relation) if node.op in ("order", "little_o")}
     outside = free_names(build.substitute(relation, _blank_moments(relation)))
     averaged = {name for name, v in scope.variables.items() if v.law and name not in outside}
-    bound = {node.args[1].name for node in walk(relation) if node.op == "limit"}
+    bound = {node.args[1].name for node in walk(relation) if node.op in {"limit", *OPTIMA}}
     gone = moving | averaged | (bound - free_names(relation))
     return replace(
         scope,
@@ -128,7 +131,7 @@ def free_scope(relation: Node, scope: Scope) -> Scope:
 def _blank_moments(relation: Node) -> dict[Node, Node]:
     """Replace each moment by a formula in its given symbols alone."""
     table = {}
-    for moment in (node for node in walk(relation) if node.op in MOMENTS):
+    for moment in (node for node in walk(relation) if node.op in {*MOMENTS, "fisher", "crb"}):
         given = moment.args[0].args[1:] if moment.args[0].op == "given" else ()
         sizes = (
             build.make("norm", symbol, value="fro") for symbol in given if symbol.op == "symbol"

@@ -18,7 +18,7 @@ from mdlsym.catalogue.values import (
     real,
 )
 from mdlsym.formula import build
-from mdlsym.formula.tree import BINDERS, Node, contains
+from mdlsym.formula.tree import BINDERS, OPTIMA, Node, contains
 from mdlsym.numeric import critical_points
 from mdlsym.numeric.binders import quadrature, tails
 from mdlsym.numeric.context import Compile, Context, Evaluator, Function, along, attempt
@@ -38,7 +38,8 @@ def infinite_sign(node: Node) -> int:
 def depth(node: Node) -> int:
     """Count the nested operations whose error is estimated and not enclosed."""
     endless = node.op in ("sum", "product") and any(map(infinite_sign, node.args[2:]))
-    own = endless or node.op in ("integral", "limit")
+    is_search = node.op in OPTIMA and not any(contains(bound, "floor") for bound in node.args[2:])
+    own = endless or is_search or node.op in ("integral", "limit")
     return own + max(map(depth, node.args), default=0)
 
 

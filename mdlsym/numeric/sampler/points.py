@@ -118,6 +118,11 @@ class Sampler:
                     own = self.random.choice((0, 1, 2, 2)) if level == 2 or is_stuck else level
                     with suppress(Unknown, Undefined):
                         value = None if attempt else wish(name, point)
+                        if isinstance(value, acb_mat) and self.shape(name, point) != (
+                            value.nrows(),
+                            value.ncols(),
+                        ):
+                            continue
                         is_generic &= value is None
                         value = self._value(name, point, own) if value is None else value
                         if met := self._meeting(point | {name: value}, name, attempt, level):
