@@ -90,7 +90,7 @@ def _pivots(a: acb_mat) -> list[tuple[int, int]]:
     cells = list(product(range(a.nrows()), range(a.ncols())))
     noise = magnitude(a) * arb(2) ** -(ctx.prec * 3 // 4)
     while cells:
-        spend(3 * len(cells))
+        spend(30 + 6 * len(cells))
         i, j = max(cells, key=lambda cell: a[cell].abs_lower())
         if a[i, j].contains(0):
             if max(a[cell].abs_upper() for cell in cells) > noise:

@@ -28,7 +28,8 @@ def descend(trial: Trial) -> None:
     starts = held[2 :: max(1, len(held) // 7)][:7]
     for point, best in [*held[:1], *starts, *held[1:2]] if movable else ():
         deadline = spent() + MILLION * trial.effort * (0.5 if trial.compare.is_costly else 0.15)
-        for _ in range(_MOST_MOVES):
+        last_gain = 0
+        for count in range(_MOST_MOVES):
             move = _random_move(trial, point, movable)
             step = fmpq(sampler.random.choice((-1, 1)), 2 ** sampler.random.randint(0, 7))
             for _ in range(12):
@@ -38,8 +39,13 @@ def descend(trial: Trial) -> None:
                     return
                 if not there or not outcome.margin < best.margin * (1 - 1e-9):
                     break
+                last_gain = (
+                    count
+                    if best.margin - outcome.margin > min(best.margin, 1) / 1000
+                    else last_gain
+                )
                 point, best, step = there, outcome, 2 * step
-            if spent() > deadline:
+            if spent() > deadline or count > last_gain + 12 + 6 * len(movable):
                 break
 
 

@@ -233,6 +233,8 @@ class Sampler:
                         return point | {name: value}
                 elif kind.is_complex or acb(value).imag.is_zero():
                     return point | {name: value}
+        if any(contains(premise.node, "rank", "floor", "ceiling") for premise in unmet):
+            return point  # these have no slope to follow
         options = list(filter(None, map(movable, unmet)))
         if prefer:
             unknowns = {prefer}
@@ -332,7 +334,7 @@ class Sampler:
     def interval(self, name: str, point: Mapping[str, Value]) -> Interval:
         """Return the bounds that are linear in a variable, given the variables before it."""
         lows, highs = [], []
-        for op, gap in self._bounds[name]:
+        for op, gap in self._bounds[name] if name not in self.arrays else ():
             if line := self._line(gap, name, point):
                 root, slope = line
                 edge = (
