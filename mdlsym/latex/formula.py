@@ -11,7 +11,8 @@ from mdlsym.formula.build import ONE, make, rebuild
 from mdlsym.formula.scope import Origin, Scope
 from mdlsym.formula.tree import Node, free_names, walk
 from mdlsym.latex.declarations import decompositions, laws, remarks
-from mdlsym.latex.declarations.scopes import declare, under
+from mdlsym.latex.declarations.builder import under
+from mdlsym.latex.declarations.scopes import declare
 from mdlsym.latex.declarations.statements import statements
 from mdlsym.latex.grammar import operators
 from mdlsym.latex.grammar.cursor import Term, built, has, is_relation, joined, split

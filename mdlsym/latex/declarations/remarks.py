@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from mdlsym.latex.declarations.statements import DESCRIPTION
 from mdlsym.latex.grammar.cursor import Cursor, has, outermost, split, step, texts
+from mdlsym.latex.grammar.laws import has_name
 from mdlsym.latex.grammar.names import lone_name, spellings
 from mdlsym.latex.grammar.tokens import Refusal, Token
 from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, OPTIMA, RELATION_SIGNS
@@ -44,6 +45,7 @@ def part(tokens: list[Token]) -> Display:
     while tokens and tokens[-1].text in _ENDS:
         tokens = tokens[:-1]
     display.universal = any(token.text in (r"\forall", "all", "every") for token in tokens)
+    tokens, laws = _without_laws(tokens)
     *premises, tokens = split(tokens, r"\implies")
     display.conditional = any(premises)
     pieces = pieces_of(_with_constraints_below(tokens))
@@ -53,7 +55,7 @@ def part(tokens: list[Token]) -> Display:
     if not pieces:
         raise Refusal("there is no formula", 0)
     display.claims.append(pieces[0])
-    remarks = [clause for premise in premises for clause in pieces_of(premise)]
+    remarks = laws + [clause for premise in premises for clause in pieces_of(premise)]
     for k, piece in enumerate(pieces[1:], 1):
         if _is_comment(piece):
             continue
@@ -75,6 +77,19 @@ def part(tokens: list[Token]) -> Display:
     if any(has(c, *_VERBS, *_RESTRICTIONS) or not lone_name(c) for c in remarks):
         display.remarks.append(", ".join(map(_written, remarks)))
     return display
+
+
+def _without_laws(tokens: list[Token]) -> tuple[list[Token], list[list[Token]]]:
+    """Take the law out of a subscript such as that of E_{x ~ N(0, 1)}, as a remark."""
+    cursor, kept, laws = Cursor(tokens), list[Token](), list[list[Token]]()
+    while cursor.text:
+        kept.append(cursor.take())
+        if texts(kept[-2:]) == ["E", "_"] and cursor.text == "{":
+            name, *law = split(cursor.inside(), r"\sim")
+            if len(law) == 1 and lone_name(name) and has_name(law[0]):
+                laws.append(cursor.enclosed())
+                kept += [Token("{", "mark", name[0].at), *name, Token("}", "mark", name[0].at)]
+    return kept, laws
 
 
 def _with_constraints_below(tokens: list[Token]) -> list[Token]:

@@ -1,38 +1,20 @@
 """Build a scope from declarations, which may come in any order."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from mdlsym.catalogue import LAWS
-from mdlsym.errors import InputError, ReadError, ShapeError
-from mdlsym.formula import build
-from mdlsym.formula.build import ONE, ZERO, make
-from mdlsym.formula.scope import PROPERTIES, Field, Scope, Variable
-from mdlsym.formula.spelling import name_to_latex
-from mdlsym.formula.tree import Node, Op, free_names, operation, walk
-from mdlsym.latex.declarations import decompositions, laws
-from mdlsym.latex.declarations.properties import closed, meaning
-from mdlsym.latex.declarations.statements import Statement, statements, with_signals
+from mdlsym.errors import InputError, ReadError
+from mdlsym.formula.scope import Scope
+from mdlsym.latex.declarations.builder import Builder, is_scalar, under
+from mdlsym.latex.declarations.properties import closed
+from mdlsym.latex.declarations.signals import with_signals
+from mdlsym.latex.declarations.statements import Statement, statements
 from mdlsym.latex.families import members as families
-from mdlsym.latex.families.bounds import bounded, for_all, indexing
-from mdlsym.latex.families.extents import is_open
-from mdlsym.latex.grammar import moments, operators, sets
-from mdlsym.latex.grammar.cursor import Cursor, Term, built, has, split
-from mdlsym.latex.grammar.guessing import interpret
-from mdlsym.latex.grammar.names import lone_name, names_in, read_name
-from mdlsym.latex.grammar.parser import Notes, Parser
-from mdlsym.latex.grammar.symbols import Unknown
-from mdlsym.latex.grammar.tokens import Refusal, Token, spelled, tokenize
-from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
+from mdlsym.latex.grammar.tokens import Refusal, spelled
 
 MAX_STATEMENTS = 300
 _RANKS = ("convention", "subset", "member", "words", "law", "definition", "limit", "constraint")
-_ORDER = ("<", ">", r"\leq", r"\geq")
-_FIELDS: tuple[Field, ...] = ("integer", "real", "complex")
-_SIGNS: dict[str, Op] = {"positive": "gt", "nonnegative": "ge", "negative": "lt", "nonzero": "ne"}
-_SQUARE = {*PROPERTIES, "orthogonal", "square", "skew", "idempotent"}
 
 
 def read_scope(where: Iterable[str] = ()) -> Scope:
@@ -67,9 +49,10 @@ def declare(said: Sequence[Statement], base: Scope | None = None) -> Scope:
     if len(said) > MAX_STATEMENTS:
         raise ReadError(f"a formula may have at most {MAX_STATEMENTS} declarations")
     said, signals = with_signals(_with_twins_apart(said), base.signals if base else frozenset())
-    builder = _Builder(replace(base or Scope(), signals=signals), said)
-    for statement in sorted(said, key=lambda statement: _RANKS.index(statement.kind)):
-        builder.apply(statement)
+    builder = Builder(replace(base or Scope(), signals=signals), said)
+    started = set[Statement]()
+    for statement in sorted(said, key=_rank):
+        _apply(builder, statement, started, 1)
     variables = builder.scope.variables
     subjects = (name for statement in said for name in statement.subjects if name in variables)
     order = (*(base.variables if base else ()), *subjects, *variables)
@@ -90,16 +73,9 @@ def _restated(said: Sequence[Statement], base: Scope, chosen: Mapping[str, str])
     return declare(said, under(base, chosen))
 
 
-def under(scope: Scope, chosen: Mapping[str, str]) -> Scope:
-    """Fix some conventions, and read again the declarations that depend on them."""
-    if scope.restated and scope.unfixed & chosen.keys():
-        return scope.restated(chosen)
-    return replace(scope, conventions={**scope.conventions, **chosen})
-
-
 def _with_twins_apart(said: Sequence[Statement]) -> list[Statement]:
     """Rename a bold symbol whose light twin is declared as a scalar."""
-    light = {s.names[0].full for s in said if s.names and not s.names[0].bold and _is_scalar(s)}
+    light = {s.names[0].full for s in said if s.names and not s.names[0].bold and is_scalar(s)}
     return [
         replace(s, names=(replace(s.names[0], stem=s.names[0].stem + "bold"),))
         if s.kind in ("member", "law", "words") and s.names[0].bold and s.names[0].full in light
@@ -108,22 +84,12 @@ def _with_twins_apart(said: Sequence[Statement]) -> list[Statement]:
     ]
 
 
-def _is_scalar(statement: Statement) -> bool:
-    if statement.kind == "constraint":
-        return any(lone_name(side) for side in split(statement.tokens, *_ORDER))
-    return statement.kind == "member" and all(token.text != "^" for token in statement.rest)
-
-
-def _whole(tokens: list[Token], parser: Parser) -> Term:
-    return parser.read(tokens)
-
-
 def _is_kin(statement: Statement, other: Statement) -> bool:
     """Tell whether a statement uses the family of which another speaks, or starts from it."""
     stems = other.stems - {name.stem for name in statement.names}
     firsts = {name.stem for name in other.names if spelled(name.lower or []).isdecimal()}
     starts = statement.kind == "definition" and firsts & statement.stems
-    return other.kind != "constraint" and bool(stems & statement.uses or starts)
+    return bool(stems & statement.uses or (starts and other.kind != "constraint"))
 
 
 def _bounds_index(constraint: Statement, user: Statement) -> bool:
@@ -131,370 +97,31 @@ def _bounds_index(constraint: Statement, user: Statement) -> bool:
     return user.kind in ("law", "definition") and bool(letters & {*constraint.subjects})
 
 
-class _Builder:
-    def __init__(self, scope: Scope, said: Sequence[Statement]) -> None:
-        self.scope, self.said = scope, said
-        self.started: set[Statement] = set()
-        self.done: set[Statement] = set()
-        self.typed: set[str] = set()
-        self.conventions = set(scope.unfixed)
-        self.depth = 0
+def _rank(statement: Statement) -> int:
+    return _RANKS.index(statement.kind)
 
-    def apply(self, statement: Statement) -> None:
-        if statement in self.started:
-            return
-        self.started.add(statement)
-        self.depth += 1
-        if self.depth > 60:
-            raise _fault(statement.source, ReadError("declarations may be chained at most 60 deep"))
-        needed = [
-            other
-            for other in self.said
-            if statement.uses.intersection(other.subjects) or _is_kin(statement, other)
-        ]
-        for other in sorted(needed, key=lambda other: _RANKS.index(other.kind)):
-            own = other.subjects == statement.subjects
-            earlier = _RANKS.index(other.kind) < _RANKS.index(statement.kind)
-            ranges = other.kind == "constraint" and _bounds_index(other, statement)
-            if ranges or (other.kind not in ("constraint", "limit") and (earlier or not own)):
-                self.apply(other)
-        for other in needed:
-            if other.kind == "constraint" and _is_scalar(other):
-                self.scalars(other, statement)
-        self.depth -= 1
-        try:
-            getattr(self, statement.kind)(statement)
-            self.describe(statement)
-            self.gather(statement)
-        except (ReadError, ShapeError) as error:
-            raise _fault(statement.source, error) if statement.source else error from None
-        self.done.add(statement)
 
-    def gather(self, statement: Statement) -> None:
-        """A law or definition of H_ij is one of every entry, if H is a declared array."""
-        if statement.ends and (first := families.member_of(statement.subjects[0])):
-            low, high = (self.read(statement, partial(_whole, end)) for end in statement.ends)
-            if first.name in self.scope.variables:
-                self.scope = families.lifted(self.scope, first, (low, high))
-            return
-        said = statement.kind in ("law", "definition")
-        member = families.member_of(statement.subjects[0]) if said else None
-        if member is None or not all(families.counts(self.scope, n) for n in member.letters):
-            return
-        if member.name in self.scope.variables and statement.kind == "definition":
-            return
-        if families.declared_holder(self.scope, member):
-            self.scope = families.with_arrays_defined(families.lifted(self.scope, member))
-
-    def convention(self, statement: Statement) -> None:
-        key, choice = (token.text for token in statement.rest)
-        self.scope = replace(under(self.scope, {key: choice}), signals=self.scope.signals)
-
-    def scalars(self, constraint: Statement, user: Statement) -> None:
-        """A symbol that only has a constraint is real."""
-        others = [s for s in self.said if s.kind not in ("constraint", "limit")]
-        for name, subject in zip(constraint.names, constraint.subjects, strict=True):
-            taken = {*self.scope.variables, *self.scope.definitions}
-            taken.update(*(other.subjects for other in others))
-            array = self.scope.variables.get(name.stem)
-            entry = name.lower and ((array and array.symbol.shape) or self.is_held(subject))
-            if subject not in taken and subject in user.uses and not entry:
-                self.put(Variable(build.symbol(subject), origin=constraint.origin))
-
-    def is_held(self, name: str) -> bool:
-        """Tell the member by which a family was declared."""
-        member = families.member_of(name)
-        holder = member and families.family(self.scope, member.stem)
-        return bool(member and holder and holder.indices == member.indices)
-
-    def put(self, variable: Variable) -> None:
-        variables = {**self.scope.variables, variable.symbol.name: variable}
-        self.scope = replace(self.scope, variables=variables)
-
-    def require(self, *conditions: Node) -> None:
-        self.scope = replace(self.scope, constraints=(*self.scope.constraints, *conditions))
-
-    def read(
-        self, statement: Statement, rule: Callable[[Parser], Term], *, guess: bool = False
-    ) -> Node:
-        """Read part of a statement; unless they stay guesses, this declares its new symbols."""
-        plain = statement.subjects if statement.kind != "constraint" else self.letters(statement)
-        notes = Notes(self.scope, statement.tokens, plain=frozenset(plain))
-        before, notes.conventions = self.scope.variables, self.conventions
-        tree, self.scope = interpret(notes, rule)
-        for name, variable in self.scope.variables.items():
-            if name not in before and not guess and not is_open(name, self.scope):
-                self.put(replace(variable, origin=statement.origin))
-        return tree
-
-    def letters(self, statement: Statement) -> set[str]:
-        """Name the letters that a constraint declares: i and j cannot be ordered if imaginary."""
-        marks = [token.text for token in statement.tokens]
-        called = {marks[k] for k in range(len(marks) - 1) if marks[k + 1] in ("(", "[")}
-        counters = {"i", "j"} if _is_scalar(statement) or r"\neq" in marks else set()
-        arrays = {name for name, variable in self.scope.variables.items() if variable.symbol.shape}
-        entries = {name.full for name in statement.names if name.stem in arrays}
-        entries |= set(filter(self.is_held, statement.subjects))
-        return ({*statement.subjects} - called - entries - {"pi", "I"}) | counters
-
-    def member(self, statement: Statement) -> None:
-        name, space = statement.subjects[0], sets.read_set(statement.rest)
-        sizes = [self.size(statement, tokens) for tokens in space.sizes]
-        symbol, field = build.symbol(name, *sizes), space.field
-        old = self.scope.variables.get(name)
-        if old and name in self.typed:
-            if old.symbol != symbol:
-                raise ReadError(f"{name} is already declared with another shape")
-            field = min(field, old.field, key=_FIELDS.index)
-        elif old and old.field == "integer" and not symbol.shape:
-            field = "integer"
-        elif old and old.symbol != symbol:
-            raise ReadError(f"{name} is already in use with another shape")
-        self.typed.add(name)
-        properties = space.properties | (old.properties if old else frozenset())
-        self.put(Variable(symbol, field, properties, old.law if old else None, statement.origin))
-        for op, tokens in space.bounds:
-            bound = self.read(statement, partial(_whole, tokens))
-            self.require(*bounded(op, symbol, bound))
-        if space.members:
-            values = (self.read(statement, partial(_whole, t)) for t in space.members)
-            self.require(make("or", *(make("eq", symbol, value) for value in values)))
-
-    def subset(self, statement: Statement) -> None:
-        """Hold a set of indices as a vector, with a one at each member and a zero elsewhere."""
-        name, space = statement.subjects[0], sets.read_set(statement.rest)
-        whole = not has(statement.tokens, r"\subseteq")
-        numbers = [spelled(member) for member in space.members]
-        if whole and numbers and all(re.fullmatch(r"[1-9]\d{0,2}", n) for n in numbers):
-            flags = [build.number(str(k + 1) in numbers) for k in range(max(2, *map(int, numbers)))]
-            value = make("block", *flags, value=1)
-        elif [op for op, _ in space.bounds] == ["ge", "le"] and spelled(space.bounds[0][1]) == "1":
-            value = make("ones", self.size(statement, space.bounds[1][1]), ONE)
-        else:
-            raise ReadError("a named set holds indices from 1, as {1, ..., n} does")
-        if not value.shape:
-            raise ReadError("a named set is drawn from at least two indices")
-        symbol = build.symbol(name, *value.shape)
-        self.scope = replace(self.scope, subsets=self.scope.subsets | {name})
-        if whole:
-            rules = {**self.scope.definitions, name: make("define", symbol, value)}
-            self.scope = replace(self.scope, definitions=rules)
-        else:
-            self.put(Variable(symbol, "integer", origin=statement.origin))
-            self.require(*bounded("ge", symbol, ZERO), *bounded("le", symbol, ONE))
-
-    def size(self, statement: Statement, tokens: list[Token]) -> Node:
-        plain = replace(statement, names=())
-        size = self.read(plain, lambda parser: Term("identity", (parser.read(tokens),))).args[0]
-        if size.shape or any(
-            part.op not in ("symbol", "number", "add", "mul", "pow") for part in walk(size)
-        ):
-            raise ReadError("a size must be a positive integer")
-        if size.op == "number" and (size.fraction < 1 or size.fraction.denominator != 1):
-            raise ReadError("a size must be a positive integer")
-        if size.args:
-            self.require(make("ge", size, ONE))
-        return size
-
-    def words(self, statement: Statement) -> None:
-        name, words = statement.subjects[0], statement.words
-        if "function" in words or name in self.scope.variables or name in self.scope.definitions:
-            return
-        square = bool(words & _SQUARE)
-        if square or words & {"matrix", "vector"} or any("rank" in word for word in words):
-            indices = 1 if "vector" in words else 2
-        else:
-            indices = statement.names[0].bold * (1 + name[0].isupper())
-
-        def shaped(parser: Parser) -> Term:
-            parser.notes.unknowns[name] = Unknown(bold=True, capital=True, indices=indices)
-            term = Term("unknown", value=name)
-            return Term("trace", (term,)) if square else term
-
-        self.read(statement, shaped, guess=True)
-        field: Field = "complex" if words & {"hermitian", "unitary"} else "real"
-        self.put(replace(self.scope.variables[name], field=field, origin=statement.origin))
-
-    def describe(self, statement: Statement) -> None:
-        words = statement.words - (
-            decompositions.KINDS if statement.kind == "definition" else set()
-        )
-        if words & decompositions.KINDS:
-            raise ReadError("a decomposition is written R = U L U^H evd, or A = U S V^H svd")
-        if "function" in words:
-            self.scope = replace(self.scope, functions=self.scope.functions | {*statement.subjects})
-        for name in statement.subjects if words - {"function"} else ():
-            if name not in self.scope.variables:
-                raise ReadError(f"{name} is not a variable")
-            variable = self.scope.variables[name]
-            symbol = variable.symbol
-            rows, columns = build.sizes(symbol)
-            if words & _SQUARE and rows != columns:
-                raise ReadError(f"{name} is not a square matrix")
-            fields = [field for field in _FIELDS if field in words] or [variable.field]
-            if "orthogonal" in words and fields[0] == "complex":
-                raise ReadError(f"{name} is complex: declare it unitary, or real and orthogonal")
-            field = "real" if "orthogonal" in words else fields[0]
-            named = {"unitary" if word == "orthogonal" else word for word in words}
-            properties = variable.properties | named.intersection(PROPERTIES)
-            self.put(
-                replace(
-                    variable, field=field, properties=properties if symbol.shape else frozenset()
-                )
-            )
-            if "random" in words and statement.origin == "user":
-                self.arbitrary(symbol, alone="independent" in words)
-            for word in sorted(words):
-                if word in _SIGNS:
-                    self.require(*bounded(_SIGNS[word], symbol, ZERO))
-                else:
-                    self.require(*meaning(word, symbol))
-
-    def arbitrary(self, symbol: Node, *, alone: bool) -> None:
-        """Variables of any law may depend on each other in any way, unless they are independent."""
-        if build.sizes(symbol)[1] != ONE:
-            raise ReadError("a random matrix needs a named law")
-        spaces = {**self.scope.arbitrary, symbol.name: symbol.name if alone else "Pr"}
-        self.scope = replace(self.scope, arbitrary=spaces)
-
-    def law(self, statement: Statement) -> None:
-        name, before = statement.subjects[0], self.scope.variables
-
-        def follows(parser: Parser) -> Term:
-            subject = statement.names[0]
-            if name in before:
-                quantity = built(before[name].symbol)
-            else:
-                wishart = "W" in spelled(statement.rest).partition("(")[0]
-                parser.notes.unknowns[name] = Unknown(subject.bold, capital=wishart)
-                quantity = Term("unknown", value=name)
-            inner = parser.inner(statement.rest)
-            return inner.finish(moments.similar(inner, quantity, subject.at))
-
-        symbol, law = self.read(statement, follows).args
-        old = self.scope.variables[name]
-        if name in before and old.law not in (None, law):
-            raise ReadError(f"{name} already has another law")
-        if self.depends(law, name):
-            raise ReadError(f"the law of {name} refers to {name} itself")
-        record = LAWS[law.name]
-        spaces = {other: space for other, space in self.scope.arbitrary.items() if other != name}
-        self.scope = replace(self.scope, arbitrary=spaces)
-        square = {"positive semidefinite"} if record.shape == "square" and symbol.shape else set()
-        self.put(Variable(symbol, record.values, old.properties | square, law, statement.origin))
-        self.scope = laws.with_valid_parameters(self.scope, law, before.keys())
-
-    def depends(self, law: Node, name: str) -> bool:
-        parents = (self.scope.variables[used].law for used in free_names(law))
-        return name in free_names(law) or any(self.depends(law, name) for law in parents if law)
-
-    def definition(self, statement: Statement) -> None:
-        if statement.words & decompositions.KINDS:
-            self.scope = decompositions.decomposed(self.scope, statement)
-            return
-        name, outer = statement.subjects[0], self.scope
-        cursor = Cursor(statement.tokens)
-        read_name(cursor, statement.subjects)
-        listed = split(cursor.enclosed(), ",", ";") if cursor.text == "(" else []
-        formal = [found for part in listed if (found := lone_name(part))]
-        if len(formal) + sum("*" in (t.text for t in part) for part in listed) != len(listed):
-            raise ReadError("the arguments of a function being defined must be symbols")
-        if name in outer.variables and statement.tokens[cursor.k].text == "=" and not listed:
-            self.constraint(statement)
-            return
-        if name in outer.definitions:
-            raise ReadError(f"{name} is defined twice")
-        parameters = [found.whole for found in formal]
-        earlier = self.earlier_members(statement)
-        kin = [found for tokens in earlier if (found := lone_name(tokens))]
-
-        def body(parser: Parser) -> Term:
-            arguments = tuple(parser.read(part) for part in listed if lone_name(part))
-            value = parser.read(statement.rest)
-            alike = (Term("eq", (value, parser.read(other))) for other in earlier)
-            return Term("apply", (value, *arguments, *alike), name)
-
-        shadowed = {key: node for key, node in outer.definitions.items() if key not in parameters}
-        self.scope = replace(self.scope, definitions=shadowed)
-        value, *arguments = self.read(
-            replace(statement, names=(*formal, *kin)), body, guess=True
-        ).args[: 1 + len(formal)]
-        if name in free_names(value) or any(
-            p.op == "apply" and p.value == name for p in walk(value)
-        ):
-            raise ReadError(f"the definition of {name} refers to {name} itself")
-        if any(
-            name in other.uses
-            for other in self.done
-            if name in self.scope.variables and name not in other.subjects
-        ):
-            raise ReadError(f"the definition of {name} goes round in a circle")
-        head = make("apply", *arguments, value=name) if listed else build.symbol(name, *value.shape)
-        local = {*parameters} - outer.variables.keys() | {name}
-        self.scope = replace(
-            self.scope,
-            variables={key: v for key, v in self.scope.variables.items() if key not in local},
-            constraints=tuple(c for c in self.scope.constraints if not free_names(c) & local),
-            definitions={
-                **outer.definitions,
-                **self.scope.definitions,
-                name: make("define", head, value),
-            },
-        )
-
-    def earlier_members(self, statement: Statement) -> list[list[Token]]:
-        """Spell the members that a recursion uses or starts from, which have one shape."""
-        member = families.member_of(statement.subjects[0])
-        if member is None:
-            return []
-        stem, others = member.stem, (families.member_of(n.full) for n in names_in(statement.rest))
-        used = {m.name for m in others if m and (m.stem, m.letters) == (stem, member.letters)}
-        given = {f"{stem}_{number}" for number in families.numbered(self.scope, stem) if used}
-        return [tokenize(name_to_latex(name)) for name in sorted(used | given)]
-
-    def limit(self, statement: Statement) -> None:
-        def gauge(parser: Parser) -> Term:
-            parser.notes.limit = split(statement.tokens, r"\to")[0], statement.rest
-            return operators.order(parser, built(ONE), 0)
-
-        limit = self.read(statement, gauge, guess=True)
-        self.scope = replace(self.scope, limit=limit)
-
-    def constraint(self, statement: Statement) -> None:
-        before = self.scope
-        sides = split(statement.tokens, *_ORDER)
-        vector = before.variables.get(statement.subjects[0]) if statement.subjects else None
-        if len(sides) == 2 and lone_name(sides[0]) and vector and ONE in vector.symbol.shape:
-            op = operation(RELATION_SIGNS[statement.tokens[len(sides[0])].text])
-            self.require(
-                *bounded(op, vector.symbol, self.read(statement, lambda p: p.read(sides[1])))
-            )
-            return
-        relation = self.read(statement, lambda parser: parser.read_relation(statement.tokens))
-        steps = relation.args if relation.op == "and" else (relation,)
-        for step in steps:
-            if step.op in ("define", "follows", "approx", "propto", "eq_const", "iff"):
-                raise ReadError("this is not a condition on its symbols")
-            if every := self.running(step, before):
-                self.require(*for_all(step, every))
-            elif not any(build.INFINITY in (side, *side.args) for side in step.args):
-                self.require(step)
-            for side in step.args if step.op in ("lt", "le", "gt", "ge") else ():
-                variable = self.scope.variables.get(side.name) if side.op == "symbol" else None
-                if variable and variable.field == "complex":
-                    self.put(replace(variable, field="real"))
-
-    def running(self, step: Node, before: Scope) -> list[Node]:
-        """Find the indices of which x_i > 0 is said: undeclared ones, or a family's own."""
-        indices, variables = indexing(step), self.scope.variables
-        own = {index for name in free_names(step) for index in variables[name].indices}
-        new = {index.name for index in indices} - before.variables.keys()
-        if not indices or not (len(new) == len(indices) or own.issuperset(indices)):
-            return []
-        entries = [part for part in walk(step) if part.op in ("entry", "column")]
-        if any({*indexing(entry)} not in ({*indices}, set()) for entry in entries):
-            raise ReadError("this ties several members; declare its indices")
-        kept = (bound for bound in self.scope.constraints if not free_names(bound) & new)
-        variables = {name: old for name, old in variables.items() if name not in new}
-        self.scope = replace(self.scope, variables=variables, constraints=tuple(kept))
-        return indices
+def _apply(builder: Builder, statement: Statement, started: set[Statement], depth: int) -> None:
+    """Apply a statement, after those that speak of what it uses."""
+    if statement in started:
+        return
+    started.add(statement)
+    if depth > 60:
+        raise _fault(statement.source, ReadError("declarations may be chained at most 60 deep"))
+    needed = [
+        other
+        for other in builder.said
+        if statement.uses.intersection(other.subjects) or _is_kin(statement, other)
+    ]
+    for other in sorted(needed, key=_rank):
+        first = other.subjects != statement.subjects or _rank(other) < _rank(statement)
+        ranges = other.kind == "constraint" and _bounds_index(other, statement)
+        if ranges or (first and other.kind not in ("constraint", "limit")):
+            _apply(builder, other, started, depth + 1)
+    for other in needed:
+        if other.kind == "constraint" and is_scalar(other):
+            builder.scalars(other, statement)
+    try:
+        builder.apply(statement)
+    except ReadError as error:
+        raise _fault(statement.source, error) if statement.source else error from None

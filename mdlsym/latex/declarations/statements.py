@@ -7,6 +7,7 @@ from typing import Literal
 
 from mdlsym.formula.scope import Origin
 from mdlsym.formula.spelling import GREEK, STEM, canonical, name_to_latex
+from mdlsym.latex.declarations import subjects
 from mdlsym.latex.families.members import member_of
 from mdlsym.latex.grammar.cursor import Cursor, has, outermost, split, texts
 from mdlsym.latex.grammar.ellipses import without_dots
@@ -45,7 +46,8 @@ PHRASES = {
     r"functions?": "function",
     r"matrix|matrices": "matrix",
     r"vectors?": "vector",
-    r"is|are|be|an|with|of|numbers?|scalars?|constants?|independent|iid|all|any|every": "",
+    r"is|are|be|an|with|of|numbers?|scalars?|constants?|all|any|every": "",
+    r"independent|iid|i\.i\.d\.?": "",
 }
 """The words that may describe a symbol, and the one spelling of each."""
 
@@ -135,8 +137,12 @@ def statements(text: str, origin: Origin = "user", *, plain: bool = True) -> lis
         if not has(part, *_VERBS) and not any(_is_description(t) for _, t in outermost(part)):
             listed.append(part)
             continue
-        bounded = _is_open_range(part, parts)
-        if bounded:  # 0 < x, y < 1
+        if subjects.is_chain(part):
+            member, ends, said = subjects.ordered(part)
+            found.append(replace(statement_of(member, origin, text), ends=ends))
+            found += [statement_of(relation, origin, text) for relation in said]
+            continue
+        if _is_open_range(part, parts):  # 0 < x, y < 1
             end = next(k for k, later in enumerate(parts) if has(later, *_VERBS))
             last, *_ = split(parts[end], *_ORDER)
             cut = len(split(part, *_ORDER)[0]) + 1
@@ -146,33 +152,12 @@ def statements(text: str, origin: Origin = "user", *, plain: bool = True) -> lis
             del parts[: end + 1]
             continue
         cut = next(k for k, t in outermost(part) if t.text in _VERBS or _is_description(t))
-        heads, ends = _counted([*listed, part[:cut]])
+        heads, ends = subjects.counted([*listed, part[:cut]])
         found += [replace(statement_of(h + part[cut:], origin, text), ends=ends) for h in heads]
         listed = []
     if listed:
         raise Refusal("nothing is said of this; write, say, `x > 0` or `x in R`", listed[0][0].at)
     return found
-
-
-def _counted(heads: list[list[Token]]) -> tuple[list[list[Token]], tuple[list[Token], ...]]:
-    """Put one member for the subjects x_1, ..., x_n, and return the ends of its index too."""
-    if not any(texts(head) == [r"\ldots"] for head in heads):
-        return heads, ()
-    names = [lone_name(head) for head in heads if texts(head) != [r"\ldots"]]
-    lowers = [name.lower for name in names if name and name.lower and not name.upper]
-    numbers = [spelled(lower) for lower in lowers[:-1]]
-    counts = all(map(str.isdecimal, numbers)) and numbers == [
-        str(int(numbers[0]) + k) for k in range(len(numbers))
-    ]
-    stems = {name.stem for name in names if name}
-    if (
-        len(lowers) < max(len(names), 2)
-        or len(stems) > 1
-        or not counts
-        or texts(heads[-2]) != [r"\ldots"]
-    ):
-        raise Refusal("write a list of symbols with dots as x_1, ..., x_n", heads[0][0].at)
-    return [[*split(heads[0], "_")[0], *tokenize("_k")]], (lowers[0], lowers[-1])
 
 
 def _convention(key: str, choice: str, origin: Origin, source: str) -> Statement:
@@ -232,9 +217,12 @@ def statement_of(tokens: list[Token], origin: Origin, source: str) -> Statement:
     head, rest = tokens[:cut], tokens[cut + 1 :]
     if not head or (verb and not rest):
         raise Refusal("something is missing", at)
-    if signal := _as_subscript(head, verb):
-        head, tokens = signal, [*signal, *tokens[cut:]]
-    name = _subject(head)
+    signal = subjects.as_subscript(head, verb)
+    head = signal or subjects.plain_subject(head, verb)
+    if verb == ":=" and (root := _square_root(head)):  # S^2 := ... defines S
+        marks = [Token(mark, "mark", at) for mark in (r"\sqrt", "{", "}")]
+        head, rest = root, [*marks[:2], *rest, marks[2]]
+    tokens, name = [*head, *tokens[cut : cut + 1], *rest], _subject(head)
 
     def made(kind: Kind, *names: Name) -> Statement:
         return Statement(kind, names, tokens, rest, words, origin, source, bool(signal))
@@ -288,57 +276,9 @@ def statement_of(tokens: list[Token], origin: Origin, source: str) -> Statement:
     )
 
 
-def with_signals(
-    said: list[Statement], known: frozenset[str]
-) -> tuple[list[Statement], frozenset[str]]:
-    """Find the signals, and write their indices as subscripts. A function of one is a signal."""
-    signals = known | {statement.names[0].stem for statement in said if statement.signal}
-    for statement in said if signals else ():
-        head = statement.tokens[: -len(statement.rest) - 1]
-        called = statement.kind == "definition" and _as_subscript(head, "")
-        new = called and statement.names[0].stem not in signals
-        if new and _subscripted(statement.rest, signals) != statement.rest:
-            return with_signals(said, signals | {statement.names[0].stem})
-
-    def respelled(statement: Statement) -> Statement:
-        tokens = _subscripted(statement.tokens, signals)
-        if tokens == statement.tokens:
-            return statement
-        rebuilt = statement_of(tokens, statement.origin, statement.source)
-        return replace(rebuilt, words=statement.words)
-
-    return list(map(respelled, said)) if signals else said, signals
-
-
-def _subscripted(tokens: list[Token], signals: frozenset[str]) -> list[Token]:
-    cursor, done = Cursor(tokens), list[Token]()
-    while cursor.text:
-        start = cursor.k
-        name = read_name(cursor)
-        if name and name.full in signals and cursor.text in ("(", "["):
-            marks = [Token(mark, "mark", name.at) for mark in "_{}"]
-            done += [*tokens[start : cursor.k], *marks[:2], *cursor.enclosed(), marks[2]]
-        else:
-            cursor.k = start
-            done.append(cursor.take())
-    return done
-
-
-def _as_subscript(head: list[Token], verb: str) -> list[Token]:
-    """Respell the subject x[n], or the x(t) of a set or a law, as x_n."""
-    cursor = Cursor(head)
-    name, start = read_name(cursor), cursor.k
-    brackets = {r"\in": "([", r"\sim": "([", "": "([", ":=": "[", "=": "["}.get(verb, "")
-    if not name or name.lower or name.upper or not cursor.text or cursor.text not in brackets:
-        return []
-    inside, at = cursor.enclosed(), name.at
-    member = member_of(f"x_{spelled(inside)}")
-    if cursor.text or name.stem in ("E", "Ebb") or head[0].kind == "word":
-        return []
-    if not (member or spelled(inside).isdecimal()):
-        return []
-    marks = [Token(mark, "mark", at) for mark in "_{}"]
-    return [*head[:start], *marks[:2], *inside, marks[2]]
+def _square_root(head: list[Token]) -> list[Token]:
+    base, *power = split(head, "^")
+    return base if [spelled(part) for part in power] == ["2"] and lone_name(base) else []
 
 
 def _symmetry(left: list[Token], right: list[Token]) -> tuple[Name, str] | None:
@@ -355,6 +295,8 @@ def _index(command: str) -> int:
 
 def _to_latex(text: str) -> str:
     """Respell the plain parts of a declaration, leaving LaTeX as it is."""
+    text = re.sub(r"\\(overset|stackrel)\s*\{(\\\w+\s*\{)?i\.?i\.?d\.?\}*\s*(?=\{?\\sim)", "", text)
+    text = re.sub(r"\{\s*\\sim\s*\}", r"\\sim ", text)
     text = re.sub(r"(?<=[RCZ}])\s*(\\ |-)\s*(?=\\?\{)", r" \\setminus ", text)
     text = re.sub(r"(?<=[RCZ]\^)\(([^()]*)\)", r"{\1}", text)
     text = re.sub(r"(?<=\^\{)([^{}]*\S)\s+x\s+(?=\w|\()", r"\1 \\times ", text)

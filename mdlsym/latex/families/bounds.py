@@ -72,11 +72,14 @@ def for_all(relation: Node, indices: list[Node]) -> list[Node]:
         raise ShapeError("this cannot be said of every member of a family")
     if op == "ne" and gaps.shape:
         gaps = make("norm", gaps, value="2")
+    filled = []
     for index in indices:
-        gaps = make("product" if op == "ne" else "array", gaps, index, *_reach(relation, index))
+        low, high = _reach(relation, index)
+        filled += [make("ge", high, low)] if high.args else []
+        gaps = make("product" if op == "ne" else "array", gaps, index, low, high)
     if op in FLIPPED:
-        return bounded(op, make("vec", gaps) if len(indices) > 1 else gaps, ZERO)
-    return [make(op, gaps, ZERO)]
+        return [*filled, *bounded(op, make("vec", gaps) if len(indices) > 1 else gaps, ZERO)]
+    return [*filled, make(op, gaps, ZERO)]
 
 
 def _reach(relation: Node, index: Node) -> tuple[Node, Node]:

@@ -126,7 +126,9 @@ def lifted(scope: Scope, member: Member, ends: tuple[Node, Node] | None = None) 
             variables[array.name] = replace(old, symbol=array, indices=other.indices)
     scope = replace(scope, variables=variables).mapped(lambda node: build.substitute(node, table))
     constraints = (said for bound in scope.constraints for said in _quantified(bound, member))
-    scope = _with_rule(replace(scope, constraints=tuple(constraints)), member)
+    scope = replace(scope, constraints=tuple(constraints))
+    for other in group:
+        scope = _with_rule(scope, other)
     for letter in member.letters:
         low, high = ends or declared_range(scope, letter)
         if any(open_size(letter).name in free_names(rule) for rule in scope.recursions):
@@ -162,6 +164,11 @@ def _with_relatives(scope: Scope, member: Member) -> list[Member]:
                 other = member_of(name)
                 if other and {*other.letters} <= {*member.letters} and other not in group:
                     group.append(other)
+        for rule in members(scope, known.stem):
+            if rule not in group and is_recursive(scope, rule):
+                if rule.letters != member.letters:
+                    raise ShapeError(f"use the index of the recursion of {rule.stem} throughout")
+                group.append(rule)
     return group
 
 
@@ -275,8 +282,8 @@ def declared_apart(tree: Node, scope: Scope) -> Iterator[str]:
         apart = [
             f"{stem}_{n}" for n in numbered(scope, stem) if (gap(build.number(n), first) or 0) >= 0
         ]
-        if not holder.indices:
-            apart += [m.name for m in members(scope, stem) if counts(scope, m.letters[0])]
+        others = (m for m in members(scope, stem) if m.offset or not holder.indices)
+        apart += [member.name for member in others if counts(scope, member.letters[0])]
         for other in apart:
             variable, rule = scope.variables.get(other), scope.definitions.get(other)
             value = rule.args[1] if rule else scope.variables[other].symbol

@@ -6,11 +6,12 @@ that one is then written in terms of the first.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
 
 from mdlsym.errors import ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, make
-from mdlsym.formula.scope import Scope
+from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import Node, free_names, walk
 from mdlsym.latex.families.bounds import gap, minus, plus
 from mdlsym.latex.families.extents import tidy
@@ -22,19 +23,25 @@ MAX_NODES = 50_000
 
 def unrolled(tree: Node, scope: Scope) -> tuple[Node, Scope, list[str]]:
     """Apply the recursions. Also name those of which the formula holds a member left free."""
-    free = []
-    for rule in reversed(scope.recursions):
-        recursion = _Recursion(rule, scope, tree)
+    free, rules = [], {rule.args[0].args[0].name: rule for rule in scope.recursions}
+    while rules:  # one that others use comes after them
+        used = set[str]().union(*(free_names(rule) - {name} for name, rule in rules.items()))
+        name = min(rules, key=used.__contains__)
+        laws = (variable.law for variable in scope.around(tree).variables.values() if variable.law)
+        if name in used or any(name in free_names(law) for law in laws):
+            raise ShapeError(
+                f"the recursion of {name} cannot be used in a law or by its own inputs"
+            )
+        recursion = _Recursion(rules.pop(name), scope, tree)
         tree = recursion.apply(tree)
-        scope = replace(scope, constraints=(*scope.constraints, *recursion.conditions))
-        free += [recursion.array.name] * recursion.is_loose
-    for rule in scope.recursions:
-        name = rule.args[0].args[0].name
-        variables = scope.around(tree).variables.values()
-        laws = [v.law for v in variables if v.law and name in free_names(v.law)]
-        others = [r for r in scope.recursions if name in free_names(r) and r is not rule]
-        if laws or any(r.args[0].args[0].name in free_names(rule) for r in others):
-            raise ShapeError(f"the recursion of {name} is read only in formulas and definitions")
+        counters = set[str]().union(*map(free_names, recursion.conditions))
+        variables = {
+            **scope.variables,
+            **{n: Variable(build.symbol(n), "integer") for n in counters},
+        }
+        constraints = (*scope.constraints, *recursion.conditions)
+        scope = replace(scope, variables=variables, constraints=constraints)
+        free += [name] * recursion.is_loose
     return tree, scope, free
 
 
@@ -59,6 +66,9 @@ class _Recursion:
         self.free = free_names(tree)
         bound = any(not free_names(place) <= self.free for place in places)
         self.is_anchored = bool(self.given) or bound or len(self.earliest) > 1
+        if not self.is_anchored:  # go back as far as the rule does, since x_k alone is arbitrary
+            reach = Fraction(gap(self.head, self.index) or 0) - self.order
+            self.earliest = [_lowered(place, reach) for place in self.earliest]
         self.conditions: list[Node] = []
         self.is_loose = bool(places) and any(self.array in walk(c) for c in scope.constraints)
         self.known: dict[Node, tuple[Node, int]] = {}
@@ -136,6 +146,12 @@ class _Recursion:
         return build.add(first, make("sum", driven, outer, plus(self.start, ONE), place))
 
 
+def _lowered(place: Node, most: Fraction) -> Node:
+    """Lower the number that is added to an index, to this at most."""
+    added = place.args[-1].fraction if place.op == "add" and place.args[-1].op == "number" else 0
+    return plus(place, build.number(min(most - added, 0))) if place.op != "number" else place
+
+
 def _affine(node: Node, x: Node) -> tuple[Node, Node | None] | None:
     """Split a node that holds x into A and b, where it is A x + b."""
     if node == x:
@@ -156,5 +172,6 @@ def _affine(node: Node, x: Node) -> tuple[Node, Node | None] | None:
     if holding[0].shape and shaped[-1] != holding[0]:
         return None
     slope, rest = parts[0]
-    scaled = build.mul(*others, *([slope] if slope != ONE else []))
+    idle = slope == ONE or (slope.op == "identity" and len(shaped) > 1)
+    scaled = build.mul(*others, *([] if idle else [slope]))
     return scaled, rest and build.mul(*others, rest)

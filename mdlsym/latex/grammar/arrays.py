@@ -166,7 +166,7 @@ def _condition(parser: Parser, tokens: list[Token]) -> Term:
         return Term(
             "eq", (sign, built(build.ONE if tokens[-1].text == "even" else build.MINUS_ONE))
         )
-    condition = parser.read_relation(tokens)
+    condition = parser.read_relation(sets.as_membership(tokens))
     if not is_relation(condition):
         raise Refusal("a case needs a condition, such as x > 0", tokens[0].at)
     return condition

@@ -13,15 +13,14 @@ from mdlsym.formula.tree import (
     MOMENTS,
     OPTIMA,
     Node,
-    contains,
     free_names,
     operation,
     walk,
 )
-from mdlsym.latex.families.bounds import FLIPPED, plus
-from mdlsym.latex.grammar import chance
+from mdlsym.latex.families.bounds import plus
+from mdlsym.latex.grammar import binders, chance
 from mdlsym.latex.grammar.cursor import Term, built, substituted, texts
-from mdlsym.latex.grammar.parser import Notes
+from mdlsym.latex.grammar.notes import Notes
 from mdlsym.latex.grammar.shapes import REMAINDERS
 from mdlsym.latex.grammar.tokens import Refusal
 
@@ -111,7 +110,7 @@ class Assembler:
             case "defined":
                 return build.symbol(term.value, *first.shape)
             case "array":
-                return _array(term.value, *args)
+                return binders.listed(term.value, *args)
             case "transpose" | "adjoint" if term.args[0].op == "array" and first.op == "transpose":
                 return first.args[0] if op == "transpose" else make("conj", first.args[0])
             case "stack":
@@ -124,16 +123,20 @@ class Assembler:
             case "within":
                 return self.within(first, term.value)
             case "minimum" | "maximum" | "argmin" | "argmax":
-                return _optimum(term, *args)
+                return binders.optimum(term, *args)
             case "projector":
                 return self.projector(first)
             case "complement":
                 return build.sub(make("identity", build.sizes(first)[0]), first)
             case "const":
                 raise ShapeError("a constant can be read only at the end of an equation's side")
-            case "at" if _is_improper(first, args[2]) and term.value:
+            case "at" if binders.is_improper(first, args[2]) and term.value:
                 infinite = build.INFINITY in walk(args[2])
                 return make("limit", *args, value="" if infinite else term.value)
+            case "pow" if (
+                first.op == "sqrt" and args[1] == build.TWO and term.args[0].op == "built"
+            ):
+                return first.args[0]  # the square of a symbol that was defined by its square
             case "place":
                 return plus(*args)
             case "gradient":
@@ -158,7 +161,7 @@ class Assembler:
             case "bars":
                 return make("det" if first.shape else "abs", first)
             case "norm":
-                return self.norm(first, term.value) if len(args) == 1 else _p_norm(*args)
+                return self.norm(first, term.value) if len(args) == 1 else binders.p_norm(*args)
             case "inner":
                 return self.inner(*args)
             case "transpose" | "adjoint" | "conj" if term.value:
@@ -194,7 +197,7 @@ class Assembler:
                 transposed ^= self.is_row(first, args[1])
                 return self.derivative(first, args[1], conjugated, transposed)
             case "sum" | "product" if len(args) == 2:
-                return make(op, *args, ONE, _length(first, args[1]))
+                return make(op, *args, ONE, binders.length(first, args[1]))
             case "density" | "divergence" | "follows" | "given" | "joint" | "pdf":
                 return chance.assemble(term, args, self.notes)
             case "law" if term.value == "Gamma" and self.notes.convention("gamma") == "rate":
@@ -359,47 +362,6 @@ def _renamed(binder: Term, taken: set[str]) -> Term:
     return replace(binder, args=(*map(moved, binder.args[:2]), *binder.args[2:]))
 
 
-def _array(layout: str, body: Node, *reach: Node) -> Node:
-    """Build a row or a column from a list with dots, whose members may be vectors."""
-    rows, columns = build.sizes(body)
-    if columns != ONE and (rows != ONE or layout == "row"):
-        raise ShapeError("a list with dots may hold scalars or vectors")
-    if columns != ONE:
-        across = body.args[0] if body.op == "transpose" else make("transpose", body)
-        return make("transpose", make("array", across, *reach))
-    array = make("array", body, *reach)
-    if body.shape:
-        return array if layout == "row" else make("vec", array)
-    return make("transpose", array) if layout == "row" else array
-
-
-def _optimum(term: Term, body: Node, variable: Node, *tests: Node) -> Node:
-    """Build an optimum. That over an index states its range first, and that it is whole."""
-    said = [test for test in tests if test.args]
-    if term.value == "whole":
-        sides = {test.op if test.args[0] == variable else FLIPPED.get(test.op) for test in said}
-        if not sides & {"le", "lt", "or"}:
-            said = [make("ge", variable, ONE), make("le", variable, _length(body, variable)), *said]
-        said.append(make("eq", make("floor", variable), variable))
-    return make(operation(term.op), body, variable, *dict.fromkeys(said))
-
-
-def _is_improper(body: Node, end: Node) -> bool:
-    """Tell an end of [F]_a^b at which F has only a limit."""
-    return build.INFINITY in walk(end) or (end == ZERO and contains(body, "log"))
-
-
-def _p_norm(vector: Node, order: Node) -> Node:
-    if len(vector.shape) != 2 or vector.shape[1] != ONE:
-        raise ShapeError("the matrix norms that can be read are 1, 2, \\infty, F and *")
-    taken = free_names(vector) | free_names(order)
-    index = build.symbol(
-        next(name for k in count() if (name := f"k_{k}" if k else "k") not in taken)
-    )
-    size = build.power(make("abs", make("entry", vector, index, ONE)), order)
-    return build.power(make("sum", size, index, ONE, vector.shape[0]), build.div(ONE, order))
-
-
 def _has_arrays(notes: Notes) -> bool:
     bold = any(token.font == "bold" for token in notes.tokens)
     return bold or any(variable.symbol.shape for variable in notes.scope.variables.values())
@@ -409,16 +371,3 @@ def _is_arrayed(node: Node) -> bool:
     """Tell a matrix, or a product of matrices that happens to be 1 x 1."""
     inner = node.op in ("mul", "add", *MOMENTS) and any(map(_is_arrayed, node.args))
     return bool(node.shape) or inner
-
-
-def _length(body: Node, index: Node) -> Node:
-    """Find the size of what an index runs over."""
-    sizes = set()
-    for part in walk(body):
-        if part.op in ("entry", "column") and part.args[0].shape:
-            shape = part.args[0].shape[part.op == "column" :]
-            sizes |= {size for size, k in zip(shape, part.args[1:], strict=True) if k == index}
-    shadowed = any(part.op in BINDERS and part.args[1] == index for part in walk(body))
-    if len(sizes) != 1 or shadowed:
-        raise ShapeError(f"the range of {index} is not stated, and no vector fixes it")
-    return sizes.pop()

@@ -8,7 +8,7 @@ from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import RELATIONS, Node, free_names, walk
 from mdlsym.latex.families.bounds import FLIPPED, gap
 from mdlsym.latex.grammar.cursor import Term
-from mdlsym.latex.grammar.parser import Notes
+from mdlsym.latex.grammar.notes import Notes
 
 
 def assemble(term: Term, args: tuple[Node, ...], notes: Notes) -> Node:

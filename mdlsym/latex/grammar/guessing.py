@@ -82,6 +82,8 @@ def _self_evident(tree: Node, scope: Scope, notes: Notes) -> Scope:
         if symbol.op == "symbol" and symbol.name in notes.unknowns.keys() & variables.keys():
             field = "integer" if symbol.name in _COUNTERS else variables[symbol.name].field
             variables[symbol.name] = replace(variables[symbol.name], origin="user", field=field)
+        for name in free_names(part.args[3]) & variables.keys() if part.op == "array" else ():
+            variables[name] = replace(variables[name], origin="user")
         if part.op == "define" and part.args[0].op == "symbol" and part.args[0].name in variables:
             variables[part.args[0].name] = replace(variables[part.args[0].name], origin="user")
     return replace(scope, variables=variables)

@@ -28,11 +28,18 @@ def _family(cursor: Cursor) -> tuple[str | None, list[Token]]:
     return LAWS.get(head), lower
 
 
+def has_name(tokens: list[Token]) -> bool:
+    """Tell tokens that begin with the name of a law."""
+    return _family(Cursor(tokens))[0] is not None
+
+
 def law(parser: Parser) -> Term:
     at, (family, lower) = parser.peek().at, _family(parser)
     if family is None:
         known = ", ".join(catalogue.LAWS)
         raise Refusal(f"after \\sim comes a law ({known}), or an equivalent with its limit", at)
+    if family == "U" and parser.text in ("{", r"\{"):
+        raise Refusal("a discrete uniform law is not read; for two values, scale a Bernoulli", at)
     parts = split(parser.enclosed(), ",", ";") if parser.text in calls.OPEN else []
     return _with_parameters(
         parser, family, [lower, *parts] if _counts(family, lower) else parts, at
@@ -129,7 +136,7 @@ def _law_of(parser: Parser, tokens: list[Token]) -> Term:
     variable = parser.notes.scope.variables.get(name.whole) if name else None
     if variable and variable.law and not variable.indices:
         return Term("law", tuple(map(built, variable.law.args)), variable.law.name, tokens[0].at)
-    if _family(Cursor(tokens))[0] is None:
+    if not has_name(tokens):
         raise Refusal("a divergence needs two laws, or two random variables", tokens[0].at)
     inner = parser.inner(tokens)
     return inner.finish(law(inner))

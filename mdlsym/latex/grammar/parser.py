@@ -6,14 +6,10 @@ common use is refused, with the way to write each.
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
 
 from mdlsym.formula import build
-from mdlsym.formula.scope import Field, Scope
-from mdlsym.formula.spelling import ACCENTS, canonical
+from mdlsym.formula.spelling import ACCENTS
 from mdlsym.latex.grammar import (
     arrays,
     calls,
@@ -21,6 +17,7 @@ from mdlsym.latex.grammar import (
     integrals,
     laws,
     moments,
+    numbers,
     operators,
     optima,
     sets,
@@ -37,9 +34,11 @@ from mdlsym.latex.grammar.cursor import (
     split,
     texts,
 )
-from mdlsym.latex.grammar.names import counters
+from mdlsym.latex.grammar.notes import Notes
 from mdlsym.latex.grammar.tokens import MAX_DEPTH, SPACED, TIGHT, Refusal, Token
-from mdlsym.latex.grammar.vocabulary import CONVENTIONS, FUNCTION_WORDS, OPTIMA, RELATION_SIGNS
+from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, OPTIMA, RELATION_SIGNS
+
+__all__ = ["Notes", "Parser"]
 
 _STARTS = {"(", "[", "{", r"\{", r"\frac", r"\sqrt", r"\binom", r"\infty", r"\partial", r"\nabla"}
 _STARTS |= {
@@ -52,66 +51,12 @@ _STARTS |= {
     *("\\" + name for name in ACCENTS),
 }
 _MIRRORED = {"prec": "succ", "preceq": "succeq", "defined": "define"}
-_VARIANTS = [{letter, "var" + letter} for letter in ("phi", "theta", "rho")]
-_VARIANTS += [{"epsilon", "varepsilon", "eps"}, {"l", "ell"}]
 _PROSE = {"and", "or", "if", "for", "where", "with", "when", "otherwise", "else"}
 _HINTS = {
     r"\ldots": "the terms around these dots show no single pattern; write a \\sum or \\prod",
     r"\to": "write a limit with \\lim",
     ",": "a list is not a formula",
 }
-
-
-@dataclass
-class Notes:
-    """What is known of a formula's names, and what parsing finds out."""
-
-    scope: Scope
-    tokens: list[Token]
-    limit: tuple[list[Token], list[Token]] | None = None
-    lenient: bool = False
-    """Whether an O() with no limit is read, as short of a declaration."""
-    plain: frozenset[str] = frozenset()
-    """Names that are symbols here, whatever they would otherwise stand for."""
-    unknowns: dict[str, symbols.Unknown] = field(default_factory=dict)
-    sequences: dict[str, bool] = field(default_factory=dict)
-    """Undeclared letters under a bound index, and whether a vector or matrix can hold them."""
-    twins: set[str] = field(default_factory=set)
-    """Undeclared names that occur both bold and light."""
-    bare: set[str] = field(default_factory=set)
-    """Undeclared names that occur with no bracket after them, and so are not functions."""
-    undecided: dict[str, int] = field(default_factory=dict)
-    """Where an undeclared name may be a function or a factor."""
-    missing: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
-    borrowed: set[str] = field(default_factory=set)
-    """Letters read as standard functions, and names read by their definitions."""
-    conventions: set[str] = field(default_factory=set)
-    fields: dict[str, Field] = field(default_factory=dict)
-    """The fields that the formula gives to the variables that it binds."""
-
-    def __post_init__(self) -> None:
-        self.adopt(self.scope)
-
-    def adopt(self, scope: Scope) -> None:
-        """Read on under this scope."""
-        self.scope = scope
-        names = (*scope.variables, *scope.definitions, *scope.functions)
-        self.known = {canonical(name): name for name in names}
-        written = set(texts(self.tokens))
-        for forms in _VARIANTS:  # one form stands for another, unless both are in use
-            declared, used = forms & self.known.keys(), forms & written
-            if len(declared) == len(used) == 1:
-                self.known.setdefault(used.pop(), self.known[declared.pop()])
-
-    def convention(self, key: str) -> str:
-        """Return the choice that holds for a notation, and note that the reading depends on it."""
-        self.conventions.add(key)
-        return self.scope.conventions.get(key, CONVENTIONS[key][0])
-
-    @cached_property
-    def counters(self) -> set[str]:
-        return counters(self.tokens)
 
 
 class Parser(Cursor):
@@ -328,8 +273,8 @@ class Parser(Cursor):
 
     def primary(self) -> Term:
         token = self.peek()
-        if token.kind == "digit" or (token.text == "." and self.is_decimal_point()):
-            return self.number()
+        if token.kind == "digit" or (token.text == "." and numbers.is_decimal_point(self)):
+            return numbers.number(self)
         if term := laws.density(self) or laws.divergence(self):
             return term
         if optima.is_optimum(self):
@@ -405,45 +350,6 @@ class Parser(Cursor):
             self.tokens[self.k : self.k] = [*unit, *inside]
             return self.primary()
         return term
-
-    def is_decimal_point(self) -> bool:
-        return self.peek(1).kind == "digit" and self.peek(1).gap == TIGHT and not self.peek(1).font
-
-    def number(self) -> Term:
-        first, digits = self.peek(), ""
-        while self.peek().kind == "digit" or (
-            self.text == "." and "." not in digits and self.is_decimal_point()
-        ):
-            thousands = [self.peek(k).kind == "digit" for k in range(4)] == [True] * 3 + [False]
-            if digits and (self.peek().font != first.font or (self.peek().gap and not thousands)):
-                break
-            digits += self.take().text
-        if self.text == "{,}":
-            digits = self.with_commas(digits)
-        if len(digits) > 1000:
-            raise Refusal("a number may have at most 1,000 digits", first.at)
-        if digits in ("0", "1") and (first.font in ("bold", "bb") or self.text == "_"):
-            return arrays.filled(self, "ones" if digits == "1" else "zeros", first.at)
-        if "." in digits:
-            self.accept(r"\ldots")  # a decimal holds to its last digit, with or without dots
-        return built(build.number(digits), first.at)
-
-    def with_commas(self, whole: str) -> str:
-        """Read on through 12{,}3, a decimal, or 1{,}000{,}000."""
-        at, groups = self.peek().at, [""]
-        while self.peek(self.text in ("{,}", ".")).kind == "digit":
-            token = self.take()
-            groups += [""] * (token.text == "{,}")
-            groups[-1] += token.text.removeprefix("{,}")
-        digits = "".join(groups)
-        thousands = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", whole + ",".join(groups))
-        sure = len(groups) > 2 or "." in digits or digits.endswith("0")
-        reason = "this comma may be a decimal point or mark thousands"
-        if thousands and (sure or not self.ambiguous(reason, at)):
-            return whole + digits
-        if len(groups) > 2 or "." in whole + digits:
-            raise Refusal("the commas of this number cannot be read", at)
-        return f"{whole}.{digits}"
 
     def raised(self, base: Term, upper: list[Token] | None) -> Term:
         """Apply a superscript: a power, or a mark such as a transpose."""

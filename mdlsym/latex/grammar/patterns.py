@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import combinations, islice, product
+from itertools import combinations, islice, product, takewhile
 from zlib import crc32
 
 from mdlsym.formula import build
@@ -118,33 +118,34 @@ def with_slots(
     """Put a marker for each number and counting letter, or for whole brackets of them."""
     done, slots, k = list[Token](), list[Node](), 0
     while k < len(tokens):
-        before, end = tokens[k - 1].text if k else "", k + 1
-        if grouped and before in ("(", "{", ","):
-            end = next(
-                (j for j in range(k, len(tokens)) if step(tokens[j]) or tokens[j].text == ","), k
-            )
-            end = (
-                end
-                if end < len(tokens) and step(tokens[end]) <= 0 and _as_index(tokens[k:end], fixed)
-                else k + 1
-            )
-        lone = before in ("^", "_", r"\frac", r"\binom") or texts(
-            tokens[max(k - 2, 0) : k - 1]
-        ) == [r"\frac"]
-        while (
-            not lone
-            and all(t.kind == "digit" or t.text == "." for t in tokens[k : end + 1])
-            and end < len(tokens)
-        ):
-            end += 1
-        scripted = texts(tokens[end : end + 1]) == ["_"] and before != "^"
-        slot = None if scripted else _as_index(tokens[k:end], fixed)
-        done += (
-            [replace(tokens[k], text=f"#{len(slots)}", kind="letter")] if slot else tokens[k:end]
-        )
-        slots += [slot] if slot else []
+        end = (grouped and _group_end(tokens, k, fixed)) or _number_end(tokens, k)
+        before, after = texts(tokens[max(k - 2, 0) : k]), texts(tokens[end : end + 1])
+        named = after == ["_"] and before[-1:] != ["^"]
+        turned = tokens[k].text == "T" and "^" in before
+        if not (named or turned) and (slot := _as_index(tokens[k:end], fixed)):
+            done.append(replace(tokens[k], text=f"#{len(slots)}", kind="letter"))
+            slots.append(slot)
+        else:
+            done += tokens[k:end]
         k = end
     return done, slots
+
+
+def _group_end(tokens: list[Token], k: int, fixed: frozenset[str]) -> int:
+    """Return the end of a bracket's or a list's item that starts here, if it is an index."""
+    ends = (j for j in range(k, len(tokens)) if step(tokens[j]) or tokens[j].text == ",")
+    end = next(ends, 0) if k and tokens[k - 1].text in ("(", "{", ",") else 0
+    return end if end and step(tokens[end]) <= 0 and _as_index(tokens[k:end], fixed) else 0
+
+
+def _number_end(tokens: list[Token], k: int) -> int:
+    """Return the end of a number, of which a script or a fraction takes one digit only."""
+    before = texts(tokens[max(k - 2, 0) : k])
+    unbraced = {r"\frac", r"\binom"} & {*before} and "{" not in before
+    if unbraced or before[-1:] in (["^"], ["_"]):
+        return k + 1
+    digits = takewhile(lambda token: token.kind == "digit" or token.text == ".", tokens[k:])
+    return k + max(len([*digits]), 1)
 
 
 @dataclass(frozen=True)

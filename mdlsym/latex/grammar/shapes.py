@@ -4,37 +4,25 @@ Each symbol is first given a kind (scalar, vector or matrix), the likeliest kind
 then unified as the formula demands; a clash sends the search on to the next choice of kinds.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from itertools import combinations, count, islice, product
+from itertools import count, islice
 
 from mdlsym.catalogue import LAWS
 from mdlsym.errors import ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, dimension
-from mdlsym.formula.tree import RELATIONS, Node, free_names, walk
+from mdlsym.formula.tree import RELATIONS, Node, free_names
 from mdlsym.latex.families.bounds import plus
 from mdlsym.latex.grammar.cursor import Term
-from mdlsym.latex.grammar.parser import Notes
-from mdlsym.latex.grammar.symbols import Unknown
+from mdlsym.latex.grammar.kinds import FLIPS, by_likelihood, kinds_of
+from mdlsym.latex.grammar.notes import Notes
 
 Size = tuple[Node, Node]
 SCALAR: Size = (ONE, ONE)
 REMAINDERS = ("Ocal", "...")
 MAX_TRIALS = 200
 
-_FLIPS = ("transpose", "adjoint", "pinv", "dagger", "primed")
-_ON_MATRICES = {*_FLIPS, "trace", "det", "rank", "vec", "diag", "kron", "hadamard", "norm", "inner"}
-_ON_MATRICES |= {
-    "eigenvalue",
-    "singular",
-    "succ",
-    "succeq",
-    "identity",
-    "ones",
-    "index",
-    "projector",
-}
 _KEEPS = (
     "differential",
     "gradient",
@@ -233,9 +221,9 @@ class Solution:
                 return count, count
             case "apply" | "rank" | "norm" | "singular" | "pdf" | "joint" | "density":
                 return SCALAR
-        keeps = op in (*_KEEPS, *_FLIPS, "div", "pow", "exp", "log", "sqrt", "product")
+        keeps = op in (*_KEEPS, *FLIPS, "div", "pow", "exp", "log", "sqrt", "product")
         self.same(SCALAR, *sizes[keeps:])
-        if op in _FLIPS:
+        if op in FLIPS:
             return (
                 self.square(first)
                 if isinstance(term.value, tuple) and term.value[1]
@@ -323,9 +311,11 @@ def is_zero(term: Term) -> bool:
 
 def solve(root: Term, notes: Notes, loose: set[str], size: Callable[[Term], Node]) -> Solution:
     """Find shapes that fit; failing that, return the likeliest, for the builder to fault."""
-    choices = _choices(root, notes.unknowns)
+    choices = kinds_of(root, notes.unknowns)
+    if len(choices["?stack"]) > 1 and (stack := notes.convention("stack")) != "either":
+        choices["?stack"] = (int(stack == "column"),)
     rows = notes.scope.conventions.get("gradient") == "row"
-    for kinds in islice(_by_likelihood(choices), MAX_TRIALS):
+    for kinds in islice(by_likelihood(choices), MAX_TRIALS):
         solution = Solution(kinds, loose, size, rows)
         with suppress(ShapeError):
             solution.visit(root)
@@ -335,76 +325,3 @@ def solve(root: Term, notes: Notes, loose: set[str], size: Callable[[Term], Node
     with suppress(ShapeError):
         solution.visit(root)
     return solution
-
-
-def _by_likelihood(choices: dict[str, tuple[int, ...]]) -> Iterator[dict[str, int]]:
-    """Try vectors for small letters before scalars for capitals, which would commute."""
-    likeliest = {name: kinds[0] for name, kinds in choices.items()}
-    free = [name for name, kinds in choices.items() if len(kinds) > 1]
-    small = [name for name in free if choices[name][:2] == (0, 1)][:6]
-    for changes in range(len(small) + 1):
-        for names in combinations(small, changes):
-            yield likeliest | dict.fromkeys(names, 1)
-    for changes in range(1, len(free) + 1):
-        if changes == 2:
-            yield likeliest | {name: 0 for name in free if 0 in choices[name]}
-        for names in combinations(free, changes):
-            for kinds in product(*(choices[name][1:] for name in names)):
-                yield likeliest | dict(zip(names, kinds, strict=True))
-
-
-def _choices(root: Term, unknowns: Mapping[str, Unknown]) -> dict[str, tuple[int, ...]]:
-    """List each symbol's possible numbers of indices, the likeliest first."""
-    parts = list(root.parts())
-    names = list(dict.fromkeys(part.value for part in parts if part.op == "unknown"))
-    leaves = [node for part in parts if part.op == "built" for node in walk(part.value)]
-    bold = any(unknowns[name].bold for name in names)
-    arrayed = bold or any(node.shape for node in leaves) or any(p.op in _ON_MATRICES for p in parts)
-    capitals = sum(unknowns[name].capital for name in names)
-    arrayed |= capitals > 1 and any(part.op == "block" for part in parts)
-    laws = [part for part in parts if part.op == "law" and LAWS[part.value].shape != "scalar"]
-    laws = [law for law in laws if not any(p.op == "density" and law is p.args[1] for p in parts)]
-    scalars, vectors = set(), set()
-    for part in parts:
-        if part.op in ("identity", "ones", "zeros", "stack"):
-            scalars |= {leaf.symbol for leaf in part.parts()}
-        elif part.op in ("div", "pow", "index", "sum", "product", "array", "integral", "limit"):
-            scalars |= {arg.symbol for arg in part.args[1:]}
-        if part.op in (*_FLIPS, "norm", "diag", "inner"):
-            for arg in part.args:
-                vectors |= {_last(term).symbol for term in (arg.args if arg.op == "add" else [arg])}
-        elif part.op == "mul" and _last(part).symbol and part.args[-2].op in _FLIPS:
-            vectors.add(_last(part).symbol)
-    choices: dict[str, tuple[int, ...]] = {}
-    for name in sorted(names, key=lambda name: unknowns[name].bold):
-        unknown = unknowns[name]
-        if unknown.indices is not None:
-            choices[name] = (unknown.indices,)
-        elif unknown.bold:
-            choices[name] = (2, 1) if unknown.capital else (1, 2)
-        elif name in scalars or not (arrayed or laws or (unknown.capital and capitals > 1)):
-            choices[name] = (0,)
-        elif unknown.capital:
-            choices[name] = (0, 2) if bold and name not in vectors else (2, 0, 1)
-        else:
-            choices[name] = (1, 0) if name in vectors and not bold else (0, 1)
-        if laws and not unknown.bold and not unknown.capital and name not in scalars:
-            choices[name] = (1, 0, 2) if capitals or arrayed else (0, 1)
-    bare = {part.op for part in parts if not part.args}
-    choices["?identity"] = (2, 0) if "identity" in bare else (2,)
-    lettered = any(leaf.symbol for part in parts if part.op == "stack" for leaf in part.parts())
-    choices["?stack"] = (
-        (1,)
-        if "stack" not in {p.op for p in parts}
-        else (0, 1)
-        if lettered and not arrayed
-        else (1, 0)
-    )
-    choices["?ones"] = (1, 2) if "ones" in bare else (1,)
-    return choices
-
-
-def _last(term: Term) -> Term:
-    while term.op in ("neg", "mul"):
-        term = term.args[-1]
-    return term

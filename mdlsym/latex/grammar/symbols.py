@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from mdlsym.latex.grammar import arrays, calls, indexing, laws, moments
 from mdlsym.latex.grammar.cursor import Term, built, has, split, texts
 from mdlsym.latex.grammar.indexing import INDEX_LETTERS, bound_in, is_index
 from mdlsym.latex.grammar.names import Name, lone_name, names_in, read_name
+from mdlsym.latex.grammar.notes import Unknown
 from mdlsym.latex.grammar.tokens import Refusal, Token
 
 if TYPE_CHECKING:
@@ -21,15 +22,6 @@ if TYPE_CHECKING:
 
 _COEFFICIENTS = frozenset([*"abcdkmnKLMN", "alpha", "beta", "lambda"])
 _FUNCTION_LETTERS = frozenset([*"fghpFGO", "phi", "varphi", "sigma"])
-
-
-@dataclass
-class Unknown:
-    """How an undeclared symbol is written, and its number of indices if its use shows that."""
-
-    bold: bool
-    capital: bool
-    indices: int | None = None
 
 
 def is_declared(parser: Parser) -> bool:
@@ -97,6 +89,10 @@ def _iterate(parser: Parser, name: Name) -> Term | None:
     indices = bound_in(parser, [*(name.lower or []), *(name.upper or [])])
     if not (spelling and indices and (spelling in parser.notes.known or _is_renamed(parser, name))):
         return None
+    variable = parser.notes.scope.variables.get(spelling)
+    if variable and variable.origin == "user":
+        reason = f"{spelling} is declared as one symbol, but its index varies here"
+        raise Refusal(f"{reason}; write the index of a family as a subscript", name.at)
     definition = parser.notes.scope.definitions.get(spelling)
     if definition and set(indices) <= free_names(definition.args[1]):
         return None

@@ -1,12 +1,12 @@
 """Cut LaTeX into tokens, settling all that is only typography: fonts, sizes, spaces, synonyms."""
 
 import re
-import unicodedata
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from mdlsym.errors import ReadError
 from mdlsym.formula.spelling import GREEK
+from mdlsym.latex.grammar.characters import COMBINING, LOWERED, RAISED, SCIENTIFIC, in_latex
 from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, OPTIMA, SYNONYMS
 
 MAX_LENGTH = 200_000
@@ -70,26 +70,6 @@ _SILENT = _table(
     space=", ; : > thinspace medspace thickspace enspace space negthinspace",
     hidden="label phantom vphantom hphantom color vspace noalign",
 ) | {"\\ ": "space", "\\\n": "space", "~": "space"}
-_RAISED, _LOWERED = "⁰¹²³⁴-⁾ⁱⁿᵀᴴᵏᵐˣ", "₀-₎ₐ-ₜᵢ-ᵥⱼ"
-# 2e-1 may be Euler's number at work, which 1e-1, 2.0e-1 and 2e1 are not.
-_SCIENTIFIC = (
-    r"(?<![\w^.])(?:(?:\d*\.\d+|1)[eE][-+]?\d+|\d+[eE](?:\d+|[-+]\d\d+)|\d+E[-+]\d)(?![\d.]?\d)"
-)
-_ALPHABETS = {
-    "BOLD": "mathbf",
-    "DOUBLE-STRUCK": "mathbb",
-    "SCRIPT": "mathcal",
-    "FRAKTUR": "mathfrak",
-    "BLACK-LETTER": "mathfrak",
-}
-_COMBINING = {
-    "\u0302": "hat",
-    "\u0303": "tilde",
-    "\u0304": "bar",
-    "\u0305": "bar",
-    "\u0307": "dot",
-    "\u20d7": "vec",
-}
 _SET_ACCENTS = {
     "odot": "mathring",
     "wedge": "hat",
@@ -107,7 +87,7 @@ _SET_ACCENTS = {
     "diamond": "grave",
 }
 _LEXEME = re.compile(
-    rf"{_SCIENTIFIC}|(?<=\d)\{{,\}}(?=\d)|[{_RAISED}]+|[{_LOWERED}]+|\\num\s*\{{[^{{}}]*\}}|"
+    rf"{SCIENTIFIC}|(?<=\d)\{{,\}}(?=\d)|[{RAISED}]+|[{LOWERED}]+|\\num\s*\{{[^{{}}]*\}}|"
     r"\s+|%[^\n]*|\\begin\{array\}\s*\[[tbc]\]|\\(?:begin|end)\s*\{[A-Za-z*]+\}|\\[hm]space\*?\s*\{[^{}]*\}"
     r"|\\operatorname\*|\\\\(?:\[[-\d. ]+[a-z]{2}\])?|\\not\s*=|\\[A-Za-z]+|\\.|[A-Za-z]+"
     r"|:=|=:|<=|>=|->|\.\.\.|.",
@@ -129,30 +109,6 @@ def tokenize(source: str) -> list[Token]:
 def spelled(tokens: list[Token]) -> str:
     """Join tokens into the text that stands in a symbol's name."""
     return "".join(token.text.lstrip("\\") for token in tokens if token.text not in ("{", "}"))
-
-
-def _in_latex(text: str) -> str:
-    """Respell a number such as 1e3, or characters such as ℝ, ² and α. Else return nothing."""
-    if text.startswith(r"\num") and "{" in text:
-        text = re.sub(r"[\s{}]", "", text[4:]).replace(",", ".").lower()
-        mantissa, _, exponent = text.partition("e")
-        return rf"({mantissa or 1} \cdot 10^{{{exponent}}})" if exponent else f"{{{mantissa}}}"
-    if len(text) > 2 and re.fullmatch(r"[\d.]+[eE][-+]?\d+", text):
-        return _in_latex(rf"\num{{{text}}}")
-    if text.isascii() or text in SYNONYMS or text.isspace() or text[0] in "\\%":
-        return ""
-    plain, name = unicodedata.normalize("NFKD", text), unicodedata.name(text[0], "")
-    kind = unicodedata.decomposition(text[0]).partition(" ")[0]
-    if kind in ("<super>", "<sub>"):
-        return f"{'^' if kind == '<super>' else '_'}{{{plain}}}"
-    if kind == "<fraction>":
-        return r"\frac{%s}{%s}" % tuple(plain.partition("⁄")[::2])  # noqa: UP031
-    if font := next((font for word, font in _ALPHABETS.items() if word in name), None):
-        return rf"\{font}{{{plain}}}" if plain != text else ""
-    if greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", name):
-        letter = greek[2].replace("LAMDA", "LAMBDA")
-        return "\\" + (letter.lower() if greek[1] == "SMALL" else letter.capitalize())
-    return plain if plain != text else ""
 
 
 class _Scanner:
@@ -227,12 +183,12 @@ class _Scanner:
     def lexeme(self, text: str, at: int, font: str, depth: int) -> None:
         if depth > MAX_DEPTH:
             raise Refusal(f"a formula may be nested at most {MAX_DEPTH} deep", at)
-        if latex := _in_latex(text):
+        if latex := in_latex(text):
             first, *rest = _LEXEME.findall(latex)
             self.pending += [(piece, at) for piece in reversed(rest)]
-            text = _in_latex(first) or first
-        if text in _COMBINING and self.tokens:
-            self.tokens.insert(-1, Token("\\" + _COMBINING[text], "mark", self.tokens[-1].at))
+            text = in_latex(first) or first
+        if text in COMBINING and self.tokens:
+            self.tokens.insert(-1, Token("\\" + COMBINING[text], "mark", self.tokens[-1].at))
             return
         if text.startswith("\\") and len(text) > 2:
             text = "\\\\" if text.startswith("\\\\") else "".join(text.split()).replace("*", "")
@@ -273,6 +229,9 @@ class _Scanner:
                 self.widen(first, at)
         elif text[1:] in GREEK:
             self.emit(text[1:], "letter", at, "" if font in ("rm", "text") else font)
+        elif text in (r"\iint", r"\iiint") and self.skip_blanks() not in ("_", "^", r"\limits"):
+            for _ in range(text.count("i")):
+                self.emit(r"\int", "mark", at)
         elif text in (r"\imath", r"\jmath"):
             self.emit(text[1], "letter", at, "rm")
         elif text[0] == "\\" and text[1:] in FUNCTION_WORDS and text not in (r"\sqrt", r"\vec"):

@@ -156,6 +156,7 @@ CONVENTIONS = {
     "gradient": ("column", "row"),
     "wirtinger": ("1", "2"),
     "gamma": ("scale", "rate"),
+    "stack": ("either", "column", "binomial"),
     "decibel": ("exact", "rounded"),
 }
 """The notations on which books differ, each with its choices. The first is the default."""
