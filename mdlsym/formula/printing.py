@@ -217,9 +217,12 @@ class Printer:
             inverse = args[1].op == "div" and args[1].args[0] == ONE
             return replace(node, args=(args[0], args[1].args[1] if inverse else div(ONE, args[1])))
         slope = args[0] if op == "transpose" else node
-        gradient = slope.op == "derivative" and slope.shape and not slope.args[0].shape
-        if gradient and chosen.get("gradient") == "row" and not slope.text:
-            slope = replace(slope, text="row")
+        if slope.op != "derivative" or not slope.args[1].shape or slope.text:
+            return node
+        body = slope.args[0]
+        key, other = ("jacobian", "denominator") if body.shape else ("gradient", "row")
+        if chosen.get(key) == other and body.op != "derivative":
+            slope = replace(slope, text=other)
             return slope if op == "transpose" else Node("transpose", (slope,))
         return node
 

@@ -75,7 +75,7 @@ def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> Resu
         results.append(({}, _read(display, scope, origin, met)))
     except Refusal as refusal:
         failure = refusal
-        met &= {"star", "gradient"}  # these may be what the shapes need
+        met &= {"star", "gradient", "jacobian"}  # these may be what the shapes need
     else:
         met |= results[0][1].reading.scope.unfixed
     keys = sorted(met - scope.conventions.keys())

@@ -26,7 +26,7 @@ def with_valid_parameters(scope: Scope, law: Node, declared: Container[str]) -> 
     if mean and record.shape == "array" and mean.symbol.name not in declared:
         variables[mean.symbol.name] = replace(mean, field=record.values)
     left_out = build.symbol("?")
-    scalars = [left_out if arg.shape else arg for arg in (*law.args, left_out)]
+    scalars = [_gain(arg, declared) or left_out if arg.shape else arg for arg in (*law.args, left_out)]
     for test in _steps(templates.about(replace(law, args=tuple(scalars)), record.valid)):
         names = free_names(test)
         if "?" in names:
@@ -44,6 +44,13 @@ def with_valid_parameters(scope: Scope, law: Node, declared: Container[str]) -> 
         elif not names and _is_false(test):
             raise ReadError(f"a parameter of {law.name} is out of range: it needs {record.valid}")
     return replace(scope, variables=variables, constraints=tuple(constraints))
+
+
+def _gain(matrix: Node, declared: Container[str]) -> Node | None:
+    """Return the b of a covariance b I, if the law is all that declares it."""
+    gain, *rest = matrix.args if matrix.op == "mul" else (matrix,)
+    new = gain.op == "symbol" and gain.name not in declared
+    return gain if new and [factor.op for factor in rest] == ["identity"] else None
 
 
 def _steps(condition: Node) -> list[Node]:

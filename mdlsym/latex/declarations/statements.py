@@ -62,7 +62,7 @@ _PHRASE = "|".join(f"(?P<p{k}>{pattern})" for k, pattern in enumerate(_ALL_PHRAS
 _PLAIN = re.compile(
     rf"(?<![\\A-Za-z_])(?i:{_PHRASE})(?![A-Za-z_])"
     r"|(?P<kept>\\(?:math(?:rm|cal|bb)|operatorname)\s*\{[A-Za-z]*\}|[_^]\s*\\text\w*\s*\{[^{}]*\})"
-    r"|(?P<phase>[ij]\d+(?=\s*\\(?:pi|omega|theta|phi|psi|mu)))"
+    r"|(?P<phase>[ij]\d+(?=\s*\\pi)|(?:(?<=\^\{)|(?<=\^\{-))[ij]\d+)"
     r"|(?P<lower>_\{(?:[^{}]|\{[^{}]*\})*\})"
     r"|(?P<text>\\(?:text\w*|mbox)\s*\{(?:[^{}]|\{[^{}]*\})*\})"
     r"|(?P<command>\\[A-Za-z]+|\\.)"
@@ -260,20 +260,14 @@ def statement_of(tokens: list[Token], origin: Origin, source: str) -> Statement:
     lone = [side for side in sides if side and side.whole != "pi"]
     if len(verbs) == 1 or len(lone) > 1:
         lone = [side for side in lone[:1] if len(verbs) == 1] or [n for n in lone if n.whole != "e"]
-    others = (
-        other for other in names_in(head if len(verbs) == 1 else tokens) if other.font != "rm"
-    )
-    return made(
-        "constraint",
-        *(
-            lone
-            or [
-                replace(n, upper=None)
-                for n in others
-                if n.stem not in FUNCTION_WORDS or n.stem in GREEK
-            ]
-        ),
-    )
+    constants = {"e", "i", "j"} if re.search(r"e\^|exp", "".join(texts(tokens))) else set()
+    others = [
+        replace(other, upper=None)
+        for other in names_in(head if len(verbs) == 1 else tokens)
+        if other.font != "rm" and other.full not in constants
+        if other.stem not in FUNCTION_WORDS or other.stem in GREEK
+    ]
+    return made("constraint", *(lone or others))
 
 
 def _square_root(head: list[Token]) -> list[Token]:

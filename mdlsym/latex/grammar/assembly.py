@@ -193,9 +193,7 @@ class Assembler:
                     raise ShapeError("a derivative can be evaluated only at a value of a scalar")
                 return make("limit", *args, value="")
             case "leibniz":
-                conjugated, transposed = term.value
-                transposed ^= self.is_row(first, args[1])
-                return self.derivative(first, args[1], conjugated, transposed)
+                return self.laid_out(first, args[1], *term.value)
             case "sum" | "product" if len(args) == 2:
                 return make(op, *args, ONE, binders.length(first, args[1]))
             case "density" | "divergence" | "follows" | "given" | "joint" | "pdf":
@@ -210,10 +208,16 @@ class Assembler:
                 raise ShapeError("a matrix cannot divide; write its inverse")
         return make(operation(op), *args, value=term.value)
 
-    def is_row(self, body: Node, variable: Node) -> bool:
-        """Tell whether the convention lays this gradient out as its variable's transpose."""
-        first_order = variable.shape and not body.shape
-        return bool(first_order) and self.notes.convention("gradient") == "row"
+    def laid_out(self, body: Node, variable: Node, conjugated: bool, transposed: bool) -> Node:
+        """Differentiate, and lay a gradient or a Jacobian out as the conventions have it."""
+        if variable.shape and not body.shape:
+            transposed ^= self.notes.convention("gradient") == "row"
+        elif variable.shape and body.op == "transpose" and body.args[0].op == "derivative":
+            body = body.args[0]  # a Hessian, whose gradient was a row
+        slope = self.derivative(body, variable, conjugated, transposed)
+        jacobian = body.shape and variable.shape and not transposed and body.op != "derivative"
+        turned = jacobian and self.notes.convention("jacobian") == "denominator"
+        return make("transpose", slope) if turned else slope
 
     def gradient(self, slope: Node) -> Node:
         """Some books take the gradient in a complex z to be twice the derivative by z*."""
@@ -343,8 +347,6 @@ class Assembler:
             return build.add(*slopes) if real else build.mul(build.IMAGINARY, build.sub(*slopes))
         if variable.op != "symbol":
             raise ShapeError("a derivative must be taken in one symbol")
-        if body.shape and variable.shape and not transposed and body.op != "derivative":
-            self.notes.doubts.append("the derivative is read as a Jacobian; it may be transposed")
         result = make("derivative", body, variable, value=side)
         return make("transpose", result) if transposed and not body.shape else result
 

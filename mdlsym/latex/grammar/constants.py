@@ -70,7 +70,8 @@ def _free_of(parser: Parser, step: Term, variables: list[Term]) -> Term:
         parser.notes.doubts.append(f"it is not said of what the constant is free; {hint}")
         names = ({part.symbol: part for part in side.parts()} for side in step.args)
         left, right = names
-        variables = [left[name] for name in left if name and name in right]
+        shared = [left[name] for name in left if name and name in right]
+        variables = shared or [symbol for name, symbol in (left | right).items() if name]
     return replace(step, args=(*step.args, *variables))
 
 
@@ -86,9 +87,6 @@ def _is_linear(term: Term, name: str) -> bool:
     holding = [arg for arg in term.args if any(p.op == "antiderivative" for p in arg.parts())]
     if term.op in ("mul", "div") and holding:
         steady = not any(arg.mentions(name) for arg in term.args if arg is not holding[0])
-        return (
-            steady
-            and holding[0] not in term.args[1:] * (term.op == "div")
-            and _is_linear(holding[0], name)
-        )
+        divides = term.op == "div" and holding[0] is term.args[1]
+        return steady and not divides and _is_linear(holding[0], name)
     return not holding or (term.op in ("add", "neg") and all(_is_linear(a, name) for a in holding))

@@ -129,10 +129,10 @@ def _fit(
             slots = [pattern.slot(j, ends[1]) for j in range(len(pattern.slots))]
             fits.append((replace(pattern, slots=slots, first=ends[0], last=ends[1]), before, after))
 
-    def merit(fit: tuple[Pattern, int, int]) -> tuple[int, bool, bool]:
+    def merit(fit: tuple[Pattern, int, int]) -> tuple[int, bool, bool, bool]:
         pattern = fit[0]
         symbolic = bool(free_names(minus(pattern.last, pattern.first)))
-        return fit[1] + fit[2], symbolic, pattern.direction > 0
+        return fit[1] + fit[2], symbolic, pattern.first.op == "number", pattern.direction > 0
 
     best = [fit for fit in fits if merit(fit) == max(map(merit, fits))]
     return best[0] if len({pattern.length for pattern, _, _ in best}) == 1 else None

@@ -10,6 +10,7 @@ from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.scope import Field, Scope, Variable
 from mdlsym.formula.tree import BINDERS, MOMENTS, OPTIMA, Node, binding, contains, free_names, walk
+from mdlsym.latex.families.bounds import indexing
 from mdlsym.latex.families.extents import collapsed, is_open, placed
 from mdlsym.latex.families.members import declared_apart, with_gaussians_whole
 from mdlsym.latex.families.recursions import unrolled
@@ -43,13 +44,24 @@ def conclude(notes: Notes, rule: Callable[[Parser], Term]) -> tuple[Node, Node, 
     except ShapeError as error:
         raise Refusal(str(error), notes.tokens[0].at) from None
     tree, written = collapsed(tree), collapsed(written)
-    notes.doubts += doubts
+    notes.doubts += (*doubts, *_stray_indices(written, scope))
     for name in loose:
         said = notes.missing if contains(tree, *MOMENTS) else notes.doubts
         said.append(f"it is not known which values the recursion of {name} reaches")
     notes.missing += (*_gaps(tree, scope), *declared_apart(tree, scope))
     scope = _self_evident(tree, _completed(tree, scope), notes)
     return tree, written, with_gaussians_whole(scope)
+
+
+def _stray_indices(written: Node, scope: Scope) -> Iterator[str]:
+    """Find an undeclared index outside its sum, as that of a noise power sigma_n^2 may be."""
+    summed = {part.args[1] for part in walk(written) if part.op in BINDERS}
+    for index in indexing(written):
+        known = scope.variables.get(index.name)
+        if index in summed and (known is None or known.origin == "guess"):
+            held = (p for p in walk(written) if p.op in ("entry", "column") and index in p.args)
+            if any(_is_family(part, scope) for part in held):
+                yield f"{index} is used outside the sum over it; is it an index or a label there?"
 
 
 def _assembled(notes: Notes, rule: Callable[[Parser], Term]) -> tuple[list[Node], Scope]:

@@ -77,14 +77,9 @@ def kinds_of(root: Term, unknowns: Mapping[str, Unknown]) -> dict[str, tuple[int
             choices[name] = (1, 0, 2) if capitals or arrayed else (0, 1)
     bare = {part.op for part in parts if not part.args}
     choices["?identity"] = (2, 0) if "identity" in bare else (2,)
-    lettered = any(leaf.symbol for part in parts if part.op == "stack" for leaf in part.parts())
-    choices["?stack"] = (
-        (1,)
-        if "stack" not in {p.op for p in parts}
-        else (0, 1)
-        if lettered and not arrayed
-        else (1, 0)
-    )
+    stacked = [leaf for part in parts if part.op == "stack" for leaf in part.parts()]
+    counting = any(leaf.symbol for leaf in stacked) and not arrayed
+    choices["?stack"] = (0, 1) if counting else (1, 0) if stacked else (1,)
     choices["?ones"] = (1, 2) if "ones" in bare else (1,)
     return choices
 

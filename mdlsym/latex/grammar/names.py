@@ -36,7 +36,8 @@ class Name:
             return replace(self, stem=self.stem + suffix).full
         counted = marks[:1] == ["("] and marks[-1] == ")" and marks.count("(") == 1
         counted |= self.bold and "".join(marks).replace(",", "") in ("ij", "ji", "kl", "mn", "nm")
-        upright = [token.text for token in upper if token.kind == "word" or token.font == "rm"]
+        letter = ("letter", "rm") if self.font != "rm" else None
+        upright = [t.text for t in upper if t.kind == "word" or (t.kind, t.font) == letter]
         meant = {*"TH", *(("e", "i", "j", *FUNCTION_WORDS) if upper[1:] else ())}
         listed = all(t.text in (",", *upright) or "," in marks for t in upper)
         worded = (upright and listed and not meant & {*upright}) or marks == [r"\perp"]

@@ -202,17 +202,21 @@ def patterns(
             if (moving := sum(map(bool, steps))) > fewest:
                 break
             for start in dict.fromkeys(starts):
-                rise = minus(slots[driver], start)
-                lead = (rise.args or (rise,))[0]
-                falls = (lead.args or (lead,))[0].op == "number" and (lead.args or (lead,))[
-                    0
-                ].fraction < 0
-                for direction in (1, -1) if len(free_names(rise)) > 1 else (-1 if falls else 1,):
+                for direction in _directions(start, slots[driver]):
                     pattern = Pattern(tokens, term, slots, steps, start, slots[driver], direction)
-                    if rise != build.ZERO and pattern.gives(start, example):
+                    if pattern.gives(start, example):
                         found.append(pattern)
                         fewest = moving
     return found
+
+
+def _directions(first: Node, last: Node) -> tuple[int, ...]:
+    """Say whether an index may rise or fall. A letter lies beyond any number."""
+    rise = minus(last, first)
+    if len(free_names(rise)) < 2:
+        far = _value(rise, 0, dict.fromkeys(free_names(rise), 1e9))
+        return (1,) if far > 0 else (-1,) if far < 0 else ()
+    return (1,) if first.op == "number" else (-1,) if last.op == "number" else (1, -1)
 
 
 def _motions(slots: list[Node]) -> Iterator[tuple[int, tuple[int, ...]]]:

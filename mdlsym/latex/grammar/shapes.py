@@ -45,11 +45,14 @@ class Solution:
     """The sizes of undeclared symbols and of bare identities, under one choice of kinds."""
 
     def __init__(
-        self, kinds: Mapping[str, int], loose: set[str], size: Callable[[Term], Node], rows: bool
+        self,
+        kinds: Mapping[str, int],
+        loose: set[str],
+        size: Callable[[Term], Node],
+        conventions: Mapping[str, str],
     ) -> None:
         self.kinds, self.loose, self.size_of = kinds, loose, size
-        self.rows = rows
-        """Whether a gradient is a row."""
+        self.conventions = conventions
         self.links: dict[Node, Node] = {}
         self.sizes: dict[str | Term, Size] = {}
         self.later: list[Size] = []
@@ -197,10 +200,14 @@ class Solution:
                 self.same((columns, sizes[-1][1]), SCALAR)
                 return rows, sizes[-1][0]
             case "leibniz" if first == SCALAR:
-                return (sizes[1][1], sizes[1][0]) if term.value[1] != self.rows else sizes[1]
+                turned = term.value[1] != (self.conventions.get("gradient") == "row")
+                return (sizes[1][1], sizes[1][0]) if turned else sizes[1]
             case "leibniz" if sizes[1] != SCALAR:
+                second = term.args[0].op in ("leibniz", "gradient")
+                rows, columns = (columns, rows) if second and rows == ONE else first
                 self.same((columns, sizes[1][1]), SCALAR)
-                return rows, sizes[1][0]
+                turned = self.conventions.get("jacobian") == "denominator" and not term.value[1]
+                return (sizes[1][0], rows) if turned and not second else (rows, sizes[1][0])
             case "leibniz":
                 return first
             case "at":
@@ -314,14 +321,16 @@ def solve(root: Term, notes: Notes, loose: set[str], size: Callable[[Term], Node
     choices = kinds_of(root, notes.unknowns)
     if len(choices["?stack"]) > 1 and (stack := notes.convention("stack")) != "either":
         choices["?stack"] = (int(stack == "column"),)
-    rows = notes.scope.conventions.get("gradient") == "row"
+    conventions = notes.scope.conventions
     for kinds in islice(by_likelihood(choices), MAX_TRIALS):
-        solution = Solution(kinds, loose, size, rows)
+        solution = Solution(kinds, loose, size, conventions)
         with suppress(ShapeError):
             solution.visit(root)
             solution.settle()
             return solution
-    solution = Solution({name: kinds[0] for name, kinds in choices.items()}, loose, size, rows)
+    solution = Solution(
+        {name: kinds[0] for name, kinds in choices.items()}, loose, size, conventions
+    )
     with suppress(ShapeError):
         solution.visit(root)
     return solution

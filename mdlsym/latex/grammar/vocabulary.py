@@ -154,6 +154,7 @@ CONVENTIONS = {
     "log": ("e", "10", "2"),
     "star": ("conjugate", "adjoint"),
     "gradient": ("column", "row"),
+    "jacobian": ("numerator", "denominator"),
     "wirtinger": ("1", "2"),
     "gamma": ("scale", "rate"),
     "stack": ("either", "column", "binomial"),
