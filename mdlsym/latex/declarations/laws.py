@@ -26,7 +26,9 @@ def with_valid_parameters(scope: Scope, law: Node, declared: Container[str]) -> 
     if mean and record.shape == "array" and mean.symbol.name not in declared:
         variables[mean.symbol.name] = replace(mean, field=record.values)
     left_out = build.symbol("?")
-    scalars = [_gain(arg, declared) or left_out if arg.shape else arg for arg in (*law.args, left_out)]
+    scalars = [
+        _gain(arg, declared) or left_out if arg.shape else arg for arg in (*law.args, left_out)
+    ]
     for test in _steps(templates.about(replace(law, args=tuple(scalars)), record.valid)):
         names = free_names(test)
         if "?" in names:

@@ -135,7 +135,9 @@ def _fit(
         return fit[1] + fit[2], symbolic, pattern.first.op == "number", pattern.direction > 0
 
     best = [fit for fit in fits if merit(fit) == max(map(merit, fits))]
-    return best[0] if len({pattern.length for pattern, _, _ in best}) == 1 else None
+    if len({pattern.length for pattern, _, _ in best}) > 1:
+        raise Refusal("two patterns fit", last[0][0].at)
+    return best[0] if best else None
 
 
 def _count(
