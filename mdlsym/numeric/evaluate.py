@@ -23,6 +23,7 @@ from mdlsym.catalogue.values import (
     Unknown,
     Value,
     ball,
+    entries,
     integer,
     is_zero,
 )
@@ -70,7 +71,7 @@ def evaluator(node: Node, scope: Scope) -> Evaluator:
     function, cost = _shared(node, scope), _cost(node)
 
     def metered(context: Context) -> Value:
-        spend(cost * (0.5 + (ctx.prec / 1000) ** 1.5))
+        spend(3 + cost * (0.5 + (ctx.prec / 1000) ** 1.5))
         return function(context)
 
     return metered
@@ -129,6 +130,9 @@ def _compile(node: Node, scope: Scope) -> Evaluator:
             return approach.derivative(node, compile_, scope)
         case op if op in MOMENTS:
             return partial(_simulated, node)
+        case "succ" | "succeq" if (a := _diagonal(node.args[0])) and (b := _diagonal(node.args[1])):
+            gap = compile_(build.sub(a, b))  # a bound on each entry of a vector comes in this form
+            return lambda context: _have_sign(entries(gap(context)), strictly=node.op == "succ")
         case "apply":
             raise Unknown(f"{node.name} is not defined; declare it, as in {node.name}(x) := ...")
     args = [_shared(arg, scope) for arg in node.args]
@@ -278,17 +282,31 @@ def _truth(op: str, left: Value, right: Value) -> bool:
     return bool(COMPARISONS[op](order(left, right), 0))
 
 
+def _diagonal(node: Node) -> Node | None:
+    """Return the diagonal of a matrix that is written as a diagonal one."""
+    if node.op == "diag" and node.args[0].shape[1:] == (build.ONE,):
+        return node.args[0]
+    if node.op in ("zeros", "identity"):
+        return build.make("zeros" if node.op == "zeros" else "ones", node.args[0], build.ONE)
+    is_multiple = node.op == "mul" and not any(arg.shape for arg in node.args[:-1])
+    last = _diagonal(node.args[-1]) if is_multiple else None
+    return last and build.mul(*node.args[:-1], last)
+
+
 def _is_definite(a: acb_mat, *, strictly: bool) -> bool:
     if not matrix_balls.is_hermitian(a):
         return False
-    if a.nrows() > 20:
-        signs = [value.real for value in matrix_balls.eigenvalues(a)]
-    else:  # the roots of det(x + A) are all negative just when its coefficients are all positive
-        spend(a.nrows() ** 4 / 4)
-        signs = [coefficient.real for coefficient in (-a).charpoly().coeffs()]
-    if all(sign > 0 if strictly else sign >= 0 for sign in signs):
-        return True
-    if any(sign <= 0 if strictly else sign < 0 for sign in signs):
+    if a.nrows() > 12:
+        return _have_sign(matrix_balls.eigenvalues(a), strictly=strictly)
+    spend(a.nrows() ** 4)
+    # The roots of det(x + A) are all negative just when its coefficients are all positive.
+    return _have_sign((-a).charpoly().coeffs(), strictly=strictly)
+
+
+def _have_sign(values: list[acb], *, strictly: bool) -> bool:
+    if all(z.real > 0 if strictly else z.real >= 0 for z in values):
+        return all(z.imag.contains(0) for z in values)
+    if any(z.real <= 0 if strictly else z.real < 0 for z in values):
         return False
     raise Imprecise("a matrix is close to singular")
 

@@ -8,6 +8,7 @@ from flint import acb, acb_mat, arb, ctx, fmpq
 from mdlsym.budget import MILLION, spent
 from mdlsym.catalogue.matrix_balls import tabulate
 from mdlsym.catalogue.values import Undefined, Unknown, Value, magnitude, rational
+from mdlsym.checks.search.outcomes import STRICT, Outcome
 from mdlsym.checks.search.trial import Trial
 from mdlsym.numeric.context import Point
 from mdlsym.numeric.sampler import POINT_BITS, can_scale, change_shape, moved
@@ -27,26 +28,44 @@ def descend(trial: Trial) -> None:
     held.sort(key=lambda pair: pair[1].margin)
     starts = held[2 :: max(1, len(held) // 7)][:7]
     for point, best in [*held[:1], *starts, *held[1:2]] if movable else ():
-        deadline = spent() + MILLION * trial.effort * (0.5 if trial.compare.is_costly else 0.15)
-        last_gain = 0
-        for count in range(_MOST_MOVES):
-            move = _random_move(trial, point, movable)
-            step = fmpq(sampler.random.choice((-1, 1)), 2 ** sampler.random.randint(0, 7))
-            for _ in range(12):
-                there = _taken(trial, move, point, step)
-                outcome = trial.visit(there, is_remote=True) if there else best
-                if trial.found.witness:
-                    return
-                if not there or not outcome.margin < best.margin * (1 - 1e-9):
-                    break
-                last_gain = (
-                    count
-                    if best.margin - outcome.margin > min(best.margin, 1) / 1000
-                    else last_gain
-                )
-                point, best, step = there, outcome, 2 * step
-            if spent() > deadline or count > last_gain + 12 + 6 * len(movable):
+        point, best = _downhill(trial, point, best, movable)
+        if trial.found.witness:
+            return
+        if trial.relation.op in STRICT and best.margin < 1e-7 and _is_interior(trial, point):
+            trial.found.doubt = "the two sides come so close inside the domain that they may meet"
+
+
+def _downhill(
+    trial: Trial, point: Point, best: Outcome, movable: list[str]
+) -> tuple[Point, Outcome]:
+    random, last_gain, fineness = trial.sampler.random, 0, 3.0
+    deadline = spent() + MILLION * trial.effort * (0.5 if trial.compare.is_costly else 0.25)
+    for count in range(_MOST_MOVES):
+        move, before = _random_move(trial, point, movable), best.margin
+        step = fmpq(random.choice((-1, 1)), 2 ** max(0, round(fineness) + random.randint(-3, 3)))
+        for _ in range(12):
+            there = _taken(trial, move, point, step)
+            outcome = trial.visit(there, is_remote=True) if there else best
+            if not there or not outcome.margin < best.margin * (1 - 1e-9):
                 break
+            point, best, step = there, outcome, 2 * step
+        fineness = max(3, fineness - 0.5) if best.margin < before else fineness + 0.35
+        last_gain = count if before - best.margin > min(before, 1) / 1000 else last_gain
+        is_stuck = count > last_gain + 12 + 6 * len(movable) or best.margin < 1e-30
+        if trial.found.witness or is_stuck or spent() > deadline:
+            break
+    return point, best
+
+
+def _is_interior(trial: Trial, point: Point) -> bool:
+    """Tell whether a point is moderate and clear of open bounds, where sides would merge anyway."""
+    gaps = [p.gap(point) for p in trial.sampler.premises if p.op in ("lt", "gt", "ne")]
+    is_clear = all(magnitude(gap) > 0.05 for gap in gaps)
+    return (
+        is_clear
+        and not trial.sampler.arrays
+        and all(0.05 < magnitude(x) < 4 for x in point.values())
+    )
 
 
 def _is_small(value: Value) -> bool:
@@ -57,8 +76,11 @@ def _taken(trial: Trial, move: Move, point: Point, step: fmpq) -> Point | None:
     limit = arb(10) ** min(trial.compare.most_decades, 40)
     with ctx.workprec(POINT_BITS), suppress(Unknown, Undefined):
         changes = move(point, step)
-        if all(1 / limit < magnitude(v) < limit or magnitude(v) == 0 for v in changes.values()):
-            return trial.sampler.changed(point, changes, keeps_kind=True)
+        is_long = any(changes[name] > 300 for name in changes.keys() & trial.sampler.counts)
+        if not is_long and all(
+            1 / limit < magnitude(v) < limit or magnitude(v) == 0 for v in changes.values()
+        ):
+            return trial.sampler.changed(point, changes, is_move=True)
     return None
 
 

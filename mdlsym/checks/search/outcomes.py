@@ -6,6 +6,7 @@ from typing import Literal
 
 from mdlsym.catalogue.values import Value
 
+STRICT = ("lt", "gt", "succ", "ne")
 NO_RATIO = 1000
 """About the margin of sides that differ in sign, or of which one is zero."""
 

@@ -1,24 +1,28 @@
 """Follow an inequality's margin from the usual points: far out, to large sizes, and downhill."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import pairwise, product
 from math import isfinite
 
-from flint import acb, acb_mat, fmpq
+import numpy as np
+from flint import acb, acb_mat, arb, fmpq
+from numpy.typing import NDArray
 
 from mdlsym.budget import MILLION, spent, within
-from mdlsym.catalogue.values import Value
+from mdlsym.catalogue.values import Undefined, Unknown, Value
 from mdlsym.checks.search.descent import descend
 from mdlsym.checks.search.outcomes import NO_RATIO, Outcome
 from mdlsym.checks.search.trial import Trial
 from mdlsym.checks.search.witnesses import complexity
 from mdlsym.formula.tree import Op, contains
-from mdlsym.numeric.context import Point
-from mdlsym.numeric.sampler import PATTERNS, can_scale, inside
+from mdlsym.numeric.context import Context, Point
+from mdlsym.numeric.draws import Draws
+from mdlsym.numeric.sampler import PATTERNS, Interval, can_scale, inside
 
 _EXPONENTS = (1, 2, 3, 4, 6, 8, 16, 32, 64, 128, 256, 512, 1024, 2048)
-_SIZES = (8, 16, 32, 64, 128, 512, 2048)
+_SIZES = (8, 16, 32, 64, 128, 512, 2048, 8192, 32768)
 _COSTLY_IN_DIGITS: tuple[Op, ...] = (
     *("order", "limit", "derivative", "pinv", "eigenvalue", "singular", "norm"),
 )
@@ -30,7 +34,7 @@ Ray = Callable[[int], Point | None]
 def press_on(trial: Trial) -> None:
     """Search harder, each way within a budget of its own."""
     is_inequality = trial.relation.op not in ("eq", "approx", "ne")
-    stages: list[tuple[Callable[[Trial], None], float]] = [(_count_up, 0.3), (_look_closely, 3)]
+    stages: list[tuple[Callable[[Trial], None], float]] = [(_scan, 0.5), (_look_closely, 3)]
     if is_inequality:
         stages = [(_follow_rays, 4), (_visit_corners, 0.5), (_grow, 4), *stages]
         stages += [] if trial.compare.is_simulated else [(descend, 2)]
@@ -97,7 +101,11 @@ def _climb(trial: Trial, words: str, points: Iterable[Point | None]) -> None:
     outcomes: list[Outcome] = []
     for point in points:
         start = spent()
-        if point is None or (outcome := trial.visit(point, is_remote=True)).kind != "holds":
+        if point is None:
+            break
+        if (outcome := trial.visit(point, is_remote=True)).kind != "holds":
+            if trial.compare.is_simulated and outcome.kind in ("tie", "unknown"):
+                continue  # what is too close to call here may be clear, or too rare, further out
             break
         outcomes.append(outcome)
         is_widening = len(outcomes) > 1 and outcome.margin >= outcomes[-2].margin
@@ -184,16 +192,39 @@ def _look_closely(trial: Trial) -> None:
                 trial.record(point, outcome)
 
 
-def _count_up(trial: Trial) -> None:
-    """Try each integer in turn, where the formula depends on one erratically."""
-    sampler = trial.sampler
-    wholes = [name for name, kind in sampler.kinds.items() if kind.is_integer]
-    wholes = [name for name in wholes if name not in sampler.sizes | {*sampler.arrays}]
-    if trial.compare.is_costly or not contains(trial.relation, "sin", "cos", "tan", "floor"):
-        return
-    home = _homes(trial)[1]
-    for step, name in product(range(20_000), wholes):
-        point = sampler.changed(home, {name: home[name] + step})
-        if point and (outcome := trial.compare(point)).breaks:
-            trial.record(point, outcome)
-            return
+def _scan(trial: Trial) -> None:
+    """Sweep each scalar in floating point, and look at where the claim seems nearest to failing."""
+    sampler, home = trial.sampler, _homes(trial)[1]
+    names = [name for name in home if isinstance(home[name], fmpq) and name not in sampler.sizes]
+    for name in names if not trial.compare.is_costly and not trial.relation.args[0].shape else ():
+        is_whole = sampler.kinds[name].is_integer
+        values = _sweep(sampler.interval(name, home), is_whole)
+        draws = Draws(trial.scope, Context(home), 0, len(values))
+        draws.random, draws.drawn = {name}, {name: values[:, None, None]}
+        with suppress(Unknown, Undefined), np.errstate(all="ignore"):
+            left, right = (draws.of(side).ravel() + 0 * values for side in trial.relation.args)
+            excess = (left - right) / (abs(left) + abs(right) + 1e-300)
+            sign = 1 if trial.relation.op in ("lt", "le") else -1
+            excess = abs(excess) if trial.relation.op == "eq" else sign * excess.real
+            # Rounding makes a tail look broken throughout, so each stretch gets a turn.
+            for part in np.array_split(np.arange(len(values)), 24):
+                worst = part[np.nan_to_num(excess[part], nan=-2).argmax()]
+                if excess[worst] > (1e-9 if trial.relation.op == "eq" else -1e-3):
+                    value = fmpq(*float(values[worst]).as_integer_ratio())
+                    point = sampler.changed(home, {name: value})
+                    if point and trial.visit(point, is_remote=True).breaks:
+                        return
+
+
+def _sweep(interval: Interval, is_whole: bool) -> NDArray[np.float64]:
+    low, high = (None if end is None else float(arb(end)) for end in interval)
+    offsets = np.arange(200_000.0) if is_whole else np.geomspace(1e-4, 1e4, 40_000)
+    if low is None or high is None:
+        start = low if low is not None else high or 0
+        sides = [np.ceil(start) + offsets if is_whole else start + offsets] * (high is None)
+        return np.concatenate(sides + [np.floor(start) - offsets] * (low is None))
+    return (
+        np.ceil(low) + offsets[: max(24, int(high - low) + 1)]
+        if is_whole
+        else np.linspace(low, high, 40_000)
+    )

@@ -17,7 +17,7 @@ from mdlsym.budget import MILLION, within
 from mdlsym.catalogue.values import Undefined, Unknown, entries, is_finite, is_zero
 from mdlsym.checks.proof import prove
 from mdlsym.checks.search.comparison import Comparison
-from mdlsym.checks.search.outcomes import Outcome
+from mdlsym.checks.search.outcomes import STRICT, Outcome
 from mdlsym.checks.search.trial import Trial, key_of
 from mdlsym.checks.search.witnesses import complexity, witness_of
 from mdlsym.errors import InputError
@@ -29,8 +29,6 @@ from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, free_names, wa
 from mdlsym.numeric.context import Point
 from mdlsym.numeric.critical_points import critical_values, factors, with_plain_poles
 from mdlsym.numeric.sampler import POINT_BITS, Premise, inside
-
-STRICT = ("lt", "gt", "succ", "ne")
 
 _OFFSETS = [fmpq(k, 64) for k in (71, 21, 147, 237, 391, 2563)]
 

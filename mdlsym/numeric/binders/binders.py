@@ -118,7 +118,7 @@ def summation(node: Node, compile_: Compile) -> Evaluator:
         total = start(context)
         for k in range(begin, end + 1):
             total = combine(total, term(fmpq(k)))
-            if isinstance(total, fmpq) and total.height_bits() > 4000:
+            if isinstance(total, fmpq) and total.height_bits() > 1000:
                 total = acb(total)
         return total
 

@@ -3,11 +3,12 @@
 from mdlsym.numeric.sampler.arrays import PATTERNS, can_scale, change_shape, moved
 from mdlsym.numeric.sampler.points import POINT_BITS, Sampler
 from mdlsym.numeric.sampler.premises import Premise
-from mdlsym.numeric.sampler.scalars import Reach, inside
+from mdlsym.numeric.sampler.scalars import Interval, Reach, inside
 
 __all__ = [
     "PATTERNS",
     "POINT_BITS",
+    "Interval",
     "Premise",
     "Reach",
     "Sampler",

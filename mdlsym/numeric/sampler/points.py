@@ -133,8 +133,11 @@ class Sampler:
         self.generic_draws += is_generic
         return point
 
-    def changed(self, point: Point, changes: Point, *, keeps_kind: bool = False) -> Point | None:
-        """Give variables new values, and solve the equations afresh. Arrays are cut to size."""
+    def changed(self, point: Point, changes: Point, *, is_move: bool = False) -> Point | None:
+        """Give variables new values, and solve the equations afresh. Arrays are cut to size.
+
+        A move keeps each array of its kind, and slides along any bound that it would cross.
+        """
         point = point | changes
         with ctx.workprec(POINT_BITS), suppress(Unknown, Undefined):
             touched = set(changes)
@@ -150,10 +153,14 @@ class Sampler:
                 if (rows, columns) != (value.nrows(), value.ncols()):
                     point[name] = tabulate(rows, columns, lambda i, j, a=value: a[i, j])  # type: ignore[misc]
                     touched.add(name)
-                if name in touched and not keeps_kind and not arrays.is_of_kind(kind, point[name]):
+                if name in touched and not is_move and not arrays.is_of_kind(kind, point[name]):
                     return None
             due = [premise for premise in self.premises if premise.names & touched]
-            if unmet := [p for p in due if p.op == "eq" and not p.holds(point)]:
+            unmet = [p for p in due if p.op == "eq" and not p.holds(point)]
+            if is_move and not unmet:
+                crossed = (p for p in due if p.can_slide and not p.holds(point))
+                unmet = [premise.boundary for premise in crossed]
+            if unmet:
                 if any(p.node in self.kinds[name].premises for p in unmet for name in touched):
                     return None
                 point = self._solved(point, unmet, spare=set(changes))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import product
 from random import Random
 
@@ -27,6 +28,7 @@ class Premise:
 
     def __init__(self, node: Node, scope: Scope) -> None:
         self.node, self.op, self.names = node, node.op, free_names(node)
+        self._scope = scope
         self.options = [Premise(arg, scope) for arg in node.args] if node.op == "or" else []
         self.truth = compile_tree(node, scope)
         self.on_arrays = any(part.shape for part in walk(node))
@@ -51,6 +53,18 @@ class Premise:
         if isinstance(gap, fmpq) or all(isinstance(point[name], fmpq) for name in self.names):
             return is_zero(gap)
         return all(z.contains(0) and z.rad() < _ROUNDING for z in entries(gap))
+
+    @property
+    def can_slide(self) -> bool:
+        """Whether it is a bound on more than one number, and so has a boundary to move along."""
+        is_bound = self.op in ("lt", "le", "gt", "ge")
+        return is_bound and (self.on_arrays or len(self.names) > 1)
+
+    @cached_property
+    def boundary(self) -> "Premise":
+        """The equation of the points that lie just inside a bound."""
+        inset = build.number(f"{'-' if self.op[0] == 'l' else ''}1/{2**40}")
+        return Premise(build.make("eq", build.sub(*self.node.args), inset), self._scope)
 
     def lone_symbols(self) -> Iterator[tuple[int, str]]:
         """Yield the side and the name of a symbol that stands alone, and not on the other side."""
