@@ -57,6 +57,7 @@ class Comparison:
         self.depth = binders.depth(relation)
         self.is_costly = bool(self.depth) or self.is_simulated or contains(relation, "order")
         self.is_enclosed = not self.is_costly and not contains(relation, "derivative")
+        self._has_estimated = False
         self.infinite = [binders.infinite_sign(side) for side in relation.args]
         relation = _unrolled(relation)
         self.remainder = Remainder(relation, scope) if contains(relation, "order") else None
@@ -68,7 +69,8 @@ class Comparison:
         if self.is_simulated:
             rate = f"Monte Carlo at a false-alarm rate of {FALSE_ALARM:g}"
             return f"{rate}, where a failure must recur on a fresh seed"
-        return "ball arithmetic" if self.is_enclosed else "two-precision evaluation"
+        is_enclosed = self.is_enclosed and not self._has_estimated
+        return "ball arithmetic" if is_enclosed else "two-precision evaluation"
 
     @property
     def most_decades(self) -> int:
@@ -87,6 +89,7 @@ class Comparison:
             if self.is_enclosed:
                 return outcome
         except binders.TooLong:
+            self._has_estimated = True
             first, second = _BITS[max(1, min(self.depth + 1, 2))]
             outcome = self._at(context := Context(point, first, estimates_long_sums=True))
         if not outcome.breaks:

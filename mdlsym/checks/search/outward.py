@@ -58,7 +58,8 @@ def _is_moderate(value: Value) -> bool:
 def _follow_rays(trial: Trial) -> None:
     for home in _homes(trial)[: 1 if trial.compare.is_costly else 2]:
         for words, ray in _rays(trial, home):
-            exponents = [e for e in _EXPONENTS if e <= trial.compare.most_decades]
+            most = 16 if words in trial.sampler.counts else trial.compare.most_decades
+            exponents = [e for e in _EXPONENTS if e <= min(most, trial.compare.most_decades)]
             _climb(trial, words, map(ray, exponents))
             if trial.found.witness:
                 return

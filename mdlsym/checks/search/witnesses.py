@@ -61,7 +61,9 @@ def shrink(trial: Trial) -> None:
 
 
 def _simpler(value: Value) -> Iterator[Value]:
-    if isinstance(value, fmpq):
+    if isinstance(value, acb) and value.imag.is_zero():
+        yield from _simpler(rational(value))
+    elif isinstance(value, fmpq):
         yield from map(fmpq, (1, 2, -1, 3))
         yield from (fmpq((value * 10**k).round(), 10**k) for k in (0, 1, 2, 3, 4, 6))
         if not 1e-9 < abs(arb(value)) < 10**9:

@@ -193,6 +193,8 @@ class Sampler:
             return None
         unmet = [random.choice(premise.options or [premise]) for premise in unmet]
         if equations := [premise for premise in unmet if premise.op == "eq"]:
+            if level == 0 and attempt < 4 and not any(equations[0].lone_symbols()):
+                return None  # a point that meets them by luck is simpler than a computed one
             point = self._solved(point, equations, prefer=name if attempt % 4 == 0 else "")
         else:
             point = self._ordered(point, unmet[0], level) or point
