@@ -10,15 +10,24 @@ from mdlsym.budget import MILLION, within
 from mdlsym.calculus.derivation import Derivation
 from mdlsym.calculus.equations import with_roots
 from mdlsym.calculus.presentation import folded, in_real_terms, with_observations, with_sums
-from mdlsym.calculus.resolution import CLOSABLE, Resolver, is_over_entries, prepared
+from mdlsym.calculus.resolution import Resolver, prepared
 from mdlsym.calculus.scopes import all_observed, assuming, is_zero
 from mdlsym.calculus.shortening import polished, simplified
 from mdlsym.calculus.working import Diverges, Working
 from mdlsym.errors import InputError, OutOfReach
-from mdlsym.formula.build import IMAGINARY, INFINITY, ONE, ZERO, make, rebuild
+from mdlsym.formula.build import IMAGINARY, INFINITY, ONE, ZERO, make, neg, rebuild
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import BINDERS, MOMENTS, RELATIONS, UP_TO_A_CONSTANT, Node, contains, walk
+from mdlsym.formula.tree import (
+    BINDERS,
+    MOMENTS,
+    OPTIMA,
+    RELATIONS,
+    UP_TO_A_CONSTANT,
+    Node,
+    contains,
+    walk,
+)
 
 MOST_STEPS = 15 * MILLION
 
@@ -51,7 +60,7 @@ def _derived(node: Node, scope: Scope) -> Derivation:
         return replace(_expanded(node, known), scope=known)
     resolver = Resolver(working := Working(strict=False), symmetric=True)
     tree = resolver.visit(_with_limits(node, known, working), known)
-    if INFINITY in (tree, *tree.args):
+    if tree in (INFINITY, neg(INFINITY)):
         return resolver.derivation(tree, scope)
     tree, known = with_observations(tree, known)
     scope = replace(scope, variables={**known.variables, **scope.variables})
@@ -129,15 +138,10 @@ def _with_small_inverses(node: Node, scope: Scope) -> Node:
     return node
 
 
-def _refuse_leftovers(node: Node, tree: Node, obstacles: list[OutOfReach]) -> None:
-    """Refuse an integral, sum or product that the request has and the result still has."""
-    asked = {
-        part.op
-        for part in walk(node)
-        if part.op in CLOSABLE and not (part.op != "integral" and is_over_entries(part))
-    }
-    for part in (part for part in walk(tree) if part.op in asked):
-        if obstacles and (part.op == "integral" or node.op != "derivative"):
-            raise OutOfReach(
-                f"the calculus has no closed form for {to_latex(part)}: {obstacles[0]}"
-            )
+def _refuse_leftovers(node: Node, tree: Node, obstacles: list[tuple[Node, OutOfReach]]) -> None:
+    """Refuse an integral or a sum that no rule covered, unless it has gone in another way."""
+    for part, obstacle in obstacles:
+        if contains(tree, part.op) and (part.op == "integral" or node.op != "derivative"):
+            raise OutOfReach(f"the calculus has no closed form for {to_latex(part)}: {obstacle}")
+    for part in (part for part in walk(tree) if part.op in OPTIMA):
+        raise OutOfReach(f"the calculus has no closed form for {to_latex(part)}")

@@ -11,6 +11,7 @@ from mdlsym.calculus.derivatives.gradients import differentiate, is_structured
 from mdlsym.calculus.indices import without_deltas
 from mdlsym.calculus.logarithms import with_split_logarithms
 from mdlsym.calculus.moments.conditions import independent
+from mdlsym.calculus.moments.families import is_over_members
 from mdlsym.calculus.moments.means import moment
 from mdlsym.calculus.presentation import in_real_terms
 from mdlsym.calculus.scopes import (
@@ -84,7 +85,7 @@ class Resolver:
 
     def __init__(self, working: Working, symmetric: bool) -> None:
         self.working, self.symmetric, self.convention = working, symmetric, ""
-        self.obstacles: list[OutOfReach] = []
+        self.obstacles: list[tuple[Node, OutOfReach]] = []
         """Why each integral or sum was left as it is."""
 
     def derivation(self, tree: Node, scope: Scope) -> Derivation:
@@ -101,6 +102,22 @@ class Resolver:
             node = self._within(node, scope)
         elif node.op == "limit":
             node = self._towards(node, scope)
+        elif is_over_members(node):  # it is left to the mean around it
+            return node
+        elif (
+            node.op == "entry"
+            and node.args[0].op == "derivative"
+            and not node.args[0].args[0].shape
+        ):
+            body, variable = node.args[0].args
+            by_entry = make(
+                "derivative",
+                body,
+                make("entry", variable, *node.args[1:]),
+                value=node.args[0].value,
+            )
+            is_free = variable.op == "symbol" and not is_structured(scope.variables[variable.name])
+            node = rebuild(by_entry if is_free else node, lambda arg: self.visit(arg, scope))
         elif node.op in OPTIMA:
             own = scope.variables.get(node.args[1].name, Variable(node.args[1]))
             inner = declaring(scope, replace(own, law=None))
@@ -155,11 +172,10 @@ class Resolver:
         if node.op == "antiderivative" and self.working.strict:
             return node
         try:
-            value = self.working.first(lambda attempt: closed_form(node, scope, attempt))
+            return self.working.first(lambda attempt: closed_form(node, scope, attempt))
         except OutOfReach as obstacle:
-            self.obstacles.append(obstacle)
+            self.obstacles.append((node, obstacle))
             return node
-        return _real_if(node.args[0], value, inside(node, scope)[2] if node.args[2:] else scope)
 
     def _evaluated(self, node: Node, scope: Scope) -> Node:
         if node.op == "derivative":
@@ -225,7 +241,7 @@ def is_over_entries(total: Node) -> bool:
 
 
 def _real_if(body: Node, value: Node, scope: Scope) -> Node:
-    """The mean, integral or sum of a real function is real."""
+    """The mean of a real function is real."""
     if IMAGINARY in walk(value):
         with suppress(OutOfReach):
             if vanishes(make("im", body), scope):

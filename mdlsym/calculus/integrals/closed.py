@@ -18,9 +18,11 @@ from mdlsym.calculus.confirmation import FAILURES, proposed
 from mdlsym.calculus.derivatives.gradients import differentiate
 from mdlsym.calculus.integrals.definite import definite, smooth
 from mdlsym.calculus.integrals.moment_rules import gathered
+from mdlsym.calculus.integrals.residues import by_residues
 from mdlsym.calculus.integrals.sums import summed
 from mdlsym.calculus.moments.means import mean
 from mdlsym.calculus.moments.tilting import exponentials
+from mdlsym.calculus.presentation import in_real_terms
 from mdlsym.calculus.quadratics import quadratic, zero_like
 from mdlsym.calculus.scalars import Scalars, divisors
 from mdlsym.calculus.scopes import assuming, declaring, inside, is_smooth, is_zero, observed
@@ -65,7 +67,7 @@ def closed_form(node: Node, scope: Scope, working: Working) -> Node:
     if body.shape:
         return _by_words(node, scope, inner, working)
     ways = {
-        "integral": (_by_rules, _by_antiderivative, _by_sympy),
+        "integral": (_by_rules, _by_residues, _by_antiderivative, _by_sympy),
         "sum": (_by_rules, _by_sympy),
         "product": (_as_a_power,),
     }
@@ -99,11 +101,26 @@ def _by_rules(node: Node, scope: Scope, inner: Scope, working: Working) -> Node:
     if value.has(sp.oo):
         raise OutOfReach(f"{to_latex(node)} does not converge absolutely")
     scope = working.assume(map(view.tree, conditions), scope)
-    result = view.tree(gathered(value, known))
-    working.assume(divisors(result, scope), scope)
     title = "Integrate" if node.op == "integral" else "Sum"
-    working.step(f"{title} by the exact rules", make("eq", node, result))
-    return result
+    result = view.tree(gathered(value, known))
+    return _recorded(f"{title} by the exact rules", node, result, scope, inner, working)
+
+
+def _by_residues(node: Node, scope: Scope, inner: Scope, working: Working) -> Node:
+    view, operands = _view(node, inner)
+    known = view.premises()
+    result = view.tree(gathered(by_residues(*operands, known), known))
+    return _recorded("Add up the residues", node, result, scope, inner, working)
+
+
+def _recorded(
+    title: str, node: Node, value: Node, scope: Scope, inner: Scope, working: Working
+) -> Node:
+    value = in_real_terms(value, scope) if is_zero(make("im", node.args[0]), inner) else value
+    if node.op == "integral":  # the conditions of a sum cover its divisors
+        working.assume(divisors(value, scope), scope)
+    working.step(title, make("eq", node, value))
+    return value
 
 
 def _primitive(body: Node, x: Node, scope: Scope, *, tries_hard: bool = False) -> Node:

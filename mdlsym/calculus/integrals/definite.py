@@ -66,7 +66,10 @@ def smooth(f: Any, x: Any, low: Any, high: Any, known: Premises) -> Moment:
     for pieces in substitutions(f, x, low, high, known):
         try:
             law = Law(
-                tuple(p._replace(weight=p.weight * substituted(f, x, p.value)) for p in pieces)
+                tuple(
+                    p._replace(value=sp.S.Zero, weight=p.weight * substituted(f, x, p.value))
+                    for p in pieces
+                )
             )
             if any(piece.weight.has(x) for piece in law.pieces):
                 moment = integral(f, {x: Law(tuple(pieces))}, known.positives)

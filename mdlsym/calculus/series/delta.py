@@ -48,7 +48,9 @@ from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, free_names, wa
 _DEGREES = (2, 4, 6)
 _REMAINDER = symbol("#c")
 _BOUNDED = frozenset({"sin", "cos", "atan", "tanh", "erf", "erfc", "Q", "sign"})
-_TAME = frozenset({"abs", "norm", "min", "max", "asinh", "det", "cases", "lt", "le", "gt", "ge"})
+_TAME = frozenset(
+    {"abs", "norm", "min", "max", "asin", "acos", "asinh", "det", "cases", "lt", "le", "gt", "ge"}
+)
 _PLAIN = frozenset({"add", "mul", "re", "im", "conj", "trace", "transpose", "adjoint", "entry"})
 
 

@@ -1,0 +1,117 @@
+"""Integrals by residues: of waves over a period, and of waves times rational functions."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import sympy as sp
+
+from mdlsym.algebra.scalars.signs import Premises, factored
+from mdlsym.calculus.integrals.hypergeometric import hypergeometric
+from mdlsym.errors import OutOfReach
+
+_WAVES = (sp.sin, sp.cos)
+
+
+def by_residues(f: Any, x: Any, low: Any, high: Any, known: Premises) -> Any:
+    """Integrate over a period or the line, or over half of one if the integrand is even."""
+    f = f.replace(
+        lambda part: part.is_Pow and isinstance(part.base, sp.Abs) and part.exp.is_even,
+        lambda part: (part.base.args[0] * known.conjugate(part.base.args[0])) ** (part.exp / 2),
+    )
+    if low == 0 and high in (sp.pi, sp.oo) and f.subs(x, -x) == f:
+        return by_residues(f, x, -high, high, known) / 2
+    if (low, high) == (-sp.oo, sp.oo):
+        return _over_the_line(f, x, known)
+    if high - low == 2 * sp.pi:
+        return _over_a_period(f, x, known)
+    raise OutOfReach("no rule of integration covers this range")
+
+
+def _as_exponentials(f: Any, x: Any) -> Any:
+    return f.replace(lambda g: g.func in _WAVES and g.has(x), lambda g: g.rewrite(sp.exp))
+
+
+def _poles(top: Any, bottom: Any, z: Any) -> Iterator[tuple[Any, Any]]:
+    """Yield each pole with its residue. ``bottom`` is a polynomial, and ``top`` has no pole."""
+    divisor = sp.Poly(bottom, z) if bottom.is_polynomial(z) else None
+    roots = sp.roots(divisor, cubics=False, quartics=False) if divisor else {}
+    if divisor is None or sum(roots.values()) != divisor.degree():
+        raise OutOfReach("the poles of the integrand are not known")
+    for pole, order in roots.items():
+        others = sp.prod((z - root) ** k for root, k in roots.items() if root != pole)
+        regular = top / (divisor.LC() * others)
+        yield pole, regular.diff(z, order - 1).subs(z, pole) / sp.factorial(order - 1)
+
+
+def _over_a_period(f: Any, x: Any, known: Premises) -> Any:
+    z = sp.Dummy("z")
+
+    def in_z(exponent: Any) -> Any:
+        rate = exponent.diff(x) / sp.I
+        return z**rate * sp.exp(exponent.subs(x, 0)) if rate.is_integer else sp.exp(exponent)
+
+    g = _as_exponentials(f, x).replace(sp.exp, in_z)
+    if g.has(x):
+        raise OutOfReach("the integrand does not have the period 2 pi")
+    if any(wave.has(z) for wave in g.atoms(sp.exp)):
+        terms = sp.Add.make_args(sp.expand(g))
+        return 2 * sp.pi * sp.Add(*(_constant_term(term, z, known) for term in terms))
+    if not g.is_rational_function(z):
+        raise OutOfReach("the integrand is not a rational function of sines and cosines")
+    total = sp.S.Zero
+    for pole, residue in _poles(*sp.fraction(sp.cancel(g / z)), z):
+        if not (side := _inside(pole, g, z, known)):
+            raise OutOfReach("it is not known whether a pole lies inside the unit circle")
+        total += residue * int(side > 0)
+    return 2 * sp.pi * total
+
+
+def _inside(pole: Any, g: Any, z: Any, known: Premises) -> int:
+    """Return 1 for a pole inside the unit circle, -1 for one outside, and 0 if it is not known."""
+    if side := known.sign(factored(1 - pole * known.conjugate(pole))):
+        return side
+    for partner in sp.roots(sp.denom(sp.cancel(g)), z, cubics=False, quartics=False):
+        if sp.expand(pole * partner) == 1 and known.conjugate(pole) == pole:
+            return known.sign(factored(sp.expand(partner**2 - pole**2)))
+    return 0
+
+
+def _constant_term(term: Any, z: Any, known: Premises) -> Any:
+    """Return the coefficient of z**0 in c z**n exp(a z + b/z), which is a Bessel function."""
+    exponent = sp.expand(sp.Add(*(f.exp for f in sp.Mul.make_args(term) if isinstance(f, sp.exp))))
+    c, n = sp.powsimp(term * sp.exp(-exponent)).as_coeff_exponent(z)
+    a, b = exponent.coeff(z, 1), exponent.coeff(z, -1)
+    start = sp.expand(exponent - a * z - b / z)
+    if c.has(z) or start.has(z) or not (n.is_nonnegative or n.is_nonpositive):
+        raise OutOfReach("no rule of integration covers this function of sines and cosines")
+    series = hypergeometric([], [abs(n) + 1], sp.expand(a * b), known)
+    return (
+        c * sp.exp(start) * (b if n.is_nonnegative else a) ** abs(n) / sp.factorial(abs(n)) * series
+    )
+
+
+def _over_the_line(f: Any, x: Any, known: Premises) -> Any:
+    """Close the path of each wave in the half-plane where it decays, passing above zero."""
+    top, bottom = sp.fraction(sp.together(f))
+    if not bottom.is_polynomial(x):
+        raise OutOfReach("the divisor of the integrand is no polynomial")
+    order = min(k for (k,) in sp.Poly(bottom, x).monoms())
+    if any(top.diff(x, k).subs(x, 0) != 0 for k in range(order)):
+        raise OutOfReach("the integrand has a pole at zero")
+    groups: dict[Any, Any] = {}
+    for term in map(sp.powsimp, sp.Add.make_args(sp.expand(_as_exponentials(top, x)))):
+        rate = sp.expand(sp.Add(*(wave.exp.diff(x) for wave in term.atoms(sp.exp))) / sp.I)
+        groups[rate] = groups.get(rate, 0) + sp.powsimp(sp.expand(term * sp.exp(-sp.I * rate * x)))
+    total = sp.S.Zero
+    for rate, polynomial in groups.items():
+        if rate.has(x) or not polynomial.is_polynomial(x) or not (known.sign(rate) or rate == 0):
+            raise OutOfReach("the frequency of a wave in the integrand has no known sign")
+        if sp.degree(polynomial, x) > sp.degree(bottom, x) - 1 - int(rate == 0):
+            raise OutOfReach("the integrand does not decay")
+        turn, wave = known.sign(rate) or 1, sp.exp(sp.I * rate * x)
+        for pole, residue in _poles(polynomial * wave, bottom, x):
+            side = -1 if pole == 0 else known.sign(known.real_part(sp.expand(pole / sp.I)))
+            if not side:
+                raise OutOfReach("it is not known on which side of the line a pole lies")
+            total += turn * residue * int(side == turn)
+    return 2 * sp.pi * sp.I * total
