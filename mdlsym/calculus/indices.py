@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from mdlsym.algebra.matrices.reading import Reader
+from mdlsym.algebra.matrices.writing import write
 from mdlsym.algebra.normal import collect
 from mdlsym.calculus.scopes import fresh, holds, inside
 from mdlsym.errors import OutOfReach
@@ -104,7 +106,8 @@ def spelled_out(node: Node, scope: Scope, is_chosen: Callable[[Node], bool]) -> 
     if (found := _first_spelled(node, index, is_chosen)) is None:
         return node
     body, index, inner = inside(make("sum", found[0], index, ONE, found[1]), scope)
-    return make("sum", spelled_out(collect(body, inner), inner, is_chosen), index, ONE, found[1])
+    body = write(Reader(inner.around(body), thorough=contains(body, "exp")).read(body))
+    return make("sum", spelled_out(body, inner, is_chosen), index, ONE, found[1])
 
 
 def _first_spelled(

@@ -11,7 +11,7 @@ from mdlsym.calculus.derivatives.gradients import differentiate, is_structured
 from mdlsym.calculus.indices import without_deltas
 from mdlsym.calculus.logarithms import with_split_logarithms
 from mdlsym.calculus.moments.conditions import independent
-from mdlsym.calculus.moments.families import is_over_members
+from mdlsym.calculus.moments.extremes import is_over_members
 from mdlsym.calculus.moments.means import moment
 from mdlsym.calculus.presentation import in_real_terms
 from mdlsym.calculus.scopes import (

@@ -11,6 +11,7 @@ import sympy as sp
 from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.scalars.scalars import is_integer, is_real
 from mdlsym.algebra.scalars.signs import Premises, factored
+from mdlsym.calculus.integrals.moment_rules import gathered
 from mdlsym.calculus.scopes import assuming, declaring, fresh, holds
 from mdlsym.errors import InputError, OutOfReach
 from mdlsym.formula.build import ONE, ZERO, add, make, rebuild, sub, substitute, symbol
@@ -95,6 +96,29 @@ def at_special_values(node: Node, scope: Scope) -> Node:
         return node
     view = Scalars(scope, node)
     return view.tree(view.forms[0])
+
+
+def with_gammas_gathered(node: Node, scope: Scope) -> Node:
+    view = Scalars(scope, node)
+    gammas = view.forms[0].rewrite([sp.beta, sp.factorial], sp.gamma, piecewise=False)
+    return view.tree(gathered(gammas, Premises()))
+
+
+def with_powers_joined(node: Node, scope: Scope) -> Node:
+    """Write exp(a ln x) x^b as x^(a + b), each product with one exponential, and Ei by E_1."""
+    view = Scalars(scope, node)
+
+    def exponential(exponent: Any) -> Any:
+        parts = sp.collect(sp.expand(exponent), exponent.atoms(sp.log), evaluate=False)
+        if all(isinstance(key, sp.log) or key == 1 for key in parts):
+            return sp.prod(sp.exp(c) if key == 1 else key.args[0] ** c for key, c in parts.items())
+        return sp.exp(exponent)
+
+    joined = sp.powsimp(view.forms[0].replace(sp.exp, exponential), combine="exp")
+    joined = joined.replace(sp.exp, lambda x: sp.exp(factored(x)))
+    return view.tree(
+        joined.replace(sp.Ei, lambda x: -sp.expint(1, -x) if x.is_negative else sp.Ei(x))
+    )
 
 
 def real_part(node: Node, scope: Scope) -> Node:

@@ -15,11 +15,12 @@ from mdlsym.algebra.scalars.ratios import Ratio
 from mdlsym.algebra.scalars.scalars import opaque
 from mdlsym.calculus.indices import spelled_out, without_deltas
 from mdlsym.errors import InputError
-from mdlsym.formula.build import ONE, TWO, add, make, mul, number, power, rebuild, sub
+from mdlsym.formula.build import MINUS_ONE, ONE, TWO, add, make, mul, number, power, rebuild, sub
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import BINDERS, Node, contains, walk
 
+_GAMMAS = ("gamma", "digamma", "polygamma", "factorial", "beta")
 MOST_NODES = 1500
 """A longer result is for a machine to read, and stays as it is."""
 
@@ -28,19 +29,22 @@ def polished(tree: Node, scope: Scope) -> Node:
     """Keep each rewriting that shortens a collected result, then pair its terms and factors."""
     if next(islice(walk(tree), MOST_NODES, None), None):
         return tree
+    if tree.op == "block" and not any(block.shape for block in tree.args):
+        return rebuild(tree, lambda entry: polished(entry, scope))
     scope = scope.around(tree)
     for rewrite in _REWRITINGS:
         with suppress(InputError):
             other = rewrite(tree, scope)
             if "#" not in repr(other):  # the mark of an internal name
                 tree = _shorter(tree, other)
-    return _paired(tree, Reader(scope))
+    return _with_fewer_minuses(_paired(tree, Reader(scope)))
 
 
 def simplified(tree: Node, scope: Scope) -> Node:
     """Collect an intermediate result, and cancel all that can be shown to cancel."""
     scope = scope.around(tree)
-    tree = _through_arrays(collect(tree, scope), scope)
+    tree = _taken_apart(tree, scope) if contains(tree, "array") else collect(tree, scope)
+    tree = _through_arrays(tree, scope)
     for rewrite in (_by_relations, _taken_apart):
         if tree.args:
             with suppress(InputError):
@@ -75,14 +79,21 @@ def _taken_apart(tree: Node, scope: Scope) -> Node:
 
 def _by_recurrences(tree: Node, scope: Scope) -> Node:
     """Relate Gamma functions whose arguments differ by whole numbers."""
-    special = {part for part in walk(tree) if part.op in ("gamma", "digamma", "polygamma")}
-    if len(special) < 2 or contains(tree, *BINDERS) or any(part.shape for part in walk(tree)):
+    special = {part for part in walk(tree) if part.op in _GAMMAS}
+    if len(special) < 2 or tree.shape:
         return tree
-    from mdlsym.algebra.scalars.signs import Premises
-    from mdlsym.calculus.integrals.moment_rules import gathered
-    from mdlsym.formula.symbolic import from_sympy, to_sympy
+    from mdlsym.calculus.scalars import with_gammas_gathered
 
-    return collect(from_sympy(gathered(to_sympy(tree, scope), Premises()), scope)[0], scope)
+    return collect(with_gammas_gathered(tree, scope), scope)
+
+
+def _by_powers(tree: Node, scope: Scope) -> Node:
+    """Join the exponentials and the powers in each product."""
+    if tree.shape or not contains(tree, "exp", "Ei"):
+        return tree
+    from mdlsym.calculus.scalars import with_powers_joined
+
+    return with_powers_joined(tree, scope)
 
 
 def _term_by_term(tree: Node, scope: Scope) -> Node:
@@ -142,6 +153,7 @@ _REWRITINGS: tuple[Callable[[Node, Scope], Node], ...] = (
     _term_by_term,
     _with_roots_below,
     _by_tails,
+    _by_powers,
 )
 
 
@@ -155,6 +167,33 @@ def _paired(node: Node, reader: Reader) -> Node:
         factors = list(node.args) if node.op == "mul" else [node]
         return mul(*_with_moduli(_with_one_exponential(factors, reader), reader))
     return node
+
+
+def _with_fewer_minuses(node: Node) -> Node:
+    """Write -p (p - 1) as p (1 - p)."""
+    if node.op in BINDERS or node.shape:
+        return node
+    node = rebuild(node, _with_fewer_minuses)
+    if node.op == "mul" and node.args[0] == MINUS_ONE:
+        return _negated(mul(*node.args[1:])) or node
+    return node
+
+
+def _negated(node: Node) -> Node | None:
+    """Turn the first factor that is a difference."""
+    if node.op == "add" and not node.shape:
+        has_minus = any(to_latex(term).startswith("-") for term in node.args)
+        return write_sum(map(_opposite, node.args)) if has_minus else None
+    for k, arg in enumerate(node.args if node.op in ("mul", "div") else ()):
+        if turned := _negated(arg):
+            return make(node.op, *node.args[:k], turned, *node.args[k + 1 :])
+    return None
+
+
+def _opposite(term: Node) -> Node:
+    factors = term.args if term.op == "mul" else (term,)
+    scale, *rest = factors if factors[0].op == "number" else (ONE, *factors)
+    return mul(*[number(-scale.fraction)] * (scale != MINUS_ONE or not rest), *rest)
 
 
 def _as_power(factor: Node) -> tuple[Node, int]:

@@ -8,17 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
 from itertools import product
 from math import factorial, prod
-
-from sympy.utilities.iterables import multiset_partitions
 
 from mdlsym.algebra.normal import collect
 from mdlsym.budget import spend
 from mdlsym.calculus.indices import as_deltas, as_sum, without_deltas
 from mdlsym.calculus.moments.statistics import Mean, Rewritten
-from mdlsym.calculus.quadratics import LINEAR, is_length, squared
+from mdlsym.calculus.quadratics import LINEAR, is_length, squared, zero_like
 from mdlsym.calculus.scopes import (
     GAUSSIAN,
     drawn_from,
@@ -31,16 +28,18 @@ from mdlsym.calculus.scopes import (
 from mdlsym.calculus.working import Working
 from mdlsym.catalogue import LAWS
 from mdlsym.errors import OutOfReach
-from mdlsym.formula.build import ONE, ZERO, add, make, mul, number, sizes, substitute
+from mdlsym.formula.build import ONE, ZERO, add, make, mul, number, power, sizes, sub, substitute
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.templates import about
-from mdlsym.formula.tree import BINDERS, Node, free_names, walk
+from mdlsym.formula.tree import BINDERS, Node, contains, free_names, walk
 
 MOST_MEMBERS = 6
 
-Term = tuple[tuple[tuple[Node, Node, Node], ...], Node]
-"""The index and the ends of each enclosing sum, outermost first, and the summand."""
+Ranges = tuple[tuple[Node, Node, Node], ...]
+"""The index and the ends of each enclosing sum, outermost first."""
+
+Term = tuple[Ranges, Node]
 
 
 def families_in(node: Node, scope: Scope) -> list[Variable]:
@@ -115,15 +114,34 @@ def by_members(body: Node, scope: Scope, mean: Mean) -> Node:
     families = {family.symbol: family for family in families_in(body, scope)}
     if factor := _one_product(body, families, scope, mean):
         return factor
+    is_scaled = body.op == "mul" and sum(bool(random_variables(x, scope)) for x in body.args) == 1
+    if (body.op == "add" or is_scaled) and contains(body, "product"):
+        return make(body.op, *(mean(arg, scope) for arg in body.args))
     results = []
     for ranges, term in _Puller(families, scope, body).terms(as_deltas(body)):
         inner = scope
         for index, low, high in ranges:
             inner = inside(make("sum", ZERO, index, low, high), inner)[2]
-        value = _with_coincidences(term, families, inner, mean)
-        total = reduce(lambda part, ends: make("sum", part, *ends), reversed(ranges), value)
-        results.append(without_deltas(total, scope))
-    return without_deltas(collect(add(*results), scope), scope)
+        for same, value in _coincidences(term, families, inner, mean):
+            results.append(without_deltas(_summed(ranges, same, value), scope))
+    return without_deltas(collect(add(zero_like(body), *results), scope), scope)
+
+
+def _summed(ranges: Ranges, same: list[tuple[Node, Node]], value: Node) -> Node:
+    """Sum a value where some indices coincide. Two that have one range need one sum."""
+    ends = {index: (low, high) for index, low, high in ranges}
+    is_nested = any(part in ends for pair in ends.values() for end in pair for part in walk(end))
+    merged: dict[Node, Node] = {}
+    for a, b in ([substitute(index, merged) for index in pair] for pair in same):
+        if a != b and a in ends and ends[a] == ends.get(b) and not is_nested:
+            del ends[b]
+            merged.update({old: substitute(new, {b: a}) for old, new in merged.items()} | {b: a})
+        else:
+            value = mul(make("delta", a, b), value)
+    value = substitute(value, merged)
+    for index in reversed(ends):
+        value = make("sum", value, index, *ends[index])
+    return value
 
 
 def _one_product(
@@ -133,10 +151,13 @@ def _one_product(
     if body.op != "product" or body.shape:
         return None
     factor, index, inner = inside(body, scope)
-    is_own = all(_indices(m) == (index,) for m in _members(factor, families))
+    is_own = all(indices_of(m) == (index,) for m in members_in(factor, families))
     if not is_own or any(not v.indices for v in random_variables(factor, scope)):
         return None
-    return make("product", mean(factor, inner), index, *body.args[2:])
+    value, (low, high) = mean(factor, inner), body.args[2:]
+    if index.name in free_names(value):
+        return make("product", value, index, low, high)
+    return power(value, collect(add(sub(high, low), ONE), scope))
 
 
 class _Puller:
@@ -199,11 +220,11 @@ def _is_member(node: Node, families: dict[Node, Variable]) -> bool:
     return family is not None and node.op == own_member(family).op
 
 
-def _members(node: Node, families: dict[Node, Variable]) -> list[Node]:
+def members_in(node: Node, families: dict[Node, Variable]) -> list[Node]:
     return list(dict.fromkeys(part for part in walk(node) if _is_member(part, families)))
 
 
-def _indices(member: Node) -> tuple[Node, ...]:
+def indices_of(member: Node) -> tuple[Node, ...]:
     is_of_vector = member.op == "entry" and sizes(member.args[0])[1] == ONE
     return member.args[1:2] if is_of_vector else member.args[1:]
 
@@ -212,15 +233,20 @@ Partition = tuple[tuple[Node, ...], ...]
 
 
 def _partitions(members: Sequence[Node]) -> Iterator[Partition]:
-    for blocks in multiset_partitions(len(members)) if members else [[]]:
-        yield tuple(tuple(members[k] for k in block) for block in blocks)
+    if not members:
+        yield ()
+        return
+    for blocks in _partitions(members[:-1]):
+        yield (*blocks, (members[-1],))
+        for k, block in enumerate(blocks):
+            yield (*blocks[:k], (*block, members[-1]), *blocks[k + 1 :])
 
 
-def _with_coincidences(
+def _coincidences(
     term: Node, families: dict[Node, Variable], scope: Scope, mean: Mean
-) -> Node:
-    """Add up, by Moebius inversion, what each way of coinciding adds to the mean."""
-    members = _members(term, families)
+) -> Iterator[tuple[list[tuple[Node, Node]], Node]]:
+    """Yield each way in which indices coincide, and what it adds by Moebius inversion."""
+    members = members_in(term, families)
     if len(members) > MOST_MEMBERS:
         raise OutOfReach(f"a product of more than {MOST_MEMBERS} members is beyond the limit")
     means: dict[frozenset[tuple[Node, ...]], Node] = {}
@@ -229,20 +255,19 @@ def _with_coincidences(
         if blocks not in means:
             table, inner = dict[Node, Node](), scope
             for block in sorted(blocks, key=repr):
-                law = law_at(families[block[0].args[0]], _indices(block[0]))
+                law = law_at(families[block[0].args[0]], indices_of(block[0]))
                 x, inner = drawn_from(law, "uvwz", inner, *block[0].shape)
                 table |= dict.fromkeys(block, x)
             means[blocks] = mean(substitute(term, table), inner)
         return means[blocks]
 
-    parts = []
     for blocks in _partitions(members):
         pairs = [(block[0], other) for block in blocks for other in block[1:]]
         same = [
-            ends
+            (i, j)
             for a, b in pairs
-            for ends in zip(_indices(a), _indices(b), strict=False)
-            if ends[0] != ends[1]
+            for i, j in zip(indices_of(a), indices_of(b), strict=False)
+            if i != j
         ]
         if any(a.args[0] != b.args[0] for a, b in pairs) or any(
             holds(make("ne", *ends), scope) for ends in same
@@ -254,5 +279,4 @@ def _with_coincidences(
             addends.append(mul(number(weight), merged(frozenset(b for cut in finer for b in cut))))
         value = collect(add(*addends), scope)
         if value.op != "zeros" and value != ZERO:
-            parts.append(mul(*(make("delta", *ends) for ends in same), value))
-    return add(*parts) if parts else collect(mul(ZERO, term), scope)
+            yield same, value

@@ -12,6 +12,7 @@ from mdlsym.budget import spend
 from mdlsym.calculus.logarithms import with_split_logarithms
 from mdlsym.calculus.moments import families
 from mdlsym.calculus.moments.averaging import Averager
+from mdlsym.calculus.moments.extremes import with_extremes
 from mdlsym.calculus.moments.grams import as_wisharts
 from mdlsym.calculus.moments.statistics import (
     Rewritten,
@@ -85,7 +86,7 @@ def mean(body: Node, scope: Scope, working: Working, depth: int = 0) -> Node:
     if ancestors(drawn, scope):
         return ways.by_levels(working)
     if families.families_in(body, scope):
-        return working.first(ways.by_totals, ways.as_arrays, ways.by_members)
+        return working.first(ways.by_extremes, ways.by_totals, ways.as_arrays, ways.by_members)
     return working.first(
         partial(_directly, make("expectation", body), scope),
         ways.by_logarithms,
@@ -162,6 +163,9 @@ class _Ways:
         size = power(make("trace", leaf.law.args[1]), (order + 1) // 2)
         mean(size, self.scope, inner := working.aside(), self.depth)
         working.assume(inner.conditions, self.scope)
+
+    def by_extremes(self, working: Working) -> Node | None:
+        return self._of(with_extremes(self.body, self.scope, quietly), working)
 
     def by_totals(self, working: Working) -> Node | None:
         return self._of(families.with_totals(self.body, self.scope, working), working)

@@ -19,7 +19,7 @@ from mdlsym.calculus.integrals.sums import summed
 from mdlsym.calculus.moments.elliptical import joint_mean
 from mdlsym.calculus.quadratics import degree
 from mdlsym.calculus.scalars import Scalars
-from mdlsym.calculus.scopes import assuming, declaring, observed, random_variables
+from mdlsym.calculus.scopes import assuming, declaring, family_of, observed, random_variables
 from mdlsym.calculus.working import Diverges, Working
 from mdlsym.catalogue import LAWS
 from mdlsym.errors import OutOfReach
@@ -46,6 +46,8 @@ def expect(node: Node, scope: Scope, working: Working) -> Node:
     if any(v.law and random_variables(v.law, scope) for v in drawn):
         raise OutOfReach("no rule of integration covers a law whose parameters are random")
     orders = islice(permutations(drawn), _MOST_ORDERS)
+    if degree(node, {v.symbol.name for v in drawn}) is not None and all(map(_has_moments, drawn)):
+        return working.first(partial(_in_turn, node, tuple(drawn), scope))
     return working.first(
         partial(_jointly, node, drawn, scope),
         *(partial(_in_turn, node, order, scope) for order in orders),
@@ -164,12 +166,18 @@ def _over_one(node: Node, variable: Variable, scope: Scope, working: Working) ->
     return _noted(node, moment, average.view, scope, working)
 
 
+def _has_moments(variable: Variable) -> bool:
+    """Tell whether the law's record has a formula for all moments."""
+    record = LAWS[family_of(variable)]
+    return bool(record.moment) and not (record.has_moment or record.optional)
+
+
 def _by_moments(node: Node, variable: Variable, scope: Scope) -> Node | None:
     """Average a polynomial by the law's formula for its moments."""
     x, law = variable.symbol, variable.law
     assert law is not None
     record = LAWS[law.name]
-    if not record.moment or record.has_moment or record.optional or record.values != "real":
+    if not _has_moments(variable):
         return None
     view = Scalars(scope, node, moving=[x.name])
     if degree(node, {x.name}) not in range(HIGHEST_POWER) or not view.forms[0].is_polynomial(

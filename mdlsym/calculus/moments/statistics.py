@@ -45,7 +45,7 @@ from mdlsym.formula.build import (
 )
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import BINDERS, Node, free_names
+from mdlsym.formula.tree import BINDERS, Node, contains, free_names
 
 Mean = Callable[[Node, Scope], Node]
 Rewritten = tuple[Node, Scope]
@@ -137,7 +137,10 @@ def _by_regression(
         raise OutOfReach(f"{to_latex(s)} is neither real nor circular")
     gap = moments.centred(s)
     variance = moments.of(squared(gap))
-    law = make("law", ZERO, ONE, value=family)
+    spreads = [make("gt", variance, ZERO)]
+    if contains(body, "cases", "sign"):  # a continuous function needs no such condition
+        working.assume(spreads, scope)
+    law, scope = make("law", ZERO, ONE, value=family), assuming(scope, *spreads)
     u, wider = drawn_from(law, "uvwz", scope)
     fresh_gap = mul(make("sqrt", variance), u)
     shifts = {}
