@@ -62,10 +62,11 @@ HYPERGEOMETRIC = tuple(
     Primitive(name, both(f"special.{name}({arguments})", error), error=64, reach=UP_TO_LARGEST,
               ball=ball, exits=True, title=f"the function {name[3:].upper()}")
     for name, arguments, ball, error in (
-        ("hyp0f1", "{0}, {1}", lambda b, z: acb(z).hypgeom_0f1(b), None),
+        ("hyp0f1", "{0}, {1}", lambda b, z: acb(z).hypgeom_0f1(b),
+         fails_where(lambda b, _: b > 100)),
         ("hyp1f1", "{0}, {1}, {2}", lambda a, b, z: acb(z).hypgeom_1f1(a, b),
          _kummer_error),
-        ("hyp2f1", "{0}, {1}, {2}, {3}", lambda a, b, c, z: acb(z).hypgeom_2f1(a, b, c), _far),
+        ("hyp2f1", "{0}, {1}, {2}, {3}", lambda a, b, c, z: acb(z).hypgeom_2f1(a, b, c), None),
     )
 )
 SPECIAL = (
@@ -207,13 +208,13 @@ SPECIAL = (
         ball=lambda x, a, b: acb(x).beta_lower(acb(a), acb(b)), slow=True,
         batch=lambda x, a, b: scipy("betainc")(a, b, x) * scipy("beta")(a, b),
         primitives=(
-            Primitive("beta_cdf", Call("special.betainc({0}, {1}, {2})"),
+            Primitive("beta_cdf", Call("_beta(special.betainc, {0}, {1}, {2})"),
                       Call("special.betainc({0}, {1}, {2})",
                            error=lambda a, b, _: 5e4 * (min(a, b) < 0.1 or max(a, b) > 100)),
                       matlab=Call("betainc({2}, {0}, {1})", error=lambda a, b, _: 8 * (a + b)),
                       title="the incomplete beta function", ball=primitive_balls.incomplete_beta,
                       error=64, reach=UP_TO_LARGEST, exits=True),
-            Primitive("beta_tail", Call("special.betaincc({0}, {1}, {2})"),
+            Primitive("beta_tail", Call("_beta(special.betaincc, {0}, {1}, {2})"),
                       ball=lambda a, b, x: primitive_balls.incomplete_beta(b, a, 1 - x),
                       error=64, reach=UP_TO_LARGEST, exits=True),
         ),

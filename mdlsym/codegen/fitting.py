@@ -9,11 +9,14 @@ import numpy as np
 
 from mdlsym.catalogue import PRIMITIVES
 from mdlsym.codegen.ir.expr import (
+    HALF,
     IMAGINARY,
     ONE,
     ZERO,
     Expr,
+    apply,
     factors,
+    fraction,
     mul,
     node,
     results,
@@ -27,11 +30,12 @@ from mdlsym.codegen.ir.translate import UNDEFINED
 from mdlsym.codegen.ir.wide import widen
 from mdlsym.codegen.kernel import Kernel
 from mdlsym.codegen.library import Library
-from mdlsym.codegen.measure.accuracy import Accuracy, Sample
+from mdlsym.codegen.measure.accuracy import Accuracy, Sample, has_few_digits
 from mdlsym.codegen.measure.exact import MOST_TERMS, nearest
 from mdlsym.codegen.measure.model import Model
 from mdlsym.codegen.measure.reference import FINE, Reference, true_values
 from mdlsym.codegen.measure.sampling import Domain, Sampler, sampled_terms
+from mdlsym.codegen.rewrites.algebra import atoms, collect, flatten, is_function
 from mdlsym.codegen.rewrites.stabilise import Edit, Stabiliser
 from mdlsym.codegen.targets.numpy import evaluator
 from mdlsym.errors import InputError, OutOfReach
@@ -100,6 +104,12 @@ class _Search:
             points = [*points, *compress(extra, Reference(formula, extra).is_normal())]
         return Reference(formula, points, self.library)
 
+    @property
+    def serious(self) -> int:
+        """The number of points seen at which few digits are right."""
+        errors = [(seen, seen.errors(self.stable)) for seen in self.seen]
+        return sum(int(has_few_digits(e, seen.allowed(e)).sum()) for seen, e in errors)
+
     def notes(self) -> list[str]:
         bodies = (self.formula, *(loop.value.body for loop in self.loops))
         used = (part for part in walk(*bodies) if part.op in PRIMITIVES and part.names)
@@ -123,7 +133,7 @@ class Fit:
         edits = [edit for part in common for edit in _Search(part, domain, library).edits]
         self._searches: list[_Search | None] = []
         for formula in spelled:
-            search = None if formula is UNDEFINED else _Search(formula, domain, library, edits)
+            search = None if formula is UNDEFINED else _by_parts(formula, domain, library, edits)
             self._searches.append(search)
             edits += [edit for edit in search.edits if edit not in edits] if search else []
         found = [search for search in self._searches if search]
@@ -168,6 +178,36 @@ class Fit:
                 cases += samples(Reference(search.formula, few, search.library), place, exact=True)
                 notes += search.notes()
         return Accuracy(held_out, others, cases, list(dict.fromkeys(notes)))
+
+
+def _by_parts(formula: Expr, domain: Domain, library: Library, edits: list[Edit]) -> _Search:
+    """Stabilise first, and alone, each difference of special functions in fewer variables.
+
+    If few digits remain somewhere, start again with the common functions factored out.
+    """
+    formula = transform(formula, _near_one)
+    for part in walk(formula):
+        special = [a.op for a in atoms(part) if a.op in PRIMITIVES and PRIMITIVES[a.op].error]
+        is_difference = part.op == "add" and len(special) == 2 and len(set(special)) == 1
+        if is_difference and part.names < formula.names:
+            with suppress(InputError):
+                edits = [*edits, *_Search(part, domain, library).edits]
+    search = _Search(formula, domain, library, edits)
+    if search.serious and (other := collect(formula)) is not formula:
+        return min(search, _Search(other, domain, library, edits), key=lambda one: one.serious)
+    return search
+
+
+def _near_one(_: Expr, expr: Expr) -> Expr:
+    """Give log(a/b) a form for a near b, if a function cancels in their difference."""
+    if expr.op != "log" or expr.is_complex:
+        return expr
+    top, bottom = fraction(expr.args[0])
+    gap = flatten(top - bottom)
+    if not any(is_function(atom) and atom not in atoms(gap) for atom in atoms(top)):
+        return expr
+    is_near = node("lt", apply("abs", gap / bottom), HALF)
+    return node("where", is_near, apply("log1p", gap / bottom), expr, value="near_one")
 
 
 def slopes(formulas: Sequence[Expr], domain: Domain, library: Library) -> dict[Expr, list[Fit]]:

@@ -15,7 +15,7 @@ from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import Node
 
 _POWERS = (150, 100, 50, 30, 15, 9, 6, 4, 3, 2, 1, 0)
-_MOST_BOUNDS = 6
+_MOST_BOUNDS = 9
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def narrowing(samples: Sequence[Sample], scope: Scope) -> list[Bound] | None:
     while bad.any() and options and len(chosen) < _MOST_BOUNDS:
         floor = worth.sum() / 100 + 1e-9
         bound, kept = max(options, key=lambda o: bad[~o[1]].sum() / (worth[~o[1]].sum() + floor))
-        if not bad[~kept].any() or worth[kept].sum() < worth.sum() / 20:
+        if not bad[~kept].any() or worth[kept].sum() < worth.sum() / 100:
             return None
         chosen.append(bound)
         bad, worth = bad & kept, worth * kept

@@ -1,5 +1,6 @@
 """Build the function for formulas without arrays."""
 
+import cmath
 from contextlib import suppress
 from dataclasses import replace
 
@@ -47,7 +48,8 @@ def scalar_function(
     others, notes = list(accuracy.others), list(accuracy.notes)
     for unknown, own in fits.items():
         for rate in own:
-            others += [replace(sample, by=unknown.value) for sample in rate.accuracy().samples]
+            finite = (sample for sample in rate.accuracy().samples if cmath.isfinite(sample.value))
+            others += [replace(sample, by=unknown.value) for sample in finite]
         if any(UNDEFINED in results(rate.kernel.stable) for rate in own):
             notes.append(f"The derivative by {unknown.value} has no closed form here, and is NaN.")
     rates = {

@@ -170,16 +170,15 @@ class ArrayBuilder:
         return [miss for fit in weak for miss in fit.accuracy().misses]
 
     def _notes(self) -> list[str]:
+        notes = [f"Sizes that the declarations leave open were up to {LONG}."]
         if self.is_algebra:
-            return [
-                f"Errors are relative to the largest entry. The inputs were small matrices, scaled "
-                f"by up to {ALGEBRA_RANGE:.0e} either way, with condition numbers up to about 1e8."
+            notes = [
+                f"The inputs were small, scaled by up to {ALGEBRA_RANGE:.0e} either way, with "
+                "condition numbers up to about 1e8."
             ]
-        note = f"Sizes that the declarations leave open were up to {LONG}."
-        return [
-            note,
-            *["Errors are relative to the largest entry."] * any(t.shape for t in self.trees),
-        ]
+        if self.truths.is_normwise or any(tree.shape for tree in self.trees):
+            notes.append("The errors and changes of an array are relative to its largest entry.")
+        return notes
 
 
 def _rescaled(kernel: Kernel, formula: Formula, unit: Expr) -> Kernel:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fractions import Fraction
 from functools import reduce
+from itertools import permutations
 
 from mdlsym.codegen.arrays.products import Chain, Products
 from mdlsym.codegen.arrays.quantities import LONGEST, Quantities
@@ -235,6 +236,8 @@ class Lowering:
                 return scale * self._summed(*links)
             case "mul":
                 return self._form(tree, self.products.chain(tree), "scalar")
+            case "trace" if self.reductions.plan.centred and (pencil := self._pencil(args[0])):
+                return pencil
             case "trace":
                 return self._form(tree, self.products.chain(args[0]), "trace")
             case "entry":
@@ -245,12 +248,35 @@ class Lowering:
                 return self._norm(tree)
             case "eigenvalue" if not self.structure.is_hermitian(args[0]):
                 raise OutOfReach("only a symmetric or Hermitian matrix has ordered eigenvalues")
+            case "eigenvalue" if self.products.roots(args[0]) and (
+                triangle := self.products.triangle(args[0])
+            ):
+                root = step(tree.name, step("singular_values", triangle[1]))
+                return triangle[0] * self._quantity(tree, root, "singular") ** 2
             case "eigenvalue" | "singular":
                 values = "eigenvalues" if op == "eigenvalue" else "singular_values"
                 return self._quantity(tree, step(tree.name, step(values, self.matrix(args[0]))), op)
             case "rank":
                 return self._quantity(tree, step("rank", self.matrix(args[0])), op)
         raise OutOfReach(f"code cannot be generated for this use of {op} on a matrix")
+
+    def _pencil(self, product: Node) -> Expr | None:
+        """Write tr(S^-1 T) as n + log det T - log det S, plus what is left when T is near S."""
+        factors = product.args if product.op == "mul" and len(product.args) == 2 else ()
+        for inverse, top in permutations(factors, 2):
+            bottom, times = inverse_base(inverse) or (top, 0)
+            if times == 1 and all(map(self.structure.is_definite, (top, bottom))):
+                upper, lower = (step("cholesky", self.matrix(side)) for side in (top, bottom))
+                ratio = step("solve", step("adjoint", lower), step("adjoint", upper))
+                roots, size = step("stack", step("singular_values", ratio)), top.shape[0]
+                with self._running(product, build.symbol(_POSITION), build.ONE, size) as index:
+                    root = self.known.of(step("entry", roots, index, number(1)), "root")
+                self.known.assume(node("lt", 0, root))
+                term = self.known.step(root**2 - 1 - 2 * apply("log", root))
+                excess = self.known.of(step("sum", step("terms", term, index)), "excess")
+                logs = [self.scalar(make("log", make("det", side))) for side in (top, bottom)]
+                return add(self.scalar(size), logs[0], -logs[1], excess)
+        return None
 
     def _norm(self, tree: Node) -> Expr:
         (array,), kind = tree.args, tree.name
@@ -308,8 +334,15 @@ class Lowering:
     def _determinant(self, tree: Node) -> Expr:
         (matrix,), sign = tree.args, ONE
         scale, size = ONE, None
+        if (inverse := inverse_base(matrix)) is not None:
+            return self.scalar(make("det", inverse[0])) ** -inverse[1]
+        if matrix.op == "mul" and all(part.shape in ((), matrix.shape) for part in matrix.args):
+            order = self.scalar(matrix.shape[0])
+            numbers = (self.scalar(part) ** order for part in matrix.args if not part.shape)
+            return mul(*numbers, *(self.scalar(make("det", m)) for m in matrix.args if m.shape))
         if small := self.products.small_part(matrix):
-            scale, size = small[0], step("log_det_squares", step("singular_values", small[1]))
+            scale, ratio, root = small
+            size = step("log_det_squares", step("singular_values", root), self.known.step(ratio))
         elif rest := self._beside_identity(matrix):
             size = step("log_det_values", step("eigenvalues", self.matrix(rest)))
         elif triangle := self.products.triangle(matrix):

@@ -245,8 +245,8 @@ class Products:
         half = _half(links)
         return self.multiplied(half) if half else None
 
-    def small_part(self, tree: Node) -> tuple[Expr, Step] | None:
-        """Return s and F, if a matrix has the determinant of s (I + F^H F)."""
+    def small_part(self, tree: Node) -> tuple[Expr, Expr, Step] | None:
+        """Return s, r and F, if a matrix has the determinant of s (I + r F^H F)."""
         chains = [self.chain(term) for term in tree.args] if tree.op == "add" else []
         units = [chain for chain in chains if not chain.links]
         if len(units) != 1 or not self.known.is_positive(units[0].scale):
@@ -258,5 +258,7 @@ class Products:
             half = next(filter(None, halves), None)
             if not half or not self.known.is_nonnegative(chain.scale):
                 return None
-            rows.append(self.value(Chain((chain.scale / units[0].scale) ** HALF, half, tree)))
-        return units[0].scale, self.stacked(rows)
+            rows.append(Chain(chain.scale / units[0].scale, half, tree))
+        ratio = ONE if rows[1:] else rows[0].scale
+        blocks = [self.value(replace(row, scale=(row.scale / ratio) ** HALF)) for row in rows]
+        return units[0].scale, ratio, self.stacked(blocks)

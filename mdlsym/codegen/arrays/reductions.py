@@ -42,7 +42,7 @@ class Plan:
     ``shift`` takes the largest term out of a sum of exponentials, and counts the terms from 0
     ("peak") or from that term ("flat"). ``logs`` says which products become sums of logarithms.
     ``centred`` expands each vector about its mean, with the vector ``weights`` as weights, or about
-    its projection on the vector ``basis``.
+    its projection on the vector ``basis``; and a matrix about another, in tr(S^-1 T).
     """
 
     shift: Literal["peak", "flat", "none"] = "peak"
@@ -204,17 +204,23 @@ class Reductions:
                     changed = changed if inside_only else substitute(changed, {copy: counted})
             yield changed
 
+    def _mean(self, x: Expr, along: Expr, basis: Expr, index: Step, count: Expr) -> Expr:
+        """Fit a multiple of the basis. A second pass is exact where one entry outweighs all."""
+        mean, total = ZERO, self._sum(_closed(along * basis), index, count)
+        for _ in range(1 if along is ONE else 2):
+            gap = self.known.named(x - mean * basis, "gap")
+            change = self._sum(along * gap, index, count) / total
+            change = change if along is ONE else f("where", node("eq", total, 0), 0, change)
+            mean = self.known.named(mean + change, "mean")
+        return mean
+
     def _about_means(self, body: Expr, index: Step, count: Expr) -> list[Expr]:
         """Split a term into its value at the means, and its departures from that."""
         known, special = self.known, (self.plan.weights, self.plan.basis)
         weight, basis = ((vector and self.entry(vector, index)) or ONE for vector in special)
         along = weight * f("conj", basis)
         means = {
-            x: known.named(
-                self._sum(along * x, index, count)
-                / self._sum(_closed(along * basis), index, count),
-                "mean",
-            )
+            x: self._mean(x, along, basis, index, count)
             for x in variables(body)
             if x in self.entries
             and self.entries[x][1] is index

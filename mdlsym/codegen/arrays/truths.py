@@ -15,7 +15,7 @@ from mdlsym.codegen.arrays.inputs import Inputs
 from mdlsym.codegen.measure.accuracy import EPSILON, TARGET, Sample
 from mdlsym.codegen.measure.model import Array
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import Node, free_names
+from mdlsym.formula.tree import Node, contains, free_names
 from mdlsym.numeric.evaluate import compile_tree
 
 _VANISHING = arb(2) ** -1100
@@ -50,7 +50,7 @@ class Truth:
         noise = noise + 1j * across if declared.field == "complex" else noise
         if declared.properties & {"hermitian", "symmetric"}:
             noise = (noise + (noise.conj() if "hermitian" in declared.properties else noise).T) / 2
-        is_whole = self.owner.is_algebra and "diagonal" not in declared.properties
+        is_whole = self.owner.is_normwise and "diagonal" not in declared.properties
         return value + 100 * EPSILON * noise * (
             np.max(np.abs(value)) if is_whole else np.abs(value)
         )
@@ -64,7 +64,7 @@ class Truth:
             if not np.isfinite(size):
                 error = 0.0 if (np.isfinite(true) | np.isinf(found)).all() else inf
             elif all(ball.contains(0) for ball in self.balls):  # no error is relative to 0
-                error = 0.0 if np.isfinite(found).all() else inf
+                error = inf if np.isnan(found).any() else 0.0
             else:
                 error = float(
                     np.nan_to_num(np.abs(found - true).max() / max(size, 2.3e-308), nan=inf)
@@ -88,6 +88,8 @@ class Truths:
 
     def __init__(self, trees: Sequence[Node], scope: Scope, is_algebra: bool) -> None:
         self.scope, self.is_algebra = scope, is_algebra
+        self.is_normwise = is_algebra or not any(contains(tree, "entry") for tree in trees)
+        """Whether the entries of an array may change by a share of the largest, or of their own."""
         self.functions = [compile_tree(tree, scope) for tree in trees]
         self.bounds = [b for b in scope.constraints if free_names(b) <= scope.variables.keys()]
         self.tests = {

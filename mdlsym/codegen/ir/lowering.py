@@ -42,6 +42,8 @@ def lower(expr: Expr) -> Expr:
             return _product(expr)
         case "within" | "shared":
             return lower(expr.args[0])
+        case "plain" if expr.args[0].op in PRIMITIVES:  # its caller has chosen the side of a cut
+            return node("plain", node(expr.args[0].op, *map(lower, expr.args[0].args)))
         case "series":
             argument = lower(expr.args[0] ** expr.value.step)
             numbers = tuple(map(float, coefficients(expr.value)))

@@ -45,6 +45,8 @@ def spell(expr: Expr, library: Library = NUMPY) -> Expr:
             index, *outer = part.value.parameters
             body = substitute(part.value.body, dict(zip(outer, part.args[2:], strict=True)))
             return loop(part.op, spell(body, library), index, *part.args[:2])
+        if part.op == "hyp0f1" and not part.is_complex:
+            return _by_bessel(part)
         return f(part.op, *part.args) if part.op in FUNCTIONS else _into_loop(part)
 
     return transform(expr, change)
@@ -77,6 +79,16 @@ def _special_case(op: str, args: tuple[Expr, ...], library: Library) -> Expr | N
                 step = 2 * (first - 1) / last * apply(op, first - 1, last)
                 return apply(op, first - 2, last) + (step if op == "besselk" else -step)
     return None
+
+
+def _by_bessel(series: Expr) -> Expr:
+    """Away from 0, take 0F1 from the Bessel functions, whose far ranges are known."""
+    b, z = series.args
+    for sign, op in ((1, "besseli"), (-1, "besselj")):
+        root = (sign * z) ** Fraction(1, 2)
+        far = apply("gamma", b) * root ** (1 - b) * apply(op, b - 1, 2 * root)
+        series = apply("where", node("lt", 1 + apply("abs", b), sign * z), spell(far), series)
+    return series
 
 
 def _binomial(n: Expr, k: Expr) -> Expr:

@@ -9,7 +9,11 @@ import numpy as np
 
 TARGET = 1e-12
 EPSILON = 2.0**-52
-FEW_DIGITS = 1e-3
+
+
+def has_few_digits(error: Any, allowed: Any) -> Any:
+    """Tell whether under three digits are right, where the conditioning allows three more."""
+    return (error > 1e-3) & (error > 1000 * allowed)
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,7 @@ class Sample:
 
     @property
     def is_serious(self) -> bool:
-        """Whether few digits or none are right, where the conditioning allows many more."""
-        return self.error > max(FEW_DIGITS, 1000 * self.allowed)
+        return bool(has_few_digits(self.error, self.allowed))
 
     @property
     def is_fit_for_a_test(self) -> bool:

@@ -133,7 +133,7 @@ class Exact:
             return [self._loop(expr, *row) for row in zip(*columns, strict=True)]
         if not expr.names:
             return [operation(expr)(*(column[0] for column in columns))] * self.count
-        spend(3 + self.count * (1 + ctx.prec // 600))
+        spend(30 + self.count * (2 + ctx.prec // 300))
         return list(map(operation(expr), *columns))
 
     @staticmethod

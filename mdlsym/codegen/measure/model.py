@@ -160,7 +160,7 @@ class Model:
 
     def _compute(self, expr: Expr) -> Any:
         op = expr.op
-        spend(4 + self.count // 100)
+        spend(25 + self.count // 50)
         if op == "literal":
             return np.full(self.count, expr.value)
         if op == "where":
@@ -179,6 +179,7 @@ class Model:
             return reduce(lambda total, c: _multiply(total, args[0]) + c, others, start)
         if op == "sqrt" and not expr.is_complex:
             return np.sqrt(args[0])
+        spend(3 * self.count)
         rows = zip(*(arg.tolist() for arg in args), strict=True)
         values = [_rounded(self.library, op, *row) for row in rows]
         return np.array(values, dtype=complex if expr.is_complex else float)

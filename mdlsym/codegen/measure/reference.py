@@ -204,7 +204,7 @@ class Reference:
             group = [p for p in points if p.precision == precision and p.beside is None]
             for name in self.model.points if group else ():
                 if name.field != "integer" and name.value in self.formula.names:
-                    turns = (1, -1, 2**-10, 2**-10 * 1j)[: 3 + name.is_complex]
+                    turns = (1, -1, 2**-10, 2**-10 * 1j, -1j)[: 3 + 2 * name.is_complex]
                     changes = [self._changes(group, name, turn, precision) for turn in turns]
                     for point, *sizes in zip(group, *changes, strict=True):
                         z = point.coordinates[name]

@@ -33,6 +33,8 @@ from mdlsym.codegen.rewrites.logarithms import logarithm, merge_exponentials, ta
 from mdlsym.codegen.rewrites.series import first_term_and_rest, nested, series, small_order
 
 _ODD = ("expm1", "log1p", "sin", "sinh", "tan", "tanh", "atan", "atanh", "asin", "asinh", "Si")
+_TAILS = (("gammainc", "gammaincc"), ("beta_cdf", "beta_tail"), ("marcump", "marcumq"))
+_COMPLEMENTS = {one: other for pair in _TAILS for one, other in (pair, pair[::-1])}
 _QUARTER, _NEAR = Fraction(1, 4), Fraction(1, 8)
 f = apply
 
@@ -119,10 +121,10 @@ def split(site: Site, atom: Expr) -> Expr | None:
             return _hypergeometric(site, *atom.args)
         case "acos" if site.small(u):
             return PI / 2 - f("asin", u)
-        case "gammainc" | "gammaincc" if site.ratio(atom) > 0.5:
+        case _ if op in _COMPLEMENTS and site.ratio(atom) > 0.5:
             site.above(atom, HALF)
-            return 1 - f("gammaincc" if op == "gammainc" else "gammainc", *atom.args)
-        case "gammainc":
+            return 1 - f(_COMPLEMENTS[op], *atom.args)
+        case "gammainc" | "beta_cdf":
             return merge_exponentials(site, atom)
         case "gamma" if site.small(u, _QUARTER):
             return (1 + f("expm1", u * series("log_factorial", u))) / u
@@ -221,13 +223,29 @@ def _at_infinity(site: Site, atom: Expr) -> Expr | None:
 
 def _hypergeometric(site: Site, *args: Expr) -> Expr | None:
     *upper, lower, z = args
-    bound = z * mul(*(1 + f("abs", a) for a in upper)) * (1 + 1 / lower)  # on each ratio of terms
+    # This bounds each ratio of terms, apart from the factorial that 0F1 and 1F1 also divide by.
+    first = 1 + f("abs", upper[0]) / lower if upper else 1 / lower
+    bound = z * first * (1 + f("abs", upper[1]) if upper[1:] else Fraction(1, 8))
     valid = every([at_most(bound, _QUARTER), node("lt", 0, lower)])
     if not site.note(valid):
-        return None
+        return _kummer_far_out(site, upper[0], lower, z) if len(upper) == 1 else None
     return nested(
         lambda k: mul(*(a + (k - 1) for a in upper)) * z / ((lower + (k - 1)) * k), 26, valid
     )
+
+
+def _kummer_far_out(site: Site, a: Expr, b: Expr, z: Expr) -> Expr | None:
+    """Expand 1F1 for a large real argument, of either sign."""
+    if z.is_complex:
+        return None
+    sign = site.sign(z)
+    growth, a = (z, b - a) if sign > 0 else (ZERO, a)  # Kummer's transformation
+    size = (f("abs", a) + 12) * (f("abs", a - b) + 13) / z
+    valid = every([at_most(size, _QUARTER), node("lt", 0, flatten(b - a)), node("lt", 0, b)])
+    if not site.note(valid):
+        return None
+    tail = nested(lambda k: (a + (k - 1)) * (a - b + k) / (sign * k * z), 12, valid)
+    return f("exp", growth) * f("gamma", b) / f("gamma", flatten(b - a)) * (sign * z) ** -a * tail
 
 
 def difference(site: Site, atom: Expr, other: Expr) -> Expr | None:

@@ -74,11 +74,29 @@ def scaled(site: Site, expr: Expr) -> tuple[Expr, Expr]:
         case "gammainc" if site.note(valid := at_most(u / ((a := expr.args[0]) + 1), _FAST)):
             total = nested(lambda k: u / (a + k), 40, valid)
             return total / a, a * apply("log", u) - u - apply("lgamma", a)
+        case "beta_cdf":
+            a, b, _ = expr.args
+            if site.note(valid := at_most(u * (1 + b / (a + 1)), _FAST)):
+                total = nested(lambda k: u * (a + b + (k - 1)) / (a + k), 40, valid)
+                gammas = apply("lgamma", a + b) - apply("lgamma", a) - apply("lgamma", b)
+                return total / a, flatten(a * apply("log", u) + b * apply("log1p", -u) + gammas)
+        case "gammaincc" if tail := _far_tail(site, 1 - (a := expr.args[0]), u):
+            return tail, (a - 1) * apply("log", u) - u - apply("lgamma", a)
+        case "expint" if tail := _far_tail(site, expr.args[0], u):
+            return tail / u, -u
         case "abs" if not u.is_complex:
             return scaled(site, site.sign(u) * u)
         case "where":
             return scaled(site, taken(site, expr))
     return expr, ZERO
+
+
+def _far_tail(site: Site, order: Expr, x: Expr) -> Expr | None:
+    """Return x exp(x) E(x) of any order by its asymptotic series, if x is large enough."""
+    for length, ratio in ((10, Fraction(1, 48)), (40, _FAST)):
+        if site.note(valid := at_most((apply("abs", order) + length) / x, ratio)):
+            return nested(lambda k: -flatten(order + (k - 1)) / x, length, valid)
+    return None
 
 
 def taken(site: Site, branch: Expr) -> Expr:

@@ -13,8 +13,20 @@ from math import inf
 import numpy as np
 from flint import ctx
 
-from mdlsym.codegen.ir.expr import LOGIC, Expr, apply, coefficient, every, node, transform, walk
+from mdlsym.codegen.ir.expr import (
+    LOGIC,
+    Expr,
+    apply,
+    coefficient,
+    every,
+    lift,
+    node,
+    substitute,
+    transform,
+    walk,
+)
 from mdlsym.codegen.library import Library
+from mdlsym.codegen.measure.accuracy import has_few_digits
 from mdlsym.codegen.measure.model import Array
 from mdlsym.codegen.measure.reference import Reference
 from mdlsym.codegen.measure.trouble_spot import Site, at_most
@@ -24,6 +36,8 @@ from mdlsym.codegen.rewrites.search import Form, Search
 
 _STEPS = 1500
 """The work allowed for one formula, counted in steps and sizes, so that no clock decides it."""
+_LAST_STEPS = 3000
+"""Up to here the work goes on, but only at the points that have few correct digits."""
 _PATIENCE = {"missed": 4, "singular": 2, "optional": 2}
 """How often the search may fail at each kind of point, for one part."""
 _MOST_BRANCHES = 10
@@ -125,7 +139,9 @@ class Stabiliser:
 
     def _repair(self, part: Expr) -> None:
         patience = dict(_PATIENCE)
-        while self.steps < _STEPS and sum(e.part is part for e in self.edits) < _MOST_BRANCHES:
+        while sum(edit.part is part for edit in self.edits) < _MOST_BRANCHES:
+            if self.steps >= _LAST_STEPS:
+                return
             suspect, queues = self._suspects(part)
             kind = next((kind for kind in patience if patience[kind] and queues[kind]), None)
             if kind is None:
@@ -163,7 +179,8 @@ class Stabiliser:
             np.flatnonzero(suspect).tolist(),
             key=lambda row: (local[row] < 1e-11, points[row].extremity()),
         ):
-            if (part, points[row]) not in self._tried:
+            is_urgent = self.steps < _STEPS or has_few_digits(errors[row], allowed[row])
+            if is_urgent and (part, points[row]) not in self._tried:
                 kind = "missed" if errors[row] > allowed[row] / 4 else "optional"
                 queues["singular" if points[row].beside else kind].append(row)
         for rows in queues.values():
@@ -187,11 +204,24 @@ class Stabiliser:
             search = Search(Site(point, measured, self.library), steps)
             form = search.improve(part)
             value = limit(search.site, form.expr)
+            on_edge = self._on_edge(search, part, row) if search.site.loss(form.expr) > 1e9 else []
         self.steps += search.steps + search.work // 12 + 1
         if any(piece.op == "series" for piece in walk(form.expr)):
             form = replace(form, label="series")
-        forms = [form] if form.expr is not part else []
+        forms = [form, *on_edge] if form.expr is not part else on_edge
         return [*forms, Form(value, form.facts, "limit")] if value else forms
+
+    def _on_edge(self, search: Search, part: Expr, row: int) -> list[Form]:
+        """Put in the variables that are exactly 0 or 1, where a general form may hold 0 log 0."""
+        point = self.reference.points[row]
+        edges = {v: lift(int(x.real)) for v, x in point.coordinates.items() if x in (0, 1)}
+        edges = {v: x for v, x in edges.items() if v.value in part.names}
+        if point.beside or not edges:
+            return []
+        search.most_steps += search.steps
+        form = search.improve(substitute(part, edges))
+        valid = every(node("eq", v, x) for v, x in edges.items())
+        return [Form(node("within", form.expr, valid), form.facts, "edge")]
 
     def _place(
         self, part: Expr, form: Form, row: int, place: int, suspect: Array, required: bool

@@ -140,6 +140,8 @@ class ArrayWriter(ABC):
                 width = _depth(one)
                 rows = (", ".join(codes[k : k + width]) for k in range(0, len(codes), width))
                 codes = [self.steps["block row"].format(row) for row in rows]
+            case "stack" if args[0].op != "terms":
+                pass
             case _ if op in (*_REDUCTIONS, "argmax", "exponents"):
                 depth = _depth(_index(args[0]))
                 if op == "stack":

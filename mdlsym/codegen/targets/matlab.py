@@ -92,7 +92,7 @@ class MatlabArrays(ArrayWriter):
         "slogdet": "signed_log_det({0})",
         "eigenvalues": "spectrum(@eig, ({0} + {0}') / 2)",
         "singular_values": "spectrum(@svd, {0})",
-        "log_det_squares": "sum(log1p({0} .^ 2))",
+        "log_det_squares": "sum(log1p({1} * {0} .^ 2))",
         "log_det_values": "sum(log1p({0}))",
         "log_det_triangle": "2 * sum(log(abs(diag({0}))))",
         "power hermitian": "spectral(@(values__) values__ .^ {1}, {0})",

@@ -184,11 +184,19 @@ def _hurwitz(s: Any, a: Any) -> Any:
         term = term * (s + 2 * k - 1) * (s + 2 * k) / ((2 * k + 1) * (2 * k + 2)) / b / b
     return np.where(s > 1, special.zeta(s, a), total)[()]
 ''',
-    "_marcum": """
+    "_marcum": '''
 @np.errstate(all="ignore")
 def _marcum(tail: Any, m: Any, a: Any, b: Any) -> Any:
-    return tail(np.square(b), 2.0 * m, np.square(a))
-""",
+    """SciPy's function goes wrong where the square of a is nearly too small for a double."""
+    return tail(np.square(b), 2.0 * m, np.where(abs(a) < 1e-100, 0.0, np.square(a)))
+''',
+    "_beta": '''
+@np.errstate(all="ignore")
+def _beta(tail: Any, a: Any, b: Any, x: Any) -> Any:
+    """SciPy's functions go wrong where a and b are both tiny. Only their ratio counts there."""
+    factor = np.maximum(1e-40 / np.maximum(a, b), 1.0)
+    return tail(a * factor, b * factor, x)
+''',
     "_cholesky": '''
 def _cholesky(matrix: Any) -> Any:
     """Return the upper factor, or NaN for a matrix that is not positive definite."""

@@ -57,7 +57,7 @@ class PythonArrays(ArrayWriter):
         "singular_values": "_spectrum(np.linalg.svdvals, {0})",
         "min": "np.amin({0}, -1)",
         "max": "np.amax({0}, -1)",
-        "log_det_squares": "np.log1p({0} * {0}).sum(-1)",
+        "log_det_squares": "np.log1p(_array({1})[..., None] * {0} * {0}).sum(-1)",
         "log_det_values": "np.log1p({0}).sum(-1)",
         "log_det_triangle": "2.0 * np.log(abs(np.linalg.diagonal({0}))).sum(-1)",
         "power hermitian": "_spectral(lambda values__: values__ ** _array({1})[..., None], {0})",

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
 
-from mdlsym.codegen.ir.expr import COMPARISONS, Expr, node, results, walk
+from mdlsym.codegen.ir.expr import COMPARISONS, LOGIC, Expr, node, results, walk
 from mdlsym.codegen.kernel import Kernel
 from mdlsym.codegen.library import Library
 from mdlsym.codegen.targets.base import Text, may_leave_range, safe_bits
@@ -61,6 +61,9 @@ class TracedPrinter(PythonPrinter):
     ) -> list[str]:
         """Print a branch. It is NaN if a value that its condition compares left the range."""
         (line,) = super().branch(expr, condition, names, target)
+        if expr.value in ("limit", "edge"):
+            given = ", ".join(name for part, name in names.items() if part.op not in LOGIC)
+            line += f" + _no_derivative({condition}, {given})"
         risks = [part for part in walk(expr.args[0]) if may_leave_range(part) and self.limit]
         if not risks:
             return [line]

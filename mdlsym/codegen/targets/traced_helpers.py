@@ -21,11 +21,9 @@ def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
     "_scale": '''
 def _scale(mantissa: Any, exponent: Any) -> Any:
     """Multiply by a power of two. A wide number is such a pair, so it cannot overflow."""
-    exponent = np.clip(np.nan_to_num(exponent), -3000.0, 3000.0)
-    third = np.floor(exponent / 3)
-    for part in (third, third, exponent - 2 * third):
-        mantissa = _times_power_of_two(mantissa, part)
-    return mantissa
+    exponent = np.clip(exponent, -2044.0, 2044.0)
+    half = np.floor(exponent / 2)
+    return _times_power_of_two(_times_power_of_two(mantissa, half), exponent - half)
 ''',
     "_above": '''
 def _above(z: Any) -> Any:
@@ -54,6 +52,27 @@ def _polygamma(n: Any, x: Any) -> Any:
     size = np.exp(special.gammaln(n + 1)) * special.zeta(n + 1, x)
     return np.where(n == 0, special.digamma(x), np.where(n % 2 == 1, size, -size))
 """,
+    "_no_derivative": '''
+def _no_derivative(is_limit: Any, *args: Any) -> Any:
+    """Give 0, whose derivative is NaN at a limit, which says nothing of the slope beside it."""
+    zeros = (np.where(is_limit, np.nan_to_num(arg - _constant(arg)), 0.0) for arg in args)
+    return sum(abs(zero) ** 0.5 for zero in zeros)
+''',
+    "_spectral": '''
+def _spectral(function: Any, hermitian: Any) -> Any:
+    """Apply a function, with a first derivative that is right at equal eigenvalues too."""
+    values, vectors = np.linalg.eigh(_constant(hermitian))
+    change = _conj(vectors).mT @ (hermitian - _constant(hermitian)) @ vectors
+    own, step = function(values), 1e-30 * abs(values) + 1e-300
+    tangent = _constant(function(values + 1j * step).imag / step)
+    gap = values[..., :, None] - values[..., None, :]
+    chord = _constant(own[..., :, None] - own[..., None, :]) / gap
+    is_close = abs(gap) <= 1e-5 * abs(values[..., None])
+    slope = np.where(is_close, (tangent[..., :, None] + tangent[..., None, :]) / 2, chord)
+    higher = abs(change) ** 1.5  # is 0, and makes higher derivatives NaN rather than wrong
+    inner = own[..., None] * _eye(*gap.shape[-2:]) + slope * (change + _conj(change).mT) / 2
+    return _matmul(_matmul(vectors, inner + higher), _conj(vectors).mT)
+''',
     "_in_doubles": '''
 def _in_doubles(direct: Any, wide: Any, outside: Any, limit: float, *args: Any) -> Any:
     """Evaluate in doubles, and with wider exponents where an intermediate may leave their range."""
@@ -94,7 +113,8 @@ def _from_parts(real: Any, imaginary: Any) -> Any:
 """,
     "_exponent": """
 def _exponent(x: Any) -> Any:
-    return _real(jnp.frexp(_constant(x))[1])
+    bits = jax.lax.bitcast_convert_type(_constant(x), jnp.int64)
+    return jnp.clip((bits >> 52) & 2047, 1, 2046) - 1022.0
 """,
     "_times_power_of_two": """
 def _times_power_of_two(x: Any, k: Any) -> Any:
