@@ -3,25 +3,33 @@
 This is evidence and no proof, so a derivation that uses it is not ``exact``.
 """
 
-import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
+from dataclasses import replace
+from functools import partial
+from itertools import cycle, islice
+from random import Random
 from typing import Any
 
 import mpmath
 import sympy as sp
+from flint import acb, ctx
 
 from mdlsym.budget import MILLION, within
-from mdlsym.errors import OutOfReach
-
-Point = dict[Any, Any]
+from mdlsym.catalogue.values import Divergent, Undefined, Unknown, magnitude
+from mdlsym.claims import SEED
+from mdlsym.errors import InputError, OutOfReach
+from mdlsym.formula.build import make
+from mdlsym.formula.scope import Scope
+from mdlsym.formula.symbolic import from_sympy
+from mdlsym.formula.tree import Node
+from mdlsym.numeric.evaluate import compile_tree
+from mdlsym.numeric.sampler import Reach, Sampler
 
 FAILURES = (
     ArithmeticError,
     AttributeError,
     KeyError,
-    NameError,
     NotImplementedError,
     RecursionError,
     TypeError,
@@ -32,23 +40,21 @@ FAILURES = (
 )
 """What SymPy and mpmath raise when a request is beyond them."""
 
-_STEPS_TO_PROPOSE = 5 * MILLION
-_SAMPLES, _TRIES, _DIGITS = 6, 2000, 9
+_STEPS_TO_PROPOSE, _STEPS_TO_CONFIRM = 5 * MILLION, 4 * MILLION
+_POINTS, _BITS, _TOLERANCE = 8, 48, 1e-9
 
 
 def proposed(binder: Any, bounds: Sequence[Any]) -> Any:
     """Return the value of an ``Integral`` or a ``Sum``, confirmed within the bounds."""
+    value = None
     with suppress(*FAILURES):
         value = within(_STEPS_TO_PROPOSE, lambda: sp.gammasimp(binder.doit(deep=False)))
-        if value is not None and not value.has(sp.Integral, sp.Sum, sp.oo, -sp.oo, sp.zoo, sp.nan):
-            chosen = list(
-                samples(
-                    list(sp.ordered(binder.free_symbols.union(*(b.free_symbols for b in bounds)))),
-                    bounds,
-                )
-            )
-            if chosen and all(_agrees(binder, value, point) for point in chosen):
-                return value.replace(sp.exp_polar, sp.exp).replace(sp.harmonic, _harmonic)
+    if value is not None and not value.has(sp.Integral, sp.Sum, sp.oo, -sp.oo, sp.zoo, sp.nan):
+        value = value.replace(sp.exp_polar, sp.exp).replace(sp.harmonic, _harmonic)
+        with suppress(InputError, Unknown):
+            confirm = partial(_is_confirmed, *_as_equation(binder, value, bounds))
+            if within(_STEPS_TO_CONFIRM, confirm, count_calls=False):
+                return value
     raise OutOfReach("no closed form was found that passes the numerical check")
 
 
@@ -56,64 +62,31 @@ def _harmonic(n: Any, s: Any = 1) -> Any:
     return sp.digamma(n + 1) + sp.EulerGamma if s == 1 else sp.zeta(s) - sp.zeta(s, n + 1)
 
 
-def _agrees(binder: Any, value: Any, point: Point) -> bool:
-    ((x, *ends),) = binder.limits
-    f = numeric(binder.function, point, x)
-    with mpmath.workdps(20):
-        low, high = (numeric(end, point)() for end in ends)
-        expected = numeric(value.replace(sp.exp_polar, sp.exp), point)()
-        return any(
-            abs(found - expected) <= (abs(expected) + 1e-3) / 10**_DIGITS
-            for found in _estimates(f, low, high, isinstance(binder, sp.Sum))
-        )
+def _as_equation(binder: Any, value: Any, bounds: Sequence[Any]) -> tuple[Node, Scope]:
+    left, scope = from_sympy(binder)
+    right, scope = from_sympy(value, scope)
+    for bound in (bound for bound in bounds if bound is not sp.true):
+        constraint, scope = from_sympy(bound, scope)
+        scope = replace(scope, constraints=(*scope.constraints, constraint))
+    return make("eq", left, right), scope
 
 
-def _estimates(f: Callable[[Any], Any], low: Any, high: Any, is_sum: bool) -> Iterator[Any]:
-    """Yield values by ever more careful methods."""
-    if is_sum and mpmath.isfinite(high - low):
-        yield mpmath.fsum(f(mpmath.mpf(k)) for k in range(int(low), int(high) + 1))
-    elif is_sum:
-        if abs(f(mpmath.mpf(4001))) < abs(f(mpmath.mpf(41))) or not f(mpmath.mpf(4001)):
-            yield mpmath.nsum(f, [low, high])  # it would sum a series whose terms grow, too
-    else:
-        cuts = [x for x in (-10, -1, 0, 1, 10) if low < x < high]
-        yield mpmath.quad(f, [low, *cuts, high])
-        if mpmath.isfinite(high - low):
-            yield mpmath.quad(f, mpmath.linspace(low, high, 25))
-
-
-def samples(
-    symbols: Sequence[Any], bounds: Sequence[Any], complete: Callable[[Point], Point] = dict
-) -> Iterator[Point]:
-    """Yield a few values of the symbols that keep the bounds, once ``complete`` adds the rest."""
-    rng = random.Random(0)
-    tries = range(_TRIES if symbols else 1)
-    points = ({s: _draw(s, rng, reach=2 + attempt // 16) for s in symbols} for attempt in tries)
-    return islice((point for point in points if is_inside(complete(point), bounds)), _SAMPLES)
-
-
-def _draw(symbol: Any, rng: random.Random, reach: int) -> Any:
-    sign = 1 if symbol.is_nonnegative else rng.choice((1, -1))
-    if symbol.is_integer:
-        return sp.Integer(sign * rng.randint(1, 4 * reach))
-    real = sp.Rational(sign * rng.randint(1, 1009 * rng.choice((1, reach))), 1009)
-    return real if symbol.is_real else real + sp.I * sp.Rational(rng.randint(-999, 999), 1013)
-
-
-def is_inside(point: Point, bounds: Sequence[Any]) -> bool:
-    """Tell whether numbers keep the bounds, and the signs and fields of their symbols."""
-    facts = ("is_real", "is_positive", "is_negative", "is_nonnegative", "is_nonpositive")
-    if not all(getattr(point[s], fact) for s in point for fact in facts if getattr(s, fact)):
-        return False
-    try:
-        return all(bound.xreplace(point) is sp.true for bound in bounds if bound is not sp.true)
-    except TypeError:  # an order between numbers that are not real
-        return False
-
-
-def numeric(expr: Any, point: Point, *arguments: Any) -> Callable[..., Any]:
-    """Compile an expression for mpmath, at the precision that holds when it is called."""
-    function: Callable[..., Any] = sp.lambdify(
-        arguments, sp.S(expr).xreplace(point), "mpmath", dummify=True
-    )
-    return function
+def _is_confirmed(equation: Node, scope: Scope) -> bool:
+    """Tell whether the sides agree at most points, and differ at none."""
+    sampler = Sampler(scope, equation, Reach(decades=1, count=8), Random(SEED))
+    drawn = filter(None, map(sampler.draw, islice(cycle((1, 1, 2)), 10 * _POINTS)))
+    points = list(islice(drawn, _POINTS if scope.variables else 1))
+    sides, agreed = [compile_tree(side, scope) for side in equation.args], 0
+    for point in points:
+        try:
+            with ctx.workprec(4 * _BITS):
+                found, expected = (acb(side(point, _BITS)) for side in sides)
+        except Divergent:
+            return False
+        except (Unknown, Undefined):  # the caller excludes the zeros of the value's divisors
+            continue
+        gap, allowed = abs(found - expected), (magnitude(expected) + 1e-3) * _TOLERANCE
+        if gap > allowed:
+            return False
+        agreed += gap < allowed
+    return bool(2 * agreed > len(points))
