@@ -2,6 +2,9 @@
 
 Workers are fresh interpreters that import this module alone, so the caller's script needs no
 ``__main__`` guard. They are kept for the next call, and end when their parent does.
+
+The limit is on a worker's processor time, so that a busy machine gives the same verdicts. Windows
+has no timer for that, and there it is on the clock.
 """
 
 import atexit
@@ -11,7 +14,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
@@ -25,6 +27,8 @@ T = TypeVar("T")
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; import mdlsym.runner; mdlsym.runner.serve()"
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_PATIENCE = 1 if sys.platform == "win32" else 20
+"""How many times its limit a job may take on the clock."""
 _idle: list["_Worker"] = []
 
 
@@ -43,15 +47,15 @@ class _Worker:
         )
         self.requests = cast(IO[bytes], self.process.stdin)
         self.replies = cast(IO[bytes], self.process.stdout)
-        self.is_ready = False
+        self.is_ready = self.is_late = False
 
     def run(self, job: Callable[[], T], timeout: float) -> T | Verdict | None:
         """Return the result, or None if the worker had to be stopped or died."""
-        timer = threading.Timer(timeout, self.process.kill)
+        timer = threading.Timer(timeout * _PATIENCE, self._give_up)
         try:
             self.is_ready = self.is_ready or pickle.load(self.replies)  # start-up is not timed
             timer.start()
-            pickle.dump(pickle.dumps(job), self.requests)
+            pickle.dump((pickle.dumps(job), timeout), self.requests)
             self.requests.flush()
             return cast(T, pickle.load(self.replies))
         except (EOFError, OSError, pickle.UnpicklingError):
@@ -59,9 +63,15 @@ class _Worker:
         finally:
             timer.cancel()
 
+    def _give_up(self) -> None:
+        self.is_late = True
+        self.process.kill()
+
     def close(self) -> None:
         self.process.kill()
         self.process.wait()
+        if sys.platform != "win32":
+            self.is_late |= self.process.returncode == -signal.SIGPROF
         self.replies.close()
         with suppress(OSError):
             self.requests.close()
@@ -80,14 +90,13 @@ def run(
     def attempt(job: Callable[[], T]) -> T | Verdict:
         worker = _available_worker()
         busy.add(worker)
-        started = time.monotonic()
         result = None if stopping.is_set() else worker.run(job, timeout)
         busy.discard(worker)
         if result is not None:
             _idle.append(worker)
             return result
         worker.close()
-        if time.monotonic() - started < timeout:
+        if not worker.is_late:
             return Verdict("undecided", "The checking process ended early, perhaps out of memory.")
         return Verdict("undecided", f"Out of time after {timeout:g} s. Raise the timeout.")
 
@@ -129,7 +138,7 @@ def serve() -> None:
     # The pipes are ours alone. On Windows, a library that touched one in use would block.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    jobs = SimpleQueue[bytes]()
+    jobs = SimpleQueue[tuple[bytes, float]]()
     threading.Thread(target=_listen, args=(requests, jobs), daemon=True).start()
     import mdlsym.checks  # noqa: F401  (loaded before the first job's clock starts)
 
@@ -137,13 +146,22 @@ def serve() -> None:
     while True:
         pickle.dump(reply, replies)
         replies.flush()
+        job, timeout = jobs.get()
+        _end_after(timeout)
         try:
-            reply = pickle.loads(jobs.get())()
+            reply = pickle.loads(job)()
         except Exception as error:  # one claim must not end the check of a whole paper
             reply = Verdict("undecided", f"The check failed internally: {error!r}.")
+        _end_after(0)
 
 
-def _listen(requests: IO[bytes], jobs: SimpleQueue[bytes]) -> None:
+def _end_after(seconds: float) -> None:
+    """Have the system end this process after so much more processor time, or never if it is 0."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+def _listen(requests: IO[bytes], jobs: SimpleQueue[tuple[bytes, float]]) -> None:
     """Pass jobs on. When the parent ends, so does the pipe, and then any running job."""
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:

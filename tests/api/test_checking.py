@@ -1,5 +1,6 @@
 """`mdlsym.check` as users call it, through worker processes."""
 
+import select
 import subprocess
 import sys
 import time
@@ -32,11 +33,18 @@ def test_sympy_relations_are_declared_by_their_assumptions():
     assert mdlsym.check(sp.Gt(sp.exp(plain), 1 + plain), ["x > 0"]).status == "proved"
 
 
-def test_the_time_limit_stops_the_work_and_the_next_check_runs():
-    ((_, verdict),) = runner.run([partial(time.sleep, 3600)], timeout=0.2)
+@pytest.mark.parametrize("job", [partial(time.sleep, 3600), partial(sum, range(10**15))])
+def test_the_time_limit_stops_the_work_and_the_next_check_runs(job):
+    ((_, verdict),) = runner.run([job], timeout=0.05)
     assert verdict.status == "undecided"
     assert "Out of time" in verdict.evidence
     assert mdlsym.check("1 + 1 = 2").status == "proved"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the limit is on the clock")
+def test_time_spent_waiting_does_not_count():
+    ((_, result),) = runner.run([partial(select.select, [], [], [], 0.6)], timeout=0.3)
+    assert result == ([], [], [])
 
 
 def test_a_failing_job_is_undecided():
