@@ -112,8 +112,8 @@ def test_the_script_simulates_a_moment_without_the_calculus(latex, where, true_v
         [sys.executable, "-I", "-c", verdict.script], capture_output=True, text=True
     )
     printed = dict(line.split(" = ") for line in run.stdout.splitlines())
-    simulated = complex(printed["left, from 10000 trials"].replace(" ", ""))
-    # The relative standard error is at most 3%.
+    simulated = complex(printed["left, from 4000 trials"].replace(" ", ""))
+    # The relative standard error is at most 4.5%, and the seed is fixed.
     assert simulated == pytest.approx(float(true_value(verdict.witness)), rel=0.16)
 
 

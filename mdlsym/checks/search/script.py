@@ -29,7 +29,7 @@ _ON_THE_WAY = """for reach in (10, 101, 1000, 1001):
     show(SIDES, 40, f", going as far as {reach}")
 """
 _SIMULATE = """mp.dps = 20
-for trials in (1000, 10000):
+for trials in (500, 4000):
     show(SIMULATED, 4, f", from {trials} trials")
 """
 

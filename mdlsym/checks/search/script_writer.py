@@ -6,7 +6,7 @@ from mdlsym.catalogue import FUNCTIONS
 from mdlsym.catalogue.values import Unknown
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import BINDERS, MOMENTS, OPTIMA, Node, contains, walk
+from mdlsym.formula.tree import BINDERS, MOMENTS, OPTIMA, Node, contains, free_names, walk
 from mdlsym.numeric.binders.binders import infinite_sign
 from mdlsym.numeric.densities import as_expectation, random_variables
 
@@ -79,9 +79,10 @@ HELPERS = {
     "integral": "f, a, b, n=16: mp.quad(f, mp.linspace(a, b, n + 1), maxdegree=5)",
     "white": "m, n, z: table(int(m), int(n), lambda i, j:"
     " mp.mpc(random.gauss(0, 1), random.gauss(0, 1)) / mp.sqrt(2) if z else random.gauss(0, 1))",
-    "normal": "S, n, z: mp.cholesky(S + mp.sqrt(mp.eps) * mp.eye(S.rows)) * white(S.rows, n, z)",
+    "root": "S: mp.cholesky(S + mp.sqrt(mp.eps) * mp.eye(S.rows))",
+    "normal": "R, n, z: R * white(R.rows, n, z)",
     "gram": "X: X * X.H",
-    "mean": "f, draw, n: random.seed(0) or sum(f(draw()) for _ in range(n)) / n",
+    "mean": "f, draws, n: random.seed(0) or sum(f([d() for d in draws]) for _ in range(n)) / n",
 }
 
 
@@ -159,11 +160,22 @@ class Writer:
             return self(as_expectation(node), bound)
         local, variables = f"draws{len(bound)}", random_variables(node, self.scope)
         names = {v.symbol.name: f"{local}[{k}]" for k, v in enumerate(variables)}
-        body = self(node.args[0], {**bound, **names, local: local})
+        # What all trials share is computed once, as a default argument.
+        inverses = [
+            part
+            for part in dict.fromkeys(walk(node))
+            if part.op == "pow" and part.shape and not random_variables(part, self.scope)
+            if free_names(part) <= free_names(node) and not contains(node, *BINDERS, "derivative")
+        ]
+        table = {a: build.symbol(f"{local}_{k}", *a.shape) for k, a in enumerate(inverses)}
+        shared = "".join(f", {name.name}={self(part, bound)}" for part, name in table.items())
+        names |= {name.name: name.name for name in table.values()}
+        body = self(build.substitute(node.args[0], table), {**bound, **names, local: local})
         draws = ", ".join(self._draw(variable, bound) for variable in variables)
-        return f"mean(lambda {local}: {body}, lambda: [{draws}], trials)"
+        return f"mean(lambda {local}{shared}: {body}, [{draws}], trials)"
 
     def _draw(self, variable: Variable, bound: Mapping[str, str]) -> str:
+        """Write a function that draws a variable."""
         law, shape = variable.law, variable.symbol.shape
         if law is None or variable.indices or random_variables(law, self.scope):
             raise Unknown("a random parameter is not drawn")
@@ -173,12 +185,13 @@ class Writer:
         match law.name, len(args):
             case "N" | "CN", 2:
                 columns = self(build.sizes(variable.symbol)[1], bound)
-                return f"{args[0]} + normal({scale}, {columns}, {is_complex}){corner}"
+                draw = f"normal(R, {columns}, {is_complex}){corner}"
+                return f"lambda R=root({scale}), m={args[0]}: m + {draw}"
             case "W" | "CW", 2:
-                return f"gram(normal({scale}, {args[0]}, {is_complex})){corner}"
+                return f"lambda R=root({scale}): gram(normal(R, {args[0]}, {is_complex})){corner}"
             case "Gamma" | "U", 2:
                 function = "gammavariate" if law.name == "Gamma" else "uniform"
-                return f"mp.mpf(random.{function}(float({args[0]}), float({args[1]})))"
+                return f"lambda: mp.mpf(random.{function}(float({args[0]}), float({args[1]})))"
         raise Unknown(f"the law {law.name} is not drawn")
 
     def _binder(self, node: Node, bound: Mapping[str, str]) -> str:
