@@ -21,6 +21,10 @@ class Doubtful(Unknown):
     """A value that could not be computed, for a reason that may make the claim false."""
 
 
+class ZeroTimesInfinity(Unknown):
+    """A product such as 0 log 0, to which only a convention gives a value."""
+
+
 class Undefined(Exception):
     """The expression certainly has no value here."""
 

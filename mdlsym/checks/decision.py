@@ -74,7 +74,7 @@ def _excused(reading: Reading, verdicts: list[Verdict]) -> list[Verdict]:
         kept = (steps[k] for k in changed if verdicts[k].status in _HOLDS)
         if lifted and all(_step(step, False).status != "refuted" for step in kept):
             for k in lifted:
-                evidence = f"{verdicts[k].evidence} {words}"
+                evidence = f"{words} As it was read, it fails. {verdicts[k].evidence}"
                 verdicts[k] = Verdict("undecided", evidence, witness=verdicts[k].witness)
             break
     return verdicts

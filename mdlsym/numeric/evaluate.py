@@ -2,14 +2,12 @@
 
 import operator
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
+from itertools import pairwise
 from typing import Protocol
 
 from flint import acb, acb_mat, arb, ctx, fmpq
 
-from mdlsym.algebra.matrices.reading import Reader
-from mdlsym.algebra.scalars.scalars import is_real
 from mdlsym.budget import spend
 from mdlsym.catalogue import FUNCTIONS, OPERATORS, balls, matrix_balls
 from mdlsym.catalogue.balls import hyper, order
@@ -22,12 +20,12 @@ from mdlsym.catalogue.values import (
     Undefined,
     Unknown,
     Value,
+    ZeroTimesInfinity,
     ball,
     entries,
     integer,
     is_zero,
 )
-from mdlsym.errors import InputError
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import BINDERS, MOMENTS, OPTIMA, Node, Op, contains
@@ -136,11 +134,9 @@ def _compile(node: Node, scope: Scope) -> Evaluator:
         case "apply":
             raise Unknown(f"{node.name} is not defined; declare it, as in {node.name}(x) := ...")
     args = [_shared(arg, scope) for arg in node.args]
-    if node.op in ("pow", "sqrt", "log", "arg") and _may_be_real(node.args[0]):
-        args[0] = _kept_on_the_cut(args[0], node.args[0], scope)
     match node.op:
         case "mul":
-            function = _product(args, any(arg.shape for arg in node.args))
+            function = _product(args, node)
         case "div":
             function = _applied(_operation(node), [args[0], _divisor(args[1])])
         case "log" if node.args[0].op == "div":
@@ -160,27 +156,6 @@ def _simulated(moment: Node, context: Context) -> Value:
     if context.simulate is None:
         raise Unknown("a moment stands where it cannot be simulated")
     return context.simulate(moment, context)
-
-
-def _may_be_real(node: Node) -> bool:
-    return not node.shape and contains(node, "conj", "adjoint")
-
-
-def _kept_on_the_cut(function: Evaluator, node: Node, scope: Scope) -> Evaluator:
-    """Keep a value such as -z z* exactly real, or its ball would straddle the branch cut."""
-
-    @cache
-    def is_always_real() -> bool:
-        with suppress(InputError):
-            return is_real(Reader(scope).size(node))
-        return False
-
-    def value(context: Context) -> Value:
-        z = function(context)
-        straddles = isinstance(z, acb) and z.real < 0 and z.imag.contains(0)
-        return acb(z.real) if straddles and is_always_real() else z
-
-    return value
 
 
 def _gives_matrix(node: Node) -> bool:
@@ -205,9 +180,12 @@ def _applied(function: Callable[..., Value], args: list[Evaluator]) -> Evaluator
     return lambda context: function(*[arg(context) for arg in args])
 
 
-def _product(factors: list[Evaluator], has_matrix: bool) -> Evaluator:
+def _product(factors: list[Evaluator], node: Node) -> Evaluator:
     first, *others = factors
-    times = matrix_balls.times if has_matrix else operator.mul
+    times = matrix_balls.times if any(arg.shape for arg in node.args) else operator.mul
+    has_adjugate = any(
+        a.op == "det" and b == build.power(a.args[0], -1) for a, b in pairwise(node.args)
+    )
 
     def product(context: Context) -> Value:
         try:
@@ -215,10 +193,9 @@ def _product(factors: list[Evaluator], has_matrix: bool) -> Evaluator:
             for factor in others:
                 total = times(total, factor(context))
         except Infinite as error:
-            if not isinstance(error, Pole) and any(
-                _vanishes(factor, context) for factor in factors
-            ):
-                raise Unknown("zero times infinity is a matter of convention") from None
+            is_removable = has_adjugate or not isinstance(error, Pole)
+            if is_removable and any(_vanishes(factor, context) for factor in factors):
+                raise ZeroTimesInfinity("zero times infinity is a matter of convention") from None
             raise
         except Divergent as error:
             raise Divergent(str(error)) from None  # another factor may change the sign

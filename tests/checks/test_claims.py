@@ -14,7 +14,8 @@ ALLOWED |= {"N": ALLOWED["T"] | {"undecided"}, "U": {"undecided"}}
 
 
 def load():
-    for line in Path(__file__).with_name("claims.txt").read_text().splitlines()[1:]:
+    files = sorted(Path(__file__).parent.glob("*.txt"))
+    for line in (line for file in files for line in file.read_text().splitlines()[1:]):
         truth, rest = line.split(" | ", 1)
         latex, where = f"{rest} ".rsplit(" | ", 1)
         yield pytest.param(truth, latex, [d for d in where.split(" ; ") if d.strip()], id=latex)

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from flint import acb, acb_mat, arb, ctx, fmpq
 
+from mdlsym.algebra.matrices.reading import Reader
+from mdlsym.algebra.scalars.scalars import is_real
 from mdlsym.catalogue.matrix_balls import as_matrix, eigenvalues, is_hermitian
 from mdlsym.catalogue.values import (
     Divergent,
@@ -24,6 +26,7 @@ from mdlsym.catalogue.values import (
 from mdlsym.checks.search.outcomes import NO_RATIO, Outcome
 from mdlsym.checks.search.remainders import Remainder
 from mdlsym.claims import SEED
+from mdlsym.errors import InputError
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import MOMENTS, Node, contains, walk
@@ -62,7 +65,7 @@ class Comparison:
         relation = _unrolled(relation)
         self.remainder = Remainder(relation, scope) if contains(relation, "order") else None
         sides = () if self.remainder else relation.args
-        self.sides = [evaluator(side, scope) for side in sides]
+        self.sides = [evaluator(_kept_on_the_cut(side, scope), scope) for side in sides]
 
     @property
     def method(self) -> str:
@@ -237,6 +240,19 @@ def _margin(left: Value, right: Value, slack: arb) -> float:
     if (acb(left) * acb(right)).real > 0:
         return float((slack / min(acb(left).abs_lower(), acb(right).abs_lower())).log1p())
     return NO_RATIO + float(slack.log().asinh())
+
+
+def _kept_on_the_cut(node: Node, scope: Scope) -> Node:
+    """Keep a value such as -z z* exactly real, or its ball would straddle the branch cut."""
+    if not contains(node, "conj", "adjoint"):
+        return node
+    rebuilt = build.rebuild(node, lambda arg: _kept_on_the_cut(arg, scope))
+    is_root = node.op == "pow" and (node.args[1].op != "number" or node.args[1].fraction % 1)
+    if (is_root or node.op in ("sqrt", "log", "arg")) and not (inner := node.args[0]).shape:
+        with suppress(InputError):
+            if contains(inner, "conj", "adjoint") and is_real(Reader(scope).size(inner)):
+                return build.make(node.op, build.make("re", rebuilt.args[0]), *rebuilt.args[1:])
+    return rebuilt
 
 
 def _unrolled(node: Node) -> Node:

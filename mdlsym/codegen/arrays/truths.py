@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 from flint import acb, acb_mat, arb, ctx, fmpq
 
-from mdlsym.catalogue.values import Indeterminate, Undefined, Unknown, Value, entries
+from mdlsym.catalogue.values import (
+    Indeterminate,
+    Undefined,
+    Unknown,
+    Value,
+    ZeroTimesInfinity,
+    entries,
+)
 from mdlsym.codegen.arrays.inputs import Inputs
 from mdlsym.codegen.measure.accuracy import EPSILON, TARGET, Sample
 from mdlsym.codegen.measure.model import Array
@@ -149,9 +156,9 @@ class Truths:
                     balls = [acb(entry) for entry in entries(self.functions[place](exact))]
                 except Indeterminate:
                     raise
-                except (Unknown, Undefined) as error:
-                    if "zero times infinity" in str(error):
-                        return self._limit(place, exact), bits
+                except ZeroTimesInfinity:
+                    return self._limit(place, exact), bits
+                except (Unknown, Undefined):
                     continue
                 blur = max(ball.rad() for ball in balls)
                 is_sharp = blur <= _largest(balls) * 2.0**-64 or blur < _VANISHING

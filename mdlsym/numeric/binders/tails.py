@@ -10,7 +10,6 @@ from functools import cache
 
 from flint import acb, acb_mat, arb, ctx, fmpq
 
-from mdlsym.budget import spend
 from mdlsym.catalogue.values import Divergent, Doubtful, Unknown, Value, magnitude, sign_of, widen
 from mdlsym.numeric.binders.growth import (
     SHIFTS,
@@ -33,7 +32,6 @@ _REACHES = [fmpq(k, 16) for k in range(9, 17)]
 
 def _taper(position: Value) -> acb:
     """Fall from 1 to 0, within 1e-45, as the position goes from 0 to 1."""
-    spend(25)
     return (acb(position) * 20 - 10).erfc() / 2
 
 
