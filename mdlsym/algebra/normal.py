@@ -15,7 +15,7 @@ from mdlsym.algebra.scalars.ratios import Ratio
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import make, sub
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import BINDERS, MOMENTS, Node, walk
+from mdlsym.formula.tree import SCOPED, Node, walk
 
 
 def vanishes(node: Node, scope: Scope) -> bool:
@@ -79,13 +79,7 @@ def _rationalised(value: Ratio) -> Ratio:
 
 def _read(reader: Reader, node: Node) -> Form:
     """Read the inverses first, the smallest first, so that each rule knows what is invertible."""
-    pending, divisions = [node], []
-    while pending:
-        part = pending.pop()
-        if part.op in ("pow", "div"):
-            divisions.append(part)
-        if part.op not in (*BINDERS, *MOMENTS, "cases", "derivative", "order"):
-            pending.extend(part.args)
+    divisions = [part for part in walk(node, skip=SCOPED) if part.op in ("pow", "div")][::-1]
     if any(part.shape for part in divisions):
         for part in sorted(divisions, key=lambda part: sum(1 for _ in walk(part))):
             reader.read(part)

@@ -30,7 +30,8 @@ def odd(*others: str) -> dict[str, str]:
 ELEMENTARY = (
     Function(
         "exp", words="exp expm", latex=r"\exp", derivatives=("exp(x)",),
-        bounds={"y > 0": "", "y >= 1 + x": "", "y <= 1": "x <= 0", "y < 1": "x < 0"},
+        bounds={"y > 0": "", "y >= 1 + x": "", "y <= 1": "x <= 0", "y < 1": "x < 0",
+                "y <= 1/(1 - x)": "x < 1"},
         ball=except_at("exp"), batch=np.exp,
         primitives=(
             everywhere("exp", exits=True),
@@ -140,7 +141,7 @@ ELEMENTARY = (
         "sin", latex=r"\sin", inverse="asin", derivatives=("cos(x)",),
         definition="(exp(I*x) - exp(-I*x))/(2*I)",
         bounds={"y >= -1": "", "y <= 1": "", "y > 0": "0 < x < pi", "y >= 0": "0 <= x <= pi",
-                "y <= x": "x >= 0", "y >= -x": "x >= 0"},
+                "y <= x": "x >= 0", "y >= -x": "x >= 0", "y != 0": "-pi < x < pi and x != 0"},
         ball=except_at("sin"), batch=np.sin,
         primitives=(everywhere("sin"),),
         expansions={"sin": Expansion(2, "1", lambda k, _: Fraction((-1) ** k, factorial(2*k + 1)))},

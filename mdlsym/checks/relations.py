@@ -14,6 +14,7 @@ from mdlsym.checks.search.evidence import coverage
 from mdlsym.checks.search.trial import Trial
 from mdlsym.claims import Verdict
 from mdlsym.errors import OutOfReach
+from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import MOMENTS, OPTIMA, Node, Op, contains, free_names
 from mdlsym.numeric.binders.binders import infinite_sign
@@ -97,8 +98,9 @@ def _has_seen(trial: Trial | str) -> bool:
 
 def _unsearched(relation: Node, trial: Trial | str, scope: Scope) -> Verdict:
     is_implicit = contains(relation, "order") and any(c.op == "eq" for c in scope.constraints)
-    if is_implicit and (how := within(_STEPS_TO_DERIVE, partial(prove, relation, scope))):
-        return Verdict("proved", f"{how}. The root, solved for numerically, agrees.")
+    proof = within(_STEPS_TO_DERIVE, partial(prove, relation, scope)) if is_implicit else None
+    if proof and not proof.open:
+        return Verdict("proved", f"{proof.argument}.")
     if isinstance(trial, str):
         reason = trial
     elif trial.found.obstacles:
@@ -125,12 +127,14 @@ def _cross_check(relation: Node, scope: Scope) -> Trial | None:
 def _proved(
     relation: Node, derivation: Derivation, trial: Trial, is_declared: bool
 ) -> Verdict | None:
-    attempt = partial(prove, derivation.tree, trial.whole_scope, derivation.conditions)
-    if not (how := within(_STEPS_TO_PROVE, attempt)):
+    attempt = partial(prove, derivation.tree, trial.whole_scope, derivation.conditions, relation)
+    proof = within(_STEPS_TO_PROVE, attempt)
+    if not proof or (proof.open and is_declared):
         return None
-    where = ", wherever both sides are defined" if trial.found.undefined else ""
+    needs = " and ".join(f"${to_latex(need, trial.whole_scope)}$" for need in proof.open)
+    where = f", provided that {needs}" if needs else ""
     steps = derivation.steps if derivation.working else ()
-    return Verdict("proved", f"{how}{where}. {coverage(trial)}", steps=steps)
+    return Verdict("proved", f"{proof.argument}{where}. {coverage(trial)}", steps=steps)
 
 
 def _weakness(trial: Trial) -> str:

@@ -49,7 +49,7 @@ and, or                            relations                   (a chain is the "
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal, cast, get_args
@@ -75,6 +75,8 @@ OPTIMA = frozenset[Op]({"minimum", "maximum", "argmin", "argmax"})
 BINDERS = frozenset[Op]({"sum", "product", "integral", "limit", "array"}) | OPTIMA
 MOMENTS = frozenset[Op]({"expectation", "variance", "covariance", "probability"})
 RELATIONS = frozenset[Op]({"eq", "ne", "lt", "le", "gt", "ge", "approx", "succ", "succeq"})
+SCOPED = BINDERS | MOMENTS | frozenset[Op]({"cases", "derivative", "order", "little_o"})
+"""Operations whose operands need not have values, or the same ones, where they do."""
 UP_TO_A_CONSTANT = frozenset[Op]({"propto", "eq_const"})
 
 
@@ -93,6 +95,16 @@ class Node:
     shape: tuple[Node, ...] = ()
     text: str = field(default="", compare=False)
     span: tuple[int, int] = field(default=(0, 0), compare=False)
+    _hash: int = field(default=0, init=False, compare=False)
+
+    def __hash__(self) -> int:
+        if not self._hash:
+            object.__setattr__(self, "_hash", hash((self.op, self.args, self.value, self.shape)))
+        return self._hash
+
+    def __reduce__(self) -> tuple[type[Node], tuple[object, ...]]:
+        """Leave the hash behind, since that of text differs between processes."""
+        return Node, (self.op, self.args, self.value, self.shape, self.text, self.span)
 
     @property
     def name(self) -> str:
@@ -119,13 +131,14 @@ def operation(name: str) -> Op:
     return cast(Op, name)
 
 
-def walk(node: Node) -> Iterator[Node]:
-    """Yield a node and all below it, parents first."""
+def walk(node: Node, *, skip: Container[Op] = ()) -> Iterator[Node]:
+    """Yield a node and all below it, parents first, but not the operands of those to skip."""
     pending = [node]
     while pending:
         node = pending.pop()
         yield node
-        pending.extend(reversed(node.args))
+        if node.op not in skip:
+            pending.extend(reversed(node.args))
 
 
 def contains(node: Node, *ops: Op) -> bool:

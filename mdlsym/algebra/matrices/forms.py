@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain, count
@@ -20,7 +20,9 @@ from mdlsym.algebra.matrices.letters import (
     rotations,
 )
 from mdlsym.algebra.matrices.writing import loop_node
-from mdlsym.algebra.scalars.ratios import Atom, Field, Ratio, Sign
+from mdlsym.algebra.scalars.positivity import Goal, termwise_sign
+from mdlsym.algebra.scalars.ratios import Atom, Bound, Field, Ratio, Sign
+from mdlsym.algebra.spot_checks import SpotChecks
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import ONE, symbol
 from mdlsym.formula.scope import Scope
@@ -161,7 +163,12 @@ class Algebra:
         self.invertible: dict[Form, tuple[Form, Form]] = {}
         """For each matrix up to scale: the multiple that was inverted, and its inverse."""
         self.nonzero: list[Ratio] = []
-        self.bounds: list[tuple[Ratio, Sign]] = []
+        self.injective: set[Letter] = set()
+        self.bounds: list[Bound] = []
+        self.matrix_bounds: list[tuple[Form, Sign]] = []
+        self.spot_checks, self.goals_seen = SpotChecks(scope), 0
+        self.signs: dict[Hashable, bool] = {}
+        """The answers found so far to questions of sign."""
         self._joins: dict[tuple[Letter, Letter], Form | None] = {}
         self._traces: dict[Word, Ratio] = {}
 
@@ -176,6 +183,37 @@ class Algebra:
     def trace_of_letter(self, letter: Letter) -> Ratio | None:
         """Return the trace of a letter, if it has a simpler form."""
         raise NotImplementedError
+
+    def shows(self, relation: Node) -> bool:
+        """Prove a relation between scalars at a glance."""
+        raise NotImplementedError
+
+    def study(self, atom: Atom) -> None:
+        """Add what is known of an atom to the bounds, unless that is done."""
+        raise NotImplementedError
+
+    def reductions(self, polynomial: Ratio, strict: bool, is_glance: bool) -> Iterator[list[Goal]]:
+        """Yield goals that would give a polynomial a sign, by what its atoms stand for."""
+        raise NotImplementedError
+
+    def numeric_sign(self, value: Ratio) -> int:
+        """Return the sign of a ratio of numbers such as pi, if an enclosure shows it, or else 0."""
+        raise NotImplementedError
+
+    def in_real_atoms(self, value: Ratio) -> Ratio:
+        raise NotImplementedError
+
+    def note(self, value: Ratio, known: Sign) -> Bound | None:
+        """Record the sign of a ratio with a real denominator, and return it if it is new."""
+        below = value.denominator
+        value = value.numerator * (1 if termwise_sign(below) else below)
+        if termwise_sign(value) >= known or any(
+            bound.value == value and bound.sign >= known and not bound.is_equation
+            for bound in self.bounds
+        ):
+            return None
+        self.bounds.append(Bound(value, known))
+        return self.bounds[-1]
 
     def size(self, node: Node) -> Ratio:
         return self.read(node).scalar
@@ -257,7 +295,13 @@ class Algebra:
         return self.field.atom(word, create)
 
     def is_invertible(self, letter: Letter) -> bool:
-        return "invertible" in letter.traits or letter in self.inverses
+        is_full = letter in self.injective and letter.rows == letter.columns
+        return is_full or "invertible" in letter.traits or letter in self.inverses
+
+    def is_injective(self, letter: Letter) -> bool:
+        """Tell whether a letter's columns are independent."""
+        is_built = letter.kind in ("unit", "ones") and letter.is_column
+        return is_built or letter in self.injective or self.is_invertible(letter)
 
     def definiteness(self, word: Word) -> Sign:
         """Tell whether a word is positive definite or semidefinite by its shape, B^H S B."""
@@ -266,4 +310,4 @@ class Algebra:
             return Sign.UNKNOWN
         if len(word) % 2 and "positive semidefinite" not in word[half].traits:
             return Sign.UNKNOWN
-        return Sign.POSITIVE if all(map(self.is_invertible, word)) else Sign.NONNEGATIVE
+        return Sign.POSITIVE if all(map(self.is_injective, word[half:])) else Sign.NONNEGATIVE

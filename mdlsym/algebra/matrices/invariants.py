@@ -6,13 +6,21 @@ from collections.abc import Callable
 from functools import reduce
 
 from mdlsym.algebra.matrices.forms import Form
-from mdlsym.algebra.matrices.inverses import is_invertible, pseudoinverse, sole_letter
+from mdlsym.algebra.matrices.inverses import (
+    definiteness,
+    is_invertible,
+    monic,
+    pseudoinverse,
+    sole_letter,
+)
 from mdlsym.algebra.matrices.letters import FLIPS, Letter, Word
 from mdlsym.algebra.matrices.structure import factors, outer_product
 from mdlsym.algebra.matrices.writing import write
 from mdlsym.algebra.scalars.ratios import Ratio, Sign
-from mdlsym.algebra.scalars.scalars import is_nonzero, length, modulus, opaque
+from mdlsym.algebra.scalars.scalars import is_nonzero, length, modulus, opaque, sign
 from mdlsym.formula.build import ONE, make
+
+_OTHER_END = {"min": "max", "max": "min"}
 
 
 def rank(form: Form) -> Ratio:
@@ -39,6 +47,24 @@ def _has_gram_root(form: Form, word: Word) -> bool:
     """Recognise B B^H, and B S B^H with S positive definite."""
     algebra, middle = form.algebra, word[len(word) // 2]
     return bool(algebra.definiteness(word)) and (not len(word) % 2 or algebra.is_invertible(middle))
+
+
+def eigenvalue(form: Form, end: str) -> Ratio:
+    """Return the least or the largest eigenvalue of a Hermitian form, less its shift and scale."""
+    algebra, shift = form.algebra, form.scalar
+    if not (rest := form.like((word, c) for word, c in form.terms.items() if word)):
+        return shift
+    scale = monic(rest)[0]
+    if sign(algebra, -scale) == Sign.POSITIVE:
+        end = _OTHER_END[end]
+    elif sign(algebra, scale) != Sign.POSITIVE:
+        scale = algebra.field.one
+    rest = rest * scale**-1
+    node = make("eigenvalue", write(rest), value=end)
+    known = definiteness(rest)
+    if algebra.thorough and known and end == "max":
+        return shift + scale * singular_norm(rest, "2")
+    return shift + scale * opaque(algebra, node, real=True, known=known)
 
 
 def singular_norm(form: Form, name: str) -> Ratio:

@@ -136,6 +136,8 @@ def _function(
     traits = {"invertible"} if invertible else set()
     if known and kind in ("inverse", "pinv", "root"):
         traits |= {"positive semidefinite"} | ({"invertible"} if known == Sign.POSITIVE else set())
+    if kind == "exp" and form == form.H:
+        traits.add("positive semidefinite")
     if all(letter.is_diagonal for letter in form.letters) and form.rows == form.columns:
         traits.add("diagonal")
 

@@ -2,28 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
 
-from mdlsym.algebra.matrices import inverses, structure
+from mdlsym.algebra.matrices import inverses, premises, structure
+from mdlsym.algebra.matrices.definiteness import by_traces
 from mdlsym.algebra.matrices.determinants import determinant
 from mdlsym.algebra.matrices.forms import Algebra, Form
-from mdlsym.algebra.matrices.invariants import rank, singular_norm
+from mdlsym.algebra.matrices.invariants import eigenvalue, rank, singular_norm
 from mdlsym.algebra.matrices.letters import FLIPS, Letter
 from mdlsym.algebra.matrices.sums import read_finite
 from mdlsym.algebra.matrices.writing import write
-from mdlsym.algebra.scalars import scalars
-from mdlsym.algebra.scalars.ratios import Ratio, Sign
+from mdlsym.algebra.scalars import bounds, scalars
+from mdlsym.algebra.scalars.positivity import Goal, is_positive
+from mdlsym.algebra.scalars.ratios import Atom, Ratio
 from mdlsym.catalogue import FUNCTIONS
 from mdlsym.errors import OutOfReach
-from mdlsym.formula.build import IMAGINARY, ONE, make, sizes, sub
+from mdlsym.formula.build import IMAGINARY, ONE, make, sizes
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import BINDERS, RELATIONS, Node, free_names
-
-_STRICTNESS = {"gt": Sign.POSITIVE, "ge": Sign.NONNEGATIVE}
-_MIRRORED = {"lt": "gt", "le": "ge"}
 
 
 def relations(scope: Scope) -> list[Node]:
@@ -44,23 +43,41 @@ class Reader(Algebra):
     def __init__(self, scope: Scope, *, thorough: bool = False) -> None:
         super().__init__(scope, thorough=thorough)
         self._forms: dict[int, tuple[Node, Form]] = {}
-        for relation in relations(scope):
-            with suppress(OutOfReach):
-                self._learn(relation)
-        for bound, strictness in self.bounds * 2:  # twice, for chains such as n >= L >= 1
-            for atom in (atom for atom in bound.atoms if atom.kind != "power"):
-                if margin := scalars.termwise_sign(self.field.of(atom) - bound):
-                    atom.sign = max(atom.sign, margin, strictness)
+        self._studied: set[Atom] = set()
+        premises.learn_all(self, relations(scope))
 
-    def _learn(self, relation: Node) -> None:
-        if relation.op not in ("ne", *_STRICTNESS, *_MIRRORED) or relation.args[0].shape:
+    def shows(self, relation: Node) -> bool:
+        if relation.op in ("and", "or"):
+            return (all if relation.op == "and" else any)(map(self.shows, relation.args))
+        gap = self.size(premises.gap_of(relation))
+        if relation.op in premises.STRICT:
+            return is_positive(self, gap, strict=premises.STRICT[relation.op])
+        return not gap if relation.op == "eq" else scalars.is_nonzero(self, gap)
+
+    def study(self, atom: Atom) -> None:
+        if atom in self._studied or atom.conjugate:
             return
-        gap = self.size(sub(*relation.args))
-        if relation.op == "ne":
-            self.nonzero.append(gap)
-        elif gap.bottom.is_one():
-            op = _MIRRORED.get(relation.op, relation.op)
-            self.bounds.append((gap if op == relation.op else -gap, _STRICTNESS[op]))
+        self._studied.add(atom)
+        with suppress(OutOfReach):
+            for relation in bounds.relations_of(self, atom):
+                premises.learn(self, relation)
+        units = (x for x in atom.parts if x.kind == "unit" and x.is_column)
+        for unit in map(self.word, units) if atom.kind == "loop" else ():
+            for matrix, known in self.matrix_bounds:
+                if matrix.rows == unit.rows:
+                    premises.learn_gap(self, (unit.T @ (matrix @ unit)).scalar, known)
+
+    def reductions(self, polynomial: Ratio, strict: bool, is_glance: bool) -> Iterator[list[Goal]]:
+        yield from bounds.by_logarithms(self, polynomial, strict)
+        if not is_glance:
+            yield from bounds.by_exponents(self, polynomial, strict)
+            yield from by_traces(self, polynomial, strict)
+
+    def numeric_sign(self, value: Ratio) -> int:
+        return bounds.numeric_sign(value)
+
+    def in_real_atoms(self, value: Ratio) -> Ratio:
+        return bounds.in_real_atoms(self, value)
 
     def interact(self, left: Letter, right: Letter) -> Form | None:
         product = structure.interact(self, left, right)
@@ -104,6 +121,8 @@ class Reader(Algebra):
                 return matrix @ structure.unit(self, node.args[1], matrix.columns)
             case "sum" | "product" if (form := read_finite(self, node)) is not None:
                 return form
+            case "array":
+                return structure.read_array(self, node)
             case op if op in BINDERS:
                 return self.unknown(self._with_collected_body(node))
             case op if op in (*RELATIONS, "order", "and", "or", "define", "follows", "law"):
@@ -113,14 +132,14 @@ class Reader(Algebra):
         return self.unknown(node)
 
     def _with_collected_body(self, binder: Node) -> Node:
-        body, index, *bounds = binder.args
+        body, index, *ends = binder.args
         variables = {name: v for name, v in self.scope.variables.items() if name != index.name}
         kept = tuple(
             bound for bound in relations(self.scope) if index.name not in free_names(bound)
         )
         with suppress(OutOfReach):
             body = write(Reader(Scope(variables, kept)).read(body))
-        return make(binder.op, body, index, *bounds, value=binder.value)
+        return make(binder.op, body, index, *ends, value=binder.value)
 
     def variable(self, node: Node) -> Form | Ratio:
         declared = self.scope.variables.get(node.name)
@@ -171,10 +190,8 @@ class Reader(Algebra):
                 return scalars.length(self, square, make("norm", write(first), value=node.value))
             case "norm" | "singular" if self.thorough and node.value in ("2", "nuc", "max"):
                 return singular_norm(first, "nuc" if node.value == "nuc" else "2")
-            case "eigenvalue" if (
-                self.thorough and node.value == "max" and inverses.definiteness(first)
-            ):
-                return singular_norm(first, "2")
+            case "eigenvalue" if first == first.H:
+                return eigenvalue(first, node.name)
             case "rank" if self.thorough:
                 return rank(first)
             case "kron":

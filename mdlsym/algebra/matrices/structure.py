@@ -9,7 +9,17 @@ from mdlsym.algebra.matrices.letters import CONJUGATED, TRANSPOSED, Letter, Word
 from mdlsym.algebra.matrices.writing import word_node, write_ratio
 from mdlsym.algebra.scalars.ratios import Ratio
 from mdlsym.algebra.scalars.scalars import function
-from mdlsym.formula.build import ONE, add, dimension, make, mul, number, sizes
+from mdlsym.formula.build import (
+    MINUS_ONE,
+    ONE,
+    add,
+    dimension,
+    make,
+    mul,
+    number,
+    sizes,
+    substitute,
+)
 from mdlsym.formula.tree import Node, operation
 
 Factor = tuple[Word, Node]
@@ -105,8 +115,10 @@ def _product_letter(algebra: Algebra, kind: str, operands: list[Factor]) -> Form
         )
 
     traits: frozenset[str] = frozenset()
-    if kind == "kron" and all(len(word) < 2 for word, _ in operands):
+    if all(len(word) < 2 for word, _ in operands):
         traits = _INHERITED.intersection(*(word[0].traits for word, _ in operands if word))
+    if kind == "hadamard" and "positive semidefinite" not in traits:  # Schur's theorem needs it
+        traits = frozenset()
     return algebra.word(algebra.alphabet.family(kind, parts, write, traits))
 
 
@@ -252,6 +264,12 @@ def _interact(algebra: Algebra, left: Letter, right: Letter) -> Form | None:
                 return None
             same = left.parts[3] == right.parts[3]
             return algebra.identity(left.rows) if same else algebra.zeros(left.rows, right.columns)
+        case "array", "unit" if left.is_row or not left.parts[1] & TRANSPOSED:
+            body, index, low, _ = left.parts[0].args
+            place = add(right.parts[2], low, MINUS_ONE)
+            return algebra.read(substitute(body, {index: place})).flipped(
+                left.parts[1] & CONJUGATED
+            )
         case "diag", "ones":
             return algebra.word(*left.parts[0])
         case "diag", "unit":
@@ -300,6 +318,14 @@ def trace_of_letter(algebra: Algebra, letter: Letter) -> Ratio | None:
 def entry(form: Form, row: Node, column: Node) -> Form:
     algebra = form.algebra
     return unit(algebra, row, form.rows).T @ (form @ unit(algebra, column, form.columns))
+
+
+def read_array(algebra: Algebra, node: Node) -> Form:
+    """Return a letter whose entries, or columns, are the body at each index."""
+    body, index, low, _ = node.args
+    if sizes(node) == sizes(body):
+        return algebra.read(substitute(body, {index: low}))
+    return algebra.word(algebra.alphabet.formal("array", node))
 
 
 def read_block(algebra: Algebra, node: Node) -> Form:

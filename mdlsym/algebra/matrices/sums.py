@@ -44,6 +44,7 @@ def read_finite(algebra: Algebra, node: Node) -> Form | None:
     known = list(algebra.nonzero), dict(algebra.invertible)
     term = algebra.read(substitute(body, {variable: index}))
     algebra.nonzero, algebra.invertible = known  # another sum may give the index other values
+    algebra.signs.clear()
     if node.op == "product":
         if algebra.thorough and (gammas := _rising(term, algebra.size(index), extent)):
             return gammas

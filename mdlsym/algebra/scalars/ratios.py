@@ -42,6 +42,7 @@ class Atom:
     sign: Sign = Sign.UNKNOWN
     conjugate: Callable[[], Ratio] | None = None
     minor: bool = False
+    is_nonzero: bool = False
     _powers: dict[int, Node] = field(default_factory=dict)
 
     @cached_property
@@ -59,6 +60,19 @@ class Atom:
 Monomial = tuple[tuple[Atom, int], ...]
 
 
+@dataclass(frozen=True, eq=False)
+class Bound:
+    """A real polynomial that is known to be positive, nonnegative or, as an equation, zero."""
+
+    value: Ratio
+    sign: Sign
+    is_equation: bool = False
+
+    @cached_property
+    def atoms(self) -> frozenset[Atom]:
+        return frozenset(self.value.atoms)
+
+
 class Field:
     """The atoms met so far, and the polynomial ring that they generate.
 
@@ -70,6 +84,7 @@ class Field:
         self._known: dict[Hashable, Ratio] = {}
         self._places: dict[Atom, int] = {}
         self._radicals: list[Any] = []
+        self.squares: dict[Atom, Ratio] = {}
         self.ring = _ring(16)
         self.zero, self.one = self.number(0), self.number(1)
 
@@ -99,6 +114,8 @@ class Field:
         if key not in self._known:
             root = self.atom(key, create)
             self._radicals.insert(0, root.top**degree - self.lift(base.top))
+            if degree == 2:
+                self.squares[self.atoms[-1]] = base
         return self._known[key]
 
     def of(self, atom: Atom) -> Ratio:
@@ -170,10 +187,10 @@ class Field:
 class Ratio:
     """A quotient of polynomials in atoms, in lowest terms and with a monic denominator."""
 
-    __slots__ = ("bottom", "field", "top")
+    __slots__ = ("_hash", "bottom", "field", "top")
 
     def __init__(self, field: Field, top: Any, bottom: Any) -> None:
-        self.field, self.top, self.bottom = field, top, bottom
+        self.field, self.top, self.bottom, self._hash = field, top, bottom, 0
 
     def _parts(self, other: Ratio | int | Fraction) -> tuple[Any, Any, Any, Any]:
         field = self.field
@@ -228,7 +245,8 @@ class Ratio:
         return bool(a == c and b == d)
 
     def __hash__(self) -> int:
-        return hash((str(self.top), str(self.bottom)))
+        self._hash = self._hash or hash((str(self.top), str(self.bottom)))
+        return self._hash
 
     @property
     def constant(self) -> Fraction | None:
@@ -242,6 +260,11 @@ class Ratio:
         """The positive number that leaves the numerator with coprime integers."""
         values = self.top.coeffs()
         return Fraction(gcd(*(int(v.p) for v in values)), lcm(*(int(v.q) for v in values)))
+
+    @property
+    def common_factor(self) -> Monomial:
+        """The powers of atoms that divide every term of the numerator."""
+        return next(self._polynomial(self.top.term_content()).terms())[0]
 
     @property
     def numerator(self) -> Ratio:
@@ -296,6 +319,11 @@ class Ratio:
         return {
             key: field.quotient(field.polynomial(group), bottom) for key, group in groups.items()
         }
+
+    def coefficients(self, atom: Atom) -> list[Ratio]:
+        """List the coefficients of the numerator's powers of an atom, the lowest first."""
+        parts = {dict(m).get(atom, 0): c for m, c in self.split(lambda a: a is atom).items()}
+        return [parts.get(k, self.field.zero) for k in range(max(parts, default=0) + 1)]
 
     def substitute(self, value: Callable[[Atom], Ratio | None]) -> Ratio:
         """Replace, all at once, the atoms that are given a value."""

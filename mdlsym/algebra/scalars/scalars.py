@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from itertools import combinations_with_replacement
 from math import factorial
 
 from flint import fmpz
 
 from mdlsym.algebra.matrices.forms import Algebra
 from mdlsym.algebra.matrices.writing import write_ratio
+from mdlsym.algebra.scalars.positivity import divides_a_nonzero, is_positive
+from mdlsym.algebra.scalars.positivity import sign as sign
 from mdlsym.algebra.scalars.ratios import Atom, Ratio, Sign
+from mdlsym.catalogue import FUNCTIONS
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import IMAGINARY, E, make, power
+from mdlsym.formula.templates import about
 from mdlsym.formula.tree import Node, Op
 
 MOST_EXPONENT = 1000
 
-_KEEPS_REAL = """
-    sign floor ceiling sin cos tan cot sec csc sinh cosh tanh coth sech csch atan asinh gamma
-    digamma factorial erf erfc erfi Q min max beta binomial rising
-"""
-_REAL_ON_REALS = frozenset(_KEEPS_REAL.split())
-_ALWAYS_REAL = frozenset({"arg", "delta", "rank", "norm", "singular", "probability"})
+_ALWAYS_REAL = frozenset({"rank", "norm", "singular", "probability"})
+_BY_DEFINITION = frozenset(
+    {"tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "sech", "csch"}
+)
+_WHOLE = frozenset({"floor", "ceiling", "delta", "rank"})
 
 
 def opaque(
@@ -69,54 +71,39 @@ def is_integer(algebra: Algebra, value: Ratio) -> bool:
 
     def counts(node: Node) -> bool:
         declared = variables.get(node.name) if node.op == "symbol" else None
-        return declared is not None and declared.field == "integer"
+        return node.op in _WHOLE or (declared is not None and declared.field == "integer")
 
     whole = value.bottom.is_one() and all(c.denominator == 1 for _, c in value.terms())
     return whole and all(counts(atom.node) for atom in value.atoms)
 
 
-def sign(algebra: Algebra, value: Ratio) -> Sign:
-    """Show that a ratio is positive or nonnegative, by its terms and the declared bounds."""
-    if (number := value.constant) is not None:
-        return Sign((number >= 0) + (number > 0))
-    for turn in (1, -1):
-        if _bounded(algebra, value.denominator * turn):
-            return _bounded(algebra, value.numerator * turn)
-    return Sign.UNKNOWN
-
-
-def _bounded(algebra: Algebra, polynomial: Ratio) -> Sign:
-    best = termwise_sign(polynomial)
-    if best == Sign.POSITIVE:
-        return best
-    atoms = set(polynomial.atoms)
-    bounds = [bound for bound in algebra.bounds if atoms & set(bound[0].atoms)][:8]
-    for count in (1, 2):
-        for chosen in combinations_with_replacement(bounds, count):
-            rest = termwise_sign(polynomial - algebra.field.total(bound for bound, _ in chosen))
-            if rest:
-                best = max(best, rest, *(strictness for _, strictness in chosen))
-    return best
-
-
-def termwise_sign(polynomial: Ratio) -> Sign:
-    best = Sign.NONNEGATIVE
-    for powers, coefficient in polynomial.terms():
-        if coefficient < 0 or any(not a.sign and (k % 2 or a.conjugate) for a, k in powers):
-            return Sign.UNKNOWN
-        if all(atom.sign == Sign.POSITIVE for atom, _ in powers):
-            best = Sign.POSITIVE
-    return best
+def has_real_value(algebra: Algebra, call: Node) -> bool:
+    """Tell whether a function has real arguments, at which its record says that it is real."""
+    condition = FUNCTIONS[call.op].real
+    return all(is_real(algebra.size(arg)) for arg in call.args) and (
+        not condition or algebra.shows(about(call, condition))
+    )
 
 
 def is_nonzero(algebra: Algebra, value: Ratio) -> bool:
-    """Tell whether a ratio keeps one sign, or the expression divides by each of its factors."""
-    return bool(value) and all(
-        Sign.POSITIVE in (sign(algebra, factor), sign(algebra, -factor))
-        or all(atom.node == IMAGINARY for atom in factor.atoms)
-        or any((divisor.numerator / factor).bottom.is_one() for divisor in algebra.nonzero)
-        for factor, _ in value.numerator.factors()[1]
-    )
+    """Tell whether each factor of a ratio keeps one sign, or the expression divides by it."""
+
+    def never_vanishes(factor: Ratio) -> bool:
+        if atom := factor.atom:
+            algebra.study(atom)
+            if atom.is_nonzero or atom.node == IMAGINARY:
+                return True
+            if atom.kind == "power" and is_nonzero(algebra, atom.parts[0]):
+                return True
+        fraction = next((c for m, c in factor.terms() if not m), Fraction(0))
+        whole = (factor - fraction) / (factor - fraction).content
+        return (
+            divides_a_nonzero(algebra, factor)
+            or (is_integer(algebra, whole) and (fraction / (factor - fraction).content) % 1 != 0)
+            or any(is_positive(algebra, factor * turn, strict=True) for turn in (1, -1))
+        )
+
+    return bool(value) and all(never_vanishes(f) for f, _ in value.numerator.factors()[1])
 
 
 def reciprocal(algebra: Algebra, value: Ratio) -> Ratio:
@@ -292,12 +279,21 @@ def function(algebra: Algebra, op: Op, args: list[Ratio]) -> Ratio:
             return field.number(factorial(int(first.constant or 0)))
         case "factorial" if algebra.thorough:
             return function(algebra, "gamma", [first + 1])
+        case "floor" | "ceiling" if is_integer(algebra, first):
+            return first
+        case "min" | "max" if sign(algebra, first - args[1]) or sign(algebra, args[1] - first):
+            return args[(op == "max") != bool(sign(algebra, first - args[1]))]
+        case _ if op in _BY_DEFINITION and algebra.thorough:
+            return algebra.size(about(make(op, *map(write_ratio, args)), FUNCTIONS[op].definition))
         case "polygamma" if not first:
             op, args = "digamma", args[1:]
     nodes = [write_ratio(arg) for arg in args]
     if op in ("delta", "min", "max"):
         nodes.sort(key=repr)
-    real = op in _REAL_ON_REALS or (op == "polygamma" and is_integer(algebra, first))
+    call = make(op, *nodes)
+    real = FUNCTIONS[op].always_real or has_real_value(algebra, call)
     known = sign(algebra, first) if op == "gamma" else Sign.UNKNOWN
-    real = real and all(map(is_real, args))
-    return opaque(algebra, make(op, *nodes), real=real, known=Sign.POSITIVE if known else known)
+    if op == "cos" and real and algebra.thorough:
+        sine = function(algebra, "sin", args)
+        return field.radical(-sine * sine + 1, 2, lambda: Atom("opaque", call), key=call)
+    return opaque(algebra, call, real=real, known=Sign.POSITIVE if known else known)

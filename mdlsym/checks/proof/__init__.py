@@ -2,65 +2,112 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 
-from mdlsym.checks.proof import analysis, identities, inequalities
+from mdlsym.algebra.facts import Facts
+from mdlsym.algebra.matrices.premises import STRICT
+from mdlsym.calculus.resolution import prepared
+from mdlsym.calculus.scopes import assuming, support
+from mdlsym.catalogue import FUNCTIONS
+from mdlsym.checks.proof import events, expansions, induction, slopes
 from mdlsym.errors import InputError
-from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import Node, contains
+from mdlsym.formula.templates import about
+from mdlsym.formula.tree import SCOPED, Node, contains, free_names, walk
 
-# SymPy raises all of these on input that it cannot handle; here they only mean "no proof".
-FAILURES = (
-    InputError,
-    ArithmeticError,
-    NotImplementedError,
-    TypeError,
-    ValueError,
-    RecursionError,
-)
+Method = Callable[[Node, Facts], bool]
 
 
-def prove(relation: Node, scope: Scope, conditions: tuple[Node, ...] = ()) -> str:
-    """Say how a relation was proved, along with its conditions, or return nothing."""
-    if not all(prove(condition, scope) for condition in conditions):
-        return ""
+@dataclass(frozen=True)
+class Proof:
+    """An argument, and the conditions that it needs and the declarations do not give.
+
+    It proves its relation only if none is ``open``.
+    """
+
+    argument: str
+    open: tuple[Node, ...] = ()
+
+
+def prove(
+    relation: Node, scope: Scope, conditions: tuple[Node, ...] = (), written: Node | None = None
+) -> Proof | None:
+    """Look for a proof of a relation.
+
+    Parameters
+    ----------
+    conditions, written
+        If the calculus derived the relation: what its rules need, and the claim as it was read,
+        which must have a value too.
+    """
+    written, known = written or relation, prepared(written or relation, scope)
+    facts = Facts(assuming(known, *(end for v in known.variables.values() for end in support(v))))
+    relation = expansions.with_limits_taken(relation, facts)
+    needs = [condition for condition in conditions if not facts.shows(condition)]
+    if written != relation:
+        needs += _side_conditions(written, facts, evaluated=True)
+    needs += _side_conditions(relation, facts, evaluated=False)
+    proof = _proof(relation, facts, needs)
+    if proof is None and (real := _for_real_values(relation, facts)):
+        return _proof(relation, facts, real + needs)
+    return proof
+
+
+def _side_conditions(relation: Node, facts: Facts, *, evaluated: bool) -> list[Node]:
+    """An expansion claims nothing away from its point, and has its own checks near it."""
+    moving = {part.args[1].name for part in walk(relation) if part.op in ("order", "little_o")}
+    found = facts.side_conditions(relation, evaluated=evaluated)
+    return [condition for condition in found if not moving & free_names(condition)]
+
+
+def _for_real_values(relation: Node, facts: Facts) -> list[Node]:
+    """List what the functions in an inequality need to be real, such as x > 0 for log x."""
+    calls = (x for x in walk(relation, skip=SCOPED) if x.op in FUNCTIONS and not x.args[0].shape)
+    needs = (about(call, FUNCTIONS[call.op].real) for call in calls if FUNCTIONS[call.op].real)
+    return [need for need in needs if not facts.shows(need)] if relation.op in STRICT else []
+
+
+def _proof(relation: Node, facts: Facts, needs: list[Node]) -> Proof | None:
+    kept: list[Node] = []
+    for need in dict.fromkeys(needs):
+        if not (kept and facts.given(*kept).shows(need)):
+            kept.append(need)
+    argument = _argument(relation, facts.given(*kept) if kept else facts)
+    return Proof(argument, tuple(kept)) if argument else None
+
+
+def _argument(relation: Node, facts: Facts) -> str:
     if relation.op in ("and", "or"):
-        proofs = [prove(part, scope) for part in relation.args]
-        return (min if relation.op == "and" else max)(proofs)
-    for how, method in _methods(relation):
-        with suppress(*FAILURES):
-            if method(relation, scope):
-                return how
+        arguments = [_argument(part, facts) for part in relation.args]
+        return (min if relation.op == "and" else max)(arguments)
+    for argument, method in _methods(relation):
+        with suppress(InputError):
+            if method(relation, facts):
+                return argument
     return ""
 
 
-def _methods(relation: Node) -> list[tuple[str, Callable[[Node, Scope], bool]]]:
-    if contains(relation, "order"):
-        return [("The series expansion gives these terms", analysis.has_these_terms)]
+def _methods(relation: Node) -> list[tuple[str, Method]]:
+    if contains(relation, "order", "little_o"):
+        return [("The series expansion gives these terms", expansions.has_these_terms)]
+    if relation.op == "iff":
+        return [("Each side implies the other", events.are_equivalent)]
+    if all(side.op == "probability" for side in relation.args):
+        return [("The one event implies the other", events.by_implication)]
     if relation.op == "eq":
         return [
-            ("The difference of the sides reduces to zero in the normal form", _reduces),
-            ("The calculus derives the same closed form", _after_evaluation(_reduces)),
-            ("It follows by induction", analysis.by_induction),
-            ("The sides agree at a point and have one derivative", inequalities.by_slope),
-            ("The sides agree at infinity and have one derivative", inequalities.from_infinity),
+            ("The difference of the sides reduces to zero in the normal form", _by_facts),
+            ("The limit is infinite", expansions.is_one_infinity),
+            ("It follows by induction", induction.by_induction),
+            ("The sides agree at a point and have one derivative", slopes.from_a_point),
+            ("The sides agree at infinity and have one derivative", slopes.from_infinity),
         ]
-    signed = inequalities.by_signs
     return [
-        ("The difference of the sides has a known sign", signed),
-        ("The calculus derives a closed form of known sign", _after_evaluation(signed)),
-        ("It holds at a point, and the gap only widens away from it", inequalities.by_slope),
-        ("The gap only narrows towards infinity, and never closes", inequalities.from_infinity),
+        ("The difference of the sides has a known sign", _by_facts),
+        ("It holds at a point, and the gap only widens away from it", slopes.from_a_point),
+        ("The gap only narrows towards infinity, and never closes", slopes.from_infinity),
     ]
 
 
-def _reduces(relation: Node, scope: Scope) -> bool:
-    return identities.is_zero(build.sub(*relation.args), scope)
-
-
-def _after_evaluation(method: Callable[[Node, Scope], bool]) -> Callable[[Node, Scope], bool]:
-    def evaluated(relation: Node, scope: Scope) -> bool:
-        closed = analysis.closed_form(relation, scope)
-        return closed != relation and method(closed, scope)
-
-    return evaluated
+def _by_facts(relation: Node, facts: Facts) -> bool:
+    return facts.shows(relation)

@@ -13,9 +13,9 @@ from itertools import product
 import sympy as sp
 from flint import ctx, fmpq
 
+from mdlsym.algebra.facts import Facts
 from mdlsym.budget import MILLION, within
 from mdlsym.catalogue.values import Undefined, Unknown, entries, is_finite, is_zero
-from mdlsym.checks.proof import prove
 from mdlsym.checks.search.comparison import Comparison
 from mdlsym.checks.search.outcomes import STRICT, Outcome
 from mdlsym.checks.search.trial import Trial, key_of
@@ -147,14 +147,14 @@ def _is_proved_at(equation: Node, point: Point) -> bool:
     if any(value.has(sp.Float) for value in witness.values()) or len(str(witness)) > 200:
         return False
 
-    def proof() -> str:
+    def proof() -> bool:
         with suppress(InputError):
             symbols = {
                 part for part in walk(equation) if part.op == "symbol" and part.name in witness
             }
             symbols |= {build.symbol(n) for n, value in witness.items() if not value.is_Matrix}
             there = build.substitute(equation, {s: from_sympy(witness[s.name])[0] for s in symbols})
-            return prove(there, Scope())
-        return ""
+            return Facts(Scope()).shows(there)
+        return False
 
     return bool(within(MILLION // 3, proof))

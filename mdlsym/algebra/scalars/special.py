@@ -1,17 +1,14 @@
 """Show that an expression is zero, by writing special functions in a few basic ones."""
 
-from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
 from mdlsym.algebra.normal import vanishes
-from mdlsym.checks.proof.intervals import has_sign
-from mdlsym.formula import build
-from mdlsym.formula.build import make
+from mdlsym.errors import InputError
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.symbolic import from_sympy, to_sympy
-from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, operation, walk
+from mdlsym.formula.tree import Node
 
 _MOST_SHIFT = 12
 _CIRCULAR = (sp.functions.elementary.trigonometric.TrigonometricFunction,)
@@ -20,54 +17,18 @@ _HYPERBOLIC = (sp.functions.elementary.hyperbolic.HyperbolicFunction,)
 _BESSEL = {sp.besselj: (1, -1), sp.bessely: (1, -1), sp.besseli: (-1, 1), sp.besselk: (1, 1)}
 
 
-def is_zero(node: Node, scope: Scope, splits: int = 3) -> bool:
-    """Prove that an expression is zero wherever it is defined."""
-    if vanishes(node, scope):
-        return True
-    if contains(node, *BINDERS, *MOMENTS, "derivative") or any(n.shape for n in walk(node)):
+def is_zero(node: Node, scope: Scope) -> bool:
+    """Prove that a scalar with no binders is zero wherever it is defined."""
+    try:
+        expr = _unfolded(to_sympy(node, scope))
+        if expr.has(sp.nan, sp.zoo, sp.oo):
+            return False
+        if expr == 0 or vanishes(from_sympy(expr)[0], scope):
+            return True
+    except (InputError, ValueError):  # SymPy's word for arguments outside a function's domain
         return False
-    if splits and (cases := _by_sign(node, scope)):
-        return all(is_zero(part, narrower, splits - 1) for part, narrower in cases)
-    expr = _unfolded(to_sympy(node, scope))
-    if expr.has(sp.nan, sp.zoo):
-        return False
-    if expr == 0 or vanishes(from_sympy(expr)[0], scope):
-        return True
     # Multiplying out joins exponentials, such as those of half an angle and the whole.
     return bool(expr.has(sp.exp) and sp.expand(sp.numer(sp.together(expr))) == 0)
-
-
-def _by_sign(node: Node, scope: Scope) -> list[tuple[Node, Scope]]:
-    """Split on the sign of what stands in the innermost abs, sign, min or max."""
-    kinks = [part for part in walk(node) if part.op in ("abs", "sign", "min", "max")]
-    for kink in reversed(kinks):
-        first, last = kink.args[0], kink.args[-1]
-        guard = build.sub(first, last) if len(kink.args) == 2 else first
-        if not to_sympy(guard, scope).is_real:
-            continue
-        values = {
-            "abs": (first, build.neg(first), build.ZERO),
-            "sign": (build.ONE, build.MINUS_ONE, build.ZERO),
-            "min": (last, first, first),
-            "max": (first, last, first),
-        }[kink.op]
-        up, down = guard, build.neg(guard)
-        impossible = (
-            has_sign(down, scope, strict=False),
-            has_sign(up, scope, strict=False),
-            has_sign(up, scope, strict=True) or has_sign(down, scope, strict=True),
-        )
-        return [
-            (
-                build.substitute(node, {kink: value}),
-                replace(
-                    scope, constraints=(*scope.constraints, make(operation(op), guard, build.ZERO))
-                ),
-            )
-            for op, value, skip in zip(("gt", "lt", "eq"), values, impossible, strict=True)
-            if not skip
-        ]
-    return []
 
 
 def _unfolded(expr: Any) -> Any:

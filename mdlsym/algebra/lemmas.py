@@ -1,0 +1,172 @@
+"""The classical inequalities, as they apply to the norms, ranks and determinants of a formula."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations, permutations, product
+from typing import TYPE_CHECKING
+
+from mdlsym.algebra.matrices.reading import is_euclidean, relations
+from mdlsym.catalogue import FUNCTIONS
+from mdlsym.formula.build import ONE, ZERO, add, make, mul, neg, sizes, sub, symbol
+from mdlsym.formula.scope import Scope
+from mdlsym.formula.templates import about, fill
+from mdlsym.formula.tree import SCOPED, Node, walk
+
+if TYPE_CHECKING:
+    from mdlsym.algebra.facts import Facts
+
+_MOST_PARTS = 6
+_N = "rows(A)"
+_TOP, _LEAST = "eigenvalue({}, value='max')", "eigenvalue({}, value='min')"
+_ONE, _TWO, _INF, _FRO, _NUC = (
+    f"norm(A, value={kind!r})" for kind in ("1", "2", "inf", "fro", "nuc")
+)
+_VECTOR_NORMS = f"{_INF} <= {_TWO} <= {_ONE} <= sqrt(n)*{_TWO} <= n*{_INF} and {_INF} >= 0"
+_MATRIX_NORMS = (
+    f"0 <= singular(A, value='min') <= {_TWO} <= {_FRO} <= {_NUC} and {_TWO}**2 <= {_ONE}*{_INF}"
+    f" and {_FRO} <= sqrt(rows(A))*{_TWO} and {_FRO} <= sqrt(columns(A))*{_TWO}"
+    f" and {_NUC} <= sqrt(rows(A))*{_FRO} and {_NUC} <= sqrt(columns(A))*{_FRO}"
+)
+_SPECTRUM = f"{_N}*{_LEAST.format('A')} <= trace(A) <= {_N}*{_TOP.format('A')}"
+_DETERMINANT = (
+    f"det(A) <= (trace(A)/{_N})**{_N} and det(A)**(1/{_N}) <= trace(A)/{_N}"
+    f" and det(A) <= product(entry(A, k, k), k, 1, {_N})"
+)
+_TANGENT = f"log(det(A)) - log(det(B)) <= trace(B**-1*A) - {_N}"
+_SUPERADDITIVE = (
+    f"det(A) >= det(B) + det(D) and det(A)**(1/{_N}) >= det(B)**(1/{_N}) + det(D)**(1/{_N})"
+)
+
+
+def lemmas(tree: Node, facts: Facts) -> list[Node]:
+    """List relations that hold wherever a formula has a value, and bring in nothing harder."""
+
+    def hard_parts(node: Node) -> set[str]:
+        parts = (part for part in walk(node) if part.op != "pow" or part.args[1].op != "number")
+        return {part.op for part in parts} & {"log", "pow", "product"}
+
+    found = relations(Scope(constraints=tuple(_lemmas(tree, facts))))
+    return [lemma for lemma in dict.fromkeys(found) if hard_parts(lemma) <= hard_parts(tree)]
+
+
+def _lemmas(tree: Node, facts: Facts) -> Iterator[Node]:
+    parts = list(dict.fromkeys(walk(tree, skip=SCOPED)))
+    kinds: dict[object, list[Node]] = {}
+    for part in (part for part in parts if part.args and not part.shape):
+        yield from _alone(part, facts)
+        kinds.setdefault((part.op, part.value, part.args[0].shape), []).append(part)
+    for group in (group for group in kinds.values() if len(group) <= _MOST_PARTS):
+        for first, second in permutations(group, 2):
+            yield from _paired(first, second, facts)
+        for triple in combinations(group, 3) if _is_norm(group[0]) else ():
+            x, y, z = (part.args[0] for part in triple)
+            if any(
+                facts.shows(make("eq", x, add(a, b))) for a, b in product((y, neg(y)), (z, neg(z)))
+            ):
+                yield from _polygon(*triple)
+
+
+def _alone(part: Node, facts: Facts) -> Iterator[Node]:
+    a = part.args[0]
+    is_inner = part.op == "mul" and any(arg.shape for arg in part.args)
+    if (is_inner or part.op in ("trace", "det", "sum", "product", "integral", "norm")) and (
+        known := facts.evident_sign(part)
+    ):
+        yield make("gt" if known > 1 else "ge", part, ZERO)
+    match part.op:
+        case "norm" | "abs" | "singular":
+            yield from _of_norm(part)
+        case "rank":
+            yield fill("0 <= r <= rows(A) and r <= columns(A)", r=part, A=a)
+            if a.op == "add":
+                yield make("le", part, add(*(make("rank", term) for term in a.args)))
+            for left, right in _cuts(a):
+                template = "rank(A) + rank(B) - columns(A) <= r <= rank(A) and r <= rank(B)"
+                yield fill(template, r=part, A=left, B=right)
+        case "eigenvalue" if facts.is_hermitian(a):
+            yield fill(_SPECTRUM, A=a)
+            if facts.shows(make("succeq", a, ZERO)):
+                yield fill(f"0 <= {_LEAST.format('A')} and {_TOP.format('A')} <= trace(A)", A=a)
+            if facts.shows(make("succ", a, ZERO)):
+                yield make("gt", part, ZERO)
+            if a.op == "add" and all(map(facts.is_hermitian, a.args)):
+                b, c = a.args[0], add(*a.args[1:])
+                for x, y in ((b, c), (c, b)):
+                    least, top = (end.format("C") for end in (_LEAST, _TOP))
+                    own = make("eigenvalue", x, value=part.value)
+                    yield fill(f"x + {least} <= y <= x + {top}", x=own, y=part, C=y)
+        case "det" if a.shape and facts.shows(make("succeq", a, ZERO)):
+            yield fill(_DETERMINANT, A=a)
+            if facts.shows(make("succ", a, ZERO)):
+                identity = make("identity", a.shape[0])
+                yield fill(_TANGENT, A=a, B=identity)
+                yield from _paired(part, make("det", identity), facts)
+
+
+def _is_norm(part: Node) -> bool:
+    return part.op == "abs" or (part.op == "norm" and part.value in ("1", "2", "inf", "fro", "nuc"))
+
+
+def _of_norm(part: Node) -> Iterator[Node]:
+    a = part.args[0]
+    is_norm = _is_norm(part)
+    if a.op == "add" and is_norm and len(a.args) <= _MOST_PARTS:
+        yield from _polygon(part, *(make(part.op, term, value=part.value) for term in a.args))
+    if a.shape and ONE not in a.shape:
+        yield fill(_MATRIX_NORMS, A=a)
+    elif a.shape and not is_euclidean(part):
+        yield fill(_VECTOR_NORMS, A=a, n=mul(*a.shape))
+    for left, right in _cuts(a) if part.op == "norm" and is_norm else ():
+        own = [make("norm", factor, value=part.value) for factor in (left, right)]
+        if part.value in ("2", "fro", "nuc"):
+            yield make("le", part, mul(make("norm", left, value="2"), own[1]))
+            yield make("le", part, mul(own[0], make("norm", right, value="2")))
+        if ONE not in (sizes(left)[0], sizes(right)[0]):  # a row has the norms of a vector
+            yield make("le", part, mul(*own))
+
+
+def _polygon(*sides: Node) -> Iterator[Node]:
+    for k, side in enumerate(sides):
+        yield make("le", side, add(*sides[:k], *sides[k + 1 :]))
+
+
+def _cuts(node: Node) -> Iterator[tuple[Node, Node]]:
+    """Yield the ways to write a product as two matrices."""
+    for k in range(1, len(node.args)) if node.op == "mul" and node.shape else ():
+        left, right = mul(*node.args[:k]), mul(*node.args[k:])
+        if left.shape and right.shape:
+            yield left, right
+
+
+def _paired(first: Node, second: Node, facts: Facts) -> Iterator[Node]:
+    """Compare two values of one function, where it is monotone or concave."""
+    op, a, b = first.op, first.args[0], second.args[0]
+    if op == "det" and a.shape:
+        if all(facts.shows(make("succ", x, ZERO)) for x in (a, b)):
+            yield fill(_TANGENT, A=a, B=b)
+        if facts.shows(make("succeq", b, ZERO)) and facts.shows(make("succeq", a, b)):
+            yield fill(f"{_SUPERADDITIVE} and det(A) >= det(B)", A=a, B=b, D=sub(a, b))
+    elif op in ("trace", "eigenvalue") and a.shape:
+        if facts.is_hermitian(b) and facts.shows(make("succeq", a, b)):
+            yield make("gt" if facts.shows(make("succ", a, b)) else "ge", first, second)
+    elif op in ("sum", "integral") and first.args[1:] == second.args[1:]:
+        if facts.evident_sign(make(op, sub(a, b), *first.args[1:])):
+            yield make("ge", first, second)
+    elif (
+        op in FUNCTIONS and op not in ("log", "exp", "sqrt") and first.args[:-1] == second.args[:-1]
+    ):
+        yield from _by_monotony(first, second, facts)
+
+
+def _by_monotony(first: Node, second: Node, facts: Facts) -> Iterator[Node]:
+    low, high, t = first.args[-1], second.args[-1], symbol("#between")
+    slope = (*FUNCTIONS[first.op].derivatives[-1:], None)[0]
+    if slope and facts.shows(make("le", low, high)) and facts.is_real(low):
+        between = facts.declaring(t, "real").given(make("le", low, t), make("le", t, high))
+        call = make(first.op, *first.args[:-1], t)
+        if between.is_smooth(call, t) and between.is_real(call):
+            direction = between.sign(about(call, slope))
+            op = "gt" if facts.shows(make("lt", low, high)) else "ge"
+            if direction:
+                yield fill(f"{op}(y, x)" if direction > 0 else f"{op}(x, y)", x=first, y=second)
