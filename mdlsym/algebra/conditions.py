@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from mdlsym.algebra.matrices.reading import is_euclidean
@@ -10,11 +11,12 @@ from mdlsym.catalogue import FUNCTIONS, OPERATORS
 from mdlsym.catalogue.elementary import OFF_THE_CUT
 from mdlsym.formula.build import INFINITY, ZERO, E, make
 from mdlsym.formula.templates import about, fill
-from mdlsym.formula.tree import BINDERS, MOMENTS, RELATIONS, Node, free_names, walk
+from mdlsym.formula.tree import BINDERS, MOMENTS, RELATIONS, Node, Op, free_names, walk
 
 if TYPE_CHECKING:
     from mdlsym.algebra.facts import Facts
 
+_OPPOSITES: dict[Op, Op] = {"eq": "ne", "ne": "eq", "lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}
 _HARMLESS = frozenset(
     {"add", "mul", "block", "identity", "zeros", "ones", "and", "or", "iff", "det", *RELATIONS}
     | {"propto", "eq_const", "given", "conj", "re", "im", "adjoint", "exp"}
@@ -28,35 +30,113 @@ def exists(node: Node) -> Node:
     return make("lt", size, INFINITY)
 
 
-def open_conditions(
-    node: Node, facts: Facts, moving: frozenset[str], *, evaluated: bool = False
-) -> Iterator[Node]:
-    """Yield the conditions that the facts do not show, those of the operands first.
+@dataclass(frozen=True)
+class Demand:
+    """That a formula has a value, and is smooth in the ``moving`` variables.
 
-    Parameters
+    Attributes
     ----------
-    moving
-        The variables by which the formula must be smooth.
     evaluated
         Whether the calculus has shown that its moments, integrals, series and limits converge.
+    trusts_fixed_parts
+        Whether the parts that do not move are taken to have values.
     """
-    if node.op in ("order", "little_o") or not node.args:
-        return
-    moves = bool(moving & free_names(node))
-    if node.op in (*BINDERS, *MOMENTS, "cases"):
-        yield from _enclosed(node, facts, moving, evaluated)
-        return
-    operands = node.args
-    if node.op == "derivative":
-        operands, moving = node.args[:1], moving | free_names(node.args[1])
-    elif node.op == "pow" and _is_squared_length(node):
-        operands = node.args[0].args
-    for operand in operands:
-        yield from open_conditions(operand, facts, moving, evaluated=evaluated)
-    if node.op != "derivative" and not (node.op == "pow" and _is_squared_length(node)):
-        for need in _needs(node, facts, moving if moves else frozenset(), evaluated):
-            if need is None or not facts.shows(need):
-                yield _readable(need, facts) if need else exists(node)
+
+    facts: Facts
+    moving: frozenset[str] = frozenset()
+    evaluated: bool = False
+    trusts_fixed_parts: bool = False
+
+    def unmet(self, node: Node) -> Iterator[Node]:
+        """Yield the conditions that the facts do not show, those of the operands first."""
+        moves = bool(self.moving & free_names(node))
+        if node.op in ("order", "little_o") or not node.args or self.trusts_fixed_parts > moves:
+            return
+        if node.op == "cases":
+            yield from self._by_cases(node)
+        elif node.op in BINDERS | MOMENTS:
+            yield from self._enclosed(node)
+        elif node.op == "derivative":
+            moving = self.moving | free_names(node.args[1])
+            yield from replace(self, moving=moving).unmet(node.args[0])
+        elif node.op == "pow" and _is_squared_length(node):
+            yield from self.unmet(node.args[0].args[0])
+        else:
+            for operand in node.args:
+                yield from self.unmet(operand)
+            moving = self.moving if moves else frozenset()
+            for need in _needs(node, self.facts, moving, self.evaluated):
+                if need is None or not self.facts.shows(need):
+                    yield _readable(need, self.facts) if need else exists(node)
+
+    def _by_cases(self, node: Node) -> Iterator[Node]:
+        tests, facts = node.args[1::2], self.facts
+        for test in tests:
+            yield from replace(self, moving=frozenset()).unmet(test)
+        is_covered = len(node.args) % 2 or facts.shows(make("or", *tests))
+        is_steady = not any(self.moving & free_names(test) for test in tests)
+        branches = zip(node.args[::2], where_each_case(node, facts), strict=False)
+        if not (is_covered and is_steady) or any(
+            any(replace(self, facts=known).unmet(value)) for value, known in branches
+        ):
+            yield exists(node)
+
+    def _enclosed(self, node: Node) -> Iterator[Node]:
+        """Handle a binder or a moment. A condition on its inner variables cannot be stated."""
+        is_finite = node.op in ("sum", "product", "array", "integral") and not any(
+            INFINITY in walk(end) for end in node.args[2:]
+        )
+        if node.op in MOMENTS:
+            facts, bodies = self.facts, node.args
+            own = {name for name, variable in facts.scope.variables.items() if variable.law}
+        else:
+            facts, bodies, own = self.facts.inside(node), node.args[:1], {node.args[1].name}
+            for end in node.args[2:] if is_finite else ():
+                yield from self.unmet(end)
+        moving = self.moving
+        if is_finite:
+            moving = moving | own if node.op == "integral" else moving - own
+        inner = replace(self, facts=facts, moving=moving)
+        if self.evaluated and not (is_finite and node.op != "integral"):
+            for body in bodies:
+                for part in _free_of(own, body):
+                    yield from inner.unmet(part)
+            return
+        found = [condition for body in bodies for condition in inner.unmet(body)]
+        yield from (condition for condition in found if not own & free_names(condition))
+        is_regular = not any(own & free_names(condition) for condition in found)
+        if not (is_regular and (is_finite or node.op == "probability")):
+            yield exists(node)
+
+
+def where_each_case(node: Node, facts: Facts) -> list[Facts]:
+    """Return what is known in each branch of a ``cases``, the last "otherwise" included."""
+    known = []
+    for test in node.args[1::2]:
+        known.append(facts.given(test))
+        facts = facts.given(opposite) if (opposite := negation(test)) else facts
+    return [*known, facts]
+
+
+def negation(relation: Node) -> Node | None:
+    """State that a relation between real scalars, or an equation between scalars, fails."""
+    if relation.op in ("and", "or"):
+        parts = [part for part in map(negation, relation.args) if part]
+        is_whole = len(parts) == len(relation.args)
+        return make("or" if relation.op == "and" else "and", *parts) if is_whole else None
+    is_plain = relation.op in _OPPOSITES and not relation.args[0].shape
+    return make(_OPPOSITES[relation.op], *relation.args) if is_plain else None
+
+
+def _free_of(names: set[str], node: Node) -> Iterator[Node]:
+    """Yield the largest parts of a formula that hold none of these names."""
+    if not names & free_names(node):
+        yield node
+    elif node.op in BINDERS:
+        yield from _free_of(names | {node.args[1].name}, node.args[0])
+    elif node.op != "cases":
+        for arg in node.args:
+            yield from _free_of(names, arg)
 
 
 def _is_squared_length(power: Node) -> bool:
@@ -115,33 +195,3 @@ def _needs_of_power(base: Node, k: Node, facts: Facts, moving: frozenset[str]) -
     if moving & free_names(base):
         return [fill(OFF_THE_CUT, x=base)]
     return [fill("x != 0 or re(k) > 0" + " or k >= 0" * (not moving), x=base, k=k)]
-
-
-def _enclosed(node: Node, facts: Facts, moving: frozenset[str], evaluated: bool) -> Iterator[Node]:
-    """Handle what has a scope of its own. A condition on its inner variables cannot be stated."""
-    if node.op == "cases":
-        tests = node.args[1::2]
-        branches = zip(node.args[::2], [*map(facts.given, tests), facts], strict=False)
-        is_plain = len(node.args) % 2 and not any(moving & free_names(test) for test in tests)
-        for test in tests:
-            yield from open_conditions(test, facts, frozenset(), evaluated=evaluated)
-        if not is_plain or any(any(open_conditions(x, f, moving)) for x, f in branches):
-            yield exists(node)
-        return
-    is_finite = node.op in ("sum", "product", "array", "integral") and not any(
-        INFINITY in walk(end) for end in node.args[2:]
-    )
-    if node.op in MOMENTS:
-        inner, bodies = facts, node.args
-        own = {name for name, variable in facts.scope.variables.items() if variable.law}
-    else:
-        inner, bodies, own = facts.inside(node), node.args[:1], {node.args[1].name}
-        for end in node.args[2:] if is_finite else ():
-            yield from open_conditions(end, facts, moving, evaluated=evaluated)
-    moving = (moving | own if node.op == "integral" else moving - own) if is_finite else moving
-    found = [c for x in bodies for c in open_conditions(x, inner, moving, evaluated=evaluated)]
-    yield from (condition for condition in found if not own & free_names(condition))
-    is_regular = not any(own & free_names(condition) for condition in found)
-    is_vouched = evaluated and not (is_finite and node.op != "integral")
-    if not (is_vouched or (is_regular and (is_finite or node.op == "probability"))):
-        yield exists(node)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from mdlsym.algebra.conditions import open_conditions
+from mdlsym.algebra.conditions import Demand, negation, where_each_case
 from mdlsym.algebra.lemmas import lemmas
 from mdlsym.algebra.matrices import inverses, premises
 from mdlsym.algebra.matrices.definiteness import is_definite
@@ -26,7 +26,6 @@ from mdlsym.formula.tree import SCOPED, Node, Op, contains, free_names, walk
 Answer = bool | None
 """True and False are proved. None means that neither was."""
 
-_OPPOSITES: dict[Op, Op] = {"eq": "ne", "ne": "eq", "lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}
 _KINKS: dict[Op, tuple[str, str, str]] = {
     "abs": ("a", "-a", "0"),
     "sign": ("1", "-1", "0"),
@@ -74,8 +73,7 @@ class Facts:
     def holds(self, relation: Node) -> Answer:
         if self.shows(relation):
             return True
-        if relation.op in _OPPOSITES and not relation.args[0].shape:
-            opposite = make(_OPPOSITES[relation.op], *relation.args)
+        if opposite := negation(relation):
             return False if self._reading(opposite, lambda r: r.shows(opposite)) else None
         return None
 
@@ -106,14 +104,17 @@ class Facts:
         """Of a matrix, tell whether it is positive semidefinite."""
         return self.holds(make("succeq" if node.shape else "ge", node, ZERO))
 
-    def sign(self, node: Node) -> int:
+    def sign(self, node: Node, *, at_a_glance: bool = False) -> int:
         """Return 1 or -1 where that sign is certain, and 0 otherwise."""
+        if at_a_glance:
+            above, below = (make(op, node, ZERO) for op in ("gt", "lt"))
+            return self._reading(node, lambda r: r.shows(above) or -r.shows(below), thorough=True)
         if self.shows(make("gt", node, ZERO)):
             return 1
         return -self.shows(make("lt", node, ZERO))
 
     def is_real(self, node: Node) -> Answer:
-        return self._reading(node, lambda r: r.read(node) == r.read(node).C) or None
+        return bool(self._reading(node, lambda r: r.read(node) == r.read(node).C)) or None
 
     def is_hermitian(self, node: Node) -> Answer:
         if len(set(node.shape)) > 1:
@@ -123,7 +124,7 @@ class Facts:
     def is_integer(self, node: Node) -> Answer:
         if node.op == "number":
             return node.fraction.denominator == 1
-        return self._reading(node, lambda r: scalars.is_integer(r, r.size(node))) or None
+        return bool(self._reading(node, lambda r: scalars.is_integer(r, r.size(node)))) or None
 
     def is_invertible(self, node: Node) -> Answer:
         return self.is_nonzero(make("det", node) if node.shape else node)
@@ -133,15 +134,16 @@ class Facts:
 
         With ``evaluated``, its moments, integrals, series and limits are taken to converge.
         """
-        return tuple(dict.fromkeys(open_conditions(node, self, frozenset(), evaluated=evaluated)))
+        return tuple(dict.fromkeys(Demand(self, evaluated=evaluated).unmet(node)))
 
     def is_defined(self, node: Node) -> Answer:
         """Tell whether a formula has a value throughout, so that all in it converges."""
-        return not any(open_conditions(node, self, frozenset())) or None
+        return not any(Demand(self).unmet(node)) or None
 
     def is_smooth(self, node: Node, variable: Node) -> Answer:
-        """Tell whether a formula has a value throughout, and all derivatives by a variable."""
-        return not any(open_conditions(node, self, frozenset(free_names(variable)))) or None
+        """Tell whether a formula has all derivatives by a variable, if its fixed parts exist."""
+        demand = Demand(self, frozenset(free_names(variable)), trusts_fixed_parts=True)
+        return not any(demand.unmet(node)) or None
 
     def evident_sign(self, node: Node) -> Sign:
         """Find a sign, or a matrix's definiteness, from how a tree is built, without expanding."""
@@ -190,12 +192,14 @@ class Facts:
     ) -> int:
         """Ask in a new algebra, since an algebra takes it that what it has read has a value."""
         with suppress(OutOfReach):
-            return question(Reader(self.scope.around(node), thorough=thorough))
-        return False
+            return int(question(Reader(self.scope.around(node), thorough=thorough)))
+        return 0
 
     def _shows(self, relation: Node) -> bool:
-        if relation.op in ("and", "or"):
-            return (all if relation.op == "and" else any)(map(self.shows, relation.args))
+        if relation.op == "and":
+            return all(map(self.shows, relation.args))
+        if relation.op == "or":
+            return relation in relations(self.scope) or self._shows_either(*relation.args)
         if relation.op not in ("eq", "ne", *STRICT):
             return False
         if relation in relations(self.scope):
@@ -210,6 +214,15 @@ class Facts:
         else:
             found = self._is_positive(gap, STRICT[relation.op])
         return found or self._by_cases(relation)
+
+    def _shows_either(self, *options: Node) -> bool:
+        """Show one outright, or the last where the others fail."""
+        if any(map(self.shows, options)):
+            return True
+        sides = (x for option in options[:-1] for x in walk(option) if x.op in STRICT)
+        others = [other for other in map(negation, options[:-1]) if other]
+        is_ordered = all(self.is_real(gap_of(side)) for side in sides)
+        return bool(others) and is_ordered and self.given(*others).shows(options[-1])
 
     def _is_positive(self, gap: Node, strict: bool) -> bool:
         def question(reader: Reader) -> bool:
@@ -272,7 +285,16 @@ class Facts:
         )
 
     def _by_cases(self, relation: Node) -> bool:
-        """Split on the sign of what stands in the innermost abs, sign, min or max."""
+        """Split on the branches of a cases, or the sign in the innermost abs, sign, min or max."""
+        if choice := next((x for x in walk(relation, skip=SCOPED) if x.op == "cases"), None):
+            branches = zip(choice.args[::2], where_each_case(choice, self), strict=False)
+            tests = (*choice.args[1::2], None)
+            return all(
+                (test and self.holds(test) is False)
+                or known.shows(substitute(relation, {choice: value}))
+                or (not test and self.shows(make("or", *choice.args[1::2])))
+                for test, (value, known) in zip(tests, branches, strict=False)
+            )
         parts = dict.fromkeys(walk(relation))
         hidden = {inner for part in parts if part.op in SCOPED for inner in walk(part)}
         kinks = [part for part in parts if part.op in _KINKS and part not in hidden]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from mdlsym.algebra.facts import Facts
 from mdlsym.algebra.matrices.entrywise import LARGEST_DETERMINANT, EntrywiseReader, is_small
 from mdlsym.algebra.normal import collect, tidy
 from mdlsym.budget import MILLION, within
@@ -11,7 +12,7 @@ from mdlsym.calculus.derivation import Derivation
 from mdlsym.calculus.equations import with_roots
 from mdlsym.calculus.presentation import folded, in_real_terms, with_observations, with_sums
 from mdlsym.calculus.resolution import Resolver, prepared
-from mdlsym.calculus.scopes import all_observed, assuming, is_zero
+from mdlsym.calculus.scopes import all_observed, assuming
 from mdlsym.calculus.shortening import polished, simplified
 from mdlsym.calculus.working import Diverges, Working
 from mdlsym.errors import InputError, OutOfReach
@@ -71,7 +72,7 @@ def _derived(node: Node, scope: Scope) -> Derivation:
         working.step("Collect", tree)
     _refuse_leftovers(node, tree, resolver.obstacles)
     result = with_sums(polished(tree, known), known)
-    if IMAGINARY in walk(result) and not result.shape and is_zero(make("im", tree), known):
+    if IMAGINARY in walk(result) and not result.shape and Facts(known).is_real(tree):
         result = polished(in_real_terms(tree, known), known)
     shown = folded(result, known)
     if shown != tree:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import chain, count
 
+from mdlsym.algebra.facts import Facts
 from mdlsym.catalogue import LAWS
 from mdlsym.formula.build import INFINITY, ONE, make, sizes, substitute, symbol
 from mdlsym.formula.scope import Field, Scope, Variable
@@ -15,56 +16,7 @@ GAUSSIAN, WISHART = ("N", "CN"), ("W", "CW")
 
 def holds(relation: Node, scope: Scope) -> bool:
     """Tell whether the declarations are known to imply a relation."""
-    from mdlsym.algebra.matrices.inverses import definiteness, is_invertible
-    from mdlsym.algebra.matrices.reading import Reader
-    from mdlsym.algebra.scalars.scalars import sign
-    from mdlsym.errors import OutOfReach
-    from mdlsym.formula.build import sub
-
-    if relation.op in ("and", "or"):
-        return (all if relation.op == "and" else any)(holds(r, scope) for r in relation.args)
-    r = Reader(scope)
-    try:
-        gap = r.read(sub(*relation.args[:: -1 if relation.op in ("lt", "le") else 1]))
-    except OutOfReach:
-        return False
-    if relation.op == "eq":
-        return not gap
-    if relation.op == "ne":
-        return is_invertible(gap)
-    return (sign(r, gap.scalar) if gap.is_scalar else definiteness(gap)) > (
-        relation.op in ("gt", "lt", "succ")
-    )
-
-
-def is_zero(node: Node, scope: Scope) -> bool:
-    from mdlsym.algebra.normal import vanishes
-
-    return vanishes(node, scope)
-
-
-def is_smooth(node: Node, x: Node, scope: Scope) -> bool:
-    from mdlsym.catalogue import FUNCTIONS
-    from mdlsym.formula.build import ZERO
-
-    if x.name not in free_names(node) or node == x:
-        return True
-    needs = []
-    if node.op in FUNCTIONS:
-        needs = [
-            about(node, t) for t in (FUNCTIONS[node.op].defined, FUNCTIONS[node.op].smooth) if t
-        ]
-    elif node.op == "div":
-        needs = [make("ne", node.args[1], ZERO)]
-    elif node.op == "pow":
-        k = node.args[1]
-        whole = k.op == "number" and k.fraction.denominator == 1
-        needs = (
-            [] if whole and k.fraction >= 0 else [make("ne" if whole else "gt", node.args[0], ZERO)]
-        )
-    elif node.op not in ("add", "mul"):
-        return False
-    return all(holds(n, scope) for n in needs) and all(is_smooth(a, x, scope) for a in node.args)
+    return Facts(scope).shows(relation)
 
 
 def assuming(scope: Scope, *relations: Node) -> Scope:

@@ -1,10 +1,10 @@
 """Convert between formula trees and SymPy."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import sympy as sp
 
@@ -15,6 +15,9 @@ from mdlsym.formula.build import make
 from mdlsym.formula.scope import Field, Scope, Variable
 from mdlsym.formula.templates import about
 from mdlsym.formula.tree import BINDERS, Node, Op, operation
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 _CONSTANTS = {"pi": sp.pi, "e": sp.E, "i": sp.I, "euler": sp.EulerGamma, "infinity": sp.oo}
 
@@ -50,6 +53,12 @@ _SPELLED_OUT: dict[Op, Any] = {
     "integral": lambda body, *limits: sp.Integral(body, limits),
 }
 _LAWS = {"Normal": "N", "Gamma": "Gamma", "StudentT": "t", "Uniform": "U"}
+
+
+def cached(function: Callable[P, T]) -> Callable[P, T]:
+    """Keep results in SymPy's cache, which is cleared before each claim so that steps repeat."""
+    wrapped: Callable[P, T] = sp.cacheit(function)
+    return wrapped
 
 
 def sympy_symbols(scope: Scope) -> dict[str, sp.Symbol]:

@@ -28,6 +28,5 @@ def test_verdict(truth, latex, where):
     assert verdict.status in ALLOWED[truth], verdict.evidence
     if truth == "F":
         assert verdict.witness is not None
-        # The prover must refuse on its own. Only singularities are left to the search.
-        if "has no value" not in verdict.evidence and reading.tree.op != "and":
-            assert not within(200_000, lambda: prove(reading.tree, reading.scope))
+        proof = within(200_000, lambda: prove(reading.tree, reading.scope))
+        assert not proof or proof.open, "the prover must refuse on its own"

@@ -1,10 +1,16 @@
-"""Signs and conjugates of parameters, under premises that SymPy's assumptions cannot hold."""
+"""Let the rules that work on SymPy's expressions ask :class:`~mdlsym.algebra.facts.Facts`."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy as sp
+
+from mdlsym.algebra.facts import Facts
+from mdlsym.errors import InputError
+from mdlsym.formula.build import ZERO, make
+from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.symbolic import cached, from_sympy
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,7 @@ class Premises:
         return sp.Mul(*factors)
 
 
-@lru_cache(maxsize=4096)
+@cached
 def factored(expr: Any) -> Any:
     """Factor over the rationals, leaving the insides of functions and radicals alone."""
     once = _factor(expr)
@@ -84,27 +90,29 @@ def _factor(expr: Any) -> Any:
     return sp.S.Zero if product.is_Mul and 0 in product.args else product  # SymPy can leave 0*I
 
 
-@lru_cache(maxsize=4096)
+@cached
 def _sign(expr: Any, premises: Premises) -> int:
-    if expr.is_positive or expr.is_negative:
-        return 1 if expr.is_positive else -1
-    if expr.is_Mul:
-        return int(sp.prod(map(premises.sign, expr.args)))
-    if expr.is_Pow:
-        base = premises.sign(expr.base)
-        if expr.exp.is_Integer:
-            return int(base ** abs(expr.exp))
-        return int(base > 0 and premises.conjugate(expr.exp) == expr.exp)
-    if isinstance(expr, sp.gamma):
-        return int(premises.sign(expr.args[0]) > 0)
-    for known in premises.positives:
-        for sign in (1, -1):
-            if sp.expand(sign * expr - known).is_nonnegative:
-                return sign
-    if not expr.is_Add:
-        return 0
-    signs = set(map(premises.sign, expr.args))
-    if signs in ({1}, {-1}):
-        return signs.pop()
-    product = factored(expr)
-    return 0 if product.is_Add else premises.sign(product)
+    if expr.is_Rational or expr.is_infinite:
+        return int(bool(expr.is_extended_positive)) - int(bool(expr.is_extended_negative))
+    with suppress(InputError):
+        tree, scope = from_sympy(expr, _scope(premises))
+        return Facts(_with_unknowns_complex(scope, expr)).sign(tree, at_a_glance=True)
+    return 0
+
+
+@cached
+def _scope(premises: Premises) -> Scope:
+    scope = Scope()
+    for positive in premises.positives:
+        with suppress(InputError):
+            tree, scope = from_sympy(positive, scope)
+            scope = replace(scope, constraints=(*scope.constraints, make("gt", tree, ZERO)))
+            scope = _with_unknowns_complex(scope, positive)
+    return scope
+
+
+def _with_unknowns_complex(scope: Scope, expr: Any) -> Scope:
+    """A SymPy symbol with no assumptions is any number, and not the real one of our guess."""
+    unknown = (from_sympy(symbol)[0] for symbol in expr.free_symbols if not symbol.is_real)
+    variables = {x.name: Variable(x, "complex") for x in unknown}
+    return replace(scope, variables={**scope.variables, **variables})

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from mdlsym.algebra.facts import Facts
 from mdlsym.algebra.matrices.reading import Reader, is_euclidean
-from mdlsym.algebra.scalars.ratios import Sign
-from mdlsym.algebra.scalars.scalars import is_real, sign
 from mdlsym.catalogue import FUNCTIONS
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import (
@@ -20,19 +19,17 @@ from mdlsym.formula.build import (
     make,
     mul,
     neg,
-    number,
     power,
     sub,
     substitute,
     symbol,
 )
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.scope import Field, Scope, Variable
+from mdlsym.formula.scope import Scope
 from mdlsym.formula.templates import about
 from mdlsym.formula.tree import Node, Op, contains, free_names, walk
 
 _LINEAR = frozenset({"transpose", "trace", "vec", "diag"})
-_ENTIRE = frozenset({"exp", "sin", "cos", "sinh", "cosh", "erf", "erfc", "Q", "Si"})
 
 
 @dataclass(frozen=True)
@@ -117,7 +114,7 @@ class Differential:
         return change and make(node.op, *node.args[:k], change, *node.args[k + 1 :])
 
     def _is_real(self, *nodes: Node) -> bool:
-        return all(is_real(Reader(self.scope).size(node)) for node in nodes)
+        return all(map(Facts(self.scope).is_real, nodes))
 
     def _function(self, node: Node) -> Node | None:
         x, y = node.args[0], node.args[-1]
@@ -174,9 +171,10 @@ class Differential:
         """Differentiate a finite sum by terms, and a proper integral by Leibniz's rule."""
         body, index, lower, upper = node.args
         terms: list[Node | None] = []
+        facts = Facts(self.scope)
         if index != self.variable and not self._fixed(body):
             infinite = any(x.value == "infinity" for end in (lower, upper) for x in walk(end))
-            if infinite or (node.op == "integral" and not self._is_smooth(body, index)):
+            if infinite or (node.op == "integral" and not facts.is_smooth(node, self.variable)):
                 raise OutOfReach(
                     f"the calculus cannot justify differentiating under {to_latex(node)}"
                 )
@@ -184,7 +182,7 @@ class Differential:
                 fresh = symbol(index.name + "prime")
                 return self.of(make(node.op, substitute(body, {index: fresh}), fresh, lower, upper))
             if self.gradient and self.seed and node.op == "sum" and not body.shape:
-                slope = self.gradient(body, self._inside(index, "integer"))
+                slope = self.gradient(body, facts.declaring(index, "integer").scope)
                 total = make("transpose", make("sum", slope, index, lower, upper))
                 terms.append(make("trace", mul(total, self.seed)))
             else:
@@ -196,26 +194,6 @@ class Differential:
                     raise _refusal(node)
                 terms.append(mul(direction, speed, substitute(body, {index: end})))
         return _total(terms)
-
-    def _inside(self, index: Node, field: Field) -> Scope:
-        variables = {**self.scope.variables, index.name: Variable(index, field)}
-        bounds = self.scope.constraints_without(index.name)
-        return replace(self.scope, variables=variables, constraints=bounds)
-
-    def _is_smooth(self, body: Node, index: Node) -> bool:
-        """Tell whether an integrand is smooth for every real value of its variable."""
-        reader = Reader(self._inside(index, "real"))
-
-        def smooth(node: Node) -> bool:
-            if node.op in ("add", "mul", *_ENTIRE) or not node.args:
-                return True
-            if node.op == "pow" and node.args[1] in map(number, range(64)):
-                return True
-            if node.op not in ("div", "pow", "log", "sqrt") or node.shape:
-                return False
-            return sign(reader, reader.size(node.args[node.op == "div"])) == Sign.POSITIVE
-
-        return all(map(smooth, walk(body)))
 
 
 def _slope(node: Node, k: int) -> Node:

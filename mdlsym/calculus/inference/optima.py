@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from mdlsym.algebra.facts import Facts
 from mdlsym.algebra.matrices.forms import Form
 from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.matrices.writing import write
@@ -13,7 +14,7 @@ from mdlsym.algebra.normal import collect, vanishes
 from mdlsym.calculus.derivatives.gradients import differentiate
 from mdlsym.calculus.logarithms import with_split_logarithms
 from mdlsym.calculus.quadratics import degree, is_length, quadratic, zero_like
-from mdlsym.calculus.scopes import assuming, declaring, is_smooth
+from mdlsym.calculus.scopes import assuming, declaring
 from mdlsym.calculus.shortening import simplified
 from mdlsym.calculus.working import Working
 from mdlsym.errors import OutOfReach
@@ -124,7 +125,7 @@ def _of_one_turn(
     if equations or x.shape or scope.variables[x.name].field != "real":
         return None
     cost = with_split_logarithms(cost, scope)
-    if not is_smooth(cost, x, scope):
+    if not Facts(scope).is_smooth(cost, x):
         return None
     from mdlsym.calculus.integrals.kinks import crossings
     from mdlsym.calculus.scalars import Scalars

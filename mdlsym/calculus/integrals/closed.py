@@ -10,6 +10,7 @@ from typing import Any
 import sympy as sp
 from sympy.integrals.manualintegrate import manualintegrate
 
+from mdlsym.algebra.facts import Facts
 from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.matrices.writing import write, write_ratio
 from mdlsym.algebra.normal import collect
@@ -25,7 +26,7 @@ from mdlsym.calculus.moments.tilting import exponentials
 from mdlsym.calculus.presentation import in_real_terms
 from mdlsym.calculus.quadratics import quadratic, zero_like
 from mdlsym.calculus.scalars import Scalars, divisors
-from mdlsym.calculus.scopes import assuming, declaring, inside, is_smooth, is_zero, observed
+from mdlsym.calculus.scopes import assuming, declaring, inside, observed
 from mdlsym.calculus.series.expansion import limit
 from mdlsym.calculus.shortening import simplified
 from mdlsym.calculus.working import Working
@@ -116,7 +117,7 @@ def _by_residues(node: Node, scope: Scope, inner: Scope, working: Working) -> No
 def _recorded(
     title: str, node: Node, value: Node, scope: Scope, inner: Scope, working: Working
 ) -> Node:
-    value = in_real_terms(value, scope) if is_zero(make("im", node.args[0]), inner) else value
+    value = in_real_terms(value, scope) if Facts(inner).is_real(node.args[0]) else value
     if node.op == "integral":  # the conditions of a sum cover its divisors
         working.assume(divisors(value, scope), scope)
     working.step(title, make("eq", node, value))
@@ -133,7 +134,7 @@ def _primitive(body: Node, x: Node, scope: Scope, *, tries_hard: bool = False) -
             proposal = within(steps, partial(method, *view.forms))
             if proposal is not None and not proposal.has(sp.Integral):
                 primitive = view.tree(proposal.replace(sp.Piecewise, _general_case))
-                if is_zero(sub(differentiate(primitive, x, scope), body), scope):
+                if Facts(scope).is_zero(sub(differentiate(primitive, x, scope), body)):
                     return primitive
     raise OutOfReach(f"no antiderivative of {to_latex(body)} was found")
 
@@ -145,13 +146,13 @@ def _general_case(*cases: Any) -> Any:
 def _by_antiderivative(node: Node, scope: Scope, inner: Scope, working: Working) -> Node:
     """Show that an antiderivative has no jump within the range, and take its limits at the ends."""
     body, x, low, high = node.args
-    if not is_smooth(body, x, inner):
+    if not Facts(inner).is_smooth(body, x):
         raise OutOfReach(f"the integrand of {to_latex(node)} may be singular")
     primitive = _primitive(body, x, inner)
     steady = [c for c in divisors(primitive, inner) if x.name not in free_names(c)]
     inner = assuming(inner, *steady)
     scope = declaring(working.assume(steady, scope), Variable(x))
-    if not is_smooth(primitive, x, inner):
+    if not Facts(inner).is_smooth(primitive, x):
         raise OutOfReach(f"the antiderivative of {to_latex(body)} may jump")
     ends = [
         limit(

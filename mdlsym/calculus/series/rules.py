@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import reduce
 from math import ceil, factorial
 
+from mdlsym.algebra.facts import Facts
 from mdlsym.algebra.matrices import structure
 from mdlsym.algebra.matrices.determinants import determinant
 from mdlsym.algebra.matrices.forms import Form
@@ -79,9 +80,7 @@ class Expander:
 
     def sign(self, value: Ratio) -> int:
         """Return the sign that a coefficient is known to have in the end, or else 0."""
-        node = write_ratio(self.eventually(value))
-        ops = ((1, "gt"), (-1, "lt"))
-        return next((s for s, op in ops if holds(make(op, node, ZERO), self.scope)), 0)
+        return Facts(self.scope).sign(write_ratio(self.eventually(value)))
 
     def eventually(self, value: Ratio) -> Ratio:
         """Return what multiplies the highest power of l."""
