@@ -1,14 +1,17 @@
 """Find the papers, and judge their claims."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib.metadata import entry_points
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from mdlsym import runner
-from mdlsym.claims import Claim, Paper, Verdict
+from mdlsym.claims import Claim, Paper, Reading, Verdict
 from mdlsym.errors import InputError, ReadError
 from mdlsym.report.contents import Figure, Section
 
@@ -51,23 +54,42 @@ def load_paper(name: str) -> Paper:
 
 def judge(claim: Claim) -> Verdict:
     """Read a claim as a user's formula is read, and judge it in this process."""
-    from mdlsym.checks import decide
-    from mdlsym.formula.printing import premises, to_latex
     from mdlsym.latex import read_formula, read_scope
 
-    try:
-        reading = read_formula(claim.latex, read_scope(claim.where))
-    except ReadError as error:
-        return Verdict("unread", str(error), claim.label, claim.latex)
+    if claim.document and not claim.judge:
+        verdict = _in_its_document(claim, *claim.document)
+    else:
+        try:
+            verdict = _judged(read_formula(claim.latex, read_scope(claim.where)), claim.judge)
+        except ReadError as error:
+            verdict = Verdict("unread", str(error))
+    verdict = replace(verdict, place=claim.place, paraphrase=claim.paraphrase, file="", line=0)
+    return replace(verdict, label=claim.label, latex=claim.latex)
+
+
+def _judged(reading: Reading, judge: Callable[[Reading], Verdict] | None) -> Verdict:
+    from mdlsym.checks import decide
+    from mdlsym.formula.printing import premises, to_latex
+
     return replace(
-        (claim.judge or decide)(reading),
-        label=claim.label,
-        latex=claim.latex,
-        place=claim.place,
-        paraphrase=claim.paraphrase,
+        (judge or decide)(reading),
         reading=to_latex(reading.tree),
         premises=premises(reading.scope.around(reading.tree)),
     )
+
+
+def _in_its_document(claim: Claim, path: Path, declarations: Path) -> Verdict:
+    """Check a document with the claim's formula under the claim's label."""
+    from mdlsym.theory.document import read_document
+
+    display = rf"(\\tag\{{{re.escape(claim.label)}\}}).*?(\\end\{{equation)"
+    text = path.read_text(encoding="utf-8")
+    text = re.sub(display, lambda found: found[1] + claim.latex + found[2], text, flags=re.DOTALL)
+    with TemporaryDirectory() as folder:
+        (copy := Path(folder, path.name)).write_text(text, encoding="utf-8")
+        equations = read_document(copy, (), declarations).equations
+    reading = next(each.reading for each in equations if each.label == claim.label)
+    return Verdict("unread", reading) if isinstance(reading, str) else _judged(reading, None)
 
 
 def judge_by_label(name: str, label: str) -> Verdict:

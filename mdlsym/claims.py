@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, get_args
 
 from mdlsym.formula.scope import Scope
@@ -135,7 +136,8 @@ class Claim:
     ``latex`` is read under the declarations ``where``. The reading goes to ``judge``, which sets
     it against a derivation or a simulation; with no judge it gets the checks of any formula.
     ``place`` says where the paper makes it. A statement from the prose has a ``paraphrase``, and
-    its ``latex`` is then the auditor's own.
+    its ``latex`` is then the auditor's own. ``document`` names a source and its declarations file,
+    in which the claim is then checked, under its label, as ``mdlsym check`` would.
     """
 
     label: str
@@ -144,6 +146,7 @@ class Claim:
     judge: Callable[[Reading], Verdict] | None = None
     place: str = ""
     paraphrase: str = ""
+    document: tuple[Path, Path] | None = None
 
 
 @dataclass(frozen=True)

@@ -104,7 +104,7 @@ def test_ctrl_c_stops_the_workers_and_keeps_the_old_report(start, tmp_path):
 def test_one_equation_is_shown_step_by_step(mdlsym):
     code, out, _ = mdlsym("audit", "MDL", "--equation", "(29)")
     assert code == 0
-    assert out.startswith("refuted (29)\n")
+    assert out.startswith("refuted (29) Section III-A\n")
     parts = ("printed", "premises", "step 1", "step 2", "evidence", "witness", "corrected")
     places = [out.index(f"\n  {part} ") for part in parts]
     assert places == sorted(places)
@@ -120,7 +120,7 @@ def test_an_equation_is_found_in_either_paper(mdlsym):
     ("arguments", "cause"),
     [
         (["physics"], "choose from mdl, ica"),
-        (["ica", "--equation", "12"], "ica has 3.84, 3.85"),
+        (["ica", "--equation", "12"], "3.86, 3.87"),
         (["--html", "nowhere/r.html"], "cannot write"),
         (["--html", "r", "--markdown", "r"], "would overwrite"),
     ],

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from mdlsym.claims import Verdict
-from mdlsym.formula import build
-from mdlsym.latex import read_scope
-from mdlsym_verify.judging import Estimate, approximation, monte_carlo, quoted, read, weakest
+from mdlsym.latex import read_formula, read_scope
+from mdlsym_verify.judging import against, approximation, read, weakest
+from mdlsym_verify.simulating import Estimate, monte_carlo, quoted
 
 SCOPE = read_scope(["m in R", "c in R"])
 
@@ -12,9 +12,9 @@ SCOPE = read_scope(["m in R", "c in R"])
 def simulated(latex, means=(1.0, 1.0), **options):
     def simulate(seed):
         samples = np.random.default_rng(seed).normal(means[seed], 1, 10_000)
-        return {build.symbol("m"): Estimate.mean(samples)}
+        return {"m": Estimate.mean(samples)}
 
-    return monte_carlo(read(latex, SCOPE), SCOPE, simulate, {"c": 2}, **options)
+    return monte_carlo(read_formula(latex, SCOPE), simulate, {"c": 2}, **options)
 
 
 @pytest.mark.parametrize(
@@ -43,12 +43,29 @@ def test_a_refutation_needs_a_second_seed_and_more_than_the_allowance():
     [("1.55", 1.559, "supported"), ("1.55", 1.561, "refuted"), ("1.550", 1.552, "refuted")],
 )
 def test_a_quoted_number_may_be_off_by_one_unit(text, value, status):
-    assert quoted(build.number(text), value).status == status
+    assert quoted(read_formula(f"m = {text}", SCOPE), {"m": Estimate(value)}, {}).status == status
 
 
 def test_a_claim_is_as_weak_as_its_weakest_part():
     assert (
         weakest(Verdict(s, "") for s in ("proved", "undecided", "supported")).status == "undecided"
     )
-    assert approximation(Verdict("proved", ""), lambda: ("", "")).status == "supported"
-    assert approximation(Verdict("undecided", ""), lambda: ("", "")).status == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("terms", "latex", "status"),
+    [
+        ("proved", "m = 1", "supported"),
+        ("proved", "m = 2", "refuted"),
+        ("refuted", "m = 1", "refuted"),
+    ],
+)
+def test_an_approximation_needs_the_derived_terms_and_a_small_error(terms, latex, status):
+    assert approximation(Verdict(terms, ""), lambda: simulated(latex)).status == status
+
+
+@pytest.mark.parametrize(
+    ("latex", "status"), [("m = 2 c", "proved"), ("7 m = 2 c", "refuted"), ("m < 2 c", "refuted")]
+)
+def test_a_derived_value_is_tested_in_the_whole_relation(latex, status):
+    assert against(read_formula(latex, SCOPE), {"m": read("c + c", SCOPE)}).status == status

@@ -1,6 +1,8 @@
-"""Every paper's audit must notice a changed sign, factor, conjugate or exponent.
+"""Every judge must notice a slip anywhere in its formula.
 
-A run tries one mutant of each kind in each true formula. Set MDLSYM_ALL_MUTANTS=1 to try them all.
+A slip is a changed sign, factor, conjugate, exponent, left side, relation, name, index or range. A
+refuted formula is mutated in its corrected form. A run tries the left side, the relation and two
+more kinds on each formula. Set MDLSYM_ALL_MUTANTS=1 to try every mutant.
 """
 
 import os
@@ -12,130 +14,171 @@ import pytest
 
 from mdlsym.checks import decide
 from mdlsym.claims import Reading
+from mdlsym.errors import InputError
 from mdlsym.formula import build
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.tree import BINDERS, MOMENTS, RELATIONS, contains, free_names
+from mdlsym.formula.tree import BINDERS, MOMENTS, contains, free_names, walk
 from mdlsym.latex import read_formula, read_scope
+from mdlsym_verify.judging import stands
 
 CLAIMS = [
     pytest.param(claim, id=f"{point.name}-{claim.label}")
     for point in entry_points(group="mdlsym.papers")
     for claim in point.load().claims
+    if claim.judge
 ]
-OPPOSITE = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+OPPOSITE = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "ne": "eq"}
+EQUATIONS = ("eq", "approx", "define")
 # (3.87) has one conjugate. Without it the moment is conjugated, and the moment is real.
-KNOWN_EQUAL = {("3.87", "conjugate")}
-NAMES_ONLY = {"entry", "column", "apply", "delta", "order", "identity", "zeros", "ones"}
+# Twice 0.003 is the rate of false alarms in another of the scenarios that the paper leaves open.
+KNOWN_TRUE = {("3.87", "conjugate"), ("false-alarms-0.003", "factor")}
 
 
-def changes(node):
-    """Yield the kind and the result of each change to the node itself."""
+def with_operand(node, k, new):
+    return build.make(node.op, *node.args[:k], new, *node.args[k + 1 :], value=node.value)
 
-    def with_operand(k, new):
-        return build.make(node.op, *node.args[:k], new, *node.args[k + 1 :], value=node.value)
 
-    operands = {
-        "add": range(len(node.args)),
-        "eq": [1],
-        "approx": [1],
-        "define": [1],
-        "law": [0, 1],
-    }
-    for k in operands.get(node.op, ()):
-        if node.args[k].op != "order":
-            yield "factor", with_operand(k, build.mul(build.TWO, node.args[k]))
-            yield "sign", with_operand(k, build.neg(node.args[k]))
+def changes(node, symbols):
+    """Yield the kind and the result of each change to a quantity itself."""
+    for k, term in enumerate(node.args if node.op in ("add", "law") else ()):
+        if not contains(term, "order"):
+            yield "factor", with_operand(node, k, build.mul(build.TWO, term))
+            yield "sign", with_operand(node, k, build.neg(term))
     if node.op in OPPOSITE:
-        yield "sign", build.make(OPPOSITE[node.op], *node.args)
+        yield "range", build.make({"ne": "gt"}.get(node.op, OPPOSITE[node.op]), *node.args)
     elif node.op in ("adjoint", "transpose"):
         yield "conjugate", build.make({"adjoint": "transpose"}.get(node.op, "adjoint"), *node.args)
     elif node.op == "conj":
         yield "conjugate", node.args[0]
     elif node.op == "pow":
-        yield "exponent", with_operand(1, build.add(node.args[1], build.ONE))
-    elif node.op == "sqrt" and node.args[0].op != "variance":  # that is how Std is read
+        yield "exponent", with_operand(node, 1, build.add(node.args[1], build.ONE))
+    elif node.op == "sqrt":
         yield "exponent", node.args[0]
+    elif node.op == "sum":
+        yield "range", with_operand(node, 2, build.add(node.args[2], build.ONE))
+        yield "range", with_operand(node, 3, build.sub(node.args[3], build.ONE))
+    elif node.op == "symbol":
+        alike = [other for other in symbols if other.shape == node.shape]
+        if node in alike and len(alike) > 1:
+            yield "name", alike[alike.index(node) - 1]
+    elif node.op in ("entry", "column", "delta"):
+        first = node.op != "delta"
+        for k, place in enumerate(node.args[first:], first):
+            for other in symbols.indices - {place} if place in symbols.indices else ():
+                yield "index", with_operand(node, k, other)
 
 
-def mutants(node):
-    """Yield each kind and mutant, with the old and new expressions that hold the change."""
-    is_value = node.op not in {*RELATIONS, "and", "or", "define", "follows", "law"}
-    for kind, new in changes(node):
-        pairs = [(node, new)] if is_value else list(zip(node.args, new.args, strict=True))
-        yield kind, new, [(a, b) for a, b in pairs if a != b]
-    # Indices, ranges and conditions are left alone.
-    inner = range(len(node.args)) if node.op not in NAMES_ONLY else ()
+class Symbols(list):
+    """A formula's quantities, and apart from them its indices."""
+
+    def __init__(self, tree):
+        places = (
+            n.args[n.op != "delta" :] for n in walk(tree) if n.op in ("entry", "column", "delta")
+        )
+        self.indices = {place for group in places for place in group if place.op == "symbol"}
+        found = (node for node in walk(tree) if node.op == "symbol" and node not in self.indices)
+        super().__init__(dict.fromkeys(found))
+
+
+def mutants(node, symbols):
+    """Yield each kind and mutant of a quantity."""
+    yield from changes(node, symbols)
+    opaque = node.op in ("order", "identity", "zeros", "ones")
     inner = (
-        [0] if node.op in (*BINDERS, "derivative") else inner[::2] if node.op == "cases" else inner
+        range(1) if node.op in (*BINDERS, "derivative") else range(len(node.args) * (not opaque))
     )
     for k in inner:
-        for kind, part, pairs in mutants(node.args[k]):
-            new = build.make(node.op, *node.args[:k], part, *node.args[k + 1 :], value=node.value)
-            yield kind, new, pairs + [(node, new)] * is_value
+        for kind, part in mutants(node.args[k], symbols):
+            try:
+                yield kind, with_operand(node, k, part)
+            except InputError:  # the shapes no longer fit
+                continue
+
+
+def relation_mutants(relation, symbols):
+    """An inequality is only turned round, since a changed side may leave a weaker truth."""
+    left, right = relation.args
+    if relation.op in OPPOSITE:
+        yield "relation", build.make(OPPOSITE[relation.op], left, right)
+        if relation.op != "ne":
+            return
+    elif relation.op in EQUATIONS:
+        yield "relation", build.make("ne" if left.shape else "lt", left, right)
+        yield "factor", with_operand(relation, 1, build.mul(build.TWO, right))
+    yield "left side", with_operand(relation, 0, build.mul(build.number(7), left))
+    for k, side in enumerate(relation.args):
+        yield from ((kind, with_operand(relation, k, new)) for kind, new in mutants(side, symbols))
 
 
 def formula_mutants(tree):
-    """An inequality is only turned round, since a changed side may leave a weaker truth."""
-    if tree.op in OPPOSITE:
-        yield "sign", build.make(OPPOSITE[tree.op], *tree.args), []
-    elif tree.op != "and":
-        yield from mutants(tree)
-    else:
-        for k, link in enumerate(tree.args):
-            for kind, new, pairs in formula_mutants(link):
-                if not k or tree.args[k - 1].args[1] != link.args[0] or new.args[0] == link.args[0]:
-                    yield kind, with_link(tree, k, new), pairs
-
-
-def with_link(chain, k, new):
-    """The middle of a = b = c is printed once, so it changes in both relations."""
-    links = list(chain.args)
-    for later, link in enumerate(links[k + 1 : k + 2], k + 1):
-        if link.args[0] == links[k].args[1]:
-            links[later] = build.make(link.op, new.args[1], link.args[1])
-    links[k] = new
-    return build.make("and", *links)
+    """Yield each kind and mutant, with the pairs of sides that the change sets apart."""
+    symbols, links = Symbols(tree), list(tree.args if tree.op == "and" else [tree])
+    for k, link in enumerate(links):
+        continues = k > 0 and links[k - 1].args[1] == link.args[0]
+        for kind, new in relation_mutants(link, symbols):
+            if (
+                new == link
+                or len(set(new.args)) == 1
+                or (continues and new.args[0] != link.args[0])
+            ):
+                continue
+            changed = [*links[:k], new, *links[k + 1 :]]
+            if k + 1 < len(links) and links[k + 1].args[0] == link.args[1]:  # it is printed once
+                changed[k + 1] = with_operand(links[k + 1], 0, new.args[1])
+            pairs = [(a, b) for a, b in zip(link.args, new.args, strict=True) if a != b]
+            yield kind, build.make("and", *changed) if len(changed) > 1 else new, pairs
 
 
 def is_the_same(pairs, scope):
-    """A moment of a quantity with no declared law would count as that of a constant."""
+    """Tell whether the change leaves the value of its side, or of the part that holds it, alone."""
     random_names = {name for name, variable in scope.variables.items() if variable.law}
-    return any(
-        decide(Reading(build.make("eq", old, new), scope)).status in ("proved", "supported")
-        for old, new in pairs
-        if not contains(old, *MOMENTS) or free_names(old) & random_names
-    )
+    for old, new in pairs:
+        lawless = contains(old, *MOMENTS) and not free_names(old) & random_names
+        is_value = not any(contains(part, "law", *OPPOSITE) for part in (old, new))
+        if is_value and not lawless and stands(decide(Reading(build.make("eq", old, new), scope))):
+            return True
+        if (old.op, old.value, len(old.args)) == (new.op, new.value, len(new.args)):
+            inner = [(a, b) for a, b in zip(old.args, new.args, strict=True) if a != b]
+            return len(inner) == 1 and is_the_same(inner, scope)
+    return False
+
+
+def true_form(claim):
+    reading = read_formula(claim.latex, scope := read_scope(claim.where))
+    if (verdict := claim.judge(reading)).status == "refuted":
+        reading = read_formula(verdict.correction, scope)
+        verdict = claim.judge(reading)
+    assert stands(verdict), verdict.evidence
+    return reading
 
 
 @pytest.mark.parametrize("claim", CLAIMS)
-def test_every_mutant_that_differs_is_refuted(claim):
-    reading = read_formula(claim.latex, read_scope(claim.where))
-    judge = claim.judge or decide
-    status = judge(reading).status
-    assert status not in ("undecided", "unread")
-    if status not in ("proved", "supported"):
-        return
-    chosen = [
-        (kind, tree, pairs)
-        for kind, tree, pairs in formula_mutants(reading.tree)
-        if tree != reading.tree and (claim.label, kind) not in KNOWN_EQUAL
-    ]
+def test_no_mutant_that_differs_stands(claim):
+    reading = true_form(claim)
+    chosen = [m for m in formula_mutants(reading.tree) if (claim.label, m[0]) not in KNOWN_TRUE]
     assert chosen
     if not os.environ.get("MDLSYM_ALL_MUTANTS"):
         random.Random(claim.label).shuffle(chosen)
-        chosen = {mutant[0]: mutant for mutant in chosen}.values()
+        by_kind = {mutant[0]: mutant for mutant in chosen}
+        kinds = sorted(by_kind, key=lambda kind: kind not in ("left side", "relation"))
+        chosen = [by_kind[kind] for kind in kinds[:4]]
     survivors = [
-        f"{verdict.status}: {to_latex(tree)}"
-        for _, tree, pairs in chosen
-        if (verdict := judge(replace(reading, tree=tree))).status != "refuted"
+        f"{kind}: {to_latex(tree)}"
+        for kind, tree, pairs in chosen
+        if stands(claim.judge(replace(reading, tree=tree)))
         and not is_the_same(pairs, reading.scope)
     ]
     assert not survivors
 
 
 def test_the_mutator_makes_each_kind_and_knows_an_equal_mutant():
-    scope = read_scope(["a in C^2", "b in R^2"])
-    tree = read_formula("1 = a^H b + (b^T b)^2", scope).tree
+    scope = read_scope(["a in C^n", "b in R^n", "i in Z"])
+    tree = read_formula(r"\sum_{j \neq i} a_j = a^H b + (b^T b)^2", scope).tree
     found = list(formula_mutants(tree))
-    assert {kind for kind, _, _ in found} == {"sign", "factor", "conjugate", "exponent"}
-    assert sum(is_the_same(pairs, scope) for _, _, pairs in found) == 1
+    assert {kind for kind, _, _ in found} == {
+        *("sign", "factor", "conjugate", "exponent"),
+        *("left side", "relation", "name", "range"),
+    }
+    assert sum(is_the_same(pairs, scope) for kind, _, pairs in found if kind == "conjugate") == 1
+    entries = read_formula("a_i = b_k", read_scope(["a, b in R^n", "i, k in Z"])).tree
+    assert "b_{i}" in [to_latex(new.args[1]) for _, new, _ in formula_mutants(entries)]

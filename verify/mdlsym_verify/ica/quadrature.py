@@ -82,12 +82,15 @@ def stationarity(
 
     The noise n has the given second moments, on eight points placed in opposite pairs.
     """
-    (s, u), (t, v) = (grid(c, g, step=0.6, depth=8) for c, g in zip(shapes, gammas, strict=True))
+    (s, u), (t, v) = (
+        grid(c, g, step=0.6, depth=8, angles=8) for c, g in zip(shapes, gammas, strict=True)
+    )
     sources = np.array([np.repeat(s, len(t)), np.tile(t, len(s))])
-    weights = np.outer(u, v).ravel() / (u.sum() * v.sum() * 8)
     points = 2 * noise_factor(cov, pseudo_cov).T
+    points = np.vstack([points, -points]) if points.any() else points[:1]
+    weights = np.outer(u, v).ravel() / (u.sum() * v.sum() * len(points))
     total = np.zeros((2, 2), complex)
-    for n in (*points, *-points):
+    for n in points:
         y = G @ (sources + n[:, None])
         scores = [
             conjugate_score(z, z.conj(), c, g) for z, c, g in zip(y, shapes, gammas, strict=True)

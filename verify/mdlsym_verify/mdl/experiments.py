@@ -9,9 +9,9 @@ import numpy as np
 from scipy.optimize import brentq
 
 from mdlsym.mdl.paper import paper_miss_probability
-from mdlsym_verify.judging import Estimate
 from mdlsym_verify.mdl import samplers
 from mdlsym_verify.mdl.samplers import Floats
+from mdlsym_verify.simulating import Estimate
 
 Predictor = Callable[[Floats, int, int], Floats]
 

@@ -10,8 +10,11 @@ from mdlsym_verify.ica import PAPER, example, figures
 CLAIMS = {claim.label: claim for claim in PAPER.claims}
 NOT_PROVED = {
     "refuted": {"3.92", "range of gamma", "W from C"},
-    "definition": {"3.93", "3.95", "3.96", "score"},
-    "supported": {"remainder of W", "SINR close to MMSE"},
+    "definition": {"3.84", "3.93", "3.95", "3.96", "alpha", "score"},
+    "supported": {
+        *("remainder of W", "noise-free outputs", "SINR close to MMSE"),
+        *("transformed covariance", "transformed pseudo-covariance"),
+    },
 }
 CAVEATS = {"3.85", "3.99", "conditions for 3.100", "remainder of W", "SINR close to MMSE"}
 
@@ -23,7 +26,9 @@ def verdict(label):
 
 def test_every_equation_has_one_claim():
     labels = [claim.label for claim in PAPER.claims]
-    assert labels[:17] == [f"3.{number}" for number in range(84, 101)]
+    assert [label for label in labels if label.startswith("3.")] == [
+        f"3.{number}" for number in range(84, 101)
+    ]
     assert len(set(labels)) == len(labels)
 
 
@@ -40,20 +45,15 @@ def test_a_refutation_is_complete(label):
     assert all((found.witness, found.correction, found.consequence, found.steps))
 
 
-@pytest.mark.parametrize("label", ["range of gamma", "W from C"])
-def test_a_correction_stands(label):
-    assert judge(replace(CLAIMS[label], latex=verdict(label).correction)).status == "proved"
-
-
 def test_the_series_stands_with_its_coefficients_at_the_right_point():
-    first, last = CLAIMS["3.92"].latex.rsplit("&=", 1)
-    mended = first + "&=" + last.replace("(y,y^*)", r"(\hat{y},\hat{y}^*)")
+    first, last = CLAIMS["3.92"].latex.rsplit("=", 1)
+    mended = first + "=" + last.replace("(y,y^*)", r"(\hat{y},\hat{y}^*)")
     assert judge(replace(CLAIMS["3.92"], latex=mended)).status == "proved"
 
 
 def test_the_remainder_is_measured_to_be_larger_for_heavy_tails():
-    assert "c > 1/2" in verdict("remainder of W").caveat
-    assert "sigma^3.00 at c = 0.25" in verdict("remainder of W").caveat
+    assert r"c > \frac{1}{2}" in verdict("remainder of W").caveat
+    assert r"$\sigma^{3.00}$ at $c = 0.25$" in verdict("remainder of W").caveat
 
 
 def test_a_witness_that_disagrees_withholds_the_verdict(monkeypatch):

@@ -8,15 +8,26 @@ import sympy as sp
 
 from mdlsym.calculus.integrals import densities
 from mdlsym.calculus.moments import elliptical
-from mdlsym.claims import Claim, Reading, Step, Verdict
+from mdlsym.claims import Reading, Verdict
 from mdlsym.formula import build
 from mdlsym.formula.symbolic import from_sympy, to_sympy
 from mdlsym.formula.tree import Node
 from mdlsym_derivations.ica import fisher, moments, sources
+from mdlsym_derivations.steps import mean_of, step
 from mdlsym_verify.ica import quadrature
-from mdlsym_verify.ica.crosscheck import by_name, confirmed, prefaced, stands
-from mdlsym_verify.ica.printed import EQUATIONS
-from mdlsym_verify.judging import Judge, against, links, rewrite
+from mdlsym_verify.judging import (
+    Judge,
+    Judges,
+    against,
+    agreement,
+    by_name,
+    confirmed,
+    links,
+    prefaced,
+    rewrite,
+    stands,
+    weakest,
+)
 
 a = sp.Symbol("a", positive=True)
 EXPONENTS = {"i": 4, "j": 2}
@@ -39,27 +50,25 @@ def _gap(column: str) -> float:
     return abs(float(derived / witnessed) - 1)
 
 
-def bound_judge(column: str) -> Judge:
-    """Judge whether the printed lower limit is the Cramér-Rao bound itself."""
+def bound(column: str) -> Judge:
+    """Judge whether the printed limit is the bound, and holds for any variance from there up."""
 
     def judge(reading: Reading) -> Verdict:
-        bound = fisher.bound("i", column, real=True)
-        if reading.tree.op != "ge":
-            evidence = "The bound is a lower one: an estimator that drops samples lies above it."
-            return Verdict("refuted", evidence, steps=bound.steps)
-        names = (x.name for x in bound.expr.free_symbols)
-        ringed = {name: sp.Symbol(name.replace("_", "mathring_")) for name in names}
-        variance = build.make("variance", build.symbol(f"Ghat_i{column}"))
-        table = {variance: from_sympy(by_name(bound.expr, ringed))[0]}
+        found = fisher.bound("i", column, real=True)
+        names = (x.name for x in found.expr.free_symbols)
+        least = by_name(found.expr, {n: sp.Symbol(n.replace("_", "mathring_")) for n in names})
+        variance = rf"\mathrm{{var}}(\hat{{G}}_{{i{column}}})"
         tight = replace(reading, tree=build.make("eq", *reading.tree.args))
-        text = "Set against the inverse of the derived Fisher matrix."
-        verdict = prefaced(text, against(tight, table, bound.steps))
-        return confirmed(verdict, "The whole Fisher matrix by quadrature", lambda: _gap(column))
+        cases = (tight, least), (reading, least + sp.Symbol("excess", nonnegative=True))
+        verdict = weakest(against(case, {variance: value}, found.steps) for case, value in cases)
+        verdict = prefaced("It is tested with the inverse of the derived Fisher matrix.", verdict)
+        witness = "The whole Fisher matrix by quadrature"
+        return confirmed(verdict, lambda: agreement(witness, _gap(column)))
 
     return judge
 
 
-def judge_eta(reading: Reading) -> Verdict:
+def real_eta(reading: Reading) -> Verdict:
     """Check the identity on real generalised Gaussians, and prove it by parts for any density."""
     x, phi, slope = sp.symbols("x phi slope", real=True)
     law, score = elliptical.symmetric(_generator, a), a * sp.Abs(x) ** a / x
@@ -88,8 +97,8 @@ def judge_eta(reading: Reading) -> Verdict:
     if reduced.has(f, slope) or sources.expectation(named, [source]) != 0:
         text = "It holds for real generalised Gaussian sources."
         return replace(prefaced(text, verdict), status="supported")
-    title = "By parts, the sides differ by the mean of this, which by parts is 0"
-    steps = (Step(title, sp.latex(named)),)
+    title = "By parts, the sides differ by this mean, which by parts again is 0"
+    steps = (step(title, mean_of(named), 0),)
     evidence = (
         "Integration by parts proves it for any density whose boundary terms vanish. Both sides"
         " were also evaluated for the real generalised Gaussian of any exponent."
@@ -99,20 +108,8 @@ def judge_eta(reading: Reading) -> Verdict:
 
 _KAPPAS = (r"\mathring{\kappa}_i > 1", r"\mathring{\kappa}_j >= 1")
 
-CLAIMS = [
-    Claim(
-        "3.90",
-        EQUATIONS["3.90"],
-        ("L >= 1", r"\mathring{\eta}_i > 1", r"\hat{G}_{ii} in R"),
-        bound_judge("i"),
-    ),
-    Claim("3.91", EQUATIONS["3.91"], ("L >= 1", *_KAPPAS, r"\hat{G}_{ij} in R"), bound_judge("j")),
-    Claim(
-        "real eta",
-        r"\mathring{\eta }=\mathrm{E}[\mathring{s}^2 \mathring{\varphi }^2(\mathring{s})]"
-        r" = 2+\mathrm{E}\left[ \mathring{s}^2 \frac{\partial \mathring{\varphi }(\mathring{s})}"
-        r"{\partial \mathring{s}}\right]",
-        ("a > 0", r"\mathring{s} in R", r"\mathring{\eta} > 1"),
-        judge_eta,
-    ),
-]
+JUDGES: Judges = {
+    "real eta": (("a > 0", r"\mathring{s} in R", r"\mathring{\eta} > 1"), real_eta),
+    "3.90": (("L >= 1", r"\mathring{\eta}_i > 1", r"\hat{G}_{ii} in R"), bound("i")),
+    "3.91": (("L >= 1", *_KAPPAS, r"\hat{G}_{ij} in R"), bound("j")),
+}
