@@ -68,6 +68,22 @@ def within(steps: float, attempt: Callable[[], T], *, count_calls: bool = True) 
     return None
 
 
+def at_a_flat_rate(steps: float, work: Callable[[], T], *, most: float) -> T:
+    """Charge a fixed price for cached work, so that no count depends on what ran before.
+
+    The work has a budget of ``most`` steps of its own.
+    """
+    spend(steps)
+    before, outer, tracer = _meter.spent, _meter.limit, sys.gettrace()
+    sys.settrace(None)
+    _meter.limit = before + most
+    try:
+        return work()
+    finally:
+        _meter.spent, _meter.limit = before, outer
+        sys.settrace(tracer)
+
+
 def _call_counter() -> Callable[[FrameType, str, object], None]:
     calls = 0
 

@@ -18,7 +18,7 @@ from mdlsym.algebra.scalars import positivity, scalars
 from mdlsym.algebra.scalars.ratios import Sign
 from mdlsym.catalogue import FUNCTIONS
 from mdlsym.errors import OutOfReach
-from mdlsym.formula.build import INFINITY, ZERO, E, add, make, mul, neg, sub, substitute
+from mdlsym.formula.build import INFINITY, ZERO, E, add, make, mul, neg, power, sub, substitute
 from mdlsym.formula.scope import Field, Scope, Variable
 from mdlsym.formula.templates import fill
 from mdlsym.formula.tree import SCOPED, Node, Op, contains, free_names, walk
@@ -212,7 +212,7 @@ class Facts:
         elif gap.shape and relation.op not in ("succ", "succeq"):
             found = False
         else:
-            found = self._is_positive(gap, STRICT[relation.op])
+            found = self._is_positive(gap, STRICT[relation.op]) or self._by_squares(relation)
         return found or self._by_cases(relation)
 
     def _shows_either(self, *options: Node) -> bool:
@@ -245,8 +245,16 @@ class Facts:
         has_arrays = any(part.shape for part in walk(gap))
         if has_arrays and self.evident_sign(gap) > strict:
             return True
-        ways = (False, True) if has_arrays and not contains(gap, "det", "rank") else (True,)
+        ways = (False, True) if has_arrays and not contains(gap, "det") else (True,)
         return any(self._reading(gap, question, thorough) for thorough in ways)
+
+    def _by_squares(self, relation: Node) -> bool:
+        """Compare norms by their squares, inside which the declared equations can rewrite."""
+        is_tied = any(bound.op == "eq" for bound in relations(self.scope))
+        if not is_tied or not any(side.op in ("norm", "abs") for side in relation.args):
+            return False
+        squares = make(relation.op, *(power(side, 2) for side in relation.args))
+        return all(map(self.evident_sign, relation.args)) and self.shows(squares)
 
     def _is_nonzero(self, node: Node) -> bool:
         def is_nonzero(part: Node) -> bool:

@@ -6,19 +6,18 @@ from collections.abc import Iterator
 from itertools import combinations, permutations, product
 from typing import TYPE_CHECKING
 
+from mdlsym.algebra import matrix_lemmas
 from mdlsym.algebra.matrices.reading import is_euclidean, relations
 from mdlsym.catalogue import FUNCTIONS
-from mdlsym.formula.build import ONE, ZERO, add, make, mul, neg, sizes, sub, symbol
+from mdlsym.formula.build import INFINITY, ONE, ZERO, add, make, mul, neg, sizes, sub, symbol
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.templates import about, fill
-from mdlsym.formula.tree import SCOPED, Node, walk
+from mdlsym.formula.tree import SCOPED, Node, contains, free_names, walk
 
 if TYPE_CHECKING:
     from mdlsym.algebra.facts import Facts
 
 _MOST_PARTS = 6
-_N = "rows(A)"
-_TOP, _LEAST = "eigenvalue({}, value='max')", "eigenvalue({}, value='min')"
 _ONE, _TWO, _INF, _FRO, _NUC = (
     f"norm(A, value={kind!r})" for kind in ("1", "2", "inf", "fro", "nuc")
 )
@@ -28,15 +27,6 @@ _MATRIX_NORMS = (
     f" and {_FRO} <= sqrt(rows(A))*{_TWO} and {_FRO} <= sqrt(columns(A))*{_TWO}"
     f" and {_NUC} <= sqrt(rows(A))*{_FRO} and {_NUC} <= sqrt(columns(A))*{_FRO}"
 )
-_SPECTRUM = f"{_N}*{_LEAST.format('A')} <= trace(A) <= {_N}*{_TOP.format('A')}"
-_DETERMINANT = (
-    f"det(A) <= (trace(A)/{_N})**{_N} and det(A)**(1/{_N}) <= trace(A)/{_N}"
-    f" and det(A) <= product(entry(A, k, k), k, 1, {_N})"
-)
-_TANGENT = f"log(det(A)) - log(det(B)) <= trace(B**-1*A) - {_N}"
-_SUPERADDITIVE = (
-    f"det(A) >= det(B) + det(D) and det(A)**(1/{_N}) >= det(B)**(1/{_N}) + det(D)**(1/{_N})"
-)
 
 
 def lemmas(tree: Node, facts: Facts) -> list[Node]:
@@ -44,7 +34,7 @@ def lemmas(tree: Node, facts: Facts) -> list[Node]:
 
     def hard_parts(node: Node) -> set[str]:
         parts = (part for part in walk(node) if part.op != "pow" or part.args[1].op != "number")
-        return {part.op for part in parts} & {"log", "pow", "product"}
+        return {part.op for part in parts} & {"log", "pow", "product", "eigenvalue"}
 
     found = relations(Scope(constraints=tuple(_lemmas(tree, facts))))
     return [lemma for lemma in dict.fromkeys(found) if hard_parts(lemma) <= hard_parts(tree)]
@@ -52,6 +42,15 @@ def lemmas(tree: Node, facts: Facts) -> list[Node]:
 
 def _lemmas(tree: Node, facts: Facts) -> Iterator[Node]:
     parts = list(dict.fromkeys(walk(tree, skip=SCOPED)))
+    matrices = (x.args[0] for x in parts if x.op == "det" and x.args[0].shape)
+    factors = [make("det", x) for a in matrices for x in matrix_lemmas.square_factors(a)]
+    parts = list(dict.fromkeys(parts + factors))
+    tied = {name for r in relations(facts.scope) if r.op == "eq" for name in free_names(r)}
+    for matrix in (part for part in parts if len(set(part.shape)) == 1):
+        if matrix_lemmas.is_inverse(matrix) and contains(matrix, "add"):
+            yield from matrix_lemmas.of_inverse(matrix, facts)
+        elif matrix.op == "symbol" and matrix.name in tied:
+            yield from matrix_lemmas.of_projector(matrix, facts)
     kinds: dict[object, list[Node]] = {}
     for part in (part for part in parts if part.args and not part.shape):
         yield from _alone(part, facts)
@@ -77,31 +76,14 @@ def _alone(part: Node, facts: Facts) -> Iterator[Node]:
     match part.op:
         case "norm" | "abs" | "singular":
             yield from _of_norm(part)
+            if part.op == "abs" and a.op == "sum" and INFINITY not in walk(a):
+                yield make("le", part, make("sum", make("abs", a.args[0]), *a.args[1:]))
         case "rank":
-            yield fill("0 <= r <= rows(A) and r <= columns(A)", r=part, A=a)
-            if a.op == "add":
-                yield make("le", part, add(*(make("rank", term) for term in a.args)))
-            for left, right in _cuts(a):
-                template = "rank(A) + rank(B) - columns(A) <= r <= rank(A) and r <= rank(B)"
-                yield fill(template, r=part, A=left, B=right)
+            yield from matrix_lemmas.of_rank(part)
         case "eigenvalue" if facts.is_hermitian(a):
-            yield fill(_SPECTRUM, A=a)
-            if facts.shows(make("succeq", a, ZERO)):
-                yield fill(f"0 <= {_LEAST.format('A')} and {_TOP.format('A')} <= trace(A)", A=a)
-            if facts.shows(make("succ", a, ZERO)):
-                yield make("gt", part, ZERO)
-            if a.op == "add" and all(map(facts.is_hermitian, a.args)):
-                b, c = a.args[0], add(*a.args[1:])
-                for x, y in ((b, c), (c, b)):
-                    least, top = (end.format("C") for end in (_LEAST, _TOP))
-                    own = make("eigenvalue", x, value=part.value)
-                    yield fill(f"x + {least} <= y <= x + {top}", x=own, y=part, C=y)
-        case "det" if a.shape and facts.shows(make("succeq", a, ZERO)):
-            yield fill(_DETERMINANT, A=a)
-            if facts.shows(make("succ", a, ZERO)):
-                identity = make("identity", a.shape[0])
-                yield fill(_TANGENT, A=a, B=identity)
-                yield from _paired(part, make("det", identity), facts)
+            yield from matrix_lemmas.of_eigenvalue(part, facts)
+        case "det" if a.shape:
+            yield from matrix_lemmas.of_determinant(a, facts)
 
 
 def _is_norm(part: Node) -> bool:
@@ -117,7 +99,7 @@ def _of_norm(part: Node) -> Iterator[Node]:
         yield fill(_MATRIX_NORMS, A=a)
     elif a.shape and not is_euclidean(part):
         yield fill(_VECTOR_NORMS, A=a, n=mul(*a.shape))
-    for left, right in _cuts(a) if part.op == "norm" and is_norm else ():
+    for left, right in matrix_lemmas.cuts(a) if part.op == "norm" and is_norm else ():
         own = [make("norm", factor, value=part.value) for factor in (left, right)]
         if part.value in ("2", "fro", "nuc"):
             yield make("le", part, mul(make("norm", left, value="2"), own[1]))
@@ -131,22 +113,11 @@ def _polygon(*sides: Node) -> Iterator[Node]:
         yield make("le", side, add(*sides[:k], *sides[k + 1 :]))
 
 
-def _cuts(node: Node) -> Iterator[tuple[Node, Node]]:
-    """Yield the ways to write a product as two matrices."""
-    for k in range(1, len(node.args)) if node.op == "mul" and node.shape else ():
-        left, right = mul(*node.args[:k]), mul(*node.args[k:])
-        if left.shape and right.shape:
-            yield left, right
-
-
 def _paired(first: Node, second: Node, facts: Facts) -> Iterator[Node]:
     """Compare two values of one function, where it is monotone or concave."""
     op, a, b = first.op, first.args[0], second.args[0]
     if op == "det" and a.shape:
-        if all(facts.shows(make("succ", x, ZERO)) for x in (a, b)):
-            yield fill(_TANGENT, A=a, B=b)
-        if facts.shows(make("succeq", b, ZERO)) and facts.shows(make("succeq", a, b)):
-            yield fill(f"{_SUPERADDITIVE} and det(A) >= det(B)", A=a, B=b, D=sub(a, b))
+        yield from matrix_lemmas.of_determinants(a, b, facts)
     elif op in ("trace", "eigenvalue") and a.shape:
         if facts.is_hermitian(b) and facts.shows(make("succeq", a, b)):
             yield make("gt" if facts.shows(make("succ", a, b)) else "ge", first, second)

@@ -11,7 +11,6 @@ from itertools import cycle, islice
 from random import Random
 from typing import Any
 
-import mpmath
 import sympy as sp
 from flint import acb, ctx
 
@@ -26,29 +25,24 @@ from mdlsym.formula.tree import Node
 from mdlsym.numeric.evaluate import compile_tree
 from mdlsym.numeric.sampler import Reach, Sampler
 
-FAILURES = (
-    ArithmeticError,
-    AttributeError,
-    KeyError,
-    NotImplementedError,
-    RecursionError,
-    TypeError,
-    ValueError,
-    sp.PoleError,
-    sp.polys.polyerrors.BasePolynomialError,
-    mpmath.libmp.NoConvergence,
-)
-"""What SymPy and mpmath raise when a request is beyond them."""
-
 _STEPS_TO_PROPOSE, _STEPS_TO_CONFIRM = 5 * MILLION, 4 * MILLION
 _POINTS, _BITS, _TOLERANCE = 8, 48, 1e-9
 
 
+def asked_of_sympy(steps: int, request: partial[Any]) -> Any:
+    """Call one of SymPy's own functions, or return None if it fails or runs out of steps.
+
+    It raises errors of every kind when a request is beyond it. No code of ours runs inside.
+    """
+    with suppress(Exception):
+        return within(steps, request)
+    return None
+
+
 def proposed(binder: Any, bounds: Sequence[Any]) -> Any:
     """Return the value of an ``Integral`` or a ``Sum``, confirmed within the bounds."""
-    value = None
-    with suppress(*FAILURES):
-        value = within(_STEPS_TO_PROPOSE, lambda: sp.gammasimp(binder.doit(deep=False)))
+    value = asked_of_sympy(_STEPS_TO_PROPOSE, partial(binder.doit, deep=False))
+    value = None if value is None else asked_of_sympy(MILLION, partial(sp.gammasimp, value))
     if value is not None and not value.has(sp.Integral, sp.Sum, sp.oo, -sp.oo, sp.zoo, sp.nan):
         value = value.replace(sp.exp_polar, sp.exp).replace(sp.harmonic, _harmonic)
         with suppress(InputError, Unknown):

@@ -222,7 +222,8 @@ SPECIAL = (
     ),
     Function(
         "erf", words="erf Erf", inverse="erfinv", derivatives=("2*exp(-x**2)/sqrt(pi)",),
-        bounds=odd("y > -1", "y < 1"), ball=except_at("erf"), batch=scipy("erf"),
+        bounds=odd("y > -1", "y < 1", "y == 1 - erfc(x)"),
+        ball=except_at("erf"), batch=scipy("erf"),
         primitives=(Primitive(
             "erf", both("special.erf({0})"), Call("special.erf({0})"), Call("torch.erf({0})"),
             Call("erf({0})"), Call("erf({0})"), error=4),),
@@ -236,7 +237,7 @@ SPECIAL = (
     Function(
         "erfc", words="erfc Erfc", inverse="erfcinv", definition="1 - erf(x)",
         derivatives=("-2*exp(-x**2)/sqrt(pi)",),
-        bounds={"y > 0": "", "y < 2": "", "y <= exp(-x**2)": "x >= 0"},
+        bounds={"y > 0": "", "y < 2": "", "y == 2*Q(sqrt(2)*x)": ""},
         ball=except_at("erfc"), batch=scipy("erfc"),
         primitives=(
             Primitive("erfc", both("special.erfc({0})"), Call("special.erfc({0})"),
@@ -277,7 +278,8 @@ SPECIAL = (
     Function(
         "Q", words="qfunc", letters="Q Qcal", latex="Q", inverse="Qinv", sympy="definition",
         definition="erfc(x/sqrt(2))/2", derivatives=("-exp(-x**2/2)/sqrt(2*pi)",),
-        bounds={"y > 0": "", "y < 1": "", "y <= exp(-x**2/2)/2": "x >= 0",
+        bounds={"y > 0": "", "y < 1": "", "y <= exp(-x**2/2)/2": "x >= 0", "y < 1/2": "x > 0",
+                "y >= 1/2": "x <= 0",
                 "y < exp(-x**2/2)/(x*sqrt(2*pi))": "x > 0",
                 "y > x*exp(-x**2/2)/((1 + x**2)*sqrt(2*pi))": ""},
         ball=lambda x: (x / acb(2).sqrt()).erfc() / 2, batch=lambda x: scipy("ndtr")(-x),
@@ -307,7 +309,8 @@ SPECIAL = (
     ),
     Function(
         "Ei", derivatives=("exp(x)/x",), defined="x != 0", smooth=OFF_THE_CUT, edges=("x",),
-        bounds={"y < 0": "x < 0"}, ball=except_at("ei", 0), batch=scipy("expi"),
+        bounds={"y < 0": "x < 0", "y == -expint(1, -x)": "x < 0"},
+        ball=except_at("ei", 0), batch=scipy("expi"),
         primitives=(Primitive(
             "Ei", both("special.expi({0})"),
             Call("_negative_ei({0})", error=fails_where(lambda x: x > 0)),
@@ -349,7 +352,9 @@ SPECIAL = (
     Function(
         "expint", "n x", letters="E_", latex="E_{%s}",
         definition="x**(n - 1)*uppergamma(1 - n, x)", derivatives=(None, "-expint(n - 1, x)"),
-        defined="x != 0", smooth=OFF_THE_CUT, edges=("x",), real="x > 0", bounds={"y > 0": ""},
+        defined="x != 0", smooth=OFF_THE_CUT, edges=("x",), real="x > 0",
+        bounds={"y > 0": "", "y <= exp(-x)/(x + n - 1)": "n >= 1", "y > exp(-x)/(x + n)": "n >= 1",
+                "y < exp(-x)*log(1 + 1/x)": "n == 1", "y > exp(-x)*log(1 + 2/x)/2": "n == 1"},
         ball=with_parameter("expint"), batch=lambda n, x: scipy("expn")(whole(n), x), slow=True,
         primitives=(Primitive(
             "expint", Call("_expint({0}, {1})", orders=("_expint({0}, {1})", "special.exp1({1})")),

@@ -53,7 +53,7 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
             if second and second.found.witness:
                 return Verdict("undecided", "The calculus and a numeric evaluation disagree.")
             checked = f" It was also checked by {second.compare.method}." if second else ""
-        if derivation and (proved := _proved(relation, derivation, trial, is_declared)):
+        if proved := _proved(relation, derivation or Derivation(relation), trial, is_declared):
             return replace(proved, evidence=proved.evidence + checked)
         press_on(trial)
     if trial.found.witness:

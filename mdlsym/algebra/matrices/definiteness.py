@@ -225,7 +225,8 @@ def _by_cauchy_schwarz(
     algebra: Algebra, p: Ratio, strict: bool, loops: list[Atom]
 ) -> Iterator[list[Goal]]:
     """Replace a product of two squared norms by the square of an inner product."""
-    field, present = algebra.field, set(p.atoms)
+    field = algebra.field
+    present = set(p.atoms).union(*(bound.atoms for bound in algebra.bounds if bound.is_equation))
     roots = {atom: list(_roots(algebra, atom)) for atom in loops if atom.sign}
     for size in {root.rows for found in roots.values() for root in found} - {ONE}:
         if count := algebra.size(size).atom:

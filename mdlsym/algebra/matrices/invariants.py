@@ -62,6 +62,8 @@ def eigenvalue(form: Form, end: str) -> Ratio:
     rest = rest * scale**-1
     node = make("eigenvalue", write(rest), value=end)
     known = definiteness(rest)
+    if algebra.thorough and known and (letter := sole_letter(rest)) and letter.kind == "inverse":
+        return shift + scale / eigenvalue(letter.parts[0], _OTHER_END[end])
     if algebra.thorough and known and end == "max":
         return shift + scale * singular_norm(rest, "2")
     return shift + scale * opaque(algebra, node, real=True, known=known)
@@ -72,6 +74,10 @@ def singular_norm(form: Form, name: str) -> Ratio:
     algebra, scale = form.algebra, form.algebra.field.one
     if not form:
         return algebra.field.zero
+    is_inverse = (letter := sole_letter(form)) and letter.kind == "inverse"
+    is_shifted = form.scalar and form.letters
+    if name == "2" and algebra.thorough and (is_inverse or is_shifted) and definiteness(form):
+        return eigenvalue(form, "max")
     if len(form.terms) == 1:
         ((word, coefficient),) = form.terms.items()
         if ONE in (form.rows, form.columns) or outer_product(algebra, word):

@@ -45,7 +45,12 @@ def definiteness(form: Form) -> Sign:
     """Show that a form is positive definite or semidefinite, term by term."""
     algebra = form.algebra
     signs = [min(sign(algebra, c), algebra.definiteness(word)) for word, c in form.terms.items()]
-    return max(signs) if signs and all(signs) else Sign.UNKNOWN
+    if not (signs and all(signs)):
+        return Sign.UNKNOWN
+    regular = (c for word, c in form.terms.items() if algebra.definiteness(word) == Sign.POSITIVE)
+    if signs[1:] and Sign.POSITIVE not in signs:  # as in t A + (1 - t) B
+        return max(Sign.NONNEGATIVE, sign(algebra, algebra.field.total(regular)))
+    return max(signs)
 
 
 def is_invertible(form: Form) -> bool:

@@ -60,6 +60,10 @@ def learn(algebra: Algebra, relation: Node) -> None:
                 algebra.bounds.append(Bound(zero, known, is_equation=True))
             learn_gap(algebra, value, known)
             learn_gap(algebra, -value, known)
+        elif (left := algebra.size(relation.args[0])).bottom.is_one():  # the moduli are equal too
+            right = algebra.size(relation.args[1])
+            zero = (left * left.conjugate() - right * right.conjugate()).numerator
+            algebra.bounds += [Bound(zero, known, is_equation=True)] * bool(zero and is_real(zero))
     elif is_real(gap.scalar):
         learn_gap(algebra, gap.scalar, known)
 
@@ -97,6 +101,12 @@ def _learn_rank(algebra: Algebra, relation: Node) -> None:
     left, right = relation.args[::-1] if relation.op in ("lt", "le") else relation.args
     if relation.op == "ne" and left.op == "det" and right == ZERO:
         inverse(algebra.read(left.args[0]))
+        return
+    if relation.op == "eq" and left.op == "mul" and not left.shape and right.op == "number":
+        inner = algebra.size(left).atom
+        if right.fraction and inner and inner.kind == "loop":  # then none of its vectors is zero
+            vectors = [x if x.is_column else x.T for x in inner.parts if x.is_row or x.is_column]
+            algebra.injective |= {variant for x in vectors for variant in (x, x.C)}
         return
     subject = left.args[0] if left.op in ("rank", "norm") else left
     if subject.op != "symbol" or not subject.shape:

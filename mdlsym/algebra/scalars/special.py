@@ -1,5 +1,6 @@
 """Show that an expression is zero, by writing special functions in a few basic ones."""
 
+from collections.abc import Callable
 from typing import Any
 
 import sympy as sp
@@ -15,6 +16,13 @@ _CIRCULAR = (sp.functions.elementary.trigonometric.TrigonometricFunction,)
 _HYPERBOLIC = (sp.functions.elementary.hyperbolic.HyperbolicFunction,)
 # Each Bessel function satisfies f(v + 1) = a (2 v / x) f(v) + b f(v - 1).
 _BESSEL = {sp.besselj: (1, -1), sp.bessely: (1, -1), sp.besseli: (-1, 1), sp.besselk: (1, 1)}
+# At the orders 1/2 and -1/2, each is sqrt(2 / (pi x)) times one of these.
+_HALF_ORDERS: dict[Any, Callable[[Any], tuple[Any, Any]]] = {
+    sp.besselj: lambda x: (sp.sin(x), sp.cos(x)),
+    sp.bessely: lambda x: (-sp.cos(x), sp.sin(x)),
+    sp.besseli: lambda x: (sp.sinh(x), sp.cosh(x)),
+    sp.besselk: lambda x: (sp.pi / 2 * sp.exp(-x),) * 2,
+}
 
 
 def is_zero(node: Node, scope: Scope) -> bool:
@@ -41,6 +49,8 @@ def _unfolded(expr: Any) -> Any:
         sp.acos: lambda x: sp.pi / 2 - sp.asin(x),
         sp.lowergamma: lambda s, x: sp.gamma(s) - sp.uppergamma(s, x),
         sp.uppergamma: _upper_gamma,
+        sp.expint: _exponential_integral,
+        sp.factorial2: _double_factorial,
         sp.polygamma: _polygamma,
         **{kind: lambda v, x, kind=kind: _bessel(kind, v, x) for kind in _BESSEL},
     }
@@ -122,10 +132,24 @@ def _upper_gamma(s: Any, x: Any) -> Any:
     return (_upper_gamma(s + 1, x) - x**s * sp.exp(-x)) / s
 
 
+def _exponential_integral(n: Any, x: Any) -> Any:
+    if n.is_Integer and 1 < n <= _MOST_SHIFT:
+        return (sp.exp(-x) - x * _exponential_integral(n - 1, x)) / (n - 1)
+    return -sp.Ei(-x) if n == 1 and x.is_positive else sp.expint(n, x)
+
+
+def _double_factorial(n: Any) -> Any:
+    if not (n.is_even or n.is_odd):
+        return sp.factorial2(n)
+    return 2 ** (n / 2) * sp.gamma(n / 2 + 1) * (1 if n.is_even else sp.sqrt(2 / sp.pi))
+
+
 def _bessel(kind: Any, order: Any, x: Any) -> Any:
+    if abs(order) == sp.S.Half:
+        return sp.sqrt(2 / sp.pi) / sp.sqrt(x) * _HALF_ORDERS[kind](x)[bool(order < 0)]
     n = int(sp.floor(order)) if order.is_Rational and abs(order) < _MOST_SHIFT else _shift(order)
     a, b = _BESSEL[kind]
-    if n > 1:
+    if n > 1 or (n == 1 and order == sp.Rational(3, 2)):
         return a * 2 * (order - 1) / x * _bessel(kind, order - 1, x) + b * _bessel(
             kind, order - 2, x
         )
@@ -133,4 +157,4 @@ def _bessel(kind: Any, order: Any, x: Any) -> Any:
         return b * (
             _bessel(kind, order + 2, x) - a * 2 * (order + 1) / x * _bessel(kind, order + 1, x)
         )
-    return sp.expand_func(kind(order, x)) if (2 * order).is_odd else kind(order, x)
+    return kind(order, x)

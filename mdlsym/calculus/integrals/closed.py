@@ -14,8 +14,8 @@ from mdlsym.algebra.facts import Facts
 from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.matrices.writing import write, write_ratio
 from mdlsym.algebra.normal import collect
-from mdlsym.budget import MILLION, within
-from mdlsym.calculus.confirmation import FAILURES, proposed
+from mdlsym.budget import MILLION
+from mdlsym.calculus.confirmation import asked_of_sympy, proposed
 from mdlsym.calculus.derivatives.gradients import differentiate
 from mdlsym.calculus.integrals.definite import definite, smooth
 from mdlsym.calculus.integrals.moment_rules import gathered
@@ -130,8 +130,8 @@ def _primitive(body: Node, x: Node, scope: Scope, *, tries_hard: bool = False) -
     attempts = [(manualintegrate, _STEPS_TO_PROPOSE)]
     attempts += [(sp.integrate, 10 * _STEPS_TO_PROPOSE)] * tries_hard
     for method, steps in attempts:
-        with suppress(*FAILURES):
-            proposal = within(steps, partial(method, *view.forms))
+        with suppress(OutOfReach):
+            proposal = asked_of_sympy(steps, partial(method, *view.forms))
             if proposal is not None and not proposal.has(sp.Integral):
                 primitive = view.tree(proposal.replace(sp.Piecewise, _general_case))
                 if Facts(scope).is_zero(sub(differentiate(primitive, x, scope), body)):

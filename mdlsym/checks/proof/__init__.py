@@ -9,7 +9,7 @@ from mdlsym.algebra.matrices.premises import STRICT
 from mdlsym.calculus.resolution import prepared
 from mdlsym.calculus.scopes import assuming, support
 from mdlsym.catalogue import FUNCTIONS
-from mdlsym.checks.proof import events, expansions, induction, slopes
+from mdlsym.checks.proof import convexity, events, expansions, induction, slopes
 from mdlsym.errors import InputError
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.templates import about
@@ -42,6 +42,10 @@ def prove(
     """
     written, known = written or relation, prepared(written or relation, scope)
     facts = Facts(assuming(known, *(end for v in known.variables.values() for end in support(v))))
+    if written.op in STRICT and contains(written, "expectation"):
+        with suppress(InputError):
+            if convexity.by_jensen(written, facts):
+                return Proof("It follows from Jensen's inequality")
     relation = expansions.with_limits_taken(relation, facts)
     needs = [condition for condition in conditions if not facts.shows(condition)]
     if written != relation:

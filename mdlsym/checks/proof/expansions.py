@@ -22,8 +22,19 @@ def expanded(node: Node, facts: Facts) -> Node:
 def with_limits_taken(node: Node, facts: Facts) -> Node:
     if node.op == "limit":
         with suppress(OutOfReach):
-            return expanded(node, facts)
+            return expanded(_with_inner_limit_taken(node, facts), facts)
     return node if node.op in SCOPED else rebuild(node, lambda arg: with_limits_taken(arg, facts))
+
+
+def _with_inner_limit_taken(outer: Node, facts: Facts) -> Node:
+    body, *approach = outer.args
+    if body.op != "limit":
+        return outer
+    inner = expansion.expand(body, facts.scope)
+    needs = expansion.lasting(inner.conditions, outer, facts.scope)
+    if not inner.exact or not all(map(facts.shows, needs)):
+        raise OutOfReach("the inner limit rests on conditions that are not declared")
+    return make("limit", inner.tree, *approach, value=outer.value)
 
 
 def is_one_infinity(relation: Node, facts: Facts) -> bool:

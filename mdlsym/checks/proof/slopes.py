@@ -10,6 +10,7 @@ from mdlsym.algebra.scalars.ratios import Sign
 from mdlsym.calculus.derivatives.gradients import differentiate
 from mdlsym.checks.proof.expansions import expanded
 from mdlsym.formula.build import INFINITY, ONE, ZERO, make, neg, substitute
+from mdlsym.formula.templates import fill
 from mdlsym.formula.tree import SCOPED, Node, Op, free_names, walk
 
 _MOST_DERIVATIVES = 5
@@ -60,6 +61,7 @@ def from_a_point(relation: Node, facts: Facts) -> bool:
         low, high = ends(x, facts)
         free = facts.declaring(x, "real")
         anchors = [*(end.value for end in (low, high) if end), ZERO, ONE, *variables]
+        anchors += [fill("(a + b)/2", a=low.value, b=high.value)] if low and high else []
         for anchor in dict.fromkeys(anchor for anchor in anchors if anchor != x):
             is_left_out = End(anchor, False) in (low, high)
             sides = [
