@@ -229,9 +229,7 @@ class Facts:
             form = reader.read(gap)
             if inverses.definiteness(form) > strict:
                 return True
-            for lemma in lemmas(gap, self):
-                with suppress(OutOfReach):
-                    premises.learn(reader, lemma)
+            premises.learn_lemmas(reader, lemmas(gap, self))
             zeros = declared_zeros(reader)
             for version in dict.fromkeys([form, rewritten(form, zeros) if has_arrays else form]):
                 if version.is_scalar:

@@ -50,9 +50,7 @@ class SpotChecks:
             weights = [
                 self._sum(c.numerator)[0] / self._sum(c.denominator)[0] for c in form.terms.values()
             ]
-            for k, eye in enumerate(
-                self._of(Node("identity", (form.rows,), None, (form.rows,) * 2))
-            ):
+            for k, eye in enumerate(self._of(make("identity", form.rows))):
                 factors = [[eye, *(self._of(x.node)[k] for x in word)] for word in form.terms]
                 if not all(np.isfinite(x).all() for row in factors for x in row):
                     continue
@@ -86,9 +84,7 @@ class SpotChecks:
         if node not in self._values:
             values = self._values[node] = [np.full((1, 1), np.nan)] * len(self._points)
             names = free_names(node)
-            if contains(node, *_COSTLY) or not all(
-                free_names(node) <= set(p) for p in self._points
-            ):
+            if contains(node, *_COSTLY) or not all(names <= p.keys() for p in self._points):
                 return values
             with suppress(Unknown), ctx.workprec(96):
                 formula = compile_tree(node, self.scope)

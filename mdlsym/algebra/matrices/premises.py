@@ -38,6 +38,16 @@ def learn_all(algebra: Algebra, relations: list[Node]) -> None:
             _pass_on(bound)
 
 
+def learn_lemmas(algebra: Algebra, lemmas: list[Node]) -> None:
+    """Read all before learning any, since reading asks for signs and each bound slows that."""
+    for side in (side for lemma in lemmas for side in lemma.args):
+        with suppress(OutOfReach):
+            algebra.read(side)
+    for lemma in lemmas:
+        with suppress(OutOfReach):
+            learn(algebra, lemma)
+
+
 def learn(algebra: Algebra, relation: Node) -> None:
     if relation.op == "eq" and relation.args[0].shape:
         return

@@ -21,10 +21,10 @@ def moments(c: ArrayLike, gamma: ArrayLike) -> tuple[NDArray[np.float64], ...]:
         \Gamma^{2}\left(\frac{1}{c}\right)}
     Result 2: -\frac{\gamma c^{2} \Gamma\left(\frac{2}{c}\right)}{(\gamma + 1) (1 - \gamma)
         \Gamma^{2}\left(\frac{1}{c}\right)}
-    Result 3: -\frac{(c + 1) (\gamma^{2} - 2)}{2 (\gamma + 1) (1 - \gamma)}
+    Result 3: \frac{(c + 1) (2 - \gamma^{2})}{2 (\gamma + 1) (1 - \gamma)}
     Result 4: -\frac{(c + 1) (3 \gamma^{2} - 2)}{2 (\gamma + 1) (1 - \gamma)}
     Result 5: -\frac{3 c \gamma^{2} - 2 c - \gamma^{2} + 2}{2 (\gamma + 1) (1 - \gamma)}
-    Result 6: -\frac{c \gamma^{2} - 2 c - \gamma^{2}}{2 (\gamma + 1) (1 - \gamma)}
+    Result 6: \frac{-c \gamma^{2} + 2 c + \gamma^{2}}{2 (\gamma + 1) (1 - \gamma)}
     Result 7: -\frac{3 \gamma c^{2} (c - 1) \Gamma\left(\frac{2}{c}\right)}{2 (\gamma + 1)
         (1 - \gamma) \Gamma^{2}\left(\frac{1}{c}\right)}
     Result 8: -\frac{\gamma c^{2} (c - 1) \Gamma\left(\frac{2}{c}\right)}{2 (\gamma + 1) (1
@@ -64,9 +64,9 @@ def _moments_direct(c: Any, gamma: Any) -> Any:
     t4 = c + 1.0
     t5 = c - 1.0
     t6 = -0.5 * (3.0 * c * gamma_squared + 2.0 - t2 - gamma_squared) * t1
-    t7 = -0.5 * (c * gamma_squared - t2 - gamma_squared) * t1
+    t7 = 0.5 * (t2 + gamma_squared - c * gamma_squared) * t1
     t8 = -0.5 * (3.0 * gamma_squared - 2.0) * t4 * t1
-    t9 = -0.5 * (gamma_squared - 2.0) * t4 * t1
+    t9 = 0.5 * (2.0 - gamma_squared) * t4 * t1
     t10 = -1.5 * gamma * t5 * t1 * t3
     t11 = -0.5 * gamma * t5 * t1 * t3
     return (t1 * t3, -gamma * t1 * t3, t9, t8, t6, t7, t10, t11, t5 * t1 * t3)
@@ -97,27 +97,27 @@ def _moments_wide(c: Any, gamma: Any) -> Any:
     t18 = _wide_divide(t17, _wide_multiply(t16, t16))
     t19 = _select(c < 0.025, _wide_multiply(t4, t15), t18)
     t20 = _wide_multiply(_wide_multiply(_wide_negate(gamma_wide), t3), t19)
-    t21 = _widen(-0.5)
-    t22 = _wide_multiply(gamma_wide, gamma_wide)
-    t23 = _wide_add(c_wide, t1)
-    t24 = _wide_multiply(_wide_multiply(t21, _wide_subtract(t22, t11)), t23)
+    t21 = _wide_multiply(gamma_wide, gamma_wide)
+    t22 = _wide_add(c_wide, t1)
+    t23 = _wide_multiply(_wide_multiply(t5, _wide_subtract(t11, t21)), t22)
+    t24 = _widen(-0.5)
     t25 = _widen(3.0)
-    t26 = _wide_multiply(t21, _wide_subtract(_wide_multiply(t25, t22), t11))
-    t27 = _wide_add(_wide_multiply(_wide_multiply(t25, c_wide), t22), t11)
-    t28 = _wide_multiply(t21, _wide_subtract(_wide_subtract(t27, t12), t22))
-    t29 = _wide_subtract(_wide_multiply(c_wide, t22), t12)
-    t30 = _wide_multiply(_wide_multiply(t21, _wide_subtract(t29, t22)), t3)
-    t31 = _wide_subtract(c_wide, t1)
-    t32 = _wide_multiply(_wide_multiply(_widen(-1.5), gamma_wide), t31)
-    t33 = _wide_multiply(_wide_multiply(t21, gamma_wide), t31)
-    t34 = _narrow(_wide_multiply(_wide_multiply(t26, t23), t3))
+    t26 = _wide_multiply(t24, _wide_subtract(_wide_multiply(t25, t21), t11))
+    t27 = _wide_add(_wide_multiply(_wide_multiply(t25, c_wide), t21), t11)
+    t28 = _wide_multiply(t24, _wide_subtract(_wide_subtract(t27, t12), t21))
+    t29 = _wide_subtract(_wide_add(t12, t21), _wide_multiply(c_wide, t21))
+    t30 = _wide_subtract(c_wide, t1)
+    t31 = _wide_multiply(_wide_multiply(_widen(-1.5), gamma_wide), t30)
+    t32 = _wide_multiply(_wide_multiply(t24, gamma_wide), t30)
+    t33 = _narrow(_wide_multiply(_wide_multiply(t26, t22), t3))
+    t34 = _narrow(_wide_multiply(_wide_multiply(t31, t3), t19))
     t35 = _narrow(_wide_multiply(_wide_multiply(t32, t3), t19))
-    t36 = _narrow(_wide_multiply(_wide_multiply(t33, t3), t19))
-    t37 = _narrow(_wide_multiply(_wide_multiply(t31, t3), t19))
+    t36 = _narrow(_wide_multiply(_wide_multiply(t30, t3), t19))
+    t37 = _narrow(_wide_multiply(_wide_multiply(t5, t29), t3))
     t38 = _narrow(_wide_multiply(t3, t19))
-    t39 = _narrow(_wide_multiply(t24, t3))
+    t39 = _narrow(_wide_multiply(t23, t3))
     t40 = _narrow(_wide_multiply(t28, t3))
-    return (t38, _narrow(t20), t39, t34, t40, _narrow(t30), t35, t36, t37)
+    return (t38, _narrow(t20), t39, t33, t40, t37, t34, t35, t36)
 
 
 def _normalise(x: Any, k: Any) -> Any:
