@@ -135,6 +135,8 @@ def test_a_later_limit_replaces_an_earlier_one():
     [
         (r"\operatorname{Var}(x) = E[x^2] - E[x]^2", ["x random"], "proved"),
         ("E[x y] = E[x] E[y]", ["x, y random"], "refuted"),
+        (r"\Pr(2 x < 2) = \Pr(x < 1)", ["x random"], "proved"),
+        (r"\Pr(x^2 < 1) = \Pr(x < 1)", ["x random"], "refuted"),
         ("E[x y] = E[x] E[y]", ["x, y independent random variables"], "proved"),
         ("E[x^4] = 3 E[x^2]^2", ["x random", "E[x] = 0"], "refuted"),
         (r"R^2 = U L^2 U^H", ["R in C^{n x n} hermitian", "R = U L U^H evd"], "proved"),

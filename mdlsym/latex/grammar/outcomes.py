@@ -40,6 +40,10 @@ def with_outcomes(tree: Node, scope: Scope) -> tuple[Node, Scope]:
     ):
         reason = f"the moments of {min(spaces)} have no closed form until it has a named law"
         raise ShapeError(f"{reason}; a relation among them can be checked")
+    is_unbound = not laws and not any(contains(bound, *MOMENTS) for bound in scope.constraints)
+    if is_unbound and tree.op == "eq" and all(map(_is_a_plain_chance, tree.args)):
+        # A law may sit at any one point, so only the same event always has the same probability.
+        return make("iff", *(side.args[0] for side in tree.args)), scope
     expansion = _Expansion(scope, spaces)
     constraints = [expansion.apply(bound) for bound in scope.constraints]
     for bound in scope.constraints:
@@ -51,6 +55,10 @@ def with_outcomes(tree: Node, scope: Scope) -> tuple[Node, Scope]:
         [*constraints, *expansion.bounds],
     )
     return tree, replace(scope, variables=variables, constraints=tuple(constraints))
+
+
+def _is_a_plain_chance(node: Node) -> bool:
+    return node.op == "probability" and not contains(node.args[0], *MOMENTS)
 
 
 class _Expansion:

@@ -16,8 +16,9 @@ from mdlsym.numeric.context import Compile, Context, Evaluator, Function, along
 
 
 def _bounds(name: str, compile_: Compile, scope: Scope) -> list[tuple[frozenset[str], Evaluator]]:
-    """Return each constraint on a variable, with the names that it needs."""
-    bounds = (bound for bound in scope.constraints if name in free_names(bound))
+    """Return each plain constraint on a variable, with the names that it needs."""
+    plain = (bound for bound in scope.constraints if not contains(bound, "derivative", "limit"))
+    bounds = (bound for bound in plain if name in free_names(bound))
     return [(frozenset(free_names(bound)), compile_(bound)) for bound in bounds]
 
 
