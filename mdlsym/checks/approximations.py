@@ -94,5 +94,5 @@ def _errors_near(ratio: Node, regime: Node, scope: Scope) -> str:
         witness = try_to_break(there, scope, effort=0.01).witness if not free_names(there) else None
         if witness and len(witness[1].sides) == 2 and not witness[0]:
             error = show(acb(abs(acb(witness[1].sides[0]) - 1)), 2)
-            measured.append(f"{error} at {variable.name} = {to_latex(near, scope)}")
+            measured.append(f"{error} at ${to_latex(variable)} = {to_latex(near, scope)}$")
     return f" The relative error is {', '.join(measured)}." if measured else ""

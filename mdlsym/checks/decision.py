@@ -83,7 +83,7 @@ def _excused(reading: Reading, verdicts: list[Verdict]) -> list[Verdict]:
 def _step(reading: Reading, explain: bool) -> Verdict:
     relation, scope = reading.tree, reading.scope
     if relation.op in ("define", "follows"):
-        return Verdict("definition", f"Introduces {to_latex(relation.args[0], scope)}.")
+        return Verdict("definition", f"Introduces ${to_latex(relation.args[0], scope)}$.")
     if relation.op not in {*RELATIONS, *UP_TO_A_CONSTANT, "iff"}:
         return Verdict("undecided", "This states no equation or inequality to check.")
     if reading.missing:

@@ -131,7 +131,8 @@ def _both_ways(claim: Node, scope: Scope) -> Iterator[Duty]:
         narrower = replace(scope, constraints=(*scope.constraints, given))
         for step in follows.args if follows.op == "and" else (follows,):
             plain = step if step.op in RELATIONS else make("ge", indicator(step), build.ONE)
-            yield f"Where the {words} side holds, so must {to_latex(step, scope)}", plain, narrower
+            shown = to_latex(step, scope)
+            yield f"Where the {words} side holds, so must ${shown}$", plain, narrower
 
 
 def _vanishing(claim: Node, scope: Scope) -> Iterator[Duty]:
@@ -190,7 +191,7 @@ def _unbeaten(claim: Node, scope: Scope) -> Iterator[Duty]:
     if is_place:
         outer = replace(scope, constraints=scope.constraints_without(x.name))
         for bound in bounds:
-            words = f"The claimed place must meet {to_latex(bound, scope)}"
+            words = f"The claimed place must meet ${to_latex(bound, scope)}$"
             yield words, build.substitute(bound, {x: value}), outer
     yield f"No {x.name} may do better", *compared(x)
     if is_place and not declared.properties:

@@ -58,7 +58,7 @@ def divergent_moment(
             if trial.found.witness:
                 shrink(trial)
                 point = trial.found.witness[0]
-                needs = f": it needs {to_latex(condition, scope)}" if free_names(condition) else ""
+                needs = f": it needs ${to_latex(condition, scope)}$" * bool(free_names(condition))
                 evidence = f"{place(witness_of(point))} a moment diverges{needs}."
                 verdict = Verdict("refuted", evidence, witness=witness_of(point))
                 if not explain:

@@ -71,11 +71,12 @@ def breakable(math: Element, *, inline: bool = False) -> str:
     items = list(math)
     while len(items) == 1 and items[0].tag == "mrow" and not _has_fence(items[0]):
         items = list(items[0])
-    last, opened = None, 0
+    last, opened, is_long = None, 0, not inline or _width(math) > 12
     for item in items:
         sign = item.text if item.tag == "mo" else None
         opened += (sign in ("(", "[", "{")) - (sign in (")", "]", "}"))
-        cut = sign in _BREAKS and not item.get("lspace") and (not opened or len(pieces[-1]) > 20)
+        cut = is_long and sign in _BREAKS and not item.get("lspace")
+        cut = cut and (not opened or len(pieces[-1]) > 20)
         if not pieces or cut or (last is not None and last.get("width") in ("1em", "2em")):
             pieces.append(Element("math", displaystyle="false" if inline else "true"))
             if cut and last is not None:

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from mdlsym import __version__
 from mdlsym.claims import SEED, Verdict
-from mdlsym.report import contents
+from mdlsym.report import contents, points
 from mdlsym.report.contents import Section
 from mdlsym.report.edits import marked
 from mdlsym.report.mathml import breakable, typeset
@@ -60,7 +60,7 @@ def _pair(verdict: Verdict) -> tuple[Markup, Markup]:
 def _prose(text: str) -> Markup:
     """Typeset the mathematics in a sentence. Further lines point into a source, and stay as is."""
     first, _, others = text.partition("\n")
-    runs = contents.runs(first)
+    runs = contents.runs(points.marked(first))
     line = Markup().join(_math(run, inline=True) if is_math else run for run, is_math in runs)
     return line + Markup('<code class="pointer">{}</code>').format(others) if others else line
 

@@ -1,10 +1,13 @@
-"""A headless Chromium, driven over its debugging pipe."""
+"""Headless browsers: Chromium over its debugging pipe, and Firefox over its Marionette port."""
 
 import json
 import os
 import shutil
+import socket
 import subprocess
-from itertools import count
+import time
+from contextlib import closing
+from itertools import count, takewhile
 
 import pytest
 
@@ -13,6 +16,11 @@ FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-back
 
 
 class Browser:
+    def each(self, selector, script):
+        return self.value(f"[...document.querySelectorAll({selector!r})].map(e => {script})")
+
+
+class Chromium(Browser):
     def __init__(self, program, profile):
         flags = [*FLAGS.split(), f"--user-data-dir={profile}"]
         flags += ["--no-sandbox"] * (os.geteuid() == 0)
@@ -62,20 +70,77 @@ class Browser:
         assert "exceptionDetails" not in reply, reply
         return reply["result"].get("value")
 
-    def each(self, selector, script):
-        return self.value(f"[...document.querySelectorAll({selector!r})].map(e => {script})")
-
     def close(self):
         self.session = {}
         self.send("Browser.close")
         self.process.communicate(timeout=60)
 
 
-@pytest.fixture(scope="session")
-def browser(tmp_path_factory):
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+class Firefox(Browser):
+    """A page is shown in a frame, which can be narrower than a window and have its own scheme."""
+
+    def __init__(self, program, profile):
+        (profile / "user.js").write_text('user_pref("marionette.port", 0);')
+        self.process = subprocess.Popen(
+            [program, "--headless", "--marionette", "--no-remote", "--profile", profile],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        port, self.host = profile / "MarionetteActivePort", profile / "host.html"
+        while not (port.exists() and port.read_text()):
+            assert self.process.poll() is None, "Firefox ended"
+            time.sleep(0.1)
+        with socket.create_connection(("127.0.0.1", int(port.read_text()))) as connection:
+            self.stream = connection.makefile("rwb")
+        self.receive()
+        self.send("NewSession")
+
+    def receive(self):
+        length = b"".join(takewhile(bytes.isdigit, iter(lambda: self.stream.read(1), b"")))
+        return json.loads(self.stream.read(int(length)))
+
+    def send(self, command, **params):
+        request = json.dumps([0, 0, f"WebDriver:{command}", params]).encode()
+        self.stream.write(b"%d:%s" % (len(request), request))
+        self.stream.flush()
+        *_, error, result = self.receive()
+        assert not error, error
+        return result
+
+    def open(self, path, width=1200, scheme="light"):
+        style = f"width: {width}px; height: 900px; border: 0; color-scheme: {scheme}"
+        self.host.write_text(f'<!DOCTYPE html><iframe src="{path.as_uri()}" style="{style}">')
+        self.send("Navigate", url=self.host.as_uri())
+        self.send("SwitchToFrame", id=0)
+
+    def value(self, script):
+        return self.send("ExecuteScript", script=f"return {script}", args=[])["value"]
+
+    def close(self):
+        self.stream.close()
+        self.process.terminate()
+        self.process.wait(60)
+
+
+def started(kind, names, folders):
+    program = next(filter(None, map(shutil.which, names)), None)
     if program is None or os.name != "posix":
-        pytest.skip("needs chromium on the PATH, and POSIX pipes to drive it")
-    browser = Browser(program, tmp_path_factory.mktemp("profile"))
-    yield browser
-    browser.close()
+        pytest.skip(f"needs {names[0]} on the PATH of a POSIX system")
+    return closing(kind(program, folders.mktemp("profile")))
+
+
+@pytest.fixture(scope="session")
+def chromium(tmp_path_factory):
+    with started(Chromium, ["chromium", "chromium-browser"], tmp_path_factory) as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def firefox(tmp_path_factory):
+    with started(Firefox, ["firefox-esr", "firefox"], tmp_path_factory) as browser:
+        yield browser
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def browser(request):
+    return request.getfixturevalue(request.param)

@@ -1,4 +1,4 @@
-"""The report, as Chromium shows it."""
+"""The report, as Chromium and Firefox show it."""
 
 import base64
 import re
@@ -46,13 +46,13 @@ def page(tmp_path_factory):
     return written(tmp_path_factory.mktemp("page"), section)
 
 
-def test_needs_nothing_but_itself(browser, page):
-    browser.open(page)
-    requests = [event["request"]["url"] for event in browser.seen("Network.requestWillBeSent")]
+def test_needs_nothing_but_itself(chromium, page):
+    chromium.open(page)
+    requests = [event["request"]["url"] for event in chromium.seen("Network.requestWillBeSent")]
     assert requests == [page.as_uri()]
-    assert browser.seen("Log.entryAdded") == []
-    assert all(browser.each("a", "!!document.querySelector(e.getAttribute('href'))"))
-    assert f"mdlsym {__version__} · seed {SEED}" in browser.value("document.body.innerText")
+    assert chromium.seen("Log.entryAdded") == []
+    assert all(chromium.each("a", "!!document.querySelector(e.getAttribute('href'))"))
+    assert f"mdlsym {__version__} · seed {SEED}" in chromium.value("document.body.innerText")
 
 
 def test_findings_come_first_with_the_correction_beside_the_printed_form(browser, page):
@@ -70,7 +70,7 @@ def test_mathematics_is_typeset(browser, page):
     top, bottom, *_ = browser.each(".printed mfrac > *", "e.getBoundingClientRect().toJSON()")
     assert top["bottom"] <= bottom["top"]
     assert browser.each(".formula code", "e.innerText") == []
-    assert browser.each(".gist math", "e.textContent") == ["x", "=1"]
+    assert browser.each(".gist math", "e.textContent") == ["x=1"]
 
 
 def test_the_figure_is_drawn_with_its_caption(browser, page):
@@ -140,11 +140,11 @@ def test_the_page_never_scrolls_sideways(browser, page, width):
     assert not any(browser.each(".equation > .formula", "e.scrollWidth > e.clientWidth"))
 
 
-def test_prints_unfolded_and_within_the_paper(browser, page):
-    browser.open(page, 688, "print")  # A4 inside the margins
-    assert all(browser.each(".steps", "e.checkVisibility()"))
-    assert max(browser.each("math", "e.getBoundingClientRect().right")) <= 688
-    assert base64.b64decode(browser.send("Page.printToPDF")["data"]).startswith(b"%PDF")
+def test_prints_unfolded_and_within_the_paper(chromium, page):
+    chromium.open(page, 688, "print")  # A4 inside the margins
+    assert all(chromium.each(".steps", "e.checkVisibility()"))
+    assert max(chromium.each("math", "e.getBoundingClientRect().right")) <= 688
+    assert base64.b64decode(chromium.send("Page.printToPDF")["data"]).startswith(b"%PDF")
 
 
 @pytest.mark.parametrize("paper", ["", "toy"])
@@ -207,6 +207,20 @@ def test_no_folder_gives_the_referee_away(tmp_path):
     html = to_html([Section("a.tex", verdicts, notes)])
     assert not re.search(f"Referee|/ann/|{tmp_path.name}", html)
     assert all(text in html for text in (">parts/b.tex:2<", ">c.tex is", ">where.txt: there"))
+
+
+def test_the_points_and_ranges_in_evidence_are_typeset(browser, tmp_path):
+    evidence = "At lambda_1 = 1/2, R = [[1], [2 - i]], it fails, with |rho_i| from 0 to 1e-8."
+    browser.open(written(tmp_path, Section("p.tex", [Verdict("undecided", evidence, "1", "a")])))
+    found = browser.each(".evidence math", "e.textContent")
+    assert found == ["λ1=1/2", "R=[12−i]", "|ρi|", "10−8"]
+
+
+def test_the_findings_of_two_papers_share_the_first_screen(browser, tmp_path):
+    verdicts = [Verdict("refuted", "Off.", str(k), "a = b") for k in range(24)]
+    browser.open(written(tmp_path, *(Section(name, verdicts, name=name) for name in "ab")))
+    assert max(browser.each(".index li", "e.getBoundingClientRect().bottom")) < 800
+    assert browser.value("document.documentElement.scrollWidth") <= 1200
 
 
 def test_an_excerpt_says_so():

@@ -46,8 +46,8 @@ def test_a_refutation_is_complete(label):
 
 
 def test_the_series_stands_with_its_coefficients_at_the_right_point():
-    first, last = CLAIMS["3.92"].latex.rsplit("=", 1)
-    mended = first + "=" + last.replace("(y,y^*)", r"(\hat{y},\hat{y}^*)")
+    first, last = CLAIMS["3.92"].latex.rsplit("&=", 1)
+    mended = first + "&=" + last.replace("(y,y^*)", r"(\hat{y},\hat{y}^*)")
     assert judge(replace(CLAIMS["3.92"], latex=mended)).status == "proved"
 
 

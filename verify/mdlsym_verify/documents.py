@@ -36,7 +36,7 @@ def _displays(path: Path) -> Iterator[tuple[str, str, str, str]]:
             sentence = " ".join(event.text.split())
             continue
         (passage,) = event
-        latex = " ".join(passage.latex.split())
+        latex = " ".join(passage.quoted.split())
         if passage.number.replace(".", "").isdigit():
             after = f", after ({passage.number})"
             yield passage.number, latex, section, ""

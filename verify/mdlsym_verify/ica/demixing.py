@@ -84,7 +84,7 @@ def expansion(reading: Reading) -> Verdict:
         return Verdict("refuted", evidence, witness=witness)
 
     text = "On two noncircular sources, with the stationarity condition solved by quadrature,"
-    verdict = prefaced(text, weakest(map(test, reversed(links(reading.tree)))))
+    verdict = prefaced(text, weakest(map(test, links(reading.tree))))
     return replace(verdict, steps=bias.stationarity("i", "j").steps)
 
 
