@@ -14,6 +14,7 @@ from mdlsym.latex.declarations import decompositions, laws, remarks
 from mdlsym.latex.declarations.builder import under
 from mdlsym.latex.declarations.scopes import declare
 from mdlsym.latex.declarations.statements import statements
+from mdlsym.latex.families.members import unjoined_columns
 from mdlsym.latex.grammar import operators
 from mdlsym.latex.grammar.cursor import Term, built, has, is_relation, joined, split
 from mdlsym.latex.grammar.ellipses import without_dots
@@ -143,6 +144,7 @@ def _read(display: remarks.Display, scope: Scope, origin: Origin, met: set[str])
             f"{name} has a law and a bound, and truncated laws are not read", tokens[0].at
         )
     notes.doubts += (*_dependences(tree, scope), *decompositions.unordered(tree, scope))
+    notes.doubts += unjoined_columns(tree, scope)
     used = scope.around(tree).variables
     if strays := described - used.keys():
         notes.doubts.append(f"a side remark speaks of {min(strays)}, which is not in the formula")

@@ -124,7 +124,7 @@ def test_names(latex, name):
 
 def test_a_declared_name_beats_a_built_in_one():
     assert tree(r"e^x Q(x) \pi", ["e, Q, pi, x > 0"]) == "mul(pow(e, x), Q, x, pi)"
-    assert tree(r"\kappa_i", ["kappa in R^n", "kappa_i in R"]) == "kappa_i"
+    assert tree(r"\kappa_i", ["kappa in R^n", "kappa_i in R^n"]) == "kappa_i"
     assert tree(r"\delta_{ij}", ["Delta in R^{n x n}"]) == "delta(i, j)"
     assert tree("H^H H", ["H in C^{m x n}"]) == "mul(adjoint(H), H)"
     assert tree(r"x \mathbf{x}", ["x > 0", r"\mathbf{x} \in R^n"]) == "mul(x, xbold)"

@@ -9,12 +9,12 @@ from mdlsym.catalogue import LAWS
 from mdlsym.errors import ReadError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
-from mdlsym.formula.scope import PROPERTIES, Field, Scope, Variable
+from mdlsym.formula.scope import Field, Scope, Variable
 from mdlsym.formula.spelling import name_to_latex
-from mdlsym.formula.tree import Node, Op, free_names, operation, walk
-from mdlsym.latex.declarations import decompositions, laws
-from mdlsym.latex.declarations.properties import meaning
-from mdlsym.latex.declarations.statements import Statement
+from mdlsym.formula.tree import Node, free_names, operation, walk
+from mdlsym.latex.declarations import decompositions, entries, laws
+from mdlsym.latex.declarations.properties import FIELDS, SQUARE, described, in_field, stated_of
+from mdlsym.latex.declarations.statements import Statement, unknown_words
 from mdlsym.latex.families import members as families
 from mdlsym.latex.families.bounds import bounded, for_all, indexing
 from mdlsym.latex.families.extents import is_open
@@ -29,9 +29,6 @@ from mdlsym.latex.grammar.tokens import Token, spelled, tokenize
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
 
 _ORDER = ("<", ">", r"\leq", r"\geq")
-_FIELDS: tuple[Field, ...] = ("integer", "real", "complex")
-_SIGNS: dict[str, Op] = {"positive": "gt", "nonnegative": "ge", "negative": "lt", "nonzero": "ne"}
-_SQUARE = {*PROPERTIES, "orthogonal", "square", "skew", "idempotent"}
 
 
 def under(scope: Scope, chosen: Mapping[str, str]) -> Scope:
@@ -61,10 +58,58 @@ class Builder:
         self.conventions = set(scope.unfixed)
 
     def apply(self, statement: Statement) -> None:
-        getattr(self, statement.kind)(statement)
+        is_users, kind = statement.origin == "user", statement.kind
+        if is_users and kind in ("member", "words", "constraint"):
+            self.scope = entries.counted_from_zero(self.scope, statement)
+        before = self.scope
+        getattr(self, kind)(statement)
         self.describe(statement)
-        self.gather(statement)
+        singled = is_users and kind in ("member", "words", "definition", "law")
+        if not (singled and entries.is_entry(before, statement) and self.entry(statement, before)):
+            self.gather(statement)
         self.done.add(statement)
+
+    def entry(self, statement: Statement, before: Scope) -> bool:
+        """Move what was said of an entry to its array. False leaves that to `gather`."""
+        name, after = statement.subjects[0], self.scope
+        variable, rule = after.variables.get(name), after.definitions.get(name)
+        subject = rule.args[0] if rule else variable.symbol if variable else None
+        if subject is None or subject.shape or subject.op != "symbol":
+            return False
+        said = [bound for bound in after.constraints if name in free_names(bound)]
+        self.scope = replace(after, definitions=before.definitions)
+        self.forget({name})
+        tokens = entries.subject_tokens(statement)
+        entry = self.read(replace(statement, names=(), tokens=tokens), partial(_whole, tokens))
+        array, law = self.scope.variables[entry.args[0].name], variable and variable.law
+        body = rule.args[1] if rule else None
+        is_whole = (law or body) and entries.is_general(statement, self.said, entry, body, before)
+        if is_whole or (law and not indexing(entry)):
+            self.scope = after
+            return False
+        if law:
+            raise ReadError(f"a law is that of every entry of {array.symbol}, not of some")
+        fields = [field for field in FIELDS if field in statement.words]
+        fields += [variable.field] if variable and statement.kind == "member" else []
+        field = min([array.field, *fields], key=FIELDS.index)
+        if not entries.is_restricted(before, entry):
+            self.put(replace(array, field=field))
+        elif field != array.field:
+            said += in_field(subject, field)
+        steps = [make("eq", subject, body)] if body else said
+        steps = [build.substitute(step, {subject: entry}) for step in steps]
+        if not steps:
+            self.scope = replace(self.scope, constraints=before.constraints)
+        self.scope = entries.with_conditions(self.scope, before, steps, ranged=True)
+        self.forget({index.name for index in indexing(entry)} - before.variables.keys())
+        return True
+
+    def forget(self, names: set[str]) -> None:
+        self.scope = replace(
+            self.scope,
+            variables={key: v for key, v in self.scope.variables.items() if key not in names},
+            constraints=tuple(c for c in self.scope.constraints if not free_names(c) & names),
+        )
 
     def gather(self, statement: Statement) -> None:
         """A law or definition of H_ij is one of every entry, if H is a declared array."""
@@ -132,9 +177,11 @@ class Builder:
         called = {marks[k] for k in range(len(marks) - 1) if marks[k + 1] in ("(", "[")}
         counters = {"i", "j"} if is_scalar(statement) or r"\neq" in marks else set()
         arrays = {name for name, variable in self.scope.variables.items() if variable.symbol.shape}
-        entries = {name.full for name in statement.names if name.stem in arrays}
-        entries |= set(filter(self.is_held, statement.subjects))
-        return ({*statement.subjects} - called - entries - {"pi", "I"}) | counters
+        held = {name.full for name in statement.names if name.stem in arrays}
+        held |= set(filter(self.is_held, statement.subjects))
+        if {r"\sum", r"\prod"} & {*marks}:
+            held |= {name for name in statement.subjects if families.member_of(name)}
+        return ({*statement.subjects} - called - held - {"pi", "I"}) | counters
 
     def member(self, statement: Statement) -> None:
         name, space = statement.subjects[0], sets.read_set(statement.rest)
@@ -144,7 +191,7 @@ class Builder:
         if old and name in self.typed:
             if old.symbol != symbol:
                 raise ReadError(f"{name} is already declared with another shape")
-            field = min(field, old.field, key=_FIELDS.index)
+            field = min(field, old.field, key=FIELDS.index)
         elif old and old.field == "integer" and not symbol.shape:
             field = "integer"
         elif old and old.symbol != symbol:
@@ -157,7 +204,10 @@ class Builder:
             self.require(*bounded(op, symbol, bound))
         if space.members:
             values = (self.read(statement, partial(_whole, t)) for t in space.members)
-            self.require(make("or", *(make("eq", symbol, value) for value in values)))
+            indices = [build.symbol(name + index) for index in ("_row", "_column")[: len(sizes)]]
+            each = families.entry(symbol, tuple(indices)) if symbol.shape else symbol
+            choice = make("or", *(make("eq", each, value) for value in values))
+            self.require(*for_all(choice, indexing(each)) if symbol.shape else [choice])
 
     def subset(self, statement: Statement) -> None:
         """Hold a set of indices as a vector, with a one at each member and a zero elsewhere."""
@@ -199,7 +249,7 @@ class Builder:
         name, words = statement.subjects[0], statement.words
         if "function" in words or name in self.scope.variables or name in self.scope.definitions:
             return
-        square = bool(words & _SQUARE)
+        square = bool(words & SQUARE)
         if square or words & {"matrix", "vector"} or any("rank" in word for word in words):
             indices = 1 if "vector" in words else 2
         else:
@@ -225,35 +275,22 @@ class Builder:
         for name in statement.subjects if words - {"function"} else ():
             if name not in self.scope.variables:
                 raise ReadError(f"{name} is not a variable")
-            variable = self.scope.variables[name]
-            symbol = variable.symbol
-            rows, columns = build.sizes(symbol)
-            if words & _SQUARE and rows != columns:
-                raise ReadError(f"{name} is not a square matrix")
-            fields = [field for field in _FIELDS if field in words] or [variable.field]
-            if "orthogonal" in words and fields[0] == "complex":
-                raise ReadError(f"{name} is complex: declare it unitary, or real and orthogonal")
-            field = "real" if "orthogonal" in words else fields[0]
-            named = {"unitary" if word == "orthogonal" else word for word in words}
-            properties = variable.properties | named.intersection(PROPERTIES)
-            self.put(
-                replace(
-                    variable, field=field, properties=properties if symbol.shape else frozenset()
-                )
-            )
+            variable, conditions = described(self.scope.variables[name], words)
+            self.put(variable)
+            self.require(*conditions)
             if "random" in words and statement.origin == "user":
-                self.arbitrary(symbol, alone="independent" in words)
-            for word in sorted(words):
-                if word in _SIGNS:
-                    self.require(*bounded(_SIGNS[word], symbol, ZERO))
-                else:
-                    self.require(*meaning(word, symbol))
+                self.arbitrary(variable.symbol)
 
-    def arbitrary(self, symbol: Node, *, alone: bool) -> None:
+    def arbitrary(self, symbol: Node) -> None:
         """Variables of any law may depend on each other in any way, unless they are independent."""
         if build.sizes(symbol)[1] != ONE:
             raise ReadError("a random matrix needs a named law")
-        spaces = {**self.scope.arbitrary, symbol.name: symbol.name if alone else "Pr"}
+        said = [s for s in self.said if symbol.name in s.subjects]
+        words = {word for statement in said for word in statement.words}
+        if "iid" in words and not any(statement.kind == "law" for statement in said):
+            raise ReadError("identical laws must be named; or call the variables independent")
+        space = symbol.name if "independent" in words else "Pr"
+        spaces = {**self.scope.arbitrary, symbol.name: space}
         self.scope = replace(self.scope, arbitrary=spaces)
 
     def law(self, statement: Statement) -> None:
@@ -277,6 +314,8 @@ class Builder:
         if self.depends(law, name):
             raise ReadError(f"the law of {name} refers to {name} itself")
         record = LAWS[law.name]
+        if name in self.typed and statement.origin == old.origin == "user":
+            laws.require_room(old, law)
         spaces = {other: space for other, space in self.scope.arbitrary.items() if other != name}
         self.scope = replace(self.scope, arbitrary=spaces)
         square = {"positive semidefinite"} if record.shape == "square" and symbol.shape else set()
@@ -336,17 +375,11 @@ class Builder:
         if declared and declared.law and statement.origin == declared.origin == "user":
             raise ReadError(f"{name} has a law, and so cannot be defined")
         head = make("apply", *arguments, value=name) if listed else build.symbol(name, *value.shape)
-        local = {*parameters} - outer.variables.keys() | {name}
-        self.scope = replace(
-            self.scope,
-            variables={key: v for key, v in self.scope.variables.items() if key not in local},
-            constraints=tuple(c for c in self.scope.constraints if not free_names(c) & local),
-            definitions={
-                **outer.definitions,
-                **self.scope.definitions,
-                name: make("define", head, value),
-            },
-        )
+        if declared and not listed and statement.origin == declared.origin == "user":
+            self.require(*stated_of(value, self.scope.variables[name], self.scope))
+        self.forget({*parameters} - outer.variables.keys() | {name})
+        rules = {**outer.definitions, **self.scope.definitions, name: make("define", head, value)}
+        self.scope = replace(self.scope, definitions=rules)
 
     def earlier_members(self, statement: Statement) -> list[list[Token]]:
         """Spell the members that a recursion uses or starts from, which have one shape."""
@@ -377,30 +410,18 @@ class Builder:
             )
             return
         relation = self.read(statement, lambda parser: parser.read_relation(statement.tokens))
+        for word in unknown_words(statement) - before.variables.keys() - before.definitions.keys():
+            raise ReadError(f"the word `{word}` is not known; if it is a factor, declare it")
         steps = relation.args if relation.op == "and" else (relation,)
         for step in steps:
             if step.op in ("define", "follows", "approx", "propto", "eq_const", "iff"):
                 raise ReadError("this is not a condition on its symbols")
-            if every := self.running(step, before):
-                self.require(*for_all(step, every))
-            elif not any(build.INFINITY in (side, *side.args) for side in step.args):
-                self.require(step)
+            if any(p.op == "derivative" and p.args[0].op == "symbol" for p in walk(step)):
+                raise ReadError("a symbol depends on another only if you define it with :=")
             for side in step.args if step.op in ("lt", "le", "gt", "ge") else ():
                 variable = self.scope.variables.get(side.name) if side.op == "symbol" else None
                 if variable and variable.field == "complex":
                     self.put(replace(variable, field="real"))
-
-    def running(self, step: Node, before: Scope) -> list[Node]:
-        """Find the indices of which x_i > 0 is said: undeclared ones, or a family's own."""
-        indices, variables = indexing(step), self.scope.variables
-        own = {index for name in free_names(step) for index in variables[name].indices}
-        new = {index.name for index in indices} - before.variables.keys()
-        if not indices or not (len(new) == len(indices) or own.issuperset(indices)):
-            return []
-        entries = [part for part in walk(step) if part.op in ("entry", "column")]
-        if any({*indexing(entry)} not in ({*indices}, set()) for entry in entries):
-            raise ReadError("this ties several members; declare its indices")
-        kept = (bound for bound in self.scope.constraints if not free_names(bound) & new)
-        variables = {name: old for name, old in variables.items() if name not in new}
-        self.scope = replace(self.scope, variables=variables, constraints=tuple(kept))
-        return indices
+        finite = [s for s in steps if not any(build.INFINITY in (x, *x.args) for x in s.args)]
+        is_users = statement.origin == "user"
+        self.scope = entries.with_conditions(self.scope, before, finite, ranged=is_users)

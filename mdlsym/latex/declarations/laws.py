@@ -7,9 +7,9 @@ from dataclasses import replace
 from mdlsym.catalogue import LAWS
 from mdlsym.errors import ReadError
 from mdlsym.formula import build, templates
-from mdlsym.formula.scope import Scope
+from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
-from mdlsym.latex.declarations.properties import closed
+from mdlsym.latex.declarations.properties import FIELDS, closed
 from mdlsym.latex.families.bounds import FLIPPED, gap
 from mdlsym.latex.grammar.chance import implies, inside
 
@@ -46,6 +46,20 @@ def with_valid_parameters(scope: Scope, law: Node, declared: Container[str]) -> 
         elif not names and _is_false(test):
             raise ReadError(f"a parameter of {law.name} is out of range: it needs {record.valid}")
     return replace(scope, variables=variables, constraints=tuple(constraints))
+
+
+def require_room(variable: Variable, law: Node) -> None:
+    """Refuse a law whose draws leave the set in which its variable was declared."""
+    record = LAWS[law.name]
+    sure = {"invertible"}
+    if record.shape == "square":
+        sure |= {"hermitian", "positive definite", "positive semidefinite"}
+        sure |= {"symmetric"} if record.values == "real" else set()
+    broken = sorted(variable.properties - sure)
+    if FIELDS.index(variable.field) < FIELDS.index(record.values):
+        broken.append(variable.field)
+    if broken:
+        raise ReadError(f"{variable.symbol} is {broken[0]}, but draws of {law.name} are not")
 
 
 def _gain(matrix: Node, declared: Container[str]) -> Node | None:

@@ -74,6 +74,8 @@ def part(tokens: list[Token]) -> Display:
                 display.claims.append(clause)
             elif clause:
                 remarks.append(clause)
+    while display.universal and remarks and lone_name(remarks[-1]):
+        remarks.pop()
     if any(has(c, *_VERBS, *_RESTRICTIONS) or not lone_name(c) for c in remarks):
         display.remarks.append(", ".join(map(_written, remarks)))
     return display

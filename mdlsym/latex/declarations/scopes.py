@@ -94,7 +94,7 @@ def _is_kin(statement: Statement, other: Statement) -> bool:
 
 def _bounds_index(constraint: Statement, user: Statement) -> bool:
     letters = {n for m in map(families.member_of, user.subjects) if m for n in m.letters}
-    return user.kind in ("law", "definition") and bool(letters & {*constraint.subjects})
+    return bool(letters & {*constraint.subjects}) and not constraint.stems
 
 
 def _rank(statement: Statement) -> int:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby, pairwise, takewhile
 from typing import Literal
 
 from mdlsym.formula.scope import Origin
@@ -11,7 +12,15 @@ from mdlsym.latex.declarations import subjects
 from mdlsym.latex.families.members import member_of
 from mdlsym.latex.grammar.cursor import Cursor, has, outermost, split, texts
 from mdlsym.latex.grammar.ellipses import without_dots
-from mdlsym.latex.grammar.names import Name, keys, lone_name, names_in, read_name, spellings
+from mdlsym.latex.grammar.names import (
+    Name,
+    counters,
+    keys,
+    lone_name,
+    names_in,
+    read_name,
+    spellings,
+)
 from mdlsym.latex.grammar.tokens import TIGHT, Refusal, Token, spelled, tokenize
 from mdlsym.latex.grammar.vocabulary import CONVENTIONS, FUNCTION_WORDS, LAWS, RELATION_SIGNS
 
@@ -46,7 +55,7 @@ PHRASES = {
     r"functions?": "function",
     r"matrix|matrices": "matrix",
     r"vectors?": "vector",
-    r"is|are|be|an|with|of|numbers?|scalars?|constants?|all|any|every": "",
+    r"is|are|be|an|of|numbers?|scalars?|constants?|all|any|every": "",
     r"independent|iid|i\.i\.d\.?": "",
 }
 """The words that may describe a symbol, and the one spelling of each."""
@@ -57,6 +66,7 @@ _ALL_PHRASES = {
     r"svd|singular value decomposition": "svd",
     r"random(?: variables?)?": "random",
     r"independent": "independent",
+    r"iid|i\.i\.d\.?": "iid",
 } | PHRASES
 _PHRASE = "|".join(f"(?P<p{k}>{pattern})" for k, pattern in enumerate(_ALL_PHRASES))
 _PLAIN = re.compile(
@@ -73,7 +83,9 @@ _PLAIN = re.compile(
 )
 _WORDS = {"in": r"\in", "inf": r"\infty", "infinity": r"\infty", "oo": r"\infty", "and": ","}
 _WORDS |= {"subset": r"\subseteq", "argmin": r"\arg\min", "argmax": r"\arg\max"}
-_WORDS |= {"or": r"\lor", "lamda": r"\lambda", "for": "", "where": "", "let": "", "Let": ""}
+_WORDS |= {"or": r"\lor", "lamda": r"\lambda", "let": "", "Let": ""}
+_WORDS |= dict.fromkeys(("for", "where", "with"), ",")
+_UNITS = re.compile(r"dB[mWi]?|[kMG]?Hz")
 _SIGNS = {"!=": r"\neq ", "==": "=", "~": r"\sim ", "$": " ", "*": r"\cdot "}
 _ORDER = ("<", r"\leq", ">", r"\geq")
 _CONVENTION = re.compile(
@@ -104,7 +116,9 @@ class Statement:
 
     @cached_property
     def uses(self) -> set[str]:
-        return spellings(self.tokens).union(self.subjects, *map(spellings, self.ends))
+        named = self.kind in ("member", "law") and self.rest[0].kind == "letter"
+        tokens = [t for t in self.tokens if not (named and t is self.rest[0])]  # as R is in R^n
+        return spellings(tokens).union(self.subjects, *map(spellings, self.ends))
 
     @cached_property
     def stems(self) -> set[str]:
@@ -124,7 +138,7 @@ def statements(text: str, origin: Origin = "user", *, plain: bool = True) -> lis
     if fixed := _CONVENTION.fullmatch(text):
         return [_convention(fixed[1].lower(), fixed[2].lower(), origin, text)]
     tokens = tokenize(_to_latex(text) if plain else _with_words(text))
-    tokens = [t for t in tokens if t.text != r"\forall" and (t.text != "." or t is not tokens[-1])]
+    tokens = _without_quantifiers(tokens[:-1] if texts(tokens[-1:]) == ["."] else tokens)
     parts = [part for part in split(without_dots(tokens), ",", ";", r"\quad") if part]
     found: list[Statement] = []
     listed: list[list[Token]] = []
@@ -158,6 +172,32 @@ def statements(text: str, origin: Origin = "user", *, plain: bool = True) -> lis
     if listed:
         raise Refusal("nothing is said of this; write, say, `x > 0` or `x in R`", listed[0][0].at)
     return found
+
+
+def _without_quantifiers(tokens: list[Token]) -> list[Token]:
+    """Drop "for all", which goes without saying of an index. Of another symbol it says too much."""
+    kept, *tails = split(tokens, r"\forall")
+    for tail in tails:
+        pieces = split(tail, ",", ";", r"\quad")
+        bare = list(takewhile(lone_name, pieces))
+        following = [split(piece, *_VERBS)[0] for piece in pieces[len(bare) :][:1]]
+        fixed = spellings(kept) - counters(kept) if not has(kept, ":=") else set()
+        for name in filter(None, map(lone_name, bare + following)):
+            if name.whole in fixed:
+                raise Refusal("a condition can hold for all values only of an index", name.at)
+        if not (kept and len(bare) == len(pieces)):
+            kept = [*kept, Token(",", "mark", 0), *tail]
+    return kept
+
+
+def unknown_words(statement: Statement) -> set[str]:
+    """Find words that would be read as factors, as in n > 0 even."""
+    return {
+        word.text
+        for before, word in pairwise(statement.tokens)
+        if before.kind in ("digit", "letter") and word.kind == "word" and word.text.islower()
+        if word.text not in FUNCTION_WORDS
+    }
 
 
 def _convention(key: str, choice: str, origin: Origin, source: str) -> Statement:
@@ -211,7 +251,11 @@ def statement_of(tokens: list[Token], origin: Origin, source: str) -> Statement:
     meanings = list(_ALL_PHRASES.values())
     words = frozenset(meanings[_index(t.text)] for t in tokens if _is_description(t)) - {""}
     at = tokens[0].at
-    tokens = [token for token in tokens if not _is_description(token)]
+    stretches = [[*run] for described, run in groupby(tokens, _is_description) if not described]
+    for before, after in pairwise(stretches):
+        if before[-1].text not in _VERBS and after[0].text not in _VERBS:
+            raise Refusal("a word stands within the mathematics; part it with commas", after[0].at)
+    tokens = [token for stretch in stretches for token in stretch]
     verbs = [(k, token.text) for k, token in outermost(tokens) if token.text in _VERBS]
     cut, verb = verbs[0] if verbs else (len(tokens), "")
     head, rest = tokens[:cut], tokens[cut + 1 :]
@@ -290,6 +334,7 @@ def _index(command: str) -> int:
 def _to_latex(text: str) -> str:
     """Respell the plain parts of a declaration, leaving LaTeX as it is."""
     text = re.sub(r"\\(overset|stackrel)\s*\{(\\\w+\s*\{)?i\.?i\.?d\.?\}*\s*(?=\{?\\sim)", "", text)
+    text = re.sub(r"\bfor (all|any|each|every)\b", r"\\forall ", text)
     text = re.sub(r"\{\s*\\sim\s*\}", r"\\sim ", text)
     text = re.sub(r"(?<=[RCZ}])\s*(\\ |-)\s*(?=\\?\{)", r" \\setminus ", text)
     text = re.sub(r"(?<=[RCZ]\^)\(([^()]*)\)", r"{\1}", text)
@@ -338,6 +383,10 @@ def _word(word: str, *, called: bool) -> str:
     stem = canonical(word).partition("_")[0]
     if word in _WORDS:
         return f" {_WORDS[word]} "
+    if _UNITS.fullmatch(word):
+        raise Refusal("units are not read; write the plain number, such as 10^{3/10} for 3 dB", 0)
+    if word in ("if", "unless", "when", "otherwise"):
+        raise Refusal("a declaration cannot have a condition; define a symbol with `cases`", 0)
     if word == "chi2":
         return r"\chi^2"
     if len(stem) == 1 and stem == word:

@@ -1,6 +1,6 @@
 """State a condition of every entry of an array, or of every member of a family."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from mdlsym.errors import ShapeError
@@ -54,17 +54,27 @@ def indexing(node: Node) -> list[Node]:
     return [symbol for symbol in dict.fromkeys(symbols) if symbol.name in free_names(node)]
 
 
-def for_all(relation: Node, indices: list[Node]) -> list[Node]:
-    """Say that a relation holds wherever these indices are within their arrays."""
-    if relation.op == "and":
-        return [said for step in relation.args for said in for_all(step, indices)]
+def for_all(
+    relation: Node,
+    indices: list[Node],
+    ends: Mapping[Node, tuple[Node | None, Node | None]] | None = None,
+    conditions: Sequence[Node] = (),
+) -> list[Node]:
+    """Say that a relation holds wherever these indices are within their arrays.
+
+    They may be kept further, to their ``ends`` and to where some ``conditions`` hold.
+    """
     if relation.op == "or" and all(step.op == "eq" for step in relation.args):
-        relation = make("eq", build.mul(*(build.sub(*step.args) for step in relation.args)), ZERO)
+        relation = _as_roots(relation.args)
+    if relation.op == "and":
+        return [said for step in relation.args for said in for_all(step, indices, ends, conditions)]
     op, (left, right, *_) = relation.op, relation.args
     names = {index.name for index in indices}
     if op in FLIPPED and not names & free_names(left):
         op, left, right = FLIPPED[op], right, left
-    whole = left.op == "entry" and ONE in left.args[0].shape and len(indices) == 1
+    whole = left.op == "entry" and ONE in left.args[0].shape and indexing(left) == indices
+    spans = {i: _span(relation, i, *(ends or {}).get(i, (None, None))) for i in indices}
+    whole = whole and not conditions and spans[indices[0]][:2] == _reach(left, indices[0])
     if op in FLIPPED and whole and not names & (free_names(right) | free_names(left.args[0])):
         return bounded(op, left.args[0], right)
     gaps = left if right.op == "zeros" or right == ZERO else build.sub(left, right)
@@ -72,14 +82,42 @@ def for_all(relation: Node, indices: list[Node]) -> list[Node]:
         raise ShapeError("this cannot be said of every member of a family")
     if op == "ne" and gaps.shape:
         gaps = make("norm", gaps, value="2")
+    for condition in conditions:
+        met = {"eq": ZERO, "lt": build.MINUS_ONE, "le": ZERO}.get(op, ONE)
+        gaps = make("cases", gaps, condition, met)
     filled = []
-    for index in indices:
-        low, high = _reach(relation, index)
-        filled += [make("ge", high, low)] if high.args else []
+    for index, (low, high, needs) in spans.items():
+        filled += needs
         gaps = make("product" if op == "ne" else "array", gaps, index, low, high)
     if op in FLIPPED:
         return [*filled, *bounded(op, make("vec", gaps) if len(indices) > 1 else gaps, ZERO)]
     return [*filled, make(op, gaps, ZERO)]
+
+
+def _as_roots(choices: Sequence[Node]) -> Node:
+    """State that one of some equations holds as a product, with the bounds that this implies."""
+    product = make("eq", build.mul(*(build.sub(*step.args) for step in choices)), ZERO)
+    subjects, values = zip(*(step.args for step in choices), strict=True)
+    if len(set(subjects)) > 1 or any(value.op != "number" for value in values):
+        return product
+    low, *_, high = sorted(values * 2, key=lambda value: value.fraction)
+    return make("and", make("ge", subjects[0], low), make("le", subjects[0], high), product)
+
+
+def _span(
+    relation: Node, index: Node, first: Node | None, last: Node | None
+) -> tuple[Node, Node, list[Node]]:
+    """Return the ends of an index, and what keeps its range filled and within its arrays."""
+    (low, high), needs = _reach(relation, index), []
+    if first and (gap(first, low) is None or (gap(first, low) or 0) > 0):
+        needs += [make("ge", first, low)] if free_names(first) else []
+        low = first
+    if last and (gap(last, high) is None or (gap(last, high) or 0) < 0):
+        needs += [make("le", last, high)] if gap(last, high) is None else []
+        high = last
+    if high.args or (low != ONE and gap(high, low) is None):
+        needs.append(make("ge", high, low))
+    return low, high, needs
 
 
 def _reach(relation: Node, index: Node) -> tuple[Node, Node]:

@@ -134,6 +134,8 @@ def lifted(scope: Scope, member: Member, ends: tuple[Node, Node] | None = None) 
         if any(open_size(letter).name in free_names(rule) for rule in scope.recursions):
             continue  # a recursion may step past the range of its index
         if letter in lengths:
+            spans = low and high and gap(plus(minus(high, low), ONE), lengths[letter]) == 0
+            low = low if spans or low == build.ZERO else ONE  # a part of the range moves nothing
             high = minus(plus(low or ONE, lengths[letter]), ONE)
         if high and (low or letter in lengths):
             scope, _ = fixed(scope, open_size(letter), low or ONE, high)
@@ -290,3 +292,15 @@ def declared_apart(tree: Node, scope: Scope) -> Iterator[str]:
             said = not variable or variable.law or (holder.indices and variable.origin != "guess")
             if said and value.shape == shape and (holder.indices or not shape):
                 yield f"{other} is declared apart from {stem}; declare all its members in one way"
+
+
+def unjoined_columns(tree: Node, scope: Scope) -> Iterator[str]:
+    """Find a matrix H of which nothing is known, though something is of the vectors h_k."""
+    bounded = set[str]().union(*map(free_names, scope.constraints))
+    for name in sorted(free_names(tree) & scope.variables.keys() - bounded):
+        matrix = scope.variables[name]
+        if name[0].isupper() and not matrix.law and ONE not in build.sizes(matrix.symbol):
+            stem = name[0].lower() + name[1:]
+            kin = (m.name for m in members(scope, stem) if counts(scope, m.letters[0]))
+            for other in sorted({*kin, stem if family(scope, stem) else ""} & bounded):
+                yield f"{other} is not read as the columns of {name}; define {name} := [...]"

@@ -38,6 +38,9 @@ def function(parser: Parser) -> Term:
     lower, upper = parser.scripts()
     if op in MOMENT_WORDS:
         return moments.moment(parser, op, Name(word.text, "", at, lower, upper))
+    bracket = parser.inside() if parser.text == "[" and not upper else []
+    if spelled(bracket).isdecimal() and parser.peek(len(bracket) + 2).text == "(":
+        upper = parser.enclosed()  # the physics package's \sin[2](x)
     if lower and op not in ("log", "polylog"):
         raise Refusal(f"a subscript on {word.text} cannot be read", at)
     if upper and texts(upper) == ["-", "1"]:

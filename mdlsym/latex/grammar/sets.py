@@ -44,7 +44,11 @@ def read_set(tokens: list[Token]) -> Space:
     elif first in ("(", "[", "]"):
         return _interval(tokens)
     elif first in (r"\{", "{"):
-        space = _listed(Cursor(whole).enclosed(), tokens[0].at)
+        cursor = Cursor(whole)
+        space = _listed(cursor.enclosed(), tokens[0].at)
+        space.sizes = split(power, r"\times") if (power := cursor.script("^")) else []
+        if cursor.text or len(space.sizes) > 2:
+            raise Refusal("nothing can follow a listed set but its size", tokens[0].at)
     else:
         space = _named(whole or tokens)
     for part in removed:
@@ -94,13 +98,13 @@ def membership(parser: Parser, member: Term, tokens: list[Token]) -> Term:
 
 def _interval(tokens: list[Token]) -> Space:
     interval, *power = split(tokens, "^") if tokens[0].text != "]" else [tokens]
-    sizes = [Cursor(part).argument() for part in power if part]
+    sizes = split(Cursor(power[0]).argument(), r"\times") if power and power[0] else []
     tokens, ends = interval, split(interval[1:-1], ",")
     if len(ends) != 2 or tokens[-1].text not in (")", "]", "["):
         raise Refusal("an interval has two ends, as in [0, 1)", tokens[0].at)
     low: Op = "ge" if tokens[0].text == "[" else "gt"
     return Space(
-        sizes=sizes[:1],
+        sizes=sizes[:2],
         bounds=[(low, ends[0]), ("le" if tokens[-1].text == "]" else "lt", ends[1])],
     )
 

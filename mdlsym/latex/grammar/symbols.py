@@ -26,7 +26,8 @@ _FUNCTION_LETTERS = frozenset([*"fghpFGO", "phi", "varphi", "sigma"])
 
 def is_declared(parser: Parser) -> bool:
     token = parser.peek()
-    return bool(token.font) and token.text in parser.notes.known
+    is_redefined = token.text in parser.notes.scope.definitions
+    return (bool(token.font) or is_redefined) and token.text in parser.notes.known
 
 
 def named(parser: Parser) -> Term:
