@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from mdlsym.algebra.facts import Facts
 from mdlsym.budget import MILLION, within
 from mdlsym.calculus import resolve
 from mdlsym.catalogue.values import Unknown
@@ -20,6 +21,7 @@ from mdlsym.formula.tree import (
     RELATIONS,
     UP_TO_A_CONSTANT,
     Node,
+    Op,
     contains,
     free_names,
     walk,
@@ -32,6 +34,8 @@ Judge = Callable[[Node, Scope], Verdict]
 Duty = tuple[str, Node, Scope]
 """What a claim needs, in words, with the relation that says so and its scope."""
 
+_NEGATED: dict[Op, Op] = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}
+
 
 def by_reduction(claim: Node, scope: Scope, judge: Judge) -> Verdict | None:
     """Return the verdict on a claim, or None if it is a plain comparison."""
@@ -41,7 +45,7 @@ def by_reduction(claim: Node, scope: Scope, judge: Judge) -> Verdict | None:
         if claim.op in UP_TO_A_CONSTANT:
             return _all(_at_two_points(claim, scope), judge)
         if claim.op == "iff":
-            return _all(_both_ways(claim, scope), judge)
+            return _all(_by_cases(claim, scope) or _both_ways(claim, scope), judge)
         if contains(claim, "little_o"):
             return _all(_vanishing(claim, scope), judge)
         optima = [p for p in walk(claim) if p.op in OPTIMA and not is_over_an_index(p, scope)]
@@ -133,6 +137,24 @@ def _both_ways(claim: Node, scope: Scope) -> Iterator[Duty]:
             plain = step if step.op in RELATIONS else make("ge", indicator(step), build.ONE)
             shown = to_latex(step, scope)
             yield f"Where the {words} side holds, so must ${shown}$", plain, narrower
+
+
+def _by_cases(claim: Node, scope: Scope) -> Iterator[Duty] | None:
+    """Split on a comparison of two real symbols, which is far easier to assume than to reach."""
+    other, plain = claim.args
+    if not {other.op, plain.op} <= _NEGATED.keys() or any(side.args for side in plain.args):
+        return None
+    if not all(map(Facts(scope).is_real, plain.args)):
+        return None
+    negated = [make(_NEGATED[side.op], *side.args) for side in claim.args]
+    return (
+        (
+            f"Where ${to_latex(given, scope)}$, it needs ${to_latex(follows, scope)}$",
+            follows,
+            replace(scope, constraints=(*scope.constraints, given)),
+        )
+        for follows, given in (claim.args, negated)
+    )
 
 
 def _vanishing(claim: Node, scope: Scope) -> Iterator[Duty]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from mdlsym.algebra.facts import Facts
 from mdlsym.algebra.matrices.premises import STRICT
-from mdlsym.calculus.resolution import prepared
+from mdlsym.calculus.resolution import prepared, resolve
 from mdlsym.calculus.scopes import assuming, support
 from mdlsym.catalogue import FUNCTIONS
 from mdlsym.checks.proof import convexity, events, expansions, induction, slopes
@@ -49,7 +49,8 @@ def prove(
     relation = expansions.with_limits_taken(relation, facts)
     needs = [condition for condition in conditions if not facts.shows(condition)]
     if written != relation:
-        needs += _side_conditions(written, facts, evaluated=True)
+        open_ = _side_conditions(written, facts, evaluated=True)
+        needs += [need for need in open_ if not _holds_once_differentiated(need, facts)]
     needs += _side_conditions(relation, facts, evaluated=False)
     proof = _proof(relation, facts, needs)
     if proof is None and (real := _for_real_values(relation, facts)):
@@ -62,6 +63,13 @@ def _side_conditions(relation: Node, facts: Facts, *, evaluated: bool) -> list[N
     moving = {part.args[1].name for part in walk(relation) if part.op in ("order", "little_o")}
     found = facts.side_conditions(relation, evaluated=evaluated)
     return [condition for condition in found if not moving & free_names(condition)]
+
+
+def _holds_once_differentiated(need: Node, facts: Facts) -> bool:
+    with suppress(InputError):
+        derived = contains(need, "derivative") and resolve(need, facts.scope)
+        return bool(derived and all(map(facts.shows, (*derived.conditions, derived.tree))))
+    return False
 
 
 def _for_real_values(relation: Node, facts: Facts) -> list[Node]:
