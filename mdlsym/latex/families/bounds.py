@@ -68,7 +68,8 @@ def for_all(
         relation = _as_roots(relation.args)
     if relation.op == "and":
         return [said for step in relation.args for said in for_all(step, indices, ends, conditions)]
-    op, (left, right, *_) = relation.op, relation.args
+    op: Op = relation.op
+    left, right, *_ = relation.args
     names = {index.name for index in indices}
     if op in FLIPPED and not names & free_names(left):
         op, left, right = FLIPPED[op], right, left

@@ -149,7 +149,9 @@ class _Recursion:
 def _lowered(place: Node, most: Fraction) -> Node:
     """Lower the number that is added to an index, to this at most."""
     added = place.args[-1].fraction if place.op == "add" and place.args[-1].op == "number" else 0
-    return plus(place, build.number(min(most - added, 0))) if place.op != "number" else place
+    return (
+        plus(place, build.number(min(most - added, Fraction(0)))) if place.op != "number" else place
+    )
 
 
 def _affine(node: Node, x: Node) -> tuple[Node, Node | None] | None:

@@ -97,6 +97,14 @@ _REVTEX = r"""
 \def\appendix{\@lettered{section}\@addtoreset{equation}{section}%
   \@ifstar{\def\theequation@prefix{A.}}{\def\theequation@prefix{\thesection}}}
 """
+# REVTeX moves footnotes to the bibliography, where their equations get the paper's last numbers.
+_ENDNOTES = r"""
+\let\@atfoot\footnote \newcounter{@body} \newcounter{@noted}
+\RenewDocumentCommand\footnote{om}{\ifmmode\else\setcounter{@body}{\value{equation}}%
+  \setcounter{equation}{\value{@noted}}\@atfoot{\def\theequation{note \arabic{equation}\@unsure}#2}%
+  \setcounter{@noted}{\value{equation}}\setcounter{equation}{\value{@body}}\fi}
+\DeclareOption{nofootinbib}{\let\footnote\@atfoot} \DeclareOption{rmp}{\let\footnote\@atfoot}
+"""
 _ELSEVIER = r"""
 \def\appendix{\@lettered{section}\setcounter{equation}{0}\numberwithin{equation}{section}}
 """
@@ -110,7 +118,8 @@ _CLASSES = {
     r"(ext|scr)?(book|report|reprt)|memoir": _BOOK,
     r"(ext)?article|scrartcl|amsart|amsproc|acmart|beamer|standalone|minimal|proc": "",
     r"IEEEtran": _IEEE,
-    r"revtex4(-\d)?": _REVTEX,
+    r"revtex4": _REVTEX,
+    r"revtex4-\d": _ENDNOTES + _REVTEX,
     r"elsarticle": _ELSEVIER,
 }
 _ABSENT_CLASSES = {

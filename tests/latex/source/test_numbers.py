@@ -137,3 +137,14 @@ def test_an_aux_file_that_disagrees_is_used_with_a_warning(read):
         ("8", True),
     ]
     assert "may be out of date" in source.warnings[0]
+
+
+@needs_tex
+@pytest.mark.parametrize(("options", "noted"), [("prl", "note 1"), ("nofootinbib", "1")])
+def test_revtex_numbers_a_footnote_with_the_bibliography(listed, tmp_path, options, noted):
+    note, body = listed(rf"""\documentclass[{options}]{{revtex4-2}}\begin{{document}}
+        A\footnote{{\begin{{equation}} a = 1 \end{{equation}}}}
+        \begin{{equation}} b = 2 \label{{b}} \end{{equation}} \end{{document}}""")
+    _, labels, _ = BENCHMARK["compile_numbers"](tmp_path / "paper.tex", runs=1)
+    assert (body.number, body.number_is_sure) == (labels["b"], True)
+    assert (note.number, note.number_is_sure) == (noted, noted == "1")
