@@ -11,7 +11,7 @@ from mdlsym.algebra.lemmas import lemmas
 from mdlsym.algebra.matrices import inverses, premises
 from mdlsym.algebra.matrices.definiteness import is_definite
 from mdlsym.algebra.matrices.premises import STRICT, gap_of
-from mdlsym.algebra.matrices.reading import Reader, relations
+from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.matrices.rewriting import follows, rewritten
 from mdlsym.algebra.normal import declared_zeros, vanishes
 from mdlsym.algebra.scalars import positivity, scalars
@@ -199,10 +199,10 @@ class Facts:
         if relation.op == "and":
             return all(map(self.shows, relation.args))
         if relation.op == "or":
-            return relation in relations(self.scope) or self._shows_either(*relation.args)
+            return relation in self.scope.relations or self._shows_either(*relation.args)
         if relation.op not in ("eq", "ne", *STRICT):
             return False
-        if relation in relations(self.scope):
+        if relation in self.scope.relations:
             return True
         gap = gap_of(relation)
         if relation.op == "eq":
@@ -248,7 +248,7 @@ class Facts:
 
     def _by_squares(self, relation: Node) -> bool:
         """Compare norms by their squares, inside which the declared equations can rewrite."""
-        is_tied = any(bound.op == "eq" for bound in relations(self.scope))
+        is_tied = any(bound.op == "eq" for bound in self.scope.relations)
         if not is_tied or not any(side.op in ("norm", "abs") for side in relation.args):
             return False
         squares = make(relation.op, *(power(side, 2) for side in relation.args))

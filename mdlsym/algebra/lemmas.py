@@ -7,12 +7,11 @@ from itertools import combinations, permutations, product
 from typing import TYPE_CHECKING
 
 from mdlsym.algebra import matrix_lemmas
-from mdlsym.algebra.matrices.reading import is_euclidean, relations
+from mdlsym.algebra.matrices.reading import is_euclidean
 from mdlsym.catalogue import FUNCTIONS
 from mdlsym.formula.build import INFINITY, ONE, ZERO, add, make, mul, neg, sizes, sub, symbol
-from mdlsym.formula.scope import Scope
 from mdlsym.formula.templates import about, fill
-from mdlsym.formula.tree import SCOPED, Node, contains, free_names, walk
+from mdlsym.formula.tree import SCOPED, Node, conjuncts, contains, free_names, walk
 
 if TYPE_CHECKING:
     from mdlsym.algebra.facts import Facts
@@ -36,7 +35,7 @@ def lemmas(tree: Node, facts: Facts) -> list[Node]:
         parts = (part for part in walk(node) if part.op != "pow" or part.args[1].op != "number")
         return {part.op for part in parts} & {"log", "pow", "product", "eigenvalue"}
 
-    found = relations(Scope(constraints=tuple(_lemmas(tree, facts))))
+    found = conjuncts(*_lemmas(tree, facts))
     return [lemma for lemma in dict.fromkeys(found) if hard_parts(lemma) <= hard_parts(tree)]
 
 
@@ -45,7 +44,7 @@ def _lemmas(tree: Node, facts: Facts) -> Iterator[Node]:
     matrices = (x.args[0] for x in parts if x.op == "det" and x.args[0].shape)
     factors = [make("det", x) for a in matrices for x in matrix_lemmas.square_factors(a)]
     parts = list(dict.fromkeys(parts + factors))
-    tied = {name for r in relations(facts.scope) if r.op == "eq" for name in free_names(r)}
+    tied = {name for r in facts.scope.relations if r.op == "eq" for name in free_names(r)}
     for matrix in (part for part in parts if len(set(part.shape)) == 1):
         if matrix_lemmas.is_inverse(matrix) and contains(matrix, "add"):
             yield from matrix_lemmas.of_inverse(matrix, facts)

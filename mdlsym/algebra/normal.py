@@ -7,7 +7,7 @@ from contextlib import suppress
 from mdlsym.algebra.matrices.entrywise import EntrywiseReader, entries, is_small
 from mdlsym.algebra.matrices.forms import Form
 from mdlsym.algebra.matrices.indices import vanishes_by_indices
-from mdlsym.algebra.matrices.reading import Reader, relations
+from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.matrices.rewriting import follows, modulo
 from mdlsym.algebra.matrices.structure import blocks
 from mdlsym.algebra.matrices.writing import write
@@ -89,7 +89,7 @@ def _read(reader: Reader, node: Node) -> Form:
 def declared_zeros(reader: Reader) -> list[Form]:
     """List what the declared equations set to zero. Squaring one frees it of a norm."""
     zeros = []
-    for relation in relations(reader.scope):
+    for relation in reader.scope.relations:
         if relation.op == "eq":
             with suppress(OutOfReach):
                 left, right = map(reader.read, relation.args)

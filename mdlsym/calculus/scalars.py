@@ -9,6 +9,7 @@ from typing import Any
 import sympy as sp
 
 from mdlsym.algebra.matrices.reading import Reader
+from mdlsym.algebra.matrices.writing import write_ratio
 from mdlsym.algebra.scalars.scalars import is_integer, is_real
 from mdlsym.algebra.scalars.signs import Premises, factored
 from mdlsym.calculus.integrals.moment_rules import gathered
@@ -18,7 +19,7 @@ from mdlsym.formula.build import ONE, ZERO, add, make, rebuild, sub, substitute,
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Field, Scope, Variable
 from mdlsym.formula.symbolic import from_sympy, sympy_symbols, to_sympy
-from mdlsym.formula.tree import BINDERS, MOMENTS, Node, free_names
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, free_names, walk
 
 _OPAQUE = (*BINDERS, *MOMENTS, "apply", "derivative")
 _ORDERS = ("lt", "le", "gt", "ge")
@@ -159,17 +160,9 @@ def _making_real(divisor: Any) -> Any:
 def divisors(node: Node, scope: Scope) -> list[Node]:
     """List conditions under which no factor of a scalar divisor vanishes."""
     reader, found = Reader(scope), []
-    from mdlsym.algebra.matrices.writing import write_ratio
-
-    def visit(part: Node) -> None:
-        if part.op in (*BINDERS, "cases"):
-            return
+    for part in walk(node, skip=BINDERS | {"cases"}):
         is_inverse = part.op == "pow" and part.args[1].op == "number" and part.args[1].fraction < 0
         if part.op == "div" or (is_inverse and not part.shape):
             for factor, _ in reader.size(part.args[part.op == "div"]).numerator.factors()[1]:
                 found.append(make("ne", write_ratio(factor), ZERO))
-        for arg in part.args:
-            visit(arg)
-
-    visit(node)
     return [c for c in dict.fromkeys(found) if free_names(c) and not holds(c, scope)]

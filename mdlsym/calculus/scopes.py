@@ -9,7 +9,7 @@ from mdlsym.catalogue import LAWS
 from mdlsym.formula.build import INFINITY, ONE, make, sizes, substitute, symbol
 from mdlsym.formula.scope import Field, Scope, Variable
 from mdlsym.formula.templates import about
-from mdlsym.formula.tree import Node, free_names, walk
+from mdlsym.formula.tree import Node, conjuncts, free_names, walk
 
 GAUSSIAN, WISHART = ("N", "CN"), ("W", "CW")
 
@@ -20,7 +20,7 @@ def holds(relation: Node, scope: Scope) -> bool:
 
 
 def assuming(scope: Scope, *relations: Node) -> Scope:
-    parts = (part for node in relations for part in (node.args if node.op == "and" else [node]))
+    parts = conjuncts(*relations)
     return replace(scope, constraints=tuple(dict.fromkeys((*scope.constraints, *parts))))
 
 

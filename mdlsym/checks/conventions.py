@@ -38,7 +38,7 @@ def other_readings(reading: Reading) -> Iterator[tuple[str, Reading]]:
         yield _naming(chosen), other
     for chosen, other in ({}, reading), *reading.alternatives:
         if reading.scope.conventions.get("decibel") is None:
-            rounded = rewritten(other.tree, rounded_decibels)
+            rounded = build.rewrite(other.tree, rounded_decibels)
             if rounded != other.tree:
                 yield _naming({**chosen, "decibel": "rounded"}), replace(other, tree=rounded)
     scope, gradient = (
@@ -58,7 +58,7 @@ def other_readings(reading: Reading) -> Iterator[tuple[str, Reading]]:
         ("within the rounding of its decimals", _within_rounding),
     ]
     for words, rule in rules:
-        if (tree := rewritten(reading.tree, rule)) != reading.tree:
+        if (tree := build.rewrite(reading.tree, rule)) != reading.tree:
             yield f"It holds {words}.", replace(reading, tree=tree)
 
 
@@ -66,11 +66,6 @@ def _naming(chosen: Mapping[str, str]) -> str:
     meant = " and ".join(_WORDS.get(pair, " is ".join(pair)) for pair in chosen.items())
     declarations = "; ".join(f"convention {key} = {value}" for key, value in chosen.items())
     return f"It holds if {meant}. To say which is meant, declare it, as in `{declarations}`."
-
-
-def rewritten(node: Node, rule: Rule) -> Node:
-    node = build.rebuild(node, lambda arg: rewritten(arg, rule))
-    return rule(node) or node
 
 
 def rounded_decibels(node: Node) -> Node | None:

@@ -10,6 +10,7 @@ from mdlsym.checks.relations import judge
 from mdlsym.checks.search.trial import free_scope
 from mdlsym.claims import STATUSES, Reading, Verdict
 from mdlsym.errors import OutOfReach
+from mdlsym.formula.build import rewrite
 from mdlsym.formula.limits import refuse_huge_numbers
 from mdlsym.formula.printing import premises, to_latex
 from mdlsym.formula.scope import Scope
@@ -36,7 +37,7 @@ def decide(reading: Reading, *, explain: bool = False) -> Verdict:
 def _steps(reading: Reading) -> list[Reading]:
     tree = reading.tree
     if reading.scope.conventions.get("decibel") == "rounded":
-        tree = conventions.rewritten(tree, conventions.rounded_decibels)
+        tree = rewrite(tree, conventions.rounded_decibels)
     steps = tree.args if tree.op == "and" else (tree,)
     return [replace(reading, tree=step, scope=reading.scope.around(step)) for step in steps]
 

@@ -80,6 +80,12 @@ def rebuild(node: Node, change: Callable[[Node], Node]) -> Node:
     return node if same else make(node.op, *args, value=node.value)
 
 
+def rewrite(node: Node, rule: Callable[[Node], Node | None]) -> Node:
+    """Apply a rule to each subtree, the innermost first. Where it returns None, nothing changes."""
+    node = rebuild(node, lambda arg: rewrite(arg, rule))
+    return rule(node) or node
+
+
 def substitute(node: Node, table: Mapping[Node, Node]) -> Node:
     """Replace subtrees all at once, leaving bound variables alone and capturing none."""
     if node in table:

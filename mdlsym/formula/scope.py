@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from mdlsym.formula.tree import BINDERS, OPTIMA, Node, free_names, walk
+from mdlsym.formula.tree import BINDERS, OPTIMA, Node, conjuncts, free_names, walk
 
 Field = Literal["integer", "real", "complex"]
 Origin = Literal["user", "text", "guess"]
@@ -84,6 +84,11 @@ class Scope:
     restated: Callable[[Mapping[str, str]], Scope] | None = field(
         default=None, compare=False, repr=False
     )
+
+    @property
+    def relations(self) -> list[Node]:
+        """The constraints, with chains taken apart."""
+        return conjuncts(*self.constraints)
 
     def mapped(self, change: Callable[[Node], Node]) -> Scope:
         """Apply a change to every tree in the scope."""

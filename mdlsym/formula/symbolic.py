@@ -1,10 +1,10 @@
 """Convert between formula trees and SymPy."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
 
 import sympy as sp
 
@@ -22,7 +22,7 @@ T = TypeVar("T")
 _CONSTANTS = {"pi": sp.pi, "e": sp.E, "i": sp.I, "euler": sp.EulerGamma, "infinity": sp.oo}
 
 # Operations that SymPy has under one class, with the same operands.
-_CLASSES: dict[Op, Any] = {
+_CLASSES: dict[Op, Callable[..., sp.Basic]] = {
     **{record.name: getattr(sp, record.sympy) for record in OPERATORS.values() if record.sympy},
     **{
         record.name: getattr(sp, record.sympy or record.name)
@@ -42,7 +42,7 @@ _CLASSES: dict[Op, Any] = {
     "or": sp.Or,
 }
 _OPS = {kind: op for op, kind in _CLASSES.items() if op != "hurwitz"}
-_SPELLED_OUT: dict[Op, Any] = {
+_SPELLED_OUT: dict[Op, Callable[..., sp.Basic]] = {
     "add": lambda *terms: (sp.MatAdd if terms[0].is_Matrix else sp.Add)(*terms),
     "div": lambda top, bottom: top / bottom,
     "pow": lambda base, exponent: base**exponent,
@@ -89,12 +89,12 @@ def sympy_symbols(scope: Scope) -> dict[str, sp.Symbol]:
     return symbols
 
 
-def to_sympy(node: Node, scope: Scope) -> Any:
+def to_sympy(node: Node, scope: Scope) -> sp.Basic:
     """Convert a tree, or raise OutOfReach. SymPy simplifies as it builds: ``x/x`` becomes 1."""
     return _convert(node, sympy_symbols(scope))
 
 
-def _convert(node: Node, symbols: Mapping[str, sp.Symbol]) -> Any:
+def _convert(node: Node, symbols: Mapping[str, sp.Symbol]) -> sp.Basic:
     op = node.op
     if op == "number":
         return sp.Rational(node.fraction.numerator, node.fraction.denominator)
@@ -156,7 +156,7 @@ def _convert(node: Node, symbols: Mapping[str, sp.Symbol]) -> Any:
     raise OutOfReach(f"SymPy has no form for this use of {op}")
 
 
-def from_sympy(expr: Any, scope: Scope | None = None) -> tuple[Node, Scope]:
+def from_sympy(expr: sp.Basic, scope: Scope | None = None) -> tuple[Node, Scope]:
     """Convert a SymPy object, and add its undeclared symbols to the scope.
 
     A symbol's own assumptions count as its declaration. One with none is guessed to be real.
@@ -189,11 +189,11 @@ def from_sympy(expr: Any, scope: Scope | None = None) -> tuple[Node, Scope]:
     return tree, replace(scope, variables=variables, constraints=tuple(constraints))
 
 
-def _is_random(expr: Any) -> bool:
+def _is_random(expr: sp.Basic) -> bool:
     return type(expr).__name__ == "RandomSymbol"  # sympy.stats is slow to import
 
 
-def _law(symbol: Any) -> Node:
+def _law(symbol: sp.Basic) -> Node:
     distribution = getattr(symbol.pspace, "distribution", None)
     family = type(distribution).__name__.removesuffix("Distribution")
     if distribution is None or family not in _LAWS or distribution.has(type(symbol)):
@@ -221,7 +221,7 @@ def _plain_name(name: str) -> str:
     return re.sub(r"[\\{}]", "", name)
 
 
-def _tree(expr: Any) -> Node:
+def _tree(expr: sp.Basic) -> Node:
     if not isinstance(expr, sp.Basic):
         raise ReadError(f"expected LaTeX or a SymPy object, but got {type(expr).__name__}")
     if isinstance(expr, sp.logic.boolalg.BooleanAtom):
@@ -311,7 +311,7 @@ def _tree(expr: Any) -> Node:
     raise ReadError(f"SymPy's {type(expr).__name__} is not supported")
 
 
-def _power(base: Any, exponent: Any) -> Node:
+def _power(base: sp.Basic, exponent: sp.Basic) -> Node:
     if exponent == 1:
         return _tree(base)
     if exponent == sp.S.Half:
@@ -319,7 +319,7 @@ def _power(base: Any, exponent: Any) -> Node:
     return build.power(_tree(base), _tree(exponent))
 
 
-def _quotient(factors: Any) -> Node:
+def _quotient(factors: Sequence[sp.Basic]) -> Node:
     """Write a product as one fraction, with its sign in front."""
     top: list[Node] = []
     bottom: list[Node] = []

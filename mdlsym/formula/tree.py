@@ -141,6 +141,11 @@ def walk(node: Node, *, skip: Container[Op] = ()) -> Iterator[Node]:
             pending.extend(reversed(node.args))
 
 
+def conjuncts(*relations: Node) -> list[Node]:
+    """List what some relations state, with each chain or "and" taken apart."""
+    return [x for r in relations for x in (conjuncts(*r.args) if r.op == "and" else [r])]
+
+
 def contains(node: Node, *ops: Op) -> bool:
     """Tell whether any of these operations occurs."""
     return any(part.op in ops for part in walk(node))

@@ -1,6 +1,6 @@
 """Sums over an index, which turn products of entries into matrix and Hadamard products.
 
-A *hub* is a column letter that stands for each column of the identity in turn.
+A *selector* is a column letter that stands for each column of the identity in turn.
 """
 
 from __future__ import annotations
@@ -18,19 +18,19 @@ from mdlsym.formula.build import ONE
 from mdlsym.formula.tree import Node, free_names
 
 
-def touches(atom: Atom, *hubs: Letter) -> bool:
-    return atom.kind == "loop" and any(x in hubs or x.T in hubs for x in atom.parts)
+def touches(atom: Atom, *selectors: Letter) -> bool:
+    return atom.kind == "loop" and any(x in selectors or x.T in selectors for x in atom.parts)
 
 
 def summed(
-    algebra: Algebra, value: Ratio, hub: Letter, is_kept: Callable[[Letter], bool]
+    algebra: Algebra, value: Ratio, selector: Letter, is_kept: Callable[[Letter], bool]
 ) -> Ratio | None:
-    """Sum a polynomial over a hub. Return None if that would bury a column that is to be kept."""
+    """Sum a polynomial over a selector. Return None if that would bury a column to keep."""
     terms = []
-    for powers, rest in value.split(lambda atom: touches(atom, hub)).items():
+    for powers, rest in value.split(lambda atom: touches(atom, selector)).items():
         loops = [atom.parts for atom, count in powers for _ in range(count)]
-        spokes = [next(places((loop,), {hub.T}.__contains__))[0][1:] for loop in loops]
-        term = _around(algebra, spokes, hub, is_kept)
+        columns = [next(places((loop,), {selector.T}.__contains__))[0][1:] for loop in loops]
+        term = _around(algebra, columns, selector, is_kept)
         if term is None:
             return None
         terms.append(term * rest)
@@ -38,13 +38,15 @@ def summed(
 
 
 def _around(
-    algebra: Algebra, spokes: list[Word], hub: Letter, is_kept: Callable[[Letter], bool]
+    algebra: Algebra, columns: list[Word], selector: Letter, is_kept: Callable[[Letter], bool]
 ) -> Ratio | None:
-    """Sum the product of the k-th entries of some columns, which may end with the hub again."""
-    size = hub.rows
-    squares = [algebra.word(*word[:-1], size=size) for word in spokes if word[-1] is hub]
-    kept = [word for word in spokes if word[-1] is not hub and is_kept(word[-1])]
-    plain = [algebra.word(*word) for word in spokes if word[-1] is not hub and word not in kept]
+    """Sum the product of the k-th entries of some columns, which may end with the selector."""
+    size = selector.rows
+    squares = [algebra.word(*word[:-1], size=size) for word in columns if word[-1] is selector]
+    kept = [word for word in columns if word[-1] is not selector and is_kept(word[-1])]
+    plain = [
+        algebra.word(*word) for word in columns if word[-1] is not selector and word not in kept
+    ]
     if len(kept) > 2:
         edges: dict[Letter, list[Form]] = {}
         for word in kept:
@@ -69,16 +71,16 @@ def through_entries(
     linear: Callable[[Form], Form],
 ) -> Ratio:
     """Spell out the Hadamard products and diagonals that hold ``names``, map, and sum again."""
-    loops, hubs = Loops(algebra), list[Letter]()
+    loops, selectors = Loops(algebra), list[Letter]()
 
     def hides(letter: Letter) -> bool:
         return letter.kind in ("diag", "hadamard") and bool(free_names(letter.node) & names)
 
-    def hub(size: Node) -> Form:
+    def selector(size: Node) -> Form:
         if size == ONE:
             return algebra.identity(ONE)
-        hubs.append(loops.marker(size, ONE, "real"))
-        return algebra.word(hubs[-1])
+        selectors.append(loops.marker(size, ONE, "real"))
+        return algebra.word(selectors[-1])
 
     def spelled(word: Word, size: Node) -> Form:
         product = algebra.identity(size)
@@ -86,10 +88,10 @@ def through_entries(
             if not hides(letter):
                 product @= algebra.word(letter)
             elif letter.kind == "diag":
-                k = hub(letter.rows)
+                k = selector(letter.rows)
                 product @= k @ k.T @ (k.T @ spelled(letter.parts[0], letter.rows))
             else:
-                i, j = hub(letter.rows), hub(letter.columns)
+                i, j = selector(letter.rows), selector(letter.columns)
                 picks = (i.T @ spelled(*factor) @ j for factor in letter.parts)
                 product @= reduce(Form.__matmul__, picks, i @ j.T)
         return product
@@ -98,25 +100,27 @@ def through_entries(
     for powers, term in value.split(
         lambda a: a.kind == "loop" and any(map(hides, a.parts))
     ).items():
-        hubs.clear()
+        selectors.clear()
         for atom, count in powers:
             for _ in range(count):
                 term *= spelled(atom.parts, atom.parts[0].rows).trace()
-        terms.append(_summed_over_all(algebra, linear(algebra.scalar(term)).scalar, hubs, tests))
+        terms.append(
+            _summed_over_all(algebra, linear(algebra.scalar(term)).scalar, selectors, tests)
+        )
     return algebra.field.total(terms)
 
 
 def _summed_over_all(
-    algebra: Algebra, value: Ratio, hubs: list[Letter], tests: Collection[Letter]
+    algebra: Algebra, value: Ratio, selectors: list[Letter], tests: Collection[Letter]
 ) -> Ratio:
-    if not hubs:
+    if not selectors:
         return value
     terms = []
-    for powers, rest in value.split(lambda atom: touches(atom, *hubs)).items():
-        for hub in hubs:
-            others = [other for other in hubs if other is not hub]
+    for powers, rest in value.split(lambda atom: touches(atom, *selectors)).items():
+        for selector in selectors:
+            others = [other for other in selectors if other is not selector]
             term = summed(
-                algebra, value.field.monomial(powers), hub, {*others, *tests}.__contains__
+                algebra, value.field.monomial(powers), selector, {*others, *tests}.__contains__
             )
             if term is not None:
                 terms.append(_summed_over_all(algebra, term, others, tests) * rest)

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import reduce
 
 from mdlsym.algebra.matrices.forms import Algebra, Form
-from mdlsym.algebra.matrices.letters import CONJUGATED, FLIPS, Letter, Word, spelling
+from mdlsym.algebra.matrices.letters import CONJUGATED, FLIPS, Letter, LetterKind, Word, spelling
 from mdlsym.algebra.matrices.structure import assemble, blocks, factors, kron, outer_product
 from mdlsym.algebra.matrices.writing import write, write_ratio
 from mdlsym.algebra.scalars.ratios import Ratio, Sign
@@ -121,7 +121,7 @@ def _inverse_letter(form: Form) -> Form:
 
 
 def _function(
-    kind: str,
+    kind: LetterKind,
     form: Form,
     build: Callable[[Node], Node],
     *parts: Hashable,

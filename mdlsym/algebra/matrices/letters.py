@@ -4,10 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterator
 from itertools import groupby
-from typing import Any
+from typing import Any, Literal
 
 from mdlsym.formula.build import ONE, make, sizes
 from mdlsym.formula.tree import Node, Op
+
+# fmt: off
+LetterKind = Literal[
+    "symbol", "opaque", "array", "unit", "ones", "piece", "vec", "diag", "kron", "hadamard",
+    "inverse", "pinv", "root", "power", "exp", "log",
+]
+# fmt: on
 
 PLAIN, TRANSPOSED, CONJUGATED, ADJOINT = FLIPS = range(4)
 """The four variants of a matrix. They compose by exclusive or."""
@@ -27,7 +34,9 @@ class Letter:
     T: Letter
     C: Letter
 
-    def __init__(self, kind: str, parts: tuple[Any, ...], node: Node, traits: Collection[str]):
+    def __init__(
+        self, kind: LetterKind, parts: tuple[Any, ...], node: Node, traits: Collection[str]
+    ):
         self.kind, self.parts, self.node, self.traits = kind, parts, node, frozenset(traits)
         self.rows, self.columns = sizes(node)
         self.is_row, self.is_column = self.rows == ONE, self.columns == ONE
@@ -60,7 +69,7 @@ class Alphabet:
 
     def family(
         self,
-        kind: str,
+        kind: LetterKind,
         parts: Callable[[int], tuple[Any, ...]],
         write: Callable[..., Node],
         traits: Collection[str] = (),
@@ -77,7 +86,7 @@ class Alphabet:
         return self.letters[kind, parts(PLAIN)]
 
     def formal(
-        self, kind: str, node: Node, traits: Collection[str] = (), *parts: Hashable
+        self, kind: LetterKind, node: Node, traits: Collection[str] = (), *parts: Hashable
     ) -> Letter:
         """Return a letter whose variants differ but for the symmetries among its traits."""
         same = {PLAIN}

@@ -25,18 +25,6 @@ from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import BINDERS, RELATIONS, Node, free_names
 
 
-def relations(scope: Scope) -> list[Node]:
-    """List the scope's constraints, with chains taken apart."""
-    pending, found = list(scope.constraints), []
-    while pending:
-        node = pending.pop()
-        if node.op == "and":
-            pending.extend(node.args)
-        else:
-            found.append(node)
-    return found[::-1]
-
-
 class Reader(Algebra):
     """The algebra of a scope."""
 
@@ -44,7 +32,7 @@ class Reader(Algebra):
         super().__init__(scope, thorough=thorough)
         self._forms: dict[int, tuple[Node, Form]] = {}
         self._studied: set[Atom] = set()
-        premises.learn_all(self, relations(scope))
+        premises.learn_all(self, scope.relations)
 
     def shows(self, relation: Node) -> bool:
         if relation.op in ("and", "or"):
@@ -134,9 +122,7 @@ class Reader(Algebra):
     def _with_collected_body(self, binder: Node) -> Node:
         body, index, *ends = binder.args
         variables = {name: v for name, v in self.scope.variables.items() if name != index.name}
-        kept = tuple(
-            bound for bound in relations(self.scope) if index.name not in free_names(bound)
-        )
+        kept = tuple(bound for bound in self.scope.relations if index.name not in free_names(bound))
         with suppress(OutOfReach):
             body = write(Reader(Scope(variables, kept)).read(body))
         return make(binder.op, body, index, *ends, value=binder.value)

@@ -5,7 +5,15 @@ from __future__ import annotations
 from functools import reduce
 
 from mdlsym.algebra.matrices.forms import Algebra, Form
-from mdlsym.algebra.matrices.letters import CONJUGATED, TRANSPOSED, Letter, Word, flipped, spelling
+from mdlsym.algebra.matrices.letters import (
+    CONJUGATED,
+    TRANSPOSED,
+    Letter,
+    LetterKind,
+    Word,
+    flipped,
+    spelling,
+)
 from mdlsym.algebra.matrices.writing import word_node, write_ratio
 from mdlsym.algebra.scalars.ratios import Ratio
 from mdlsym.algebra.scalars.scalars import function
@@ -102,7 +110,7 @@ def _columns(factor: Factor) -> Node:
     return factor[0][-1].columns if factor[0] else factor[1]
 
 
-def _product_letter(algebra: Algebra, kind: str, operands: list[Factor]) -> Form:
+def _product_letter(algebra: Algebra, kind: LetterKind, operands: list[Factor]) -> Form:
     def parts(flip: int) -> tuple[Factor, ...]:
         turned = [
             (flipped(f[0], flip), _columns(f) if flip & TRANSPOSED else f[1]) for f in operands

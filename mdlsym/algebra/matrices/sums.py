@@ -138,8 +138,8 @@ def _contracted(term: Form, index: Node, size: Node) -> Form | None:
     def is_kept(letter: Letter) -> bool:
         return letter in probe.tests or (letter.kind == "unit" and "#" in repr(letter.parts[2]))
 
-    (hub,) = unit(algebra, index, size).letters
-    value = summed(algebra, probe.scalar(term), hub, is_kept)
+    (selector,) = unit(algebra, index, size).letters
+    value = summed(algebra, probe.scalar(term), selector, is_kept)
     return None if value is None else probe.matrix(value)
 
 

@@ -9,13 +9,27 @@ from fractions import Fraction
 from functools import cached_property, reduce
 from itertools import chain, compress
 from math import gcd, lcm
-from typing import Any
+from typing import Any, Literal
 
-from flint import fmpq, fmpq_mpoly_ctx
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import power
 from mdlsym.formula.tree import Node
+
+AtomKind = Literal[
+    "symbol",
+    "constant",
+    "power",
+    "length",
+    "log",
+    "part",
+    "loop",
+    "det",
+    "graph",
+    "identity",
+    "opaque",
+]
 
 MOST_PRODUCTS = 5_000_000
 MOST_ATOMS = 4096
@@ -36,7 +50,7 @@ class Atom:
     after the others: n - k, not -(k - n).
     """
 
-    kind: str
+    kind: AtomKind
     node: Node
     parts: tuple[Any, ...] = ()
     sign: Sign = Sign.UNKNOWN
@@ -83,7 +97,7 @@ class Field:
         self.atoms: list[Atom] = []
         self._known: dict[Hashable, Ratio] = {}
         self._places: dict[Atom, int] = {}
-        self._radicals: list[Any] = []
+        self._radicals: list[fmpq_mpoly] = []
         self.squares: dict[Atom, Ratio] = {}
         self.ring = _ring(16)
         self.zero, self.one = self.number(0), self.number(1)
@@ -124,7 +138,7 @@ class Field:
     def slot(self, atom: Atom) -> int:
         return int(self.ring.nvars()) - 1 - self._places[atom]
 
-    def lift(self, polynomial: Any) -> Any:
+    def lift(self, polynomial: fmpq_mpoly) -> fmpq_mpoly:
         """Move a polynomial to the present ring."""
         if polynomial.context() is self.ring:
             return polynomial
@@ -134,7 +148,7 @@ class Field:
         newer = (0,) * (self.ring.nvars() - polynomial.context().nvars())
         return self.ring.from_dict({newer + exponents: c for exponents, c in polynomial.terms()})
 
-    def polynomial(self, terms: Iterable[tuple[Monomial, Any]]) -> Any:
+    def polynomial(self, terms: Iterable[tuple[Monomial, fmpq]]) -> fmpq_mpoly:
         dense = {}
         for powers, coefficient in terms:
             exponents = [0] * self.ring.nvars()
@@ -143,7 +157,7 @@ class Field:
             dense[tuple(exponents)] = coefficient
         return self.ring.from_dict(dense)
 
-    def quotient(self, top: Any, bottom: Any) -> Ratio:
+    def quotient(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Ratio:
         """Put a quotient of polynomials in lowest terms."""
         for relation in self._radicals:
             top, bottom = top % relation, bottom % relation
@@ -162,7 +176,7 @@ class Field:
             level = [a + b for a, b in zip(level[::2], level[1::2], strict=False)] + odd
         return level[0]
 
-    def evaluate(self, terms: Mapping[Any, Any], values: Sequence[Ratio]) -> Ratio:
+    def evaluate(self, terms: Mapping[tuple[int, ...], fmpq], values: Sequence[Ratio]) -> Ratio:
         """Evaluate a polynomial, given as a coefficient for each tuple of exponents."""
         if all(value.bottom.is_one() for value in values):
             polynomial = _ring(len(values)).from_dict(terms)
@@ -189,10 +203,10 @@ class Ratio:
 
     __slots__ = ("_hash", "bottom", "field", "top")
 
-    def __init__(self, field: Field, top: Any, bottom: Any) -> None:
+    def __init__(self, field: Field, top: fmpq_mpoly, bottom: fmpq_mpoly) -> None:
         self.field, self.top, self.bottom, self._hash = field, top, bottom, 0
 
-    def _parts(self, other: Ratio | int | Fraction) -> tuple[Any, Any, Any, Any]:
+    def _parts(self, other: Ratio | int | Fraction) -> tuple[fmpq_mpoly, ...]:
         field = self.field
         if not isinstance(other, Ratio):
             other = field.number(other)
@@ -290,7 +304,7 @@ class Ratio:
         for powers, coefficient in self._sparse():
             yield powers, _fraction(coefficient)
 
-    def _sparse(self) -> Iterator[tuple[Monomial, Any]]:
+    def _sparse(self) -> Iterator[tuple[Monomial, fmpq]]:
         """Yield the terms one by one, since each has an exponent for every variable."""
         top, atoms = self.top, self.field.atoms
         for k, coefficient in enumerate(top.coeffs()):
@@ -310,7 +324,7 @@ class Ratio:
         field, picked = self.field, set(filter(chosen, self.numerator.atoms))
         if not picked:
             return {(): self} if self else {}
-        groups: dict[Monomial, list[tuple[Monomial, Any]]] = {}
+        groups: dict[Monomial, list[tuple[Monomial, fmpq]]] = {}
         for powers, coefficient in self._sparse():
             rest = tuple([pair for pair in powers if pair[0] not in picked])
             key = tuple([pair for pair in powers if pair[0] in picked])
@@ -356,19 +370,19 @@ class Ratio:
         slope = top.derivative(slot) * bottom - top * bottom.derivative(slot)
         return self.field.quotient(slope, bottom * bottom)
 
-    def _polynomial(self, polynomial: Any) -> Ratio:
+    def _polynomial(self, polynomial: fmpq_mpoly) -> Ratio:
         return Ratio(self.field, polynomial, polynomial.context().constant(1))
 
 
-def _ring(size: int) -> Any:
+def _ring(size: int) -> fmpq_mpoly_ctx:
     return fmpq_mpoly_ctx.get(tuple(f"x{k}" for k in reversed(range(size))), "lex")
 
 
-def _fraction(value: Any) -> Fraction:
+def _fraction(value: fmpq) -> Fraction:
     return Fraction(int(value.p), int(value.q))
 
 
-def _times(left: Any, right: Any) -> Any:
+def _times(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
     if len(left) * len(right) > MOST_PRODUCTS:
         raise OutOfReach(f"the expansion needs more than {MOST_PRODUCTS:,} products of terms")
     return left * right

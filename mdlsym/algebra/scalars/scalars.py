@@ -11,7 +11,7 @@ from mdlsym.algebra.matrices.forms import Algebra
 from mdlsym.algebra.matrices.writing import write_ratio
 from mdlsym.algebra.scalars.positivity import divides_a_nonzero, is_positive
 from mdlsym.algebra.scalars.positivity import sign as sign
-from mdlsym.algebra.scalars.ratios import Atom, Ratio, Sign
+from mdlsym.algebra.scalars.ratios import Atom, AtomKind, Ratio, Sign
 from mdlsym.catalogue import FUNCTIONS
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import IMAGINARY, E, make, power
@@ -31,7 +31,7 @@ def opaque(
     algebra: Algebra,
     node: Node,
     *,
-    kind: str = "opaque",
+    kind: AtomKind = "opaque",
     parts: tuple[object, ...] = (),
     real: bool = False,
     known: Sign = Sign.UNKNOWN,

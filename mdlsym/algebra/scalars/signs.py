@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 import sympy as sp
 
@@ -17,13 +16,13 @@ from mdlsym.formula.symbolic import cached, from_sympy
 class Premises:
     """Expressions that are given to be positive, such as ``1 - gamma``."""
 
-    positives: tuple[Any, ...] = ()
+    positives: tuple[sp.Expr, ...] = ()
 
-    def sign(self, expr: Any) -> int:
+    def sign(self, expr: sp.Expr) -> int:
         """Return 1 or -1 where that sign is certain, and 0 otherwise."""
         return _sign(expr, self)
 
-    def conjugate(self, expr: Any) -> Any:
+    def conjugate(self, expr: sp.Expr) -> sp.Expr:
         """Conjugate, knowing that what is positive is real."""
         if expr.is_extended_real or self.sign(expr):
             return expr
@@ -33,13 +32,13 @@ class Premises:
             return self.conjugate(expr.base) ** self.conjugate(expr.exp)
         return sp.conjugate(expr)
 
-    def real_part(self, expr: Any) -> Any:
+    def real_part(self, expr: sp.Expr) -> sp.Expr:
         mirrored = self.conjugate(expr)
         if mirrored == expr:
             return expr
         return sp.re(expr) if mirrored.has(sp.conjugate) else sp.expand((expr + mirrored) / 2)
 
-    def power(self, base: Any, exponent: Any) -> Any:
+    def power(self, base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
         """Raise each factor of known sign on its own, so that equal powers look alike."""
         if exponent.is_Integer:
             return base**exponent
@@ -55,7 +54,7 @@ class Premises:
                 rest *= factor
         return result * (sp.expand(rest) if rest.has(sp.I) else rest) ** exponent
 
-    def oriented(self, product: Any) -> Any:
+    def oriented(self, product: sp.Expr) -> sp.Expr:
         """Turn each factor that is known to be negative, so ``gamma - 1`` is ``1 - gamma``."""
         factors = []
         for factor in sp.Mul.make_args(product):
@@ -66,7 +65,7 @@ class Premises:
 
 
 @cached
-def factored(expr: Any) -> Any:
+def factored(expr: sp.Expr) -> sp.Expr:
     """Factor over the rationals, leaving the insides of functions and radicals alone."""
     once = _factor(expr)
     # Radicals that the first pass has paired give new polynomials.
@@ -74,10 +73,10 @@ def factored(expr: Any) -> Any:
     return _factor(once) if paired else once
 
 
-def _factor(expr: Any) -> Any:
+def _factor(expr: sp.Expr) -> sp.Expr:
     if not expr.has(sp.Add):
         return expr
-    table, names = {}, dict[Any, Any]()
+    table, names = {}, dict[sp.Expr, sp.Expr]()
     for part in sp.ordered(expr.atoms(sp.Pow, sp.Function)):
         if not (part.is_Pow and part.exp.is_Rational):
             table[part] = names.setdefault(part, sp.Dummy())
@@ -91,7 +90,7 @@ def _factor(expr: Any) -> Any:
 
 
 @cached
-def _sign(expr: Any, premises: Premises) -> int:
+def _sign(expr: sp.Expr, premises: Premises) -> int:
     if expr.is_Rational or expr.is_infinite:
         return int(bool(expr.is_extended_positive)) - int(bool(expr.is_extended_negative))
     with suppress(InputError):
@@ -111,7 +110,7 @@ def _scope(premises: Premises) -> Scope:
     return scope
 
 
-def _with_unknowns_complex(scope: Scope, expr: Any) -> Scope:
+def _with_unknowns_complex(scope: Scope, expr: sp.Expr) -> Scope:
     """A SymPy symbol with no assumptions is any number, and not the real one of our guess."""
     unknown = (from_sympy(symbol)[0] for symbol in expr.free_symbols if not symbol.is_real)
     variables = {x.name: Variable(x, "complex") for x in unknown}

@@ -1,7 +1,6 @@
 """Show that an expression is zero, by writing special functions in a few basic ones."""
 
 from collections.abc import Callable
-from typing import Any
 
 import sympy as sp
 
@@ -17,7 +16,7 @@ _HYPERBOLIC = (sp.functions.elementary.hyperbolic.HyperbolicFunction,)
 # Each Bessel function satisfies f(v + 1) = a (2 v / x) f(v) + b f(v - 1).
 _BESSEL = {sp.besselj: (1, -1), sp.bessely: (1, -1), sp.besseli: (-1, 1), sp.besselk: (1, 1)}
 # At the orders 1/2 and -1/2, each is sqrt(2 / (pi x)) times one of these.
-_HALF_ORDERS: dict[Any, Callable[[Any], tuple[Any, Any]]] = {
+_HALF_ORDERS: dict[sp.FunctionClass, Callable[[sp.Expr], tuple[sp.Expr, sp.Expr]]] = {
     sp.besselj: lambda x: (sp.sin(x), sp.cos(x)),
     sp.bessely: lambda x: (-sp.cos(x), sp.sin(x)),
     sp.besseli: lambda x: (sp.sinh(x), sp.cosh(x)),
@@ -39,7 +38,7 @@ def is_zero(node: Node, scope: Scope) -> bool:
     return bool(expr.has(sp.exp) and sp.expand(sp.numer(sp.together(expr))) == 0)
 
 
-def _unfolded(expr: Any) -> Any:
+def _unfolded(expr: sp.Expr) -> sp.Expr:
     expr = expr.rewrite((sp.binomial, sp.factorial), sp.gamma, piecewise=False)
     rules = {
         sp.beta: lambda a, b: sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b),
@@ -69,7 +68,7 @@ def _unfolded(expr: Any) -> Any:
     return expr.replace(sp.exp, _exponential)
 
 
-def _exponential(x: Any) -> Any:
+def _exponential(x: sp.Expr) -> sp.Expr:
     """Split off roots of unity and Lambert's function."""
     result = sp.S.One
     for term in sp.Add.make_args(sp.expand(x)):
@@ -83,19 +82,19 @@ def _exponential(x: Any) -> Any:
     return result
 
 
-def _shift(x: Any) -> int:
+def _shift(x: sp.Expr) -> int:
     """Return the whole part of the constant in a symbolic argument."""
     constant, rest = sp.expand(x).as_coeff_Add()
     return int(sp.floor(constant)) if rest and abs(constant) <= _MOST_SHIFT else 0
 
 
-def _ratios(x: Any, others: list[Any]) -> list[Any]:
+def _ratios(x: sp.Expr, others: list[sp.Expr]) -> list[sp.Expr]:
     """Compare the symbolic part of an argument with those of the others."""
     rest = x.as_coeff_Add()[1]
     return [sp.cancel(rest / r) for r in (o.as_coeff_Add()[1] for o in others) if r and rest]
 
 
-def _multiplied_polygamma(order: Any, x: Any, others: list[Any]) -> Any:
+def _multiplied_polygamma(order: sp.Expr, x: sp.Expr, others: list[sp.Expr]) -> sp.Expr:
     m = max((r for r in _ratios(x, others) if r.is_Integer), default=1)
     if m not in (2, 3, 4) or not order.is_Integer or order < 0:
         return sp.polygamma(order, x)
@@ -103,7 +102,7 @@ def _multiplied_polygamma(order: Any, x: Any, others: list[Any]) -> Any:
     return total / m ** (order + 1) + (0 if order else sp.log(m))
 
 
-def _gamma(x: Any, others: list[Any]) -> Any:
+def _gamma(x: sp.Expr, others: list[sp.Expr]) -> sp.Expr:
     """Apply the reflection, multiplication and shift formulas."""
     rest, ratios = x.as_coeff_Add()[1], _ratios(x, others)
     if any(r.is_Rational and r < 0 for r in ratios) and rest.could_extract_minus_sign():
@@ -116,7 +115,7 @@ def _gamma(x: Any, others: list[Any]) -> Any:
     return sp.gamma(x - n) * sp.RisingFactorial(x - n, n)
 
 
-def _polygamma(order: Any, x: Any) -> Any:
+def _polygamma(order: sp.Expr, x: sp.Expr) -> sp.Expr:
     if not (n := _shift(x)):
         return sp.polygamma(order, x)
     low = x - 1 if n > 0 else x
@@ -124,7 +123,7 @@ def _polygamma(order: Any, x: Any) -> Any:
     return _polygamma(order, x - 1) + step if n > 0 else _polygamma(order, x + 1) - step
 
 
-def _upper_gamma(s: Any, x: Any) -> Any:
+def _upper_gamma(s: sp.Expr, x: sp.Expr) -> sp.Expr:
     if not (n := _shift(s)):
         return sp.uppergamma(s, x)
     if n > 0:
@@ -132,19 +131,19 @@ def _upper_gamma(s: Any, x: Any) -> Any:
     return (_upper_gamma(s + 1, x) - x**s * sp.exp(-x)) / s
 
 
-def _exponential_integral(n: Any, x: Any) -> Any:
+def _exponential_integral(n: sp.Expr, x: sp.Expr) -> sp.Expr:
     if n.is_Integer and 1 < n <= _MOST_SHIFT:
         return (sp.exp(-x) - x * _exponential_integral(n - 1, x)) / (n - 1)
     return -sp.Ei(-x) if n == 1 and x.is_positive else sp.expint(n, x)
 
 
-def _double_factorial(n: Any) -> Any:
+def _double_factorial(n: sp.Expr) -> sp.Expr:
     if not (n.is_even or n.is_odd):
         return sp.factorial2(n)
     return 2 ** (n / 2) * sp.gamma(n / 2 + 1) * (1 if n.is_even else sp.sqrt(2 / sp.pi))
 
 
-def _bessel(kind: Any, order: Any, x: Any) -> Any:
+def _bessel(kind: sp.FunctionClass, order: sp.Expr, x: sp.Expr) -> sp.Expr:
     if abs(order) == sp.S.Half:
         return sp.sqrt(2 / sp.pi) / sp.sqrt(x) * _HALF_ORDERS[kind](x)[bool(order < 0)]
     n = int(sp.floor(order)) if order.is_Rational and abs(order) < _MOST_SHIFT else _shift(order)

@@ -54,7 +54,7 @@ class Sampler:
         self._formulas: dict[Node, Formula] = {}
         self._lines: dict[Node, tuple[Value, int] | None] = {}
 
-        constraints = [*_conjuncts(scope.constraints), *self._supports()]
+        constraints = [*scope.relations, *self._supports()]
         self.premises = [Premise(c, scope) for c in constraints if self._last(c)]
         self._due = {
             n: [p for p in self.premises if self._last(p.node) == n] for n in self.variables
@@ -369,8 +369,3 @@ class Sampler:
 
 def _names_in(*nodes: Node) -> set[str]:
     return set[str]().union(*map(free_names, nodes))
-
-
-def _conjuncts(nodes: tuple[Node, ...]) -> Iterator[Node]:
-    for node in nodes:
-        yield from _conjuncts(node.args) if node.op == "and" else (node,)
