@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from mdlsym.algebra.matrices.reading import is_euclidean
-from mdlsym.catalogue import FUNCTIONS, OPERATORS
+from mdlsym.catalogue import FUNCTIONS, LAWS, OPERATORS
 from mdlsym.catalogue.elementary import OFF_THE_CUT
 from mdlsym.formula.build import INFINITY, ZERO, E, make
 from mdlsym.formula.templates import about, fill
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mdlsym.algebra.facts import Facts
 
 _OPPOSITES: dict[Op, Op] = {"eq": "ne", "ne": "eq", "lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}
+_OF_LAWS = frozenset[Op]({"pdf", "fisher", "crb", "divergence", "law"})
 _HARMLESS = frozenset(
     {"add", "mul", "block", "identity", "zeros", "ones", "and", "or", "iff", "det", *RELATIONS}
     | {"propto", "eq_const", "given", "conj", "re", "im", "adjoint", "exp"}
@@ -97,7 +98,11 @@ class Demand:
         if is_finite:
             moving = moving | own if node.op == "integral" else moving - own
         inner = replace(self, facts=facts, moving=moving)
-        if self.evaluated and not (is_finite and node.op != "integral"):
+        laws = (facts.scope.variables[name].law for name in own & free_names(node))
+        is_discrete = node.op in ("sum", "product", "array") or (
+            node.op in MOMENTS and any(law and LAWS[law.name].values == "integer" for law in laws)
+        )
+        if self.evaluated and not is_discrete:  # a point without a value then has no weight
             for body in bodies:
                 for part in _free_of(own, body):
                     yield from inner.unmet(part)
@@ -105,7 +110,7 @@ class Demand:
         found = [condition for body in bodies for condition in inner.unmet(body)]
         yield from (condition for condition in found if not own & free_names(condition))
         is_regular = not any(own & free_names(condition) for condition in found)
-        if not (is_regular and (is_finite or node.op == "probability")):
+        if not (is_regular and (is_finite or self.evaluated or node.op == "probability")):
             yield exists(node)
 
 
@@ -181,7 +186,7 @@ def _needs(node: Node, facts: Facts, moving: frozenset[str], evaluated: bool) ->
             needs: list[Node | None] = [fill("re(b) > 0", b=b) for b in lower]
             disc = fill("abs(z) < 1 or z < 0", z=z) if node.value == len(lower) + 1 else None
             return needs + [disc] * (node.value > len(lower))
-    return [] if evaluated or op == "apply" else [None]
+    return [] if op == "apply" or (evaluated and op in _OF_LAWS) else [None]
 
 
 def _needs_of_power(base: Node, k: Node, facts: Facts, moving: frozenset[str]) -> list[Node | None]:

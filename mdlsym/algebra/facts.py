@@ -61,14 +61,14 @@ class Facts:
         declared = self.scope.variables.get(variable.name)
         field: Field = declared.field if declared and declared.field == "complex" else "real"
         inner = self.declaring(variable, "integer" if counts else field)
-        if binder.op != "integral" and not counts:
+        if variable.shape or (binder.op != "integral" and not counts):
             return inner
         low, high = binder.args[2:]
         bounds = [make("ge", variable, low)] * (low != neg(INFINITY))
         bounds += [make("le", variable, high)] * (high != INFINITY)
         is_forward = counts or len(bounds) < 2 or self.shows(make("le", low, high))
         is_clear = variable.name not in free_names(add(low, high))
-        return inner.given(*bounds) if is_forward and is_clear and not variable.shape else inner
+        return inner.given(*bounds) if is_forward and is_clear else inner
 
     def holds(self, relation: Node) -> Answer:
         if self.shows(relation):
@@ -247,9 +247,8 @@ class Facts:
         return any(self._reading(gap, question, thorough) for thorough in ways)
 
     def _by_squares(self, relation: Node) -> bool:
-        """Compare norms by their squares, inside which the declared equations can rewrite."""
-        is_tied = any(bound.op == "eq" for bound in self.scope.relations)
-        if not is_tied or not any(side.op in ("norm", "abs") for side in relation.args):
+        """Compare norms by their squares, which the other rules can see into."""
+        if not any(side.op in ("norm", "abs") for side in relation.args):
             return False
         squares = make(relation.op, *(power(side, 2) for side in relation.args))
         return all(map(self.evident_sign, relation.args)) and self.shows(squares)

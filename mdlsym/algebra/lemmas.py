@@ -53,10 +53,16 @@ def _lemmas(tree: Node, facts: Facts) -> Iterator[Node]:
     kinds: dict[object, list[Node]] = {}
     for part in (part for part in parts if part.args and not part.shape):
         yield from _alone(part, facts)
+        if part.op == "trace" and part.args[0].shape and any(map(matrix_lemmas.is_inverse, parts)):
+            yield from matrix_lemmas.of_trace(part, facts)
         kinds.setdefault((part.op, part.value, part.args[0].shape), []).append(part)
     for group in (group for group in kinds.values() if len(group) <= _MOST_PARTS):
         for first, second in permutations(group, 2):
             yield from _paired(first, second, facts)
+        for triple in combinations(group, 3) if group[0].op == "det" else ():
+            a, b, c = sorted((part.args[0] for part in triple), key=lambda x: -len(list(walk(x))))
+            if a.op == "add":
+                yield from matrix_lemmas.of_three_determinants(a, b, c, facts)
         for triple in combinations(group, 3) if _is_norm(group[0]) else ():
             x, y, z = (part.args[0] for part in triple)
             if any(

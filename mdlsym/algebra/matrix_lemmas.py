@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.matrices.writing import write, write_ratio
+from mdlsym.algebra.normal import collect
 from mdlsym.formula.build import MINUS_ONE, ZERO, add, make, mul, power, sub
 from mdlsym.formula.templates import fill
 from mdlsym.formula.tree import Node
@@ -98,6 +99,24 @@ def of_determinants(a: Node, b: Node, facts: Facts) -> Iterator[Node]:
         yield fill(_SUPERADDITIVE, A=a, B=b, D=sub(a, b))
         if is_regular:
             yield fill("det(A) >= det(B)*(1 + trace(B**-1*D))", A=a, B=b, D=sub(a, b))
+
+
+def of_three_determinants(a: Node, b: Node, c: Node, facts: Facts) -> Iterator[Node]:
+    """Adding to a larger matrix raises the determinant by a smaller factor."""
+    base = collect(sub(add(b, c), a), facts.scope)
+    needs = fill("succ(D, 0) and succeq(B, D) and succeq(C, D)", B=b, C=c, D=base)
+    if facts.shows(needs):
+        yield fill("det(A)*det(D) <= det(B)*det(C)", A=a, B=b, C=c, D=base)
+
+
+def of_trace(trace: Node, facts: Facts) -> Iterator[Node]:
+    """A product of one or two definite matrices has positive eigenvalues."""
+    (a,) = trace.args
+    factors = a.args if a.op == "mul" else (a,)
+    is_square = all(factor.shape == a.shape for factor in factors)
+    if is_square and len(factors) < 3 and all(facts.evident_sign(x) > 1 for x in factors):
+        template = f"t + trace(A**-1) >= 2*{_N} and t*trace(A**-1) >= {_N}**2"
+        yield fill(template, t=trace, A=a)
 
 
 def of_inverse(inverse: Node, facts: Facts) -> Iterator[Node]:

@@ -131,10 +131,12 @@ def _proved(
     proof = within(_STEPS_TO_PROVE, attempt)
     if not proof or (proof.open and is_declared):
         return None
-    needs = " and ".join(f"${to_latex(need, trial.whole_scope)}$" for need in proof.open)
-    where = f", provided that {needs}" if needs else ""
+    needs = tuple(to_latex(need, trial.whole_scope) for need in proof.open)
+    where = f", provided that ${'$ and $'.join(needs)}$" if needs else ""
     steps = derivation.steps if derivation.working else ()
-    return Verdict("proved", f"{proof.argument}{where}. {coverage(trial)}", steps=steps)
+    return Verdict(
+        "proved", f"{proof.argument}{where}. {coverage(trial)}", steps=steps, premises=needs
+    )
 
 
 def _weakness(trial: Trial) -> str:

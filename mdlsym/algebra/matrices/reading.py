@@ -49,7 +49,7 @@ class Reader(Algebra):
         with suppress(OutOfReach):
             for relation in bounds.relations_of(self, atom):
                 premises.learn(self, relation)
-        units = (x for x in atom.parts if x.kind == "unit" and x.is_column)
+        units = (x if x.is_column else x.T for x in atom.parts if x.kind in ("unit", "ones"))
         for unit in map(self.word, units) if atom.kind == "loop" else ():
             for matrix, known in self.matrix_bounds:
                 if matrix.rows == unit.rows:

@@ -18,9 +18,10 @@ from mdlsym.catalogue import FUNCTIONS, balls
 from mdlsym.catalogue.values import Undefined, Unknown, Value
 from mdlsym.formula.build import IMAGINARY, E, make, number
 from mdlsym.formula.templates import about
-from mdlsym.formula.tree import Node, free_names
+from mdlsym.formula.tree import Node, Op, free_names
 
 _HIGHEST_POWER = 16
+_WAVES: tuple[Op, ...] = ("cos", "sin")
 _CONSTANTS = {"pi": arb.pi, "e": arb.const_e, "euler": arb.const_euler}
 
 
@@ -118,6 +119,11 @@ def in_real_atoms(algebra: Algebra, value: Ratio) -> Ratio:
     def parts(atom: Atom) -> Ratio | None:
         if not atom.conjugate or atom.node == IMAGINARY:
             return None
+        if atom.kind == "power" and atom.parts[0] == scalars.constant(algebra, E):
+            angle = -unit * atom.parts[1]
+            if scalars.is_real(angle):
+                cosine, sine = (scalars.function(algebra, op, [angle]) for op in _WAVES)
+                return cosine + unit * sine
         mirror = atom.conjugate()
         twin = mirror.atom or atom
         first = min(atom, twin, key=field.atoms.index)

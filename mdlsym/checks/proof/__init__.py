@@ -82,8 +82,10 @@ def _for_real_values(relation: Node, facts: Facts) -> list[Node]:
 def _proof(relation: Node, facts: Facts, needs: list[Node]) -> Proof | None:
     kept: list[Node] = []
     for need in dict.fromkeys(needs):
-        if not (kept and facts.given(*kept).shows(need)):
-            kept.append(need)
+        answer = facts.given(*kept).holds(need)
+        if answer is False or need == relation:  # anything would follow, or it would prove itself
+            return None
+        kept += [need] * (not answer)
     argument = _argument(relation, facts.given(*kept) if kept else facts)
     return Proof(argument, tuple(kept)) if argument else None
 
@@ -116,6 +118,7 @@ def _methods(relation: Node) -> list[tuple[str, Method]]:
         ]
     return [
         ("The difference of the sides has a known sign", _by_facts),
+        ("It follows by induction", induction.by_induction),
         ("It holds at a point, and the gap only widens away from it", slopes.from_a_point),
         ("The gap only narrows towards infinity, and never closes", slopes.from_infinity),
     ]

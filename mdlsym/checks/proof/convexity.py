@@ -9,7 +9,7 @@ from mdlsym.calculus.resolution import resolve
 from mdlsym.calculus.scopes import fresh, random_variables
 from mdlsym.checks.proof.expansions import expanded
 from mdlsym.errors import OutOfReach
-from mdlsym.formula.build import ONE, ZERO, make, substitute
+from mdlsym.formula.build import ONE, ZERO, div, make, substitute
 from mdlsym.formula.templates import fill
 from mdlsym.formula.tree import SCOPED, Node, Op, contains, walk
 
@@ -61,10 +61,17 @@ def _bounds(body: Node, facts: Facts) -> Iterator[tuple[Op, Node]]:
                 centre := _closed(make("expectation", matrix), facts)
             ):
                 yield "le", substitute(f, {t: make("det", centre)})
-        elif (side := _curvature(f, t, u, facts)) and (
+            continue
+        if (side := _curvature(f, t, u, facts)) and (
             centre := _closed(make("expectation", u), facts)
         ):
             yield side, substitute(f, {t: centre})
+        if side == "le" and facts.shows(make("ge", u, ZERO)):  # it may be convex in 1/u
+            turned = substitute(f, {t: div(ONE, t)})
+            if _bend(turned, t, facts.declaring(t, "real").given(make("gt", t, ZERO))) == "ge" and (
+                centre := _closed(make("expectation", div(ONE, u)), facts)
+            ):
+                yield "ge", substitute(turned, {t: centre})
 
 
 def _is_multiple_of_logarithm(f: Node, t: Node, facts: Facts) -> bool:
@@ -86,8 +93,13 @@ def _curvature(f: Node, t: Node, u: Node, facts: Facts) -> Op | None:
                 is_continuous = make("eq", at_zero, expanded(near, known))
                 if not (facts.is_defined(is_continuous) and facts.shows(is_continuous)):
                     return None
-        if known.is_real(f) and known.is_defined(f) and known.is_smooth(f, t):
-            bend = differentiate(differentiate(f, t, known.scope), t, known.scope)
-            sides: tuple[Op, ...] = ("le", "ge")
-            return next((side for side in sides if known.shows(make(side, bend, ZERO))), None)
+        return _bend(f, t, known)
     return None
+
+
+def _bend(f: Node, t: Node, facts: Facts) -> Op | None:
+    if not (facts.is_real(f) and facts.is_defined(f) and facts.is_smooth(f, t)):
+        return None
+    bend = differentiate(differentiate(f, t, facts.scope), t, facts.scope)
+    sides: tuple[Op, ...] = ("le", "ge")
+    return next((side for side in sides if facts.shows(make(side, bend, ZERO))), None)

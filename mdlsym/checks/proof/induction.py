@@ -1,25 +1,35 @@
-"""Prove the closed form of a sum or a product by induction on its length."""
+"""Prove a bound on a sum, or the closed form of a sum or a product, by induction on its length."""
 
 from mdlsym.algebra.facts import Facts
 from mdlsym.checks.proof.slopes import ends
 from mdlsym.formula.build import ONE, add, make, mul, number, substitute
 from mdlsym.formula.templates import fill
-from mdlsym.formula.tree import BINDERS, Node, contains, free_names
+from mdlsym.formula.tree import BINDERS, Node, Op, contains, free_names
 
 _MOST_FIRST_TERMS = 20
+_REVERSED: dict[Op, Op] = {"eq": "eq", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+_LOOSE: dict[Op, Op] = {"lt": "le", "gt": "ge"}
 
 
 def by_induction(relation: Node, facts: Facts) -> bool:
-    for total, closed in (relation.args, relation.args[::-1]):
-        if total.op in ("sum", "product") and not total.shape and not contains(closed, *BINDERS):
+    if relation.op not in _REVERSED:
+        return False
+    for op, (total, closed) in (
+        (relation.op, relation.args),
+        (_REVERSED[relation.op], relation.args[::-1]),
+    ):
+        is_covered = total.op == "sum" or (total.op == "product" and op == "eq")
+        if is_covered and not total.shape and not contains(closed, *BINDERS):
             body, _, low, high = total.args
             names = sorted(free_names(high) - free_names(body) - free_names(low))
-            if any(_along(facts.scope.variables[n].symbol, total, closed, facts) for n in names):
+            lengths = (facts.scope.variables[name].symbol for name in names)
+            if any(_along(n, make(op, total, closed), facts) for n in lengths):
                 return True
     return False
 
 
-def _along(n: Node, total: Node, closed: Node, facts: Facts) -> bool:
+def _along(n: Node, relation: Node, facts: Facts) -> bool:
+    total, closed = relation.args
     body, index, low, high = total.args
     start, following = ends(n, facts)[0], {n: add(n, ONE)}
     if not (start and start.is_closed and start.value.op == "number" and facts.is_integer(n)):
@@ -37,7 +47,7 @@ def _along(n: Node, total: Node, closed: Node, facts: Facts) -> bool:
     grown = join(closed, substitute(body, {index: add(high, ONE)}))
     steps = (
         make("eq", substitute(high, following), add(high, ONE)),
-        make("eq", substitute(closed, {n: start.value}), first),
-        make("eq", substitute(closed, following), grown),
+        make(relation.op, first, substitute(closed, {n: start.value})),
+        make(_LOOSE.get(relation.op, relation.op), grown, substitute(closed, following)),
     )
     return all(later.is_defined(step) and later.shows(step) for step in steps)

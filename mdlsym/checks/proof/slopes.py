@@ -105,8 +105,8 @@ def _side_holds(relation: Node, x: Node, anchor: End, is_up: bool, facts: Facts)
 
 def from_infinity(relation: Node, facts: Facts) -> bool:
     """Argue along a half-line from its far end, as for a bound on a tail."""
-    gap = gap_of(relation)
     for x in _real_variables(relation, facts):
+        gap = gap_of(relation)
         ray = facts.declaring(x, "real").given(*_beyond(x, ends(x, facts)[0], is_above=True))
         if not ray.is_smooth(gap, x):
             continue
