@@ -308,14 +308,17 @@ class Facts:
             return False
         kink = kinks[-1]
         a, b = (*kink.args, ZERO)[:2]
-        sides: tuple[Op, ...] = ("gt", "lt", "eq")
-        for op, value in zip(sides, _KINKS[kink.op], strict=True):
-            case = substitute(relation, {kink: fill(value, a=a, b=b)})
-            if self.holds(make(op, a, b)) is not False and not self.given(make(op, a, b)).shows(
-                case
-            ):
-                return False
-        return True
+
+        def holds_where(op: Op, value: str) -> bool:
+            case, side = substitute(relation, {kink: fill(value, a=a, b=b)}), make(op, a, b)
+            return self.holds(side) is False or self.given(side).shows(case)
+
+        above, below, between = _KINKS[kink.op]
+        if not holds_where("lt", below):
+            return False
+        if kink.op != "sign" and holds_where("ge", above):
+            return True
+        return holds_where("gt", above) and holds_where("eq", between)
 
 
 def _is_special_zero(node: Node, facts: Facts) -> bool:

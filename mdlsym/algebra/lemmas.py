@@ -11,7 +11,7 @@ from mdlsym.algebra.matrices.reading import is_euclidean
 from mdlsym.catalogue import FUNCTIONS
 from mdlsym.formula.build import INFINITY, ONE, ZERO, add, make, mul, neg, sizes, sub, symbol
 from mdlsym.formula.templates import about, fill
-from mdlsym.formula.tree import SCOPED, Node, conjuncts, contains, free_names, walk
+from mdlsym.formula.tree import SCOPED, Node, Op, conjuncts, contains, free_names, walk
 
 if TYPE_CHECKING:
     from mdlsym.algebra.facts import Facts
@@ -31,7 +31,7 @@ _MATRIX_NORMS = (
 def lemmas(tree: Node, facts: Facts) -> list[Node]:
     """List relations that hold wherever a formula has a value, and bring in nothing harder."""
 
-    def hard_parts(node: Node) -> set[str]:
+    def hard_parts(node: Node) -> set[Op]:
         parts = (part for part in walk(node) if part.op != "pow" or part.args[1].op != "number")
         return {part.op for part in parts} & {"log", "pow", "product", "eigenvalue"}
 

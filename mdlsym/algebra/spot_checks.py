@@ -6,6 +6,7 @@ This only saves time: no proof rests on it. What it cannot evaluate is NaN, and 
 from __future__ import annotations
 
 from contextlib import suppress
+from fractions import Fraction
 from functools import cached_property, lru_cache, partial, reduce
 from random import Random
 from typing import TYPE_CHECKING
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from mdlsym.algebra.matrices.forms import Form
 
 _POINTS, _POINTS_WITH_ARRAYS, _MOST_MISSES, _ROUNDING = 20, 8, 4, 1e-7
-_STEPS = 60_000
+_STEPS, _LARGEST = 60_000, Fraction(10**300)
 _COSTLY = SCOPED - {"sum", "product", "array", "cases"}
 
 
@@ -67,7 +68,7 @@ class SpotChecks:
         """Return a polynomial's values, and the sums of the sizes of its terms."""
         total = size = np.zeros(len(self._points))
         for powers, coefficient in polynomial.terms():
-            term = np.float64(max(-1e300, min(coefficient, 1e300)))
+            term = np.float64(max(-_LARGEST, min(coefficient, _LARGEST)))
             for atom, exponent in powers:
                 if atom.node not in self._numbers:
                     self._numbers[atom.node] = np.array([x[0, 0] for x in self._of(atom.node)])

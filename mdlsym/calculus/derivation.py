@@ -33,6 +33,8 @@ class Derivation:
         False if a step rests on SymPy's word, on numbers or on a heuristic. It is then no proof.
     shown
         What is printed in place of ``tree``, if defined names make it shorter.
+    presumed
+        Parts that the rules took to have values, each with its scope. A proof must show that.
     """
 
     tree: Node
@@ -42,6 +44,7 @@ class Derivation:
     convention: str = ""
     exact: bool = True
     shown: Node | None = None
+    presumed: tuple[tuple[Node, Scope], ...] = ()
 
     @classmethod
     def from_sympy(

@@ -27,7 +27,7 @@ from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import IMAGINARY, INFINITY, ONE, ZERO, make, mul, rebuild
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import MOMENTS, OPTIMA, Node, contains, free_names, walk
+from mdlsym.formula.tree import BINDERS, MOMENTS, OPTIMA, Node, contains, free_names, walk
 
 INFERENCE = frozenset({"pdf", "fisher", "crb", "divergence"})
 CLOSABLE = frozenset({"integral", "sum", "product", "antiderivative"})
@@ -87,17 +87,20 @@ class Resolver:
         self.working, self.symmetric, self.convention = working, symmetric, ""
         self.obstacles: list[tuple[Node, OutOfReach]] = []
         """Why each integral or sum was left as it is."""
+        self.presumed: list[tuple[Node, Scope]] = []
 
     def derivation(self, tree: Node, scope: Scope) -> Derivation:
         working = self.working
         conditions = independent(working.conditions, scope)
+        lines, presumed = tuple(working.lines), tuple(self.presumed)
         return Derivation(
-            tree, scope, tuple(working.lines), conditions, self.convention, working.exact
+            tree, scope, lines, conditions, self.convention, working.exact, presumed=presumed
         )
 
     def visit(self, node: Node, scope: Scope) -> Node:
         if not contains(node, *EVALUATED, *CLOSABLE):
             return node
+        written = node
         if node.op in ("sum", "product", "integral", "array"):
             node = self._within(node, scope)
         elif node.op == "limit":
@@ -124,6 +127,7 @@ class Resolver:
             node = rebuild(node, lambda arg: self.visit(arg, inner))
         else:
             node = rebuild(node, lambda arg: self.visit(arg, scope))
+        self._presume(node, written, scope)
         if node.op in CLOSABLE:
             return self._closed(node, scope)
         if node.op not in EVALUATED:
@@ -131,6 +135,16 @@ class Resolver:
         result = self._evaluated(node, scope)
         self.working.step(_TITLES.get(node.op, "Collect"), Node("eq", (node, result)))
         return result
+
+    def _presume(self, node: Node, written: Node, scope: Scope) -> None:
+        """Note the kinks of a closed form, and the binders that a rule treats as constants."""
+        if node.op == "derivative" and node.args[0] != written.args[0]:
+            self.presumed.append((node, scope))
+        elif node.op in EVALUATED or node.op in CLOSABLE:
+            own = free_names(node.args[1]) if node.op in BINDERS else set()
+            for part in (part for arg in node.args for part in walk(arg, skip=BINDERS)):
+                if part.op in BINDERS - OPTIMA and not own & free_names(part):
+                    self.presumed += [(part, scope)] * (not random_variables(part, scope))
 
     def _within(self, node: Node, scope: Scope) -> Node:
         for variable in random_variables(node.args[0], scope):

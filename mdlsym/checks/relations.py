@@ -127,7 +127,7 @@ def _cross_check(relation: Node, scope: Scope) -> Trial | None:
 def _proved(
     relation: Node, derivation: Derivation, trial: Trial, is_declared: bool
 ) -> Verdict | None:
-    attempt = partial(prove, derivation.tree, trial.whole_scope, derivation.conditions, relation)
+    attempt = partial(prove, relation, trial.whole_scope, derivation)
     proof = within(_STEPS_TO_PROVE, attempt)
     if not proof or (proof.open and is_declared):
         return None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import sympy as sp
 
@@ -42,7 +42,7 @@ _CLASSES: dict[Op, Callable[..., sp.Basic]] = {
     "or": sp.Or,
 }
 _OPS = {kind: op for op, kind in _CLASSES.items() if op != "hurwitz"}
-_SPELLED_OUT: dict[Op, Callable[..., sp.Basic]] = {
+_SPELLED_OUT: dict[Op, Any] = {
     "add": lambda *terms: (sp.MatAdd if terms[0].is_Matrix else sp.Add)(*terms),
     "div": lambda top, bottom: top / bottom,
     "pow": lambda base, exponent: base**exponent,

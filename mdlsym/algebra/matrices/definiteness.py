@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 from mdlsym.algebra.matrices.forms import Algebra, Form
 from mdlsym.algebra.matrices.inverses import (
@@ -234,8 +234,10 @@ def _by_cauchy_schwarz(
     for first, second in combinations(roots, 2):
         share = p.split(lambda atom, pair=(first, second): atom in pair)  # type: ignore[misc]
         weight = next((c for m, c in share.items() if dict(m) == {first: 1, second: 1}), None)
-        for x, y in ((x, y) for x in roots[first] for y in roots[second] if weight):
-            if (x.rows, x.columns) == (y.rows, y.columns) and weight == weight.conjugate():
+        if not weight or weight != weight.conjugate():
+            continue
+        for x, y in product(roots[first], roots[second]):
+            if (x.rows, x.columns) == (y.rows, y.columns):
                 cross = (x.H @ y).trace()
                 if present.issuperset(cross.atoms) or present.issuperset(cross.conjugate().atoms):
                     gap = field.of(first) * field.of(second) - cross * cross.conjugate()

@@ -12,7 +12,7 @@ from mdlsym.formula.tree import Node, Op
 # fmt: off
 LetterKind = Literal[
     "symbol", "opaque", "array", "unit", "ones", "piece", "vec", "diag", "kron", "hadamard",
-    "inverse", "pinv", "root", "power", "exp", "log",
+    "inverse", "pinv", "root", "power", "exp", "log", "marker", "identity",
 ]
 # fmt: on
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import pairwise
 
 from mdlsym.algebra.matrices.forms import Algebra, Form
-from mdlsym.algebra.matrices.letters import Letter, Word, necklace
+from mdlsym.algebra.matrices.letters import Letter, LetterKind, Word, necklace
 from mdlsym.algebra.scalars.ratios import Atom, Ratio
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import ONE, symbol
@@ -71,7 +71,9 @@ class Loops:
         self._tidied: dict[Word, Diagram] = {}
         self._closed: dict[Word, Ratio] = {}
 
-    def marker(self, rows: Node, columns: Node, *traits: str, kind: str = "marker") -> Letter:
+    def marker(
+        self, rows: Node, columns: Node, *traits: str, kind: LetterKind = "marker"
+    ) -> Letter:
         """Return a new letter."""
         alphabet = self.algebra.alphabet
         return alphabet.formal(kind, symbol(f"#{len(alphabet.letters)}", rows, columns), traits)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import count
 
-from flint import fmpq_poly
+from flint import fmpq, fmpq_poly
 
 from mdlsym.algebra.matrices.contractions import summed
 from mdlsym.algebra.matrices.forms import Algebra, Form
@@ -112,7 +112,8 @@ def _powers(term: Form, index: Ratio, first: Ratio, last: Ratio) -> Form | None:
     degree = int(value.top.total_degree())
     if value != index**degree or any(index.atoms[0].node.name in free_names(x.node) for x in word):
         return None
-    bernoulli = {(k,): c for k, c in enumerate(fmpq_poly.bernoulli_poly(degree + 1).coeffs())}
+    coefficients = fmpq_poly.bernoulli_poly(degree + 1).coeffs()
+    bernoulli: dict[tuple[int, ...], fmpq] = {(k,): c for k, c in enumerate(coefficients)}
     upper, lower = (index.field.evaluate(bernoulli, [end]) for end in (last + 1, first))
     return term.like([(word, (upper - lower) / (degree + 1))])
 

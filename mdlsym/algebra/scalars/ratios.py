@@ -27,7 +27,6 @@ AtomKind = Literal[
     "loop",
     "det",
     "graph",
-    "identity",
     "opaque",
 ]
 

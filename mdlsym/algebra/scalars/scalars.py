@@ -166,6 +166,11 @@ def _split_power(algebra: Algebra, base: Ratio, exponent: Ratio) -> Ratio:
     result = algebra.field.one
     for powers, share in exponent.terms():
         monomial = algebra.field.monomial(powers)
+        logs = [atom for atom, k in powers if atom.kind == "log" and k == 1 and not atom.conjugate]
+        if logs and inner and inner.node == E:
+            rest = monomial * share / algebra.field.of(logs[0])
+            result *= raised(algebra, logs[0].parts[0], rest)
+            continue
         if max(abs(share.numerator), share.denominator) > MOST_EXPONENT:
             result *= _power_atom(algebra, base, monomial * share)
             continue

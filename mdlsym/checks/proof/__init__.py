@@ -6,16 +6,20 @@ from dataclasses import dataclass
 
 from mdlsym.algebra.facts import Facts
 from mdlsym.algebra.matrices.premises import STRICT
+from mdlsym.calculus import Derivation
 from mdlsym.calculus.resolution import prepared, resolve
 from mdlsym.calculus.scopes import assuming, support
 from mdlsym.catalogue import FUNCTIONS
 from mdlsym.checks.proof import convexity, events, expansions, induction, slopes
 from mdlsym.errors import InputError
+from mdlsym.formula.build import INFINITY
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.templates import about
 from mdlsym.formula.tree import SCOPED, Node, contains, free_names, walk
 
 Method = Callable[[Node, Facts], bool]
+
+_BY_INDUCTION = "It follows by induction"
 
 
 @dataclass(frozen=True)
@@ -29,47 +33,53 @@ class Proof:
     open: tuple[Node, ...] = ()
 
 
-def prove(
-    relation: Node, scope: Scope, conditions: tuple[Node, ...] = (), written: Node | None = None
-) -> Proof | None:
-    """Look for a proof of a relation.
-
-    Parameters
-    ----------
-    conditions, written
-        If the calculus derived the relation: what its rules need, and the claim as it was read,
-        which must have a value too.
-    """
-    written, known = written or relation, prepared(written or relation, scope)
-    facts = Facts(assuming(known, *(end for v in known.variables.values() for end in support(v))))
+def prove(written: Node, scope: Scope, derivation: Derivation | None = None) -> Proof | None:
+    """Look for a proof of a relation, in the closed form that the calculus derived, if it did."""
+    derivation, facts = derivation or Derivation(written), _facts(written, scope)
     if written.op in STRICT and contains(written, "expectation"):
         with suppress(InputError):
             if convexity.by_jensen(written, facts):
                 return Proof("It follows from Jensen's inequality")
-    relation = expansions.with_limits_taken(relation, facts)
-    needs = [condition for condition in conditions if not facts.shows(condition)]
+    if written.op in STRICT and derivation.tree != written and contains(written, "sum"):
+        with suppress(InputError):  # the terms may be easier to bound than the closed form
+            if facts.is_defined(written) and induction.by_induction(written, facts):
+                return Proof(_BY_INDUCTION)
+    if not derivation.exact:
+        return None
+    relation = expansions.with_limits_taken(derivation.tree, facts)
+    needs = [condition for condition in derivation.conditions if not facts.shows(condition)]
+    for part, inner in derivation.presumed:
+        needs += _side_conditions(part, _facts(part, inner), evaluated=False, within=written)
     if written != relation:
-        open_ = _side_conditions(written, facts, evaluated=True)
-        needs += [need for need in open_ if not _holds_once_differentiated(need, facts)]
-    needs += _side_conditions(relation, facts, evaluated=False)
+        unshown = _side_conditions(written, facts, evaluated=True, within=written)
+        needs += [need for stated in unshown for need in _in_closed_form(stated, facts)]
+    needs += _side_conditions(relation, facts, evaluated=False, within=relation)
     proof = _proof(relation, facts, needs)
     if proof is None and (real := _for_real_values(relation, facts)):
         return _proof(relation, facts, real + needs)
     return proof
 
 
-def _side_conditions(relation: Node, facts: Facts, *, evaluated: bool) -> list[Node]:
+def _facts(node: Node, scope: Scope) -> Facts:
+    known = prepared(node, scope)
+    return Facts(assuming(known, *(end for v in known.variables.values() for end in support(v))))
+
+
+def _side_conditions(node: Node, facts: Facts, *, evaluated: bool, within: Node) -> list[Node]:
     """An expansion claims nothing away from its point, and has its own checks near it."""
-    moving = {part.args[1].name for part in walk(relation) if part.op in ("order", "little_o")}
-    found = facts.side_conditions(relation, evaluated=evaluated)
+    moving = {part.args[1].name for part in walk(within) if part.op in ("order", "little_o")}
+    found = facts.side_conditions(node, evaluated=evaluated)
     return [condition for condition in found if not moving & free_names(condition)]
 
 
-def _holds_once_differentiated(need: Node, facts: Facts) -> bool:
-    with suppress(InputError):
-        derived = contains(need, "derivative") and resolve(need, facts.scope)
-        return bool(derived and all(map(facts.shows, (*derived.conditions, derived.tree))))
-    return False
+def _in_closed_form(need: Node, facts: Facts) -> list[Node]:
+    """Restate a condition such as E[x] != 0 without the calculus, or drop it if it then holds."""
+    if INFINITY not in need.args and contains(need, *SCOPED):
+        with suppress(InputError):
+            derived = resolve(need, facts.scope, symmetric=True)
+            closed = expansions.with_limits_taken(derived.tree, facts)
+            return [part for part in (*derived.conditions, closed) if not facts.shows(part)]
+    return [need]
 
 
 def _for_real_values(relation: Node, facts: Facts) -> list[Node]:
@@ -112,13 +122,13 @@ def _methods(relation: Node) -> list[tuple[str, Method]]:
         return [
             ("The difference of the sides reduces to zero in the normal form", _by_facts),
             ("The limit is infinite", expansions.is_one_infinity),
-            ("It follows by induction", induction.by_induction),
+            (_BY_INDUCTION, induction.by_induction),
             ("The sides agree at a point and have one derivative", slopes.from_a_point),
             ("The sides agree at infinity and have one derivative", slopes.from_infinity),
         ]
     return [
         ("The difference of the sides has a known sign", _by_facts),
-        ("It follows by induction", induction.by_induction),
+        (_BY_INDUCTION, induction.by_induction),
         ("It holds at a point, and the gap only widens away from it", slopes.from_a_point),
         ("The gap only narrows towards infinity, and never closes", slopes.from_infinity),
     ]
