@@ -52,6 +52,8 @@ class Verdict:
         The equations and sentences that the verdict rests on, in plain text.
     edit
         Where the correction differs from the source: a start and an end in ``correction``.
+    expanded_latex, expanded_correction
+        ``latex`` and ``correction`` with the author's macros expanded, if they use any.
     weight
         How likely a finding is to be a real error, or how much it matters, from 0 to 1.
     missing
@@ -82,6 +84,8 @@ class Verdict:
     missing: tuple[str, ...] = ()
     place: str = ""
     paraphrase: str = ""
+    expanded_latex: str = field(default="", repr=False)
+    expanded_correction: str = field(default="", repr=False)
 
     @property
     def is_finding(self) -> bool:

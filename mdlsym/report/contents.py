@@ -136,6 +136,15 @@ def title(verdict: Verdict) -> str:
     return f"({verdict.label})" if numbered else verdict.label
 
 
+def printed(verdict: Verdict) -> str:
+    """Return the formula as LaTeX that needs none of the author's macros."""
+    return verdict.expanded_latex or verdict.latex
+
+
+def corrected(verdict: Verdict) -> str:
+    return verdict.expanded_correction or verdict.correction
+
+
 def kind(verdict: Verdict) -> str:
     """Name a finding: by its status, or as a caveat where it stands."""
     stands = verdict.caveat and verdict.status not in ("refuted", "suspect")

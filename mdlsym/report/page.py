@@ -53,8 +53,11 @@ def _math(latex: str, *, inline: bool = False) -> Markup:
 
 def _pair(verdict: Verdict) -> tuple[Markup, Markup]:
     """Typeset the formula and its correction, with the edit marked."""
-    before, after = marked(verdict.latex, verdict.correction, verdict.edit)
-    return _shown(verdict.latex, before), _shown(verdict.correction, after)
+    printed, corrected = contents.printed(verdict), contents.corrected(verdict)
+    before, after = marked(
+        printed, corrected, None if verdict.expanded_correction else verdict.edit
+    )
+    return _shown(printed, before), _shown(corrected, after)
 
 
 def _prose(text: str) -> Markup:

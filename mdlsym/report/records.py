@@ -20,6 +20,7 @@ def _record(verdict: Verdict) -> dict[str, Any]:
     record["parts"] = [_record(part) for part in verdict.parts]
     if verdict.witness is not None:
         record["witness"] = {name: _exact(value) for name, value in verdict.witness.items()}
+    del record["expanded_latex"], record["expanded_correction"]
     if not verdict.paper:
         del record["paper"], record["place"], record["paraphrase"]
     if not verdict.file:

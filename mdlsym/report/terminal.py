@@ -58,7 +58,7 @@ def details(verdict: Verdict, width: int = WIDTH, *, steps: bool = False) -> Ite
         yield from _said("our words", verdict.paraphrase, width)
         yield from _field("tested as", plain(verdict.latex), width)
     elif verdict.paper or verdict.file:
-        yield from _field("printed", plain(verdict.latex), width)
+        yield from _field("printed", plain(contents.printed(verdict)), width)
     elif not verdict.reading:
         yield from _field("source", verdict.latex, width)
     yield from _field("read as", plain(verdict.reading), width)
@@ -104,7 +104,8 @@ def document(
     briefs = [line for verdict in queue[shown:] for line in _in_brief(verdict, width, 1)]
     if everything:
         for verdict in others[len(unchecked) :]:
-            briefs += _brief(verdict.status, f"{title(verdict)} {plain(verdict.latex)}", width, 1)
+            line = f"{title(verdict)} {plain(contents.printed(verdict))}"
+            briefs += _brief(verdict.status, line, width, 1)
     elif len(lines + briefs) + 2 * len(unchecked) <= HEIGHT:
         briefs += [line for verdict in unchecked for line in _in_brief(verdict, width, 2)]
     yield from (*lines, *briefs, *[Text()] * bool(briefs))
@@ -149,7 +150,7 @@ def _outcome(verdict: Verdict, width: int) -> Iterator[Text]:
     yield from _said("evidence", verdict.evidence, width)
     yield from _field("witness", "; ".join(map(plain, contents.witness_latex(verdict))), width)
     yield from _said("caveat", verdict.caveat, width)
-    yield from _field("corrected", plain(verdict.correction), width)
+    yield from _field("corrected", plain(contents.corrected(verdict)), width)
     if verdict.edit:
         yield from _edit(verdict.correction, *verdict.edit, width - _MARGIN)
     yield from _said("effect", verdict.consequence, width)

@@ -186,6 +186,16 @@ def test_the_edit_is_highlighted(browser, tmp_path, printed, correction, edit, m
     assert browser.each(".pair .edit", "e.textContent") == marks
 
 
+def test_an_authors_macros_are_typeset_as_they_print(browser, tmp_path):
+    expanded = {"expanded_latex": r"y = \hat{x} + b", "expanded_correction": r"y = \hat{x} - b"}
+    own = {"latex": r"y = \est + b", "correction": r"y = \est - b", "edit": (9, 10)}
+    verdict = Verdict("suspect", "No.", "1", **own, **expanded)
+    browser.open(written(tmp_path, Section("p.tex", [verdict])))
+    assert not any("est" in text for text in browser.each(".formula", "e.textContent"))
+    assert browser.each(".pair .edit", "e.textContent") == ["+", "−"]
+    assert browser.each("code mark", "e.parentNode.textContent") == [own["correction"]]
+
+
 def test_no_step_hides_another(browser, tmp_path):
     first = Verdict("refuted", "The first is off.", latex="a = b")
     second = Verdict("suspect", "So is the second.", latex="b = c", correction="b = 2c")

@@ -105,7 +105,8 @@ def _directly(node: Node, scope: Scope, working: Working) -> Node | None:
         return None
     changed, scope = as_wisharts(node, scope)
     if changed != node:
-        working.step("A Gram matrix of Gaussian columns is a Wishart matrix", changed)
+        title = "A Gram matrix of Gaussian columns is a Wishart matrix"
+        working.step(title, Node("eq", (node, changed)))
     if any(part.op == "det" and _is_small_polynomial(part, scope) for part in walk(changed)):
         changed = rebuild(changed, lambda arg: tidy(EntrywiseReader(scope).read(arg)))
     return tidy(Averager(Reader(scope), working).moment(changed))
