@@ -7,16 +7,18 @@ from contextlib import suppress
 from dataclasses import replace
 
 from mdlsym.algebra.conditions import Demand, negation, where_each_case
+from mdlsym.algebra.equality import are_equal
 from mdlsym.algebra.lemmas import lemmas
 from mdlsym.algebra.matrices import inverses, premises
 from mdlsym.algebra.matrices.definiteness import is_definite
+from mdlsym.algebra.matrices.entrywise import LARGEST_DETERMINANT, EntrywiseReader, is_small
 from mdlsym.algebra.matrices.premises import STRICT, gap_of
 from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.matrices.rewriting import follows, rewritten
+from mdlsym.algebra.matrices.writing import write
 from mdlsym.algebra.normal import declared_zeros, vanishes
 from mdlsym.algebra.scalars import positivity, scalars
 from mdlsym.algebra.scalars.ratios import Sign
-from mdlsym.catalogue import FUNCTIONS
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import INFINITY, ZERO, E, add, make, mul, neg, power, sub, substitute
 from mdlsym.formula.scope import Field, Scope, Variable
@@ -206,7 +208,7 @@ class Facts:
             return True
         gap = gap_of(relation)
         if relation.op == "eq":
-            found = vanishes(gap, self.scope) or _is_special_zero(gap, self)
+            found = are_equal(relation, self)
         elif relation.op == "ne":
             found = self._is_nonzero(gap)
         elif gap.shape and relation.op not in ("succ", "succeq"):
@@ -267,6 +269,10 @@ class Facts:
             return all(map(is_nonzero, node.args))
         if node.op in ("div", "abs", "norm") or (node.op in ("pow", "sqrt") and not node.shape):
             return is_nonzero(first) or bool(self._reading(node, at_a_glance))
+        if node.op == "det" and contains(first, "block") and is_small(first, LARGEST_DETERMINANT):
+            value = write(EntrywiseReader(self.scope.around(node)).read(node))
+            if not contains(value, "det"):
+                return is_nonzero(value)
         if node.op == "exp" or (node.op == "det" and self._is_invertible(first)):
             return True
         if (found := bool(self._reading(node, at_a_glance, thorough=True))) or node.shape:
@@ -319,16 +325,3 @@ class Facts:
         if kink.op != "sign" and holds_where("ge", above):
             return True
         return holds_where("gt", above) and holds_where("eq", between)
-
-
-def _is_special_zero(node: Node, facts: Facts) -> bool:
-    """Apply the identities of special functions, which need SymPy, if there are any."""
-    parts = list(walk(node))
-    if any(part.shape or part.op in SCOPED for part in parts) or not any(
-        part.op in FUNCTIONS or (part.op == "pow" and part.args[1].op != "number") for part in parts
-    ):
-        return False
-    from mdlsym.algebra.scalars.special import is_zero
-
-    tops = (part.args[0] for part in parts if part.op == "binomial")  # Gamma has poles below
-    return all(facts.shows(fill("n > -1", n=n)) for n in tops) and is_zero(node, facts.scope)

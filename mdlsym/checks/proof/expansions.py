@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from mdlsym.algebra.facts import Facts
-from mdlsym.calculus.derivatives.gradients import differentiate
+from mdlsym.calculus.derivatives.gradients import differentiate, is_tied
 from mdlsym.calculus.series import expansion
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import INFINITY, ZERO, add, div, make, mul, neg, rebuild, sub, substitute
@@ -62,7 +62,7 @@ def has_these_terms(relation: Node, facts: Facts) -> bool:
     return facts.shows(make("eq", rest, ZERO)) and all(
         _has_no_other_root(sub(*bound.args), facts.scope.variables[name].symbol, facts)
         for bound in facts.scope.constraints
-        if bound.op == "eq"
+        if bound.op == "eq" and is_tied(remainder.args[1].name, facts.scope)
         for name in free_names(bound) & free_names(gap) - {remainder.args[1].name}
     )
 
