@@ -1,9 +1,11 @@
 """Generated NumPy against ``lambdify(cse=True)``, on inputs where both are right."""
 
 import time
+from functools import partial
 
 import numpy as np
 import sympy
+from scipy.special import logsumexp, softmax
 
 from mdlsym.codegen import compile_function
 from mdlsym.formula.symbolic import sympy_symbols, to_sympy
@@ -83,6 +85,24 @@ def best_times(functions, arguments, calls):
     return best
 
 
+def reductions(generator):
+    print("\n| Formula | Shape | Time (ms) | SciPy (ms) | Speed-up |\n|---|---|---|---|---|")
+    for latex, theirs in (
+        (r"\log\sum_i e^{z_i}", partial(logsumexp, axis=-1)),
+        (r"e^{z_1} / \sum_j e^{z_j}", lambda z: softmax(z, axis=-1)[..., 0]),
+    ):
+        reading = read_formula(latex, read_scope(["z in R^n"]))
+        ours = compile_function(reading.tree, reading.scope)
+        for shape in ((POINTS,), (1000, 1000), (POINTS // 10, 10)):
+            z = generator.normal(0, 10, shape)
+            np.testing.assert_allclose(ours(z), theirs(z), rtol=1e-12)
+            mine, peer = best_times((ours, theirs), [z], 1)
+            size = " × ".join(f"{length:,}" for length in shape)
+            print(
+                f"| `{latex}` | {size} | {mine * 1e3:.1f} | {peer * 1e3:.1f} | {peer / mine:.2f} |"
+            )
+
+
 def main():
     generator = np.random.default_rng(0)
     print(
@@ -105,6 +125,7 @@ def main():
             f"| {title} | {emitting:.1f} | {many[0] * 1e3:.1f} | {many[1] * 1e3:.1f} "
             f"| {many[1] / many[0]:.2f} | {one[0] * 1e6:.1f} | {one[1] / one[0]:.2f} |"
         )
+    reductions(generator)
 
 
 if __name__ == "__main__":

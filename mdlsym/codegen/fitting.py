@@ -43,6 +43,7 @@ from mdlsym.errors import InputError, OutOfReach
 _POINTS = 600
 _ROUNDS = 6
 _CASES = 50
+_SECOND_LOOKS = 20
 _MAGNIFYING = ("*", "/", "sqrt", "pow", "log")
 
 
@@ -155,7 +156,10 @@ class Fit:
             modelled = reference.errors(form if is_wide else lower(form), wide=is_wide)
             values = evaluate(list(reference.model.points.values()), len(reference.points))[place]
             errors = np.maximum(modelled, reference.errors_of(values))
-            rows = zip(reference.points, errors, reference.allowed(errors + exact), strict=True)
+            limits = reference.allowed(errors + exact)
+            for row in np.flatnonzero(errors > limits)[:_SECOND_LOOKS]:
+                limits[row] = max(limits[row], reference.beside_a_zero(reference.points[row]))
+            rows = zip(reference.points, errors, limits, strict=True)
             return [
                 Sample(
                     {name.value: value for name, value in point.coordinates.items()},

@@ -192,6 +192,24 @@ class Reference:
         allowed[rows] = [max(TARGET, point.sensitivity or 0) for point in chosen]
         return np.where(allowed < 1, allowed, inf)
 
+    def beside_a_zero(self, point: Point) -> float:
+        """Find the change on moving a variable, by under 100 epsilon, to where a sum vanishes.
+
+        A pole may hide there, between two points at which the formula has the same value.
+        """
+        largest, step = 0.0, 100 * arb(EPSILON)
+        sums = [part for part in point.values if part.op == "add"]
+        with ctx.workprec(point.precision):
+            for name, value in point.balls().items() if point.beside is None else ():
+                moved = _evaluate([point.balls() | {name: value * (1 + step)}])
+                for part in sums if name.field == "real" else ():
+                    share = point.values[part] / (point.values[part] - moved(part)[0])
+                    if not part.is_complex and abs(share) < 1:
+                        place = point.balls() | {name: value * (1 + step * share.mid())}
+                        new = _evaluate([place])(self.formula)[0]
+                        largest = max(largest, _change(point.values[self.formula], new))
+        return largest if largest < 1 else inf
+
     def _find_sensitivities(self, points: list[Point]) -> None:
         """Find 100 x condition number x epsilon, by moving each variable that far.
 

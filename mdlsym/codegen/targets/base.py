@@ -226,8 +226,12 @@ class Printer(ABC):
         if kernel.outside is None:
             return None
         title = self.fresh(f"{self.private}{name.strip('_')}_outside", local=False)
-        self.definitions.append(self.function(title, kernel.parameters, lower(kernel.outside)))
+        test = self.lowered_test(kernel.outside)
+        self.definitions.append(self.function(title, kernel.parameters, test))
         return title
+
+    def lowered_test(self, test: Expr) -> Expr:
+        return lower(test)
 
     def wide_function(self, name: str, variables: Sequence[Expr], result: Expr) -> list[str]:
         return self.function(name, variables, result)

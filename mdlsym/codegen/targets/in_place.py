@@ -2,51 +2,40 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from mdlsym.codegen.ir.expr import Expr
 
 ARITHMETIC = ("+", "-", "*", "/", "neg")
-
-
-class _Held(NamedTuple):
-    """A value as a name times a sign: ``a - t`` is done as ``t -= a``, and negated for free."""
-
-    name: str
-    sign: int = 1
+_NAMES = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide"}
 
 
 def in_place(
-    steps: Sequence[Expr], outer: Callable[[Expr], str], fresh: Callable[[], str]
+    steps: Sequence[Expr], outer: Callable[[Expr], str], fresh: Callable[[], str], out: str = ""
 ) -> tuple[list[str], str]:
-    """Return statements for the steps, in their order, and the expression for the last."""
+    """Return statements for the steps, and the expression for the last, which may go to ``out``."""
     remaining = Counter(arg for step in steps for arg in step.args)
-    held: dict[Expr, _Held] = {}
-    owned: set[Expr] = set()
+    held: dict[Expr, str] = {}
     lines: list[str] = []
     spare: list[str] = []
     for step in steps:
-        operands = [held.get(arg) or _Held(outer(arg)) for arg in step.args]
         remaining.subtract(step.args)
-        dead = [arg in owned and not remaining[arg] for arg in step.args]
-        if step.op == "neg":
-            held[step] = _Held(operands[0].name, -operands[0].sign)
-            owned |= {step} if dead[0] else set()
-            owned.discard(step.args[0])  # two values now share the array
-            continue
-        (left, left_sign), (right, right_sign) = operands
-        is_sum = step.op in "+-"
-        right_sign *= -1 if step.op == "-" else 1
-        if step.op != "/" and not dead[0] and (dead[1] or (is_sum and left_sign < 0)):
-            left, left_sign, right, right_sign = right, right_sign, left, left_sign
-            dead.reverse()
-        op = ("+" if left_sign == right_sign else "-") if is_sum else step.op
-        name = left if dead[0] else spare.pop() if spare else fresh()
-        lines.append(f"{name} {op}= {right}" if dead[0] else f"{name} = {left} {op} {right}")
-        spare += [right] if dead[1] and right != name else []
-        held[step] = _Held(name, left_sign if is_sum else left_sign * right_sign)
-        owned.add(step)
-    name, sign = held[steps[-1]]
-    if sign < 0 and steps[-1] in owned:
-        return [*lines, f"{name} *= -1.0"], name
-    return lines, name if sign > 0 else f"-{name}"
+        operands = [(held.get(a) or outer(a), a in held and not remaining[a]) for a in step.args]
+        op, operands = (
+            ("*", [*operands, ("-1.0", False)]) if step.op == "neg" else (step.op, operands)
+        )
+        if op in "+*" and not operands[0][1]:
+            operands = operands[::-1] if operands[1][1] else operands
+        (left, left_is_dead), (right, right_is_dead) = operands
+        if step is steps[-1] and out:
+            return lines, f"np.{_NAMES[op]}({left}, {right}, {out})"
+        if left_is_dead:
+            held[step] = left
+            lines.append(f"{left} {op}= {right}")
+            spare += [right] if right_is_dead and right != left else []
+        elif right_is_dead and op == "-":
+            held[step] = right
+            lines.append(f"{right} = _subtract_from({left}, {right})")
+        else:
+            held[step] = right if right_is_dead else spare.pop() if spare else fresh()
+            lines.append(f"{held[step]} = {left} {op} {right}")
+    return lines, held[steps[-1]]

@@ -1,20 +1,23 @@
 """Print Python that needs only NumPy and SciPy, and run it."""
 
+import math
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import reduce
 from typing import Any, ClassVar
 
 import numpy as np
 
-from mdlsym.codegen.ir.expr import LOGIC, Expr, walk
+from mdlsym.codegen.ir.expr import LOGIC, Expr, node, walk
+from mdlsym.codegen.ir.lowering import literal, lower
 from mdlsym.codegen.kernel import Kernel
 from mdlsym.codegen.library import NUMPY
 from mdlsym.codegen.measure.model import Array
-from mdlsym.codegen.targets.base import Function, Text
+from mdlsym.codegen.targets.base import Function, Text, indented
 from mdlsym.codegen.targets.in_place import ARITHMETIC, in_place
 from mdlsym.codegen.targets.numpy_helpers import HELPERS
-from mdlsym.codegen.targets.python import PythonPrinter
+from mdlsym.codegen.targets.python import PythonPrinter, signature
 
 _QUIET = (*LOGIC, "variable", "abs", "floor", "re", "im")
 
@@ -23,6 +26,33 @@ def _is_long_arithmetic(direct: Expr) -> bool:
     steps = [part for part in walk(direct) if part.args]
     is_plain = all(step.op in (*ARITHMETIC, *LOGIC, "where", "abs") for step in steps)
     return len(steps) >= 12 and is_plain and not any(part.is_complex for part in walk(direct))
+
+
+def _fills_the_result(direct: Expr) -> bool:
+    """Tell whether a function is one run of arithmetic, whose last step can write the result."""
+    return _is_long_arithmetic(direct) and all(p.op in ARITHMETIC for p in walk(direct) if p.args)
+
+
+def _alternatives(test: Expr) -> list[Expr]:
+    return [one for arg in test.args for one in _alternatives(arg)] if test.op == "or" else [test]
+
+
+def _with_ranges(test: Expr) -> Expr:
+    """Join the constant bounds on each variable into one range, which is quicker to test."""
+    ranges: dict[Expr, tuple[float, float]] = {}
+    others = []
+    for part in _alternatives(test):
+        if part.op not in ("lt", "le") or {arg.op for arg in part.args} != {"variable", "literal"}:
+            others.append(part)
+            continue
+        is_floor = part.args[0].op == "variable"
+        name, bound = part.args if is_floor else part.args[::-1]
+        inwards = math.inf if is_floor else -math.inf
+        end = math.nextafter(bound.value, inwards) if part.op == "le" else bound.value
+        low, high = ranges.get(name, (-math.inf, math.inf))
+        ranges[name] = (max(low, end), high) if is_floor else (low, min(high, end))
+    tests = [node("beyond", name, *map(literal, ends)) for name, ends in ranges.items()]
+    return reduce(lambda a, b: node("or", a, b), [*tests, *others])
 
 
 class NumpyPrinter(PythonPrinter):
@@ -37,11 +67,14 @@ class NumpyPrinter(PythonPrinter):
         "NDArray": "from numpy.typing import NDArray",
         **{name: f"from scipy import {name}" for name in ("linalg", "special", "stats")},
     }
-    reserved = PythonPrinter.reserved | {"math", "getattr"}
+    reserved = PythonPrinter.reserved | {"math", "getattr", "out"}
+    steps: ClassVar = PythonPrinter.steps | {"beyond": "_beyond({0}, {1}, {2})"}
 
     def __init__(self) -> None:
         super().__init__()
         self.reuses = False
+        self.filled: Expr | None = None
+        """The value that the function being printed writes to its argument ``out``."""
 
     def annotations(self, is_complex: bool) -> tuple[str, str]:
         return "ArrayLike", f"NDArray[np.{'complex128' if is_complex else 'float64'}]"
@@ -60,7 +93,11 @@ class NumpyPrinter(PythonPrinter):
             return f"_in_doubles({direct}, {wide}, [{', '.join(arguments)}])"  # without a copy
         kind = "np.complex128" if kernel.direct.is_complex else "np.float64"
         options = ["alike=True"] * _is_long_arithmetic(kernel.direct)
+        options += ["fills=True"] * _fills_the_result(kernel.direct)
         return f"_evaluate({', '.join([*functions, kind, *arguments, *options])})"
+
+    def lowered_test(self, test: Expr) -> Expr:
+        return _with_ranges(lower(test))
 
     def outside(self, name: str, kernel: Kernel) -> str | None:
         title = super().outside(name, kernel)
@@ -68,10 +105,17 @@ class NumpyPrinter(PythonPrinter):
             self.definitions[-1].insert(0, '@np.errstate(all="ignore")')
         return title
 
+    def define(self, name: str, names: dict[Expr, str], result: Expr, body: list[str]) -> list[str]:
+        if result is not self.filled:
+            return super().define(name, names, result, body)
+        parameters = [*(f"{own}: Any" for own in names.values()), "out: Any = None"]
+        return [*signature(name, parameters, "Any"), *indented(body)]
+
     def function(self, name: str, variables: Sequence[Expr], result: Expr) -> list[str]:
+        self.filled = result if self.lazy and _fills_the_result(result) else None
         outer, self.reuses = self.reuses, self.lazy and _is_long_arithmetic(result)
         lines = super().function(name, variables, result)
-        self.reuses = outer
+        self.reuses, self.filled = outer, None
         return lines
 
     def block(self, root: Expr, outer: dict[Expr, str], target: str | None) -> list[str]:
@@ -79,7 +123,10 @@ class NumpyPrinter(PythonPrinter):
         if not self.reuses or len(steps) < 6 or any(step.op not in ARITHMETIC for step in steps):
             return super().block(root, outer, target)
         lines, result = in_place(
-            steps, lambda leaf: outer.get(leaf) or self.number(leaf.value), self.numbered
+            steps,
+            lambda leaf: outer.get(leaf) or self.number(leaf.value),
+            self.numbered,
+            "out" * (root is self.filled),
         )
         return ["# In place, to allocate less.", *lines, self.finish(target, result)]
 

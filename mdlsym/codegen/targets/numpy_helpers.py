@@ -6,7 +6,7 @@ _BRANCH_TERMS = (lambert_at_branch(k)[0] for k in reversed(range(6)))
 _BRANCH_SERIES = ", ".join(map(str, _BRANCH_TERMS)).replace("/", " / ")
 
 HELPERS = {
-    "_BLOCK": "_BLOCK = 48000  # points at a time, so that the intermediates stay in the cache",
+    "_BLOCK": "_BLOCK = 32768  # points at a time, so that the intermediates stay in the cache",
     "_real": """
 def _real(x: Any) -> Any:
     array = np.asarray(x)
@@ -26,13 +26,30 @@ def _quietly(function: Any, args: Any) -> Any:
 """,
     "_in_doubles": '''
 @np.errstate(all="ignore", over="raise", under="raise")
-def _in_doubles(direct: Any, wide: Any, args: Any) -> Any:
+def _in_doubles(direct: Any, wide: Any, args: Any, *out: Any) -> Any:
     """Evaluate in doubles or, if an intermediate leaves their range, with wider exponents."""
     try:
-        return direct(*args) if wide else _quietly(direct, args)
+        return direct(*args, *out) if wide else _quietly(direct, (*args, *out))
     except FloatingPointError:
         return _quietly(wide, args)
 ''',
+    "_beyond": '''
+def _beyond(x: Any, low: float, high: float) -> Any:
+    """Mark the points outside a closed range. The extremes mostly show that there are none."""
+    if x.ndim and x.size:
+        if low == 0:  # as unsigned integers, negative numbers are the largest
+            least = most = x.item(x.view(np.uint64).argmax())
+        else:
+            least = x.item(x.argmin()) if low > -np.inf else low
+            most = x.item(x.argmax()) if high < np.inf else high
+        if low <= least and most <= high and (least != 0 or math.copysign(1, least) > 0):
+            return np.False_
+    return (x < low) | (x > high)
+''',
+    "_subtract_from": """
+def _subtract_from(total: Any, x: Any) -> Any:
+    return np.subtract(total, x, x) if x.ndim else total - x
+""",
     "_spread": """
 def _spread(value: Any, shape: tuple[int, ...]) -> Any:
     return value if value.shape == shape else np.broadcast_to(value, shape)
@@ -51,7 +68,8 @@ def _in_blocks(shape: tuple[int, ...], args: Any, alike: bool) -> Any:
 ''',
     "_evaluate": '''
 def _evaluate(
-    direct: Any, wide: Any, outside: Any, kind: Any, *args: Any, alike: bool = False
+    direct: Any, wide: Any, outside: Any, kind: Any, *args: Any, alike: bool = False,
+    fills: bool = False,
 ) -> Any:
     """Apply a function to arrays. It is NaN outside the domain."""
     shapes = [arg.shape for arg in args if arg.ndim]
@@ -60,9 +78,10 @@ def _evaluate(
         return kind(np.nan if is_outside else _in_doubles(direct, wide, args))
     result = np.empty(np.broadcast_shapes(*shapes), kind)
     for part, block in _in_blocks(result.shape, args, alike):
-        result[part] = _in_doubles(direct, wide, block)
-        if outside and (is_outside := outside(*block)).any():
-            np.copyto(result[part], np.nan, where=is_outside)
+        out = result[part]
+        out[...] = _in_doubles(direct, wide, block, *[out] * fills)
+        if outside and np.count_nonzero(is_outside := outside(*block)):
+            np.copyto(out, np.nan, where=is_outside)
     return result
 ''',
     "_evaluate_all": '''
@@ -73,7 +92,7 @@ def _evaluate_all(direct: Any, wide: Any, outside: Any, kinds: str, *args: Any) 
     for part, block in _in_blocks(shape, args, False) if shape else [(..., args)]:
         for result, value in zip(results, _in_doubles(direct, wide, block), strict=True):
             result[part] = value
-        if outside and (is_outside := outside(*block)).any():
+        if outside and np.count_nonzero(is_outside := outside(*block)):
             for result in results:
                 np.copyto(result[part], np.nan, where=is_outside)
     return tuple(result[()] for result in results)
