@@ -4,7 +4,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from importlib import import_module
-from math import exp, factorial, inf, log, prod
+from math import ceil, exp, factorial, inf, log, prod
 
 import numpy as np
 from flint import acb, arb
@@ -55,6 +55,18 @@ def _kummer_error(a: float, b: float, z: complex) -> float:
 
 
 _far = fails_where(lambda *args: abs(args[-1]) > 1e9)
+_by_complement = fails_where(lambda a, x: a < 0.02 and x < 1.2)
+
+
+def _octave_order(n: float, _: complex) -> float:
+    """Octave's Bessel functions round an order to single precision, to find its whole part."""
+    return 1e10 * (0 < ceil(2 * abs(n)) - 2 * abs(n) < 2e-7 * abs(n))
+
+
+def _octave_far(n: float, x: complex) -> float:
+    return _octave_order(n, x) + _far(x)
+
+
 _SCALED_I = ("special.i0e({1})", "special.i1e({1})")
 
 # fmt: off
@@ -169,9 +181,11 @@ SPECIAL = (
         batch=lambda a, x: scipy("gammaincc")(a, x) * _gamma(a),
         primitives=(Primitive(
             "gammaincc", Call("special.gammaincc({0}, {1})"),
-            Call("special.gammaincc({0}, {1})", error=lambda a, _: 4000 * (a < 0.1)),
-            Call("torch.special.gammaincc({0}, {1})", error=lambda a, _: 2e7 * (a > 20)),
-            matlab=Call("gammainc({1}, {0}, 'upper')"), title="the incomplete gamma function",
+            Call("special.gammaincc({0}, {1})", error=_by_complement),
+            Call("torch.special.gammaincc({0}, {1})",
+                 error=lambda a, x: 2e7 * (a > 20) + _by_complement(a, x)),
+            matlab=Call("gammainc({1}, {0}, 'upper')", error=_by_complement),
+            title="the incomplete gamma function",
             ball=partial(primitive_balls.incomplete_gamma, upper=True), error=64,
             reach=UP_TO_LARGEST, exits=True),),
         code=lambda f, a, x: f("where", f("le", a, 0), x**a * f("expint", 1 - a, x),
@@ -191,7 +205,7 @@ SPECIAL = (
         primitives=(Primitive(
             "gammainc", Call("special.gammainc({0}, {1})"), Call("special.gammainc({0}, {1})"),
             Call("torch.special.gammainc({0}, {1})", error=lambda a, _: 2e7 * (a > 20)),
-            matlab=Call("gammainc({1}, {0})"), title="the incomplete gamma function",
+            matlab=Call("gamma_tail({1}, {0}, 'lower')"), title="the incomplete gamma function",
             ball=partial(primitive_balls.incomplete_gamma, upper=False), error=64,
             reach=UP_TO_LARGEST, exits=True),),
         code=lambda f, a, x: f("gamma", a) * f("gammainc", a, x),
@@ -210,11 +224,14 @@ SPECIAL = (
         primitives=(
             Primitive("beta_cdf", Call("_beta(special.betainc, {0}, {1}, {2})"),
                       Call("special.betainc({0}, {1}, {2})",
-                           error=lambda a, b, _: 5e4 * (min(a, b) < 0.1 or max(a, b) > 100)),
-                      matlab=Call("betainc({2}, {0}, {1})", error=lambda a, b, _: 8 * (a + b)),
+                           error=lambda a, b, _: 5e4 * (a < 0.1 or max(a, b) > 100) + 5e3 / b),
+                      matlab=Call("beta_tail({2}, {0}, {1}, 'lower')",
+                                  error=lambda a, b, _: 8 * (a + b)),
                       title="the incomplete beta function", ball=primitive_balls.incomplete_beta,
                       error=64, reach=UP_TO_LARGEST, exits=True),
             Primitive("beta_tail", Call("_beta(special.betaincc, {0}, {1}, {2})"),
+                      matlab=Call("beta_tail({2}, {0}, {1}, 'upper')",
+                                  error=lambda a, b, _: 8 * (a + b)),
                       ball=lambda a, b, x: primitive_balls.incomplete_beta(b, a, 1 - x),
                       error=64, reach=UP_TO_LARGEST, exits=True),
         ),
@@ -243,7 +260,7 @@ SPECIAL = (
             Primitive("erfc", both("special.erfc({0})"), Call("special.erfc({0})"),
                       Call("torch.erfc({0})"), Call("erfc({0})"), Call("erfc({0})"),
                       error=4, exits=True),
-            Primitive("erfcx", Call("special.erfcx({0})"), Call("special.erfcx({0})"),
+            Primitive("erfcx", Call("special.erfcx({0})"), Call("_erfcx({0})"),
                       Call("torch.special.erfcx({0})"), matlab=Call("erfcx({0})"),
                       ball=primitive_balls.scaled_erfc, error=4),
         ),
@@ -298,13 +315,14 @@ SPECIAL = (
         defined="m > 0 and a >= 0 and b >= 0", smooth="a > 0 and b > 0", edges=("b",),
         bounds={"y > 0": "", "y <= 1": ""}, ball=balls.marcum, batch=_marcum, slow=True,
         primitives=tuple(
-            Primitive(name, Call(f"_marcum(stats.ncx2.{side}, {{0}}, {{1}}, {{2}})"),
+            Primitive(name, Call(f"_marcum({side}, {{0}}, {{1}}, {{2}})"),
                       matlab=Call(f"marcum({{0}}, {{1}}, {{2}}, '{tail}')"), ball=ball, error=64,
                       title="the Marcum Q function", exits=True,
                       reach=f"the arguments of Marcum's Q up to {primitive_balls.LARGEST_MARCUM}")
             for name, side, tail, ball in (
-                ("marcumq", "sf", "upper", primitive_balls.marcum),
-                ("marcump", "cdf", "lower", lambda *args: 1 - primitive_balls.marcum(*args)))
+                ("marcumq", "stats.ncx2.sf, special.gammaincc", "upper", primitive_balls.marcum),
+                ("marcump", "stats.ncx2.cdf, special.gammainc", "lower",
+                 lambda *args: 1 - primitive_balls.marcum(*args)))
         ),
     ),
     Function(
@@ -312,9 +330,7 @@ SPECIAL = (
         bounds={"y < 0": "x < 0", "y == -expint(1, -x)": "x < 0"},
         ball=except_at("ei", 0), batch=scipy("expi"),
         primitives=(Primitive(
-            "Ei", both("special.expi({0})"),
-            Call("_negative_ei({0})", error=fails_where(lambda x: x > 0)),
-            Call("_negative_ei({0})", error=fails_where(lambda x: x > 0)),
+            "Ei", both("special.expi({0})"), Call("_ei({0})"), Call("_ei({0})"),
             matlab=Call("exponential_integral({0})"), error=8, cut="negative", exits=True),),
         asymptotes=(
             Asymptote("0", "euler + log(abs(x)) + x*S", "x", "1/((k + 1)*factorial(k + 1))"),
@@ -422,7 +438,8 @@ SPECIAL = (
         bounds={"y <= 1": "n >= 0", "y >= -1": "n >= 0"},
         ball=with_parameter("bessel_j"), batch=continued(scipy("jv")), slow=True,
         primitives=(Primitive(
-            "besselj", both("special.jv({0}, {1})"), matlab=both("besselj({0}, {1})"),
+            "besselj", both("special.jv({0}, {1})"),
+            matlab=both("besselj({0}, {1})", _octave_order),
             cut="negative", title="the Bessel function J",
             error=16, reach=UP_TO_LARGEST, exits=True),),
         expansions={"besselj": Expansion(
@@ -438,7 +455,8 @@ SPECIAL = (
         smooth=OFF_THE_CUT, edges=("x",), real="x > 0", slow=True,
         ball=with_parameter("bessel_y", singular_at_zero=True), batch=continued(scipy("yv")),
         primitives=(Primitive(
-            "bessely", both("special.yv({0}, {1})"), matlab=both("bessely({0}, {1})"),
+            "bessely", both("special.yv({0}, {1})"),
+            matlab=both("bessely({0}, {1})", _octave_far),
             cut="negative", title="the Bessel function Y",
             error=16, reach=UP_TO_LARGEST, exits=True),),
         asymptotes=(
@@ -454,7 +472,7 @@ SPECIAL = (
         primitives=(Primitive(
             "ive", replace(both("special.ive({0}, {1})", _far), orders=_SCALED_I),
             Call(orders=_SCALED_I), Call(orders=tuple(f"torch.{code}" for code in _SCALED_I)),
-            matlab=both("besseli({0}, {1}, 1)", _far),
+            matlab=both("besseli({0}, {1}, 1)", _octave_far),
             title="the Bessel function I", cut="negative",
             ball=primitive_balls.scaled_bessel_i, error=16, reach=UP_TO_LARGEST, exits=True),),
         code=lambda f, n, x: f("ive", n, x) * f("exp", f("abs", f("re", x))),
@@ -475,7 +493,7 @@ SPECIAL = (
                            orders=("special.k0e({1})", "special.k1e({1})")),
             torch=Call(orders=("torch.special.scaled_modified_bessel_k0({1})",
                                "torch.special.scaled_modified_bessel_k1({1})")),
-            matlab=both("besselk({0}, {1}, 1)", _far),
+            matlab=both("besselk({0}, {1}, 1)", _octave_far),
             title="the Bessel function K", cut="negative",
             ball=primitive_balls.scaled_bessel_k, error=16, reach=UP_TO_LARGEST, exits=True),),
         code=lambda f, n, x: f("kve", n, x) * f("exp", -x),

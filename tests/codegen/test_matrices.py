@@ -1,5 +1,6 @@
 """Matrix formulas, against plain NumPy and where that fails."""
 
+import mpmath as mp
 import numpy as np
 import pytest
 
@@ -47,3 +48,27 @@ def test_determinants_may_lie_beyond_doubles():
 def test_capacity_keeps_its_digits_at_low_power():
     capacity = load(r"\log\det(I + \rho H H^H)", ["H in C^{m x n}", "rho > 0"])
     assert capacity([[1, 2j], [0, 3]], 1e-20) == pytest.approx(14e-20, rel=1e-13, abs=0)
+
+
+def test_the_stochastic_bound_keeps_its_digits_for_close_sources():
+    left = "D^H (I - A (A^H A)^{-1} A^H) D"
+    right = r"A^H (A A^H + s I)^{-1} A"
+    where = ["A in C^{m x k}", "D in C^{m x k}", "s > 0", "m > k"]
+    bound = load(
+        rf"\frac{{s}}{{2}} (\operatorname{{Re}}[({left}) \odot ({right})^T])^{{-1}}", where
+    )
+    sensors = np.arange(6)[:, None]
+    A = np.exp(1j * sensors * [0.3, 0.3 + 1e-5])
+    D = 1j * sensors * A
+    with mp.workdps(60):
+        a, d = mp.matrix(A.tolist()), mp.matrix(D.tolist())
+        x = d.H * (mp.eye(6) - a * (a.H * a) ** -1 * a.H) * d
+        y = a.H * (a * a.H + mp.eye(6)) ** -1 * a
+        fisher = mp.matrix([[2 * mp.re(x[i, j] * y[j, i]) for j in (0, 1)] for i in (0, 1)])
+        true = np.array((fisher**-1).tolist(), float)
+    np.testing.assert_allclose(bound(A, D, 1), true, rtol=1e-4)
+
+
+def test_a_gram_determinant_is_taken_from_the_factor():
+    function = load(r"\log\det(X^T X)", ["X in R^{m x k}"])
+    assert function([[1, 1], [0, 1e-9]]) == pytest.approx(np.log(1e-18), rel=1e-12)

@@ -2,18 +2,19 @@
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from mdlsym.budget import spend
+from mdlsym.budget import MILLION, spend, within
 from mdlsym.codegen.arrays.inputs import ALGEBRA_RANGE, LONG, InputSampler
 from mdlsym.codegen.arrays.lowering import Lowering
 from mdlsym.codegen.arrays.quantities import parameters
 from mdlsym.codegen.arrays.reductions import Plan
 from mdlsym.codegen.arrays.steps import Formula, Program, step
+from mdlsym.codegen.arrays.structure import Structure
 from mdlsym.codegen.arrays.truths import Truth, Truths
 from mdlsym.codegen.fitting import Fit, slopes
 from mdlsym.codegen.ir.expr import LOGIC, ONE, Expr, node, substitute, walk
@@ -31,6 +32,7 @@ from mdlsym.formula.tree import Node
 
 _INPUTS = 240
 _CASES = 30
+_TRIAL_STEPS = 4 * MILLION
 _WITHIN_RANGE = ("variable", "number", "where", "abs", "floor", "sign", *LOGIC)
 
 
@@ -40,7 +42,8 @@ class ArrayBuilder:
     def __init__(self, trees: Sequence[Node], scope: Scope, library: Library) -> None:
         self.trees, self.scope, self.library = trees, scope, library
         self._fits: dict[tuple[Expr, object], Fit] = {}
-        self.lowering = Lowering(trees, scope, Plan(shift="none", logs="none"))
+        self.structure = Structure(scope)
+        self.lowering = Lowering(trees, self.structure, Plan(shift="none", logs="none"))
         self.plain = self.lowering.program()
         results = replace(self.plain, outside=None).steps
         self.is_algebra = any(
@@ -83,15 +86,12 @@ class ArrayBuilder:
         tried = set()
         for change in self._changes():
             plan = replace(best[1] if best else Plan(), **change)
-            program = Lowering(self.trees, self.scope, plan).program()
+            program = Lowering(self.trees, self.structure, plan).program()
             if program.results in tried:
                 continue
             tried.add(program.results)
-            try:
-                samples = self._run(program, truths)
-            except InputError:
-                if not best:
-                    raise
+            samples = self._try(program, truths) if best else self._run(program, truths)
+            if samples is None:
                 continue
             score = sum(s.is_serious for s in samples), sum(s.is_miss for s in samples)
             if not best or sum(score) < sum(best[0]):
@@ -101,14 +101,24 @@ class ArrayBuilder:
         assert best
         return best[2:]
 
+    def _try(self, program: Program, truths: list[Truth]) -> list[Sample] | None:
+        """Run an alternative, unless it is out of reach or its forms take long to find."""
+        with suppress(InputError):
+            return within(_TRIAL_STEPS, lambda: self._run(program, truths), count_calls=False)
+        return None
+
     def _changes(self) -> Iterator[Mapping[str, Any]]:
-        yield from ({}, {"shift": "flat"}, {"logs": "all"}, {"centred": True})
+        yield from ({}, {"shift": "flat"}, {"logs": "all"}, {"logs": "signed"})
         declared = self.scope.variables.items()
         names = [name for name, one in declared if one.symbol.shape[1:] == (COLUMN,)]
-        for name in islice(names, 3) if names[1:] else ():
-            vector = step("argument", data=name)
-            yield {"centred": True, "weights": vector, "basis": None}
-            yield {"centred": True, "weights": None, "basis": vector}
+        vectors = [step("argument", data=name) for name in names[:3]]
+        steps = replace(self.plain, outside=None).steps
+        if self.is_algebra or sum(one.op in ("sum", "compensated", "product") for one in steps) > 1:
+            yield {"centred": True}
+            for vector in vectors if vectors[1:] else ():
+                yield {"centred": True, "weights": vector, "basis": None}
+                yield {"centred": True, "weights": None, "basis": vector}
+        yield from ({"centred": False, "apart": vector} for vector in vectors)
         yield from ({"logs": "none"}, {"shift": "none"})
 
     def _run(self, program: Program, truths: list[Truth], *, exact: bool = False) -> list[Sample]:

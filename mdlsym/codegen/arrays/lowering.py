@@ -18,7 +18,6 @@ from mdlsym.codegen.rewrites.algebra import flatten
 from mdlsym.errors import OutOfReach
 from mdlsym.formula import build
 from mdlsym.formula.build import make
-from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import Node, contains, free_names, walk
 
 _POSITION = "position of an entry"
@@ -39,12 +38,20 @@ def _entry(vector: Node, place: Node) -> Node:
     return make("entry", vector, *((build.ONE, place) if is_row else (place, build.ONE)))
 
 
+def _limits(extreme: Node) -> tuple[Node, Node] | None:
+    """Return the first and the last index, if a maximum or minimum runs over entries."""
+    _, index, *tests = extreme.args
+    is_range = [(test.op, test.args[0]) for test in tests[:2]] == [("ge", index), ("le", index)]
+    is_whole = tests[2:] == [make("eq", make("floor", index), index)]
+    return (tests[0].args[1], tests[1].args[1]) if is_range and is_whole else None
+
+
 class Lowering:
     """Translates the trees of one program, with the rewrites of one plan."""
 
-    def __init__(self, trees: Sequence[Node], scope: Scope, plan: Plan) -> None:
-        self.trees, self.scope = trees, scope
-        self.structure, self.known = Structure(scope), Quantities()
+    def __init__(self, trees: Sequence[Node], structure: Structure, plan: Plan) -> None:
+        self.trees, self.structure, self.known = trees, structure, Quantities()
+        self.scope = scope = structure.scope
         self.reductions = Reductions(plan, self.known)
         self.products = Products(self.known, self.structure, self.scalar, self.matrix)
         self.by_entries = all(_length(part) for tree in trees for part in walk(tree))
@@ -223,6 +230,10 @@ class Lowering:
         op, args = tree.op, tree.args
         if op in ("sum", "product") and has_matrix(tree):
             return self._reduction(tree)
+        if op in ("maximum", "minimum") and (limits := _limits(tree)):
+            with self._running(tree, args[1], *limits) as index:
+                term = self.scalar(args[0])
+            return self.reductions.extreme(term, index, ONE if op == "maximum" else -ONE)
         if op == "add" and len(args) == 2 and (residual := self.products.residual(*args)):
             return self._form(tree, residual, "scalar")
         arrays = [arg for arg in args if arg.shape]

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from mdlsym.codegen.arrays.quantities import LONGEST, Quantities
-from mdlsym.codegen.arrays.steps import Step, number, step
+from mdlsym.codegen.arrays.steps import Role, Step, number, step
 from mdlsym.codegen.ir.expr import (
     ONE,
     ZERO,
@@ -43,13 +43,15 @@ class Plan:
     ("peak") or from that term ("flat"). ``logs`` says which products become sums of logarithms.
     ``centred`` expands each vector about its mean, with the vector ``weights`` as weights, or about
     its projection on the vector ``basis``; and a matrix about another, in tr(S^-1 T).
+    The term at the largest entry of the vector ``apart`` is kept out of each sum.
     """
 
     shift: Literal["peak", "flat", "none"] = "peak"
-    logs: Literal["positive", "all", "none"] = "positive"
+    logs: Literal["positive", "all", "signed", "none"] = "positive"
     centred: bool = False
     weights: Step | None = None
     basis: Step | None = None
+    apart: Step | None = None
 
 
 @dataclass(frozen=True)
@@ -84,15 +86,53 @@ class Reductions:
     def total(self, body: Expr, index: Step, count: Expr) -> Expr:
         body = self.finished(body)
         parts = self._about_means(body, index, count) if self.plan.centred else [body]
+        if self.plan.apart and count.op != "max":
+            parts = self._without_largest(body, self.plan.apart, index, count)
         return add(*(self._sum(part, index, count) for part in parts))
+
+    def extreme(self, body: Expr, index: Step, sign: Expr) -> Expr:
+        """Return the largest term, or with a sign of -1 the least."""
+        body = self.finished(body)
+        return self._at(body, index, self._largest(sign * body, index))
+
+    def _largest(self, body: Expr, index: Step) -> Step:
+        role: Role = "test" if coefficient(body)[1].op in ("variable", "abs") else "value"
+        return step("argmax", step("terms", self.known.step(body, role=role), index))
+
+    def _at(self, body: Expr, index: Step, place: Step) -> Expr:
+        """Return the term at a marked place. It meets the bounds that all terms meet."""
+        known = self.known
+        picked = step("pick", step("terms", known.step(body), index), place)
+        made = known.of(picked, "top", "integer" if body.field == "integer" else _field(body))
+        bounds = [c for c in known.conditions if body.op == "variable" and c.names == body.names]
+        known.assume(*known.signs(body, made), *(substitute(c, {body: made}) for c in bounds))
+        return made
+
+    def _without_largest(self, body: Expr, vector: Step, index: Step, count: Expr) -> list[Expr]:
+        """Split off one term's share, so that it can cancel against that of another sum."""
+        known = self.known
+        if not any(self.entries.get(x) == (vector, index) for x in variables(body)):
+            return [body]
+        place = self._largest(f("abs", self.entry(vector, index) or ONE), index)
+        tops = {x: self._at(x, index, place) for x in variables(body) if known.depends(x, index)}
+        mark = known.of(step("at", place, index), "is_top", "integer")
+        known.assume(node("le", 0, mark), node("le", mark, 1))
+        fixed, moving = self._split(body, index)
+        rest = f("where", node("eq", mark, 0), moving, 0, value="other")
+        return [substitute(body, tops) / count, fixed * rest]
 
     def product(self, body: Expr, index: Step, count: Expr) -> Expr:
         known, body = self.known, self.finished(body)
         if not known.depends(body, index):
             return body**count
-        has_logarithm = known.is_nonnegative if self.plan.logs == "all" else known.is_positive
+        has_logarithm = known.is_nonnegative if self.plan.logs != "positive" else known.is_positive
         if self.plan.logs != "none" and has_logarithm(body):
             return f("exp", self.total(f("log", body), index, count))
+        if self.plan.logs == "signed" and not body.is_complex:
+            signs = step("product", step("terms", known.step(f("sign", body), role="test"), index))
+            sign = known.of(signs, "sign", "integer")
+            known.assume(node("le", -1, sign), node("le", sign, 1))
+            return sign * f("exp", self.total(f("log", f("abs", body)), index, count))
         shifts = step("exponents", step("terms", known.step(body, role="size"), index))
         exponent = known.of(step("at", shifts, index), "exponent")
         parts = step("terms", known.step(body, unit=power_of_two(-exponent)), index)
@@ -127,7 +167,8 @@ class Reductions:
         mantissas, exponents = known.sampled(body)
         sizes = exponents.real[mantissas != 0]
         is_plain = body.op == "variable" and body not in known.exponents
-        if (sizes < 900).all() and (is_plain or np.all(sizes > -900)):
+        is_large = mantissas.all() and np.all(sizes > -900)  # a 0 may be a rounded tiny term
+        if (sizes < 900).all() and (is_plain or is_large):
             return self._reduced("sum", known.step(body), body, index)
         level = step("level", step("terms", known.step(body, role="size"), index))
         exponent = known.of(level, "exponent")
@@ -136,7 +177,9 @@ class Reductions:
         return made
 
     def _reduced(self, op: str, term: Step, body: Expr, index: Step, *others: Step) -> Expr:
-        made = self.known.of(step(op, step("terms", term, index), *others), op, _field(body))
+        is_exact = body in self.entries and not body.is_complex
+        how = "compensated" if is_exact and not self.known.signs(body, body) else op
+        made = self.known.of(step(how, step("terms", term, index), *others), op, _field(body))
         for sign in self.known.signs(body, made):
             is_empty = op != "sum" or index.args[0] is not number(1)
             self.known.assume(node("le", *sign.args) if is_empty else sign)
@@ -204,29 +247,39 @@ class Reductions:
                     changed = changed if inside_only else substitute(changed, {copy: counted})
             yield changed
 
-    def _mean(self, x: Expr, along: Expr, basis: Expr, index: Step, count: Expr) -> Expr:
-        """Fit a multiple of the basis. A second pass is exact where one entry outweighs all."""
-        mean, total = ZERO, self._sum(_closed(along * basis), index, count)
+    def _centred(
+        self, x: Expr, along: Expr, basis: Expr, index: Step, count: Expr
+    ) -> tuple[Expr, Expr]:
+        """Fit a multiple of the basis; return its factor, and the gaps that it leaves.
+
+        A second pass is exact where one entry outweighs all. The last takes the rounding of the
+        factor out of the gaps.
+        """
+        named, total = self.known.named, self._sum(_closed(along * basis), index, count)
+
+        def fitted(entry: Expr) -> Expr:
+            ratio = self._sum(along * entry, index, count) / total
+            return ratio if along is ONE else f("where", node("eq", total, 0), 0, ratio)
+
+        mean, gap = ZERO, x
         for _ in range(1 if along is ONE else 2):
-            gap = self.known.named(x - mean * basis, "gap")
-            change = self._sum(along * gap, index, count) / total
-            change = change if along is ONE else f("where", node("eq", total, 0), 0, change)
-            mean = self.known.named(mean + change, "mean")
-        return mean
+            mean = named(mean + fitted(gap), "mean")
+            gap = named(x - mean * basis, "gap")
+        return mean, named(gap - named(fitted(gap), "rounding") * basis, "gap")
 
     def _about_means(self, body: Expr, index: Step, count: Expr) -> list[Expr]:
         """Split a term into its value at the means, and its departures from that."""
-        known, special = self.known, (self.plan.weights, self.plan.basis)
+        special = (self.plan.weights, self.plan.basis)
         weight, basis = ((vector and self.entry(vector, index)) or ONE for vector in special)
         along = weight * f("conj", basis)
-        means = {
-            x: self._mean(x, along, basis, index, count)
+        fits = {
+            x: self._centred(x, along, basis, index, count)
             for x in variables(body)
             if x in self.entries
             and self.entries[x][1] is index
             and self.entries[x][0] not in special
         }
-        gaps = {x: known.named(x - mean * basis, "gap") for x, mean in means.items()}
+        means, gaps = ({x: fit[k] for x, fit in fits.items()} for k in (0, 1))
         opened = _opened(substitute(body, {x: means[x] * basis + gaps[x] for x in means}))
         moving = [atom for gap in gaps.values() for atom in (gap, f("conj", gap))]
         parts = terms(add(*map(_closed, distribute(opened, moving))))

@@ -275,6 +275,9 @@ def widen(expr: Expr) -> Expr:
                 a if a.is_complex else _call("add", a, _wide(literal(0j))) for a in args[1:]
             )
         return node(op, *args, value=expr.value)
+    if op == "log1p" and expr.args[0].op == "exp" and not expr.is_complex:
+        (u,) = expr.args[0].args  # which may be too large even for a wide exponent
+        return node("where", widen(node("lt", literal(700.0), u)), widen(u), _call(op, *args))
     name = _ARITHMETIC.get(op, op)
     if name in _ON_PAIRS or name in _EXTENDED:
         return _call(name, *args)

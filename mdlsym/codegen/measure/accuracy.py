@@ -36,7 +36,8 @@ class Sample:
 
     @property
     def is_serious(self) -> bool:
-        return bool(has_few_digits(self.error, self.allowed))
+        """Whether few digits are right. A value beyond the range of doubles has none to lose."""
+        return bool(has_few_digits(self.error, self.allowed) and np.isfinite(self.value).all())
 
     @property
     def is_fit_for_a_test(self) -> bool:

@@ -37,11 +37,12 @@ def _is_rational_step(expr: Expr) -> bool:
     return expr.op in ("add", "mul") or whole
 
 
-def atoms(expr: Expr, kept: Sequence[Expr] = ()) -> list[Expr]:
+@lru_cache(maxsize=1 << 15)
+def atoms(expr: Expr, kept: tuple[Expr, ...] = ()) -> tuple[Expr, ...]:
     """List the parts of which an expression is a rational function."""
     if expr in kept or not _is_rational_step(expr):
-        return [] if expr.op == "number" else [expr]
-    return list(dict.fromkeys(atom for arg in expr.args for atom in atoms(arg, kept)))
+        return () if expr.op == "number" else (expr,)
+    return tuple(dict.fromkeys(atom for arg in expr.args for atom in atoms(arg, kept)))
 
 
 def replace_atoms(expr: Expr, table: dict[Expr, Expr]) -> Expr:
@@ -59,7 +60,7 @@ class _TooLarge(Exception):
 class _Quotient:
     """An expression as one polynomial over another, in lowest terms."""
 
-    def __init__(self, expr: Expr, kept: Sequence[Expr]) -> None:
+    def __init__(self, expr: Expr, kept: tuple[Expr, ...]) -> None:
         self.kept = kept
         roots = {self._root(atom)[0] for atom in atoms(expr, kept)}
         self.atoms = sorted(roots, key=lambda atom: atom.key)

@@ -31,8 +31,8 @@ def bessel(site: Site, op: str, order: Expr, x: Expr) -> Expr | None:
         return _k_near_zero(n, x) * f("exp", x)
     if op == "kve" and site.small(x, Fraction(1, 2)) and site.above(order, 1):
         return _k_pole(site, order, x)
-    if op != "besselj" and site.ratio(order**2, x) > 1 and site.above(x):
-        return _debye(site, sign, order, x)
+    if site.ratio(order**2, x) > 1 and site.above(x):
+        return _debye(site, op, order, x)
     if op == "besselj" or site.ratio(x) < 32 or site.ratio(order**2, x) > 1:
         return None
     parity: Operand = 1
@@ -68,18 +68,23 @@ def _k_pole(site: Site, order: Expr, x: Expr) -> Expr | None:
     return lead * nested(lambda k: x**2 / (4 * k * (k - order)), 7, valid)
 
 
-def _debye(site: Site, sign: int, order: Expr, x: Expr) -> Expr | None:
-    """Expand uniformly in a large order. ``sign`` is -1 for I and 1 for K."""
-    radius = (order**2 + x**2) ** HALF
-    if not site.note(valid := node("lt", 100, order)):
+def _debye(site: Site, op: str, order: Expr, x: Expr) -> Expr | None:
+    """Expand uniformly in a large order; for J, only well before it starts to oscillate."""
+    sign, square, valid = 1 if op == "kve" else -1, order**2 + x**2, node("lt", 100, order)
+    if op == "besselj":
+        square, valid = order**2 - x**2, every([valid, node("lt", 5 * x, 3 * order)])
+    if not site.note(valid):
         return None
+    radius = square**HALF
     t, u, polynomials = fmpq_poly([0, 1]), fmpq_poly([1]), []
     for k in range(7):
         numbers = [Fraction(int(c.p), int(c.q)) for c in u.coeffs()[k::2]]
-        polynomials.append(_horner(numbers, order**2 / (order**2 + x**2)))
+        polynomials.append(_horner(numbers, order**2 / square))
         u = t**2 * (1 - t**2) * u.derivative() / 2 + ((1 - 5 * t**2) * u).integral() / 8
     total = node("within", _horner(polynomials, -sign / radius), valid)
     exponent = order**2 / (radius + x) - order * f("asinh", order / x)
+    if op == "besselj":
+        exponent = radius - order * f("acosh", order / x)
     scale = (2 * PI) ** -HALF if sign < 0 else (PI / 2) ** HALF
     return scale * radius**-HALF * f("exp", -sign * exponent) * total
 

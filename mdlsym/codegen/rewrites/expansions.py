@@ -121,6 +121,8 @@ def split(site: Site, atom: Expr) -> Expr | None:
             return _hypergeometric(site, *atom.args)
         case "acos" if site.small(u):
             return PI / 2 - f("asin", u)
+        case "gammaincc" if near_zero := _upper_gamma_of_small_shape(site, *atom.args):
+            return near_zero
         case _ if op in _COMPLEMENTS and site.ratio(atom) > 0.5:
             site.above(atom, HALF)
             return 1 - f(_COMPLEMENTS[op], *atom.args)
@@ -219,6 +221,15 @@ def _at_infinity(site: Site, atom: Expr) -> Expr | None:
         case "erfc" | "expint" | "Ei" | "gammaincc":
             return merge_exponentials(site, atom)
     return None
+
+
+def _upper_gamma_of_small_shape(site: Site, a: Expr, x: Expr) -> Expr | None:
+    """Take the lower function's series from 1, where its first term is nearly that."""
+    if not site.note(valid := every([node("lt", 16 * a, 1), node("lt", x, 2)])):
+        return None
+    lead = a * (f("log", x) - series("log_factorial", a))
+    rest = nested(lambda k: -x * (a + k) / ((k + 1) * (a + (k + 1))), 22, valid)
+    return f("exp", lead) * a * x / (a + 1) * rest - f("expm1", lead)
 
 
 def _hypergeometric(site: Site, *args: Expr) -> Expr | None:

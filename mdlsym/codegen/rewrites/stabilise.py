@@ -41,6 +41,8 @@ _LAST_STEPS = 3000
 _PATIENCE = {"missed": 4, "singular": 2, "optional": 2}
 """How often the search may fail at each kind of point, for one part."""
 _MOST_BRANCHES = 10
+_FOR_SPEED = 4
+"""The cost that a narrower branch may add. It is below that of one point near its allowance."""
 
 
 @dataclass(frozen=True)
@@ -274,7 +276,7 @@ class Stabiliser:
         if not required and not self._is_cheap(part, form.expr, bool(edit.conditions)):
             return
         for narrow in map(self._plain, _narrower(edit, floors, facts) if edit.conditions else ()):
-            if costs(with_edit(narrow)).sum() <= total:
+            if costs(with_edit(narrow)).sum() <= total + _FOR_SPEED:
                 implied = [
                     floor
                     for floor in floors

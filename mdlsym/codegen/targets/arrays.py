@@ -14,7 +14,7 @@ from mdlsym.codegen.targets.base import Printer, indented
 from mdlsym.formula.build import ONE
 from mdlsym.formula.tree import Node
 
-_REDUCTIONS = ("sum", "product", "others", "pick", "level", "stack")
+_REDUCTIONS = ("sum", "compensated", "product", "others", "pick", "level", "stack")
 _ALIGNED = ("formula", "entry", "plus", "minus", "scaled", "finite")
 ENTRYWISE = (*_ALIGNED, *_REDUCTIONS[:-1], "number", "index", "terms", "argmax", "exponents", "at")
 

@@ -38,7 +38,7 @@ _RESERVED = """
 """
 _CALLED_BY_HELPERS = """
     any cat cellfun chol cumprod cumsum det diff fliplr gamma gammainc isfinite lu numel psi qr
-    reshape sort true
+    find reshape sort strcmp true
 """
 
 
@@ -53,6 +53,7 @@ class MatlabArrays(ArrayWriter):
         "at": "{0}({1} + 1)",
         "stack": "{0}(:)",
         "sum": "sum({0}, {axis})",
+        "compensated": "compensated({0}, {axis})",
         "product": "prod({0}, {axis})",
         "argmax": "first_largest({0}, {axis})",
         "pick": "marked_sum({0}, {1}, {axis})",

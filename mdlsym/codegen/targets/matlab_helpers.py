@@ -56,10 +56,36 @@ function value = polygamma(n, x)
         value = digamma(x);
     elseif ~(x >= 0 && n <= 100)
         value = NaN;
+    elseif x < 1e-20
+        value = -(-1)^n * gamma(n + 1) * x^(-n - 1);
     elseif x < 1e4 * n
         value = psi(n, x);
     else
         value = -(-1)^n * gamma(n) * x^-n * (1 + n / (2 * x) + n * (n + 1) / (12 * x^2));
+    end
+end
+""",
+    "gamma_tail": """
+function value = gamma_tail(x, a, side)
+    % For a small whole a, Octave's gammainc takes the lower tail from the upper one.
+    value = gammainc(x, a, side);
+    if strcmp(side, 'lower')
+        for k = find(a == floor(a) & a < 20 & x < a)
+            terms = cumprod(x ./ (a(k) + (1:70)));
+            value(k) = x^a(k) * exp(-x) / gamma(a(k) + 1) * (1 + sum(terms));
+        end
+    end
+end
+""",
+    "beta_tail": """
+function value = beta_tail(x, a, b, side)
+    % Octave's betainc overflows for a tiny a or b. A tail is then linear in the far parameter.
+    given = [a, b] * max(1e-40 / max(a, b), 1);
+    used = max(given, 1e-150);
+    value = betainc(x, used(1), used(2), side);
+    if x > 0 && x < 1
+        far = 1 + strcmp(side, 'lower');
+        value = value * (given(far) / used(far));
     end
 end
 """,
@@ -112,7 +138,7 @@ function value = marcum(m, a, b, side)
     k = 0:ceil(peak + 12 * sqrt(peak) + 40);
     centre = floor(rate);
     weights = [fliplr(cumprod((centre:-1:1) / rate)), 1, cumprod(rate ./ k(centre + 2:end))];
-    value = sum(weights .* gammainc(b^2 / 2, m + k, side)) / sum(weights);
+    value = sum(weights .* gamma_tail(b^2 / 2, m + k, side)) / sum(weights);
 end
 """,
     "along": """
@@ -132,6 +158,15 @@ function n = common_size(name, found)
     if any(found ~= n)
         error('the arguments do not have their declared shapes, for the size %s', name);
     end
+end
+""",
+    "compensated": """
+function value = compensated(terms, depth)
+    % Add with twice the precision. The terms' leading bits lie on one grid, and add exactly.
+    unit = 4 * sum(abs(terms), depth);
+    leading = (terms + unit) - unit;
+    leading(~isfinite(leading)) = 0;
+    value = sum(leading, depth) + sum(terms - leading, depth);
 end
 """,
     "first_largest": """

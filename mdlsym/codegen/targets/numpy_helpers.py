@@ -205,9 +205,20 @@ def _hurwitz(s: Any, a: Any) -> Any:
 ''',
     "_marcum": '''
 @np.errstate(all="ignore")
-def _marcum(tail: Any, m: Any, a: Any, b: Any) -> Any:
-    """SciPy's function goes wrong where the square of a is nearly too small for a double."""
-    return tail(np.square(b), 2.0 * m, np.where(abs(a) < 1e-100, 0.0, np.square(a)))
+def _marcum(tail: Any, gamma_tail: Any, m: Any, a: Any, b: Any) -> Any:
+    """SciPy's function fails for a tiny a, and far in the tails. There, mix gamma tails."""
+    def term(k: Any, m: Any, rate: Any, level: Any) -> Any:
+        weight = np.exp(special.xlogy(k, rate) - rate - special.gammaln(k + 1))
+        return weight * gamma_tail(m + k, level)
+
+    m, a, b = np.broadcast_arrays(m, np.where(abs(a) < 1e-100, 0.0, a), b)
+    value = np.array(tail(b * b, 2.0 * m, a * a))
+    far = (value < 1e-30) & (abs(a - b) < 40) & (a * b < 1e6)
+    if far.any():
+        m, a, b = m[far], a[far], b[far]
+        last = a * b / 2 + 9 * np.sqrt(a * b) + 40
+        value[far] = _accumulate(np.add, 0.0, term, 0 * last, last, m, a * a / 2, b * b / 2)
+    return value[()]
 ''',
     "_beta": '''
 @np.errstate(all="ignore")

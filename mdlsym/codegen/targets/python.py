@@ -3,6 +3,7 @@
 The code is written with ``np`` for the array library, and each printer puts its own name there.
 """
 
+import ast
 import keyword
 import math
 import re
@@ -125,7 +126,8 @@ class PythonPrinter(Printer):
         if len(line) <= WIDTH or not statement:
             return [line]
         start, code = statement.groups()
-        return wrap(line if re.fullmatch(r"_\w+\(.*\)", code) else f"{start}({code})")
+        is_one_call = isinstance(ast.parse(code, mode="eval").body, ast.Call)
+        return wrap(line if is_one_call and code.startswith("_") else f"{start}({code})")
 
     def guard(self, name: str, kernel: Kernel, description: Sequence[str] = ()) -> list[str]:
         outer, self.owner = self.locals, name

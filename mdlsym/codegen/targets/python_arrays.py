@@ -64,7 +64,8 @@ class PythonArrays(ArrayWriter):
         **{f"{op} hermitian": f"_spectral(np.{op}, {{0}})" for op in ("exp", "log", "sqrt")},
         **{f"{op} general": f'_matrix_function("{op}m", {{0}})' for op in ("exp", "log", "sqrt")},
         **{f"norm {n}": f"np.linalg.matrix_norm({{0}}, ord={code})" for n, code in _ORDERS.items()},
-        **{op: f"_{op}({{0}})" for op in ("argmax", "level", "exponents", "conj", "squares")},
+        **{op: f"_{op}({{0}})" for op in ("argmax", "level", "exponents", "compensated")},
+        **{op: f"_{op}({{0}})" for op in ("conj", "squares")},
         **{op: f"_{op}({{0}}, {{1}})" for op in ("pick", "others", "matmul", "solve", "kron")},
         **{op: f"_{op}({{all}})" for op in ("cholesky", "qr", "rows", "residual")},
     }
@@ -154,6 +155,14 @@ def _collected(terms: Any, axes: int) -> Any:
     row = np.stack(cells, -1) if cells else _real([])
     return row.reshape(*shape, *[1] * (axes - 1), len(cells))
 """,
+    "_compensated": '''
+def _compensated(terms: Any) -> Any:
+    """Add with twice the precision. The terms' leading bits lie on one grid, and add exactly."""
+    grid = 4.0 * abs(terms).sum(-1)[..., None]
+    grid = np.where(grid < 1e307, grid, 0.0)
+    leading = np.where(grid > 0, (terms + grid) - grid, 0.0)
+    return leading.sum(-1) + (terms - leading).sum(-1)
+''',
     "_argmax": '''
 def _argmax(terms: Any) -> Any:
     """Mark the first of the largest terms."""

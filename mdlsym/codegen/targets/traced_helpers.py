@@ -35,9 +35,12 @@ def _above(z: Any) -> Any:
 def _expint(n: Any, x: Any) -> Any:
     return _expint_real(n, x)
 """,
-    "_negative_ei": """
-def _negative_ei(x: Any) -> Any:
-    return -_expint_real(_real(1.0), -x)
+    "_ei": """
+def _ei(x: Any) -> Any:
+    k = _real(np.arange(1, 151))
+    near = 0.5772156649015329 + np.log(x) + (np.cumprod(x[..., None] / k, -1) / k).sum(-1)
+    far = np.exp(x / 2) / x * (1 + np.cumprod(k[:40] / x[..., None], -1).sum(-1)) * np.exp(x / 2)
+    return np.where(x < 0, -_expint_real(_real(1.0), -x), np.where(x < 45, near, far))
 """,
     "_erfcinv": """
 def _erfcinv(p: Any) -> Any:
@@ -120,6 +123,12 @@ def _exponent(x: Any) -> Any:
 def _times_power_of_two(x: Any, k: Any) -> Any:
     return x * jax.lax.bitcast_convert_type((k.astype(jnp.int64) + 1023) << 52, jnp.float64)
 """,
+    "_erfcx": '''
+def _erfcx(x: Any) -> Any:
+    """JAX's function underflows on the way, near 26.6."""
+    tail = _polynomial(1 / (x * x), 162.421875, -29.53125, 6.5625, -1.875, 0.75, -0.5, 1.0)
+    return jnp.where(x > 26, 0.5641895835477563 * tail / x, special.erfcx(x))
+''',
     "_erfinv": """
 def _erfinv(x: Any) -> Any:
     return jnp.where(abs(x) < 0.5, special.erfinv(x), jnp.sign(x) * _erfcinv(1 - abs(x)))
