@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from mdlsym.errors import InputError, OutOfReach
-from mdlsym.formula.build import make
+from mdlsym.formula.build import ONE, make
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import BINDERS, MOMENTS, RELATIONS, Node, contains, free_names, walk
 
@@ -41,10 +41,33 @@ def pose(trees: Sequence[Node], scope: Scope, gradient: Sequence[str] = ()) -> P
             from mdlsym.calculus import resolve
 
             derivation = resolve(value, scope)
-            values[place] = derivation.tree
+            values[place] = _by_entries(derivation.tree)
             scope = replace(scope, constraints=(*scope.constraints, *derivation.conditions))
             _check_size(derivation.tree)
     return Problem(tuple(values), _arguments(values, scope, named))
+
+
+def _by_entries(tree: Node) -> Node:
+    """Write each sum of multiples of all unit vectors, as in a gradient, as the list of those."""
+    if not tree.shape or not tree.args:
+        return tree
+    if tree.op == "sum" and tree.shape == (tree.args[3], ONE) and tree.args[2] == ONE:
+        body, index = tree.args[:2]
+        unit = make("column", make("identity", tree.args[3]), index)
+        if entry := _multiple(body, unit):
+            return make("array", entry, *tree.args[1:])
+    return replace(tree, args=tuple(map(_by_entries, tree.args)))
+
+
+def _multiple(vector: Node, unit: Node) -> Node | None:
+    """Return the scalar by which a vector is a multiple of another."""
+    if vector == unit or not vector.shape:
+        return ONE if vector.shape else vector
+    is_scaled = vector.op in ("mul", "div") and sum(bool(arg.shape) for arg in vector.args) == 1
+    if vector.op != "add" and not is_scaled:
+        return None
+    parts = [_multiple(arg, unit) for arg in vector.args]
+    return make(vector.op, *filter(None, parts)) if all(parts) else None
 
 
 def _right_side(tree: Node, named: set[str]) -> Node:

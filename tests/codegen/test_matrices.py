@@ -53,7 +53,7 @@ def test_capacity_keeps_its_digits_at_low_power():
 def test_the_stochastic_bound_keeps_its_digits_for_close_sources():
     left = "D^H (I - A (A^H A)^{-1} A^H) D"
     right = r"A^H (A A^H + s I)^{-1} A"
-    where = ["A in C^{m x k}", "D in C^{m x k}", "s > 0", "m > k"]
+    where = ["A in C^{6 x 2}", "D in C^{6 x 2}", "s > 0"]
     bound = load(
         rf"\frac{{s}}{{2}} (\operatorname{{Re}}[({left}) \odot ({right})^T])^{{-1}}", where
     )

@@ -14,7 +14,7 @@ CASES = {
     "scaled": (r"\|x\|", [], [3e200, 4e200], 5e200),
     "centred": (rf"\frac{{1}}{{n}} \sum_i x_i^2 - ({MEAN})^2", [], [1e9 + 1, 1e9 + 3], 1),
     "rounded mean": (
-        rf"\sum_i (x_i - {MEAN})^4 / (\sum_i (x_i - {MEAN})^2)^2",
+        rf"(\sum_i (x_i - {MEAN})^4) / (\sum_i (x_i - {MEAN})^2)^2",
         [],
         [1, 1 + 2**-52],
         0.5,

@@ -40,6 +40,8 @@ def lower(expr: Expr) -> Expr:
             return _sum(expr)
         case "mul" | "pow":
             return _product(expr)
+        case "within" if expr.value:  # a series near 1, which needs no wide numbers
+            return node("in_doubles", lower(expr.args[0]))
         case "within" | "shared":
             return lower(expr.args[0])
         case "plain" if expr.args[0].op in PRIMITIVES:  # its caller has chosen the side of a cut

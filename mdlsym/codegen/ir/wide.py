@@ -266,6 +266,8 @@ def widen(expr: Expr) -> Expr:
         if inner.op == "sqrt" or not inner.args:
             return widen(inner)
         return _wide(node(inner.op, *(narrow(widen(arg)) for arg in inner.args)))
+    if op == "in_doubles":
+        return _wide(_in_doubles(expr.args[0]))
     args = [widen(arg) for arg in expr.args]
     if op in COMPARISONS:
         return _compare(op, expr.args, args)
@@ -282,6 +284,14 @@ def widen(expr: Expr) -> Expr:
     if name in _ON_PAIRS or name in _EXTENDED:
         return _call(name, *args)
     return _wide(node(op, *map(narrow, args), value=expr.value))
+
+
+@lru_cache(maxsize=1 << 12)
+def _in_doubles(expr: Expr) -> Expr:
+    """Leave the arithmetic of an expression in doubles, and widen only the functions in it."""
+    if expr.op in _ARITHMETIC:
+        return node(expr.op, *map(_in_doubles, expr.args))
+    return narrow(widen(expr))
 
 
 def _compare(op: str, sides: tuple[Expr, ...], wide: list[Expr]) -> Expr:

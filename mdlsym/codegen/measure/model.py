@@ -107,6 +107,7 @@ _IEEE: dict[str, Callable[..., Any]] = {
     "re": np.real,
     "im": np.imag,
     "conj": np.conj,
+    "in_doubles": lambda x: x,
     "above": lambda z: z + 0j,
     "two_to": lambda k: scale(np.ones(k.shape), k),
     "complex": _complex,

@@ -68,7 +68,7 @@ def nested(ratio: Callable[[int], Expr], length: int, valid: Expr) -> Expr:
     total = ONE
     for k in range(length, 1, -1):
         total = 1 + ratio(k) * total
-    return 1 + ratio(1) * node("within", total, valid)
+    return 1 + ratio(1) * node("within", total, valid, value="near one")
 
 
 def small_order(order: Expr) -> int | None:

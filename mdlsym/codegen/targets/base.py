@@ -95,7 +95,7 @@ def safe_bits(direct: Expr) -> int:
         else:
             reach[part] = (
                 max(degrees),
-                max(slacks) + 53 * (part.op not in ("neg", "abs", "where", "tuple")),
+                max(slacks) + 53 * (part.op not in ("neg", "abs", "where", "tuple", "in_doubles")),
             )
     return int(
         min(((1000 - slack) / degree for degree, slack in reach.values() if degree), default=999)
@@ -333,6 +333,8 @@ class Printer(ABC):
             if op in ("lt", "le") and expr.args[0].op == "literal":
                 return f"{right} {self.signs[op].replace('<', '>')} {left}", level
             return f"{left} {self.signs.get(op, op)} {right}", level
+        if op == "in_doubles":
+            return operands[0]
         if op == "neg":
             return f"-{tight(operands[0], 7)}", 5
         if op == "tuple":
