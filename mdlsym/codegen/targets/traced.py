@@ -98,6 +98,12 @@ class JaxPrinter(TracedPrinter):
     }
     test_setup = '\npytest.importorskip("jax").config.update("jax_enable_x64", True)'
 
+    def expression(self, expr: Expr, operands: list[Text]) -> Text:
+        code, level = super().expression(expr, operands)
+        if expr.op == "call" and expr.value.name.startswith("normalise"):
+            return f"_unfused({code.replace('(', ', ', 1)}", level
+        return code, level
+
 
 class TorchPrinter(TracedPrinter):
     library, module, helpers, array = Library("torch"), "torch", TORCH_HELPERS, "torch.Tensor"

@@ -46,10 +46,11 @@ def _ei(x: Any) -> Any:
 def _erfcinv(p: Any) -> Any:
     return special.ndtri(p / 2) * -0.7071067811865476
 """,
-    "_zeta": """
+    "_zeta": '''
 def _zeta(s: Any, a: Any) -> Any:
-    return special.zeta(s, a)
-""",
+    """The library's function is NaN for a huge s, where only the first term counts."""
+    return np.where(s > 1e4, a**-s, special.zeta(np.where(s > 1e4, 2.0, s), a))
+''',
     "_polygamma": """
 def _polygamma(n: Any, x: Any) -> Any:
     size = np.exp(special.gammaln(n + 1)) * special.zeta(n + 1, x)
@@ -133,6 +134,15 @@ def _erfcx(x: Any) -> Any:
 def _erfinv(x: Any) -> Any:
     return jnp.where(abs(x) < 0.5, special.erfinv(x), jnp.sign(x) * _erfcinv(1 - abs(x)))
 """,
+    "_unfused": '''
+@partial(jax.jit, static_argnums=0)
+def _unfused(function: Any, *args: Any) -> Any:
+    """Keep XLA from fusing across a step. Its time to compile a long chain would explode."""
+    def never(*args: Any) -> Any:
+        return jax.tree.map(jnp.zeros_like, function(*args))
+
+    return jax.lax.cond(jax.lax.optimization_barrier(jnp.array(True)), function, never, *args)
+''',
     "_redone": """
 def _redone(is_lost: Any, wide: Any, args: Any, values: Any) -> Any:
     def redo() -> Any:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-_BLOCK = 48000  # points at a time, so that the intermediates stay in the cache
+_BLOCK = 32768  # points at a time, so that the intermediates stay in the cache
 
 
 def excess(c: ArrayLike) -> NDArray[np.float64]:
@@ -20,7 +20,7 @@ def excess(c: ArrayLike) -> NDArray[np.float64]:
     Formula: \frac{c^{2} \Gamma\left(\frac{2}{c}\right)}{\Gamma^{2}\left(\frac{1}{c}\right)}
         - 1
     Domain: c \in \mathbb{R}; c > 0. The caller checks it.
-    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1084
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1090
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_excess_direct, _excess_wide, None, np.float64,
@@ -78,7 +78,8 @@ def leak_bound(
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_leak_bound_direct, _leak_bound_wide, None,
-        np.float64, _real(e_i), _real(e_j), _real(gamma_i), _real(gamma_j), _real(L), alike=True)
+        np.float64, _real(e_i), _real(e_j), _real(gamma_i), _real(gamma_j), _real(L),
+        alike=True, fills=True)
     return result
 
 
@@ -149,7 +150,7 @@ def leak_bias_real(
         \gamma_{j} \in \mathbb{R}; r \in \mathbb{R}; p \in \mathbb{R}; e_{i} \geq 0; e_{j}
         \geq 0; 0 \leq \gamma_{i}; \gamma_{i} < 1; 0 \leq \gamma_{j}; \gamma_{j} < 1. The
         caller checks it.
-    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1147
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1148
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_leak_bias_real_direct, _leak_bias_real_wide, None,
@@ -226,11 +227,11 @@ def _excess_series(c: Any, t1: Any, t2: Any, t3: Any, t4: Any, t5: Any, c_square
 
 
 def _excess_series_2(c: Any, t1: Any, c_squared: Any) -> Any:
-    t2 = _polynomial(0.25 * c_squared, 0.0008417508417508417, -0.0005952380952380953,
-        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
+    t2 = _polynomial(0.25 * c_squared, -0.0005952380952380953, 0.0007936507936507937,
+        -0.002777777777777778, 0.08333333333333333)
     t3 = 0.5 * np.log(0.07957747154594767 / c) + 0.5 * c * t2
-    t4 = _polynomial(c_squared, 0.0008417508417508417, -0.0005952380952380953,
-        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
+    t4 = _polynomial(c_squared, -0.0005952380952380953, 0.0007936507936507937,
+        -0.002777777777777778, 0.08333333333333333)
     return c_squared * np.exp(t3 + 1.3862943611198906 / c - 2.0 * c * t4)
 
 
@@ -240,7 +241,7 @@ def _excess_otherwise_2(c: Any, t1: Any, c_squared: Any) -> Any:
 
 
 def _excess_otherwise(c: Any, t1: Any, t2: Any, t3: Any, t4: Any, t5: Any, c_squared: Any) -> Any:
-    t6 = _branch(c < 0.025, _excess_series_2, _excess_otherwise_2, c, t1, c_squared)
+    t6 = _branch(c < 0.00625, _excess_series_2, _excess_otherwise_2, c, t1, c_squared)
     return t6 - 1.0
 
 
@@ -288,21 +289,21 @@ def _excess_wide(c: Any) -> Any:
     t17 = _widen(0.5)
     t18 = _wide_log(_wide_divide(_widen(0.07957747154594767), c_wide))
     t19 = _narrow(_wide_multiply(_widen(0.25), t11))
-    t20 = _polynomial(t19, 0.0008417508417508417, -0.0005952380952380953,
-        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
+    t20 = _polynomial(t19, -0.0005952380952380953, 0.0007936507936507937,
+        -0.002777777777777778, 0.08333333333333333)
     t21 = _wide_multiply(_wide_multiply(t17, c_wide), _widen(t20))
     t22 = _wide_divide(_widen(1.3862943611198906), c_wide)
-    t23 = _polynomial(_narrow(t11), 0.0008417508417508417, -0.0005952380952380953,
-        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
+    t23 = _polynomial(_narrow(t11), -0.0005952380952380953, 0.0007936507936507937,
+        -0.002777777777777778, 0.08333333333333333)
     t24 = _wide_add(_wide_add(_wide_multiply(t17, t18), t21), t22)
     t25 = _wide_multiply(_wide_multiply(t13, c_wide), _widen(t23))
     t26 = _wide_gamma(t2)
     t27 = _wide_multiply(t11, _wide_gamma(_wide_divide(t13, c_wide)))
     t28 = _wide_multiply(t11, _wide_exp(_wide_subtract(t24, t25)))
-    t29 = _select(c < 0.025, t28, _wide_divide(t27, _wide_multiply(t26, t26)))
+    t29 = _wide_divide(t27, _wide_multiply(t26, t26))
     t30 = _wide_expm1(_wide_subtract(t16, _wide_divide(t15, t11)))
-    t31 = _select(t8 & (_narrow(t7) > -0.75), t30, _wide_subtract(t29, t1))
-    return _narrow(t31)
+    t31 = _wide_subtract(_select(c < 0.00625, t28, t29), t1)
+    return _narrow(_select(t8 & (_narrow(t7) > -0.75), t30, t31))
 
 
 def _scale_bound_direct(c_i: Any, L: Any) -> Any:
@@ -325,7 +326,14 @@ def _phase_bound_wide(c_i: Any, gamma_i: Any, L: Any) -> Any:
     return _narrow(t6)
 
 
-def _leak_bound_direct(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, L: Any) -> Any:
+def _leak_bound_direct(
+    e_i: Any,
+    e_j: Any,
+    gamma_i: Any,
+    gamma_j: Any,
+    L: Any,
+    out: Any = None,
+) -> Any:
     # In place, to allocate less.
     t1 = e_j + 1.0
     t1 *= 0.5
@@ -364,8 +372,7 @@ def _leak_bound_direct(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, L: Any) -
     t3 += t5
     t3 *= L
     t1 /= t3
-    t2 -= t1
-    return t2
+    return np.subtract(t2, t1, out)
 
 
 def _leak_bound_wide(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, L: Any) -> Any:
@@ -464,15 +471,15 @@ def _leak_bias_real_otherwise(
 ) -> Any:
     t1 = e_i < 1.0
     t2 = gamma_i - 1.0
-    t3 = abs(t2)
+    t3 = abs(t2) < 0.0078125
     t4 = e_i * gamma_i
     t5 = gamma_j - 1.0
     t6 = t2 + t5 + t2 * t5
-    t7 = _branch(t1 & (t3 < 0.0078125), _leak_bias_real_shifted, _leak_bias_real_otherwise_2,
-        gamma_i, gamma_j, t4, t6)
+    t7 = _branch(t1 & t3, _leak_bias_real_shifted, _leak_bias_real_otherwise_2, gamma_i,
+        gamma_j, t4, t6)
     t8 = gamma_i - gamma_j
-    t9 = _branch(((t3 < 0.5) & t1) & (abs(t5) < 0.03125), _leak_bias_real_shifted_2,
-        _leak_bias_real_otherwise_3, e_i, gamma_i, gamma_j, t6)
+    t9 = _branch(t3 & t1, _leak_bias_real_shifted_2, _leak_bias_real_otherwise_3, e_i, gamma_i,
+        gamma_j, t6)
     t10 = t6 * t6
     t11 = -(e_j + 1.0) * (p * (t7 - t8) + r * (gamma_i * t8 + t9))
     return t11 / (e_i * e_j * t10 + e_i * t10 + e_j * t10 + t8 * t8)
@@ -496,28 +503,26 @@ def _leak_bias_real_wide(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any,
     t3 = _widen(1.0)
     t4 = e_i < 1.0
     t5 = _wide_subtract(gamma_i_wide, t3)
-    t6 = _narrow(_wide_abs(t5))
+    t6 = _narrow(_wide_abs(t5)) < 0.0078125
     t7 = _wide_multiply(e_i_wide, gamma_i_wide)
     t8 = _wide_subtract(gamma_j_wide, t3)
     t9 = _wide_add(_wide_add(t5, t8), _wide_multiply(t5, t8))
     t10 = _wide_multiply(gamma_i_wide, gamma_j_wide)
     t11 = _wide_multiply(t7, _wide_subtract(t10, t3))
     t12 = _wide_subtract(gamma_i_wide, gamma_j_wide)
-    t13 = _select(t4 & (t6 < 0.0078125), _wide_multiply(t7, t9), t11)
-    t14 = ((t6 < 0.5) & t4) & (_narrow(_wide_abs(t8)) < 0.03125)
-    t15 = _wide_multiply(e_i_wide, _wide_subtract(t3, t10))
-    t16 = _select(t14, _wide_multiply(_wide_negate(e_i_wide), t9), t15)
-    t17 = _wide_add(_wide_multiply(gamma_i_wide, t12), t16)
-    t18 = _wide_multiply(p_wide, _wide_subtract(t13, t12))
-    t19 = _wide_add(t18, _wide_multiply(r_wide, t17))
-    t20 = _wide_multiply(t9, t9)
-    t21 = _wide_multiply(_wide_multiply(e_i_wide, e_j_wide), t20)
-    t22 = _wide_add(t21, _wide_multiply(e_i_wide, t20))
-    t23 = _wide_add(t22, _wide_multiply(e_j_wide, t20))
-    t24 = _wide_multiply(_wide_negate(_wide_add(e_j_wide, t3)), t19)
-    t25 = _wide_divide(t24, _wide_add(t23, _wide_multiply(t12, t12)))
-    t26 = (t2 & (p_wide[0] == 0.0)) & (r_wide[0] == 0.0)
-    return _narrow(_select(t26, _widen(0.0), t25))
+    t13 = _wide_subtract(_select(t4 & t6, _wide_multiply(t7, t9), t11), t12)
+    t14 = _wide_multiply(e_i_wide, _wide_subtract(t3, t10))
+    t15 = _select(t6 & t4, _wide_multiply(_wide_negate(e_i_wide), t9), t14)
+    t16 = _wide_add(_wide_multiply(gamma_i_wide, t12), t15)
+    t17 = _wide_add(_wide_multiply(p_wide, t13), _wide_multiply(r_wide, t16))
+    t18 = _wide_multiply(t9, t9)
+    t19 = _wide_multiply(_wide_multiply(e_i_wide, e_j_wide), t18)
+    t20 = _wide_add(t19, _wide_multiply(e_i_wide, t18))
+    t21 = _wide_add(t20, _wide_multiply(e_j_wide, t18))
+    t22 = _wide_multiply(_wide_negate(_wide_add(e_j_wide, t3)), t17)
+    t23 = _wide_divide(t22, _wide_add(t21, _wide_multiply(t12, t12)))
+    t24 = (t2 & (p_wide[0] == 0.0)) & (r_wide[0] == 0.0)
+    return _narrow(_select(t24, _widen(0.0), t23))
 
 
 def _leak_bias_imag_limit(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any, p: Any) -> Any:
@@ -534,6 +539,7 @@ def _leak_bias_imag_otherwise(
 ) -> Any:
     # In place, to allocate less.
     t1 = e_j + 1.0
+    t1 *= -1.0
     t2 = gamma_i + gamma_j
     t3 = e_i * gamma_i
     t4 = gamma_i * gamma_j
@@ -557,7 +563,6 @@ def _leak_bias_imag_otherwise(
     t2 *= t2
     t3 += t2
     t1 /= t3
-    t1 *= -1.0
     return t1
 
 
@@ -749,10 +754,10 @@ def _quietly(function: Any, args: Any) -> Any:
 
 
 @np.errstate(all="ignore", over="raise", under="raise")
-def _in_doubles(direct: Any, wide: Any, args: Any) -> Any:
+def _in_doubles(direct: Any, wide: Any, args: Any, *out: Any) -> Any:
     """Evaluate in doubles or, if an intermediate leaves their range, with wider exponents."""
     try:
-        return direct(*args) if wide else _quietly(direct, args)
+        return direct(*args, *out) if wide else _quietly(direct, (*args, *out))
     except FloatingPointError:
         return _quietly(wide, args)
 
@@ -774,7 +779,8 @@ def _in_blocks(shape: tuple[int, ...], args: Any, alike: bool) -> Any:
 
 
 def _evaluate(
-    direct: Any, wide: Any, outside: Any, kind: Any, *args: Any, alike: bool = False
+    direct: Any, wide: Any, outside: Any, kind: Any, *args: Any, alike: bool = False,
+    fills: bool = False,
 ) -> Any:
     """Apply a function to arrays. It is NaN outside the domain."""
     shapes = [arg.shape for arg in args if arg.ndim]
@@ -783,9 +789,10 @@ def _evaluate(
         return kind(np.nan if is_outside else _in_doubles(direct, wide, args))
     result = np.empty(np.broadcast_shapes(*shapes), kind)
     for part, block in _in_blocks(result.shape, args, alike):
-        result[part] = _in_doubles(direct, wide, block)
-        if outside and (is_outside := outside(*block)).any():
-            np.copyto(result[part], np.nan, where=is_outside)
+        out = result[part]
+        out[...] = _in_doubles(direct, wide, block, *[out] * fills)
+        if outside and np.count_nonzero(is_outside := outside(*block)):
+            np.copyto(out, np.nan, where=is_outside)
     return result
 
 

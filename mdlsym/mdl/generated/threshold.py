@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-_BLOCK = 48000  # points at a time, so that the intermediates stay in the cache
+_BLOCK = 32768  # points at a time, so that the intermediates stay in the cache
 
 
 def level(L: ArrayLike, n: ArrayLike, d: ArrayLike) -> NDArray[np.float64]:
@@ -208,10 +208,10 @@ def _quietly(function: Any, args: Any) -> Any:
 
 
 @np.errstate(all="ignore", over="raise", under="raise")
-def _in_doubles(direct: Any, wide: Any, args: Any) -> Any:
+def _in_doubles(direct: Any, wide: Any, args: Any, *out: Any) -> Any:
     """Evaluate in doubles or, if an intermediate leaves their range, with wider exponents."""
     try:
-        return direct(*args) if wide else _quietly(direct, args)
+        return direct(*args, *out) if wide else _quietly(direct, (*args, *out))
     except FloatingPointError:
         return _quietly(wide, args)
 
@@ -233,7 +233,8 @@ def _in_blocks(shape: tuple[int, ...], args: Any, alike: bool) -> Any:
 
 
 def _evaluate(
-    direct: Any, wide: Any, outside: Any, kind: Any, *args: Any, alike: bool = False
+    direct: Any, wide: Any, outside: Any, kind: Any, *args: Any, alike: bool = False,
+    fills: bool = False,
 ) -> Any:
     """Apply a function to arrays. It is NaN outside the domain."""
     shapes = [arg.shape for arg in args if arg.ndim]
@@ -242,9 +243,10 @@ def _evaluate(
         return kind(np.nan if is_outside else _in_doubles(direct, wide, args))
     result = np.empty(np.broadcast_shapes(*shapes), kind)
     for part, block in _in_blocks(result.shape, args, alike):
-        result[part] = _in_doubles(direct, wide, block)
-        if outside and (is_outside := outside(*block)).any():
-            np.copyto(result[part], np.nan, where=is_outside)
+        out = result[part]
+        out[...] = _in_doubles(direct, wide, block, *[out] * fills)
+        if outside and np.count_nonzero(is_outside := outside(*block)):
+            np.copyto(out, np.nan, where=is_outside)
     return result
 
 
