@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mdlsym import calculus, ica, mdl, rmt
     from mdlsym.api.checking import assert_holds, check
     from mdlsym.api.deriving import Derivation, derive
+    from mdlsym.api.documents import check_document
     from mdlsym.api.emitting import emit
     from mdlsym.claims import Verdict
 
@@ -24,6 +25,7 @@ __all__ = [
     "assert_holds",
     "calculus",
     "check",
+    "check_document",
     "derive",
     "emit",
     "ica",
@@ -35,6 +37,7 @@ _HOMES = {
     "Verdict": "claims",
     **dict.fromkeys(("assert_holds", "check"), "api.checking"),
     **dict.fromkeys(("Derivation", "derive"), "api.deriving"),
+    "check_document": "api.documents",
     "emit": "api.emitting",
 }
 

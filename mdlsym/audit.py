@@ -1,19 +1,20 @@
 """Find the papers, and judge their claims."""
 
-import re
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from mdlsym import runner
 from mdlsym.claims import Claim, Paper, Reading, Verdict
 from mdlsym.errors import InputError, ReadError
 from mdlsym.report.contents import Figure, Section
+
+if TYPE_CHECKING:
+    from mdlsym.theory.document import Document
 
 T = TypeVar("T")
 
@@ -80,16 +81,27 @@ def _judged(reading: Reading, judge: Callable[[Reading], Verdict] | None) -> Ver
 
 def _in_its_document(claim: Claim, path: Path, declarations: Path) -> Verdict:
     """Check a document with the claim's formula under the claim's label."""
+    from mdlsym.checks.steps.judging import judge_chain
+    from mdlsym.theory.verdicts import judge_document
+
+    (printed,) = (e for e in _document(path, declarations).entries if e.label == claim.label)
+    is_printed = printed.passage.quoted.split() == claim.latex.split()
+    document = _document(path, declarations, *() if is_printed else (claim.label, claim.latex))
+    return judge_document(document, partial(map, judge_chain), [claim.label])[0]
+
+
+@lru_cache(4)
+def _document(path: Path, declarations: Path, label: str = "", latex: str = "") -> "Document":
+    """Read a document, with another formula under one label if that is given."""
+    from mdlsym.latex.source import Text, read_source
     from mdlsym.theory.document import read_document
 
-    display = rf"(\\tag\{{{re.escape(claim.label)}\}}).*?(\\end\{{equation)"
-    text = path.read_text(encoding="utf-8")
-    text = re.sub(display, lambda found: found[1] + claim.latex + found[2], text, flags=re.DOTALL)
-    with TemporaryDirectory() as folder:
-        (copy := Path(folder, path.name)).write_text(text, encoding="utf-8")
-        equations = read_document(copy, (), declarations).equations
-    reading = next(each.reading for each in equations if each.label == claim.label)
-    return Verdict("unread", reading) if isinstance(reading, str) else _judged(reading, None)
+    source = read_source(path)
+    for display in (event for event in source.events if not isinstance(event, Text)):
+        for k, passage in enumerate(display):
+            if label and passage.number == label:
+                display[k] = replace(passage, source=latex, quoted=latex, macros=[])
+    return read_document(source, (), declarations)
 
 
 def judge_by_label(name: str, label: str) -> Verdict:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import Node
+if TYPE_CHECKING:
+    from mdlsym.formula.scope import Scope
+    from mdlsym.formula.tree import Node
 
 Status = Literal["refuted", "suspect", "undecided", "unread", "supported", "proved", "definition"]
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -120,17 +121,6 @@ class Reading:
     missing: str = ""
     written: Node | None = None
     alternatives: tuple[tuple[Mapping[str, str], Reading], ...] = ()
-
-
-@dataclass(frozen=True)
-class Equation:
-    """A formula found in a document, with its reading or the reason why it has none."""
-
-    label: str
-    latex: str
-    reading: Reading | str
-    file: str = ""
-    line: int = 0
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,15 @@ from mdlsym.latex import read_formula, read_scope
 
 
 def declared(where: Iterable[str]) -> Scope:
-    """Read one declaration or several."""
+    return read_scope(lines_of(where))
+
+
+def lines_of(where: Iterable[str]) -> list[str]:
+    """Take one declaration or several."""
     lines = [where] if isinstance(where, str) or not isinstance(where, Iterable) else list(where)
     if not all(isinstance(line, str) for line in lines):
         raise InputError("where takes declarations as text, such as ['x > 0']")
-    return read_scope(lines)
+    return lines
 
 
 def read(formula: Any, scope: Scope) -> Reading:

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 def check(
     file: Annotated[
-        Path | None, Argument(metavar="[FILE]", help="A LaTeX or Markdown document.")
+        Path | None,
+        Argument(metavar="[FILE]", help="LaTeX, Markdown, a notebook, a folder or an archive."),
     ] = None,
     formula: Annotated[
         str | None, Option(metavar="LATEX", help="One formula, in place of a file.")
@@ -32,6 +33,10 @@ def check(
     draft: Annotated[
         Path | None, Option(metavar="FILE", help="Write such a file for you to correct, and stop.")
     ] = None,
+    main: Annotated[
+        str | None, Option(metavar="NAME", help="The file to read, where there are several.")
+    ] = None,
+    everything: Annotated[bool, Option("--all", help="List every equation.")] = False,
     as_json: Json = False,
     html: Html = None,
     scripts: Annotated[
@@ -44,50 +49,53 @@ def check(
 ) -> None:
     r"""Check a formula, or every displayed equation of a document.
 
-    Exits with 1 if anything is refuted, else 3 if anything is undecided or unread, else 0.
+    Exits with 1 if anything is refuted or suspect, else 3 if anything is left open, else 0.
 
     Example: mdlsym check --formula '\sqrt{x^2} = x' --where 'x in R'
     """
-    from mdlsym.api import checking
+    from mdlsym.api import checking, documents
     from mdlsym.files import write_atomically
     from mdlsym.report import terminal
-    from mdlsym.report.contents import Section
+    from mdlsym.report.contents import Section, wanted
     from mdlsym.report.records import to_json
 
     if (file is None) == (formula is None):
         raise InputError("give either a FILE or --formula LATEX")
-    if file is None and (declarations or draft):
-        raise InputError("--declarations and --draft go with a FILE; a formula takes --where")
+    if file is None and (declarations or draft or main):
+        raise InputError(
+            "--declarations, --draft and --main go with a FILE; a formula takes --where"
+        )
     if draft and (as_json or html or scripts):
         raise InputError("--draft checks nothing, so it takes no --json, --html or --scripts")
 
-    if file is None:
-        equations, warnings, paths = [checking.as_equation(formula, where or [])], [], []
-    else:
-        document = _read(file, where or [], declarations)
-        if draft:
-            return _write_draft(document, draft)
-        equations, warnings, paths = document.equations, document.warnings, document.paths
-    inputs = [file, declarations, *map(Path, paths)]
+    document = file and _read(file, main, where or [], declarations)
+    if document and draft:
+        return _write_draft(document, draft)
+    inputs = [file, declarations, *map(Path, document.source.paths if document else ())]
     if html:
         require_writable(html, [*inputs, scripts])
     if scripts:
         _require_folder(scripts)
 
     limit = checking.TIMEOUT if timeout is None else timeout
-    with progress("Checking", len(equations)) as advance:
-        verdicts = checking.check_equations(equations, timeout=limit, advance=advance)
+    if document:
+        with progress("Checking", len(document.chains)) as advance:
+            verdicts = documents.judged(document, timeout=limit, advance=advance)
+    else:
+        verdicts = [checking.check(formula, where or [], timeout=limit)]
 
+    notes = wanted(verdicts)
     if html:
         from mdlsym.report.page import to_html
 
-        section = Section(file.name if file else "A formula", verdicts, warnings)
+        notes_in_full = [*notes, *(document.warnings if document else ())]
+        section = Section(file.name if file else "A formula", verdicts, notes_in_full)
         write_atomically(html, to_html([section]))
     screen = terminal.Screen()
     if as_json:
         print(to_json(verdicts))
     elif file:
-        screen.show(terminal.document(verdicts, screen.width))
+        screen.show(terminal.document(verdicts, screen.width, everything, notes))
     else:
         screen.show(terminal.details(verdicts[0], screen.width))
     if html:
@@ -95,21 +103,19 @@ def check(
     if scripts:
         _save_scripts(verdicts, scripts, inputs)
     statuses = {verdict.status for verdict in verdicts}
-    raise Exit(1 if "refuted" in statuses else 3 if statuses & {"undecided", "unread"} else 0)
+    is_faulty = statuses & {"refuted", "suspect"}
+    raise Exit(1 if is_faulty else 3 if statuses & {"undecided", "unread"} else 0)
 
 
-def _read(file: Path, where: list[str], declarations: Path | None) -> "Document":
-    from mdlsym.theory.document import read_document
+def _read(file: Path, main: str | None, where: list[str], declarations: Path | None) -> "Document":
+    from mdlsym.api.documents import opened
+    from mdlsym.latex.source import read_source
 
     if re.search(r"[=<>]", str(file)) and not file.exists():
         raise InputError(f"there is no file {file}; a formula goes after --formula")
-    document = read_document(file, where, declarations)
+    document = opened(read_source(file, main), where, declarations)
     for warning in document.warnings:
         tell(f"warning: {warning}")
-    if not document.equations:
-        raise InputError(
-            f"{file} has no displayed equation, so nothing was checked; inline $...$ is not read"
-        )
     return document
 
 
@@ -121,7 +127,7 @@ def _write_draft(document: "Document", path: Path) -> None:
     if path.exists():
         raise InputError(f"{path} exists and may hold your corrections; remove it or name another")
     write_atomically(path, draft(document))
-    tell(f"wrote {path}; correct it, then check with --declarations {path}")
+    tell(f"wrote {path}; uncomment what is right, then check with --declarations {path}")
 
 
 def _require_folder(folder: Path) -> None:

@@ -126,6 +126,13 @@ def coverage(verdicts: Sequence[Verdict]) -> str:
     return f"{decided}{rest * (unchecked > 0)}."
 
 
+def wanted(verdicts: Sequence[Verdict]) -> list[str]:
+    """Name the few symbols that the most undecided steps are waiting for."""
+    waiting = Counter(name for step in steps_of(verdicts) for name in step.missing)
+    named = [f"${name}$ ({plural(count, 'step')})" for name, count in waiting.most_common(5)]
+    return [f"Declare or define these first: {', '.join(named)}."] * bool(named)
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 

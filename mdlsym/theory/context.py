@@ -7,7 +7,6 @@ from mdlsym.formula.scope import Scope
 from mdlsym.latex.declarations.scopes import declare
 from mdlsym.latex.declarations.statements import Statement
 from mdlsym.latex.grammar.cursor import texts
-from mdlsym.latex.grammar.names import Name
 
 Key = tuple[str, bool]
 
@@ -22,17 +21,12 @@ class Context:
         """The user's constraints by each name that they use; limits are under ''."""
         self.recent: set[Statement] = set()
         """What was said since the last formula: such statements add to each other."""
-        self.local: set[Statement] = set()
-        """What was said since the last heading."""
-        self.modelled: set[str] = set()
-        """The user's symbols to which a formula has since given a value."""
         self.scope: Callable[[tuple[Statement, ...]], Scope] = lru_cache(256)(declare)
 
     def add(self, said: Iterable[Statement]) -> None:
         """Declare symbols anew. A mere bound or property keeps the symbol's set."""
         for statement in said:
             self.recent.add(statement)
-            self.local.add(statement)
             if statement.origin == "user" and statement.kind in (
                 "constraint",
                 "limit",
@@ -46,7 +40,6 @@ class Context:
             for name, subject in zip(statement.names, statement.subjects, strict=True):
                 if statement.origin == "user":
                     slot = self.user.setdefault(subject, [])
-                    self.modelled.discard(subject)
                     for bold in (False, True):
                         self.text.pop((subject, bold), None)
                 elif subject not in self.user:
@@ -75,13 +68,18 @@ class Context:
 
     def forget(self, keep: Callable[[Statement], bool]) -> None:
         """Drop what the text said, at a heading."""
-        self.local.clear()
-        self.modelled.clear()
         self.text = {key: kept for key, old in self.text.items() if (kept := [*filter(keep, old)])}
 
-    def definition(self, name: Name) -> Statement | None:
-        said = self.text.get((name.whole, name.bold), [])
-        return next((statement for statement in said if statement.kind == "definition"), None)
+    def copy(self) -> "Context":
+        other = Context()
+        other.text = {key: list(said) for key, said in self.text.items()}
+        return other
+
+    def shapes_of(self, statement: Statement) -> list[Statement]:
+        """Return the sets that the text has given to this statement's subject."""
+        pairs = zip(statement.subjects, statement.names, strict=True)
+        said = (old for subject, name in pairs for old in self.text.get((subject, name.bold), ()))
+        return [old for old in said if old.kind == "member"]
 
     def about(
         self,

@@ -1,104 +1,128 @@
-"""Read a whole document: each displayed formula, under what is declared where it stands."""
+"""Read a whole document as a theory: each chain of steps, with what is in force where it stands."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from os import PathLike
 from pathlib import Path
 
-from mdlsym.claims import Equation, Reading
 from mdlsym.errors import InputError, ReadError
-from mdlsym.latex.declarations import remarks
 from mdlsym.latex.declarations.scopes import read_statements
 from mdlsym.latex.declarations.statements import Statement
-from mdlsym.latex.grammar.cursor import split
-from mdlsym.latex.grammar.tokens import Refusal, Token, tokenize
-from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
-from mdlsym.latex.prose.reading import Prose, read_prose, trailing_clause
-from mdlsym.latex.source import Passage, Text, read_source
-from mdlsym.latex.source.rows import flattened
-from mdlsym.theory.context import Context
-from mdlsym.theory.definitions import Definitions
-from mdlsym.theory.doubts import Setting
-from mdlsym.theory.drafts import read_declarations
-from mdlsym.theory.equations import read_equation
+from mdlsym.latex.prose import Cue, Sentence, cue_of, sentences, trailing_clause
+from mdlsym.latex.prose.descriptions import declared
+from mdlsym.latex.source import Passage, Source, Text
+from mdlsym.latex.written import habits_of
+from mdlsym.theory import displays
+from mdlsym.theory.chains import Chain, Entry
+from mdlsym.theory.directives import Directive, read_directives
+from mdlsym.theory.force import Force
+from mdlsym.theory.names import names
+from mdlsym.theory.premises import Premise
+
+_THEOREMS = ("theorem", "lemma", "proposition", "corollary", "claim")
+_ASIDES = ("example", "exercise", "remark", "solution", "problem")
+_RUN_IN = re.compile(r"\W*(Theorem|Lemma|Proposition|Corollary|Proof)\b[^.:@]{0,40}[.:]")
+_SHORT_LIFE = 3
+"""For how many displays a number that the text gives to a symbol stays in force."""
 
 
 @dataclass(frozen=True)
 class Document:
-    """Every displayed formula of a document, in order, and what had to be skipped."""
+    """Every formula of a document, in order, and what had to be skipped."""
 
-    equations: list[Equation]
-    warnings: list[str]
-    paths: list[str]
+    entries: list[Entry]
+    chains: list[Chain]
+    source: Source
+    warnings: list[str] = field(default_factory=list)
 
 
 def read_document(
-    path: str | Path, where: Iterable[str] = (), declarations: str | Path | None = None
+    source: Source, where: Iterable[str] = (), declarations: str | PathLike[str] | None = None
 ) -> Document:
-    """Read a LaTeX or Markdown file.
+    """Read a document.
 
     Parameters
     ----------
     where
         Declarations that hold from the start, until a comment declares their symbol again.
     declarations
-        A file of declarations, as `draft` writes it.
+        A declarations file.
 
     Raises
     ------
     InputError
-        If a file or a declaration cannot be read, or the document is past a limit of size.
+        If a declaration cannot be read.
     """
-    source = read_source(path)
-    given = read_declarations(Path(declarations)) if declarations else {}
+    directives = read_directives(Path(declarations)) if declarations else {}
     first = read_statements(where)
     overridden = {name for statement in first for name in statement.subjects}
-    first += [s for s in given.pop("", []) if overridden.isdisjoint(s.subjects)]
-    prose = " ".join(event.text for event in source.events if isinstance(event, Text))
-    reader = _Reader(given, binary=bool(re.search(r"\bbits\b|base[- ~$]*(2|two)\b", prose)))
-    reader.declare(first)
-    equations = list(reader.read(source.events))
-    unused = [f"{declarations}: there is no equation labelled {label}" for label in given]
-    return Document(equations, source.warnings + unused, source.paths)
+    opening = directives.pop("", Directive()).statements
+    reader = _Reader(source, directives)
+    reader.declare([*first, *(s for s in opening if overridden.isdisjoint(s.subjects))])
+    reader.read()
+    unused = [f"{declarations}: there is no equation labelled {label}" for label in directives]
+    return Document(reader.entries, _with_strays(reader.chains), source, source.warnings + unused)
+
+
+def _with_strays(chains: list[Chain]) -> list[Chain]:
+    counts = Counter(name for chain in chains for tree in chain.trees for name in names(tree))
+    return [
+        replace(chain, strays=frozenset(n for n in names(*chain.trees) if counts[n] == 1))
+        for chain in sorted(chains, key=lambda chain: chain.place)
+        if chain.signs or not chain.entries[chain.homes[0]].is_inline
+    ]
 
 
 class _Reader:
-    def __init__(self, given: dict[str, list[Statement]], *, binary: bool) -> None:
-        self.given, self.binary = given, binary
-        self.context = Context()
-        self.definitions = Definitions(self.context)
-        self.lead = Prose()
-        self.labels: dict[str, int] = {}
+    def __init__(self, source: Source, directives: dict[str, Directive]) -> None:
+        self.events, self.directives = source.events, directives
+        self.force = Force(habits_of(displays.all_tokens(source)))
+        self.entries: list[Entry] = []
+        self.chains: list[Chain] = []
+        self.labels: Counter[str] = Counter()
+        self.lead: Sentence | None = None
+        self.spoken: list[Statement] = []
+        """What the sentence that leads to the next display declares."""
+        self.place = self.displays = self.located = 0
+        self.inline: tuple[tuple[str, int], ...] = ()
+        self.fleeting: list[tuple[int, Premise]] = []
+        self.previous: list[int] = []
+        """The positions of the chains of the last display, which a "where" may yet explain."""
+        self.theorem: list[tuple[Chain, list[Premise]]] | None = None
+        """The formulas of the theorem that is being stated."""
+        self.conclusions: list[tuple[Chain, list[Premise]]] = []
+        """Those that wait for the end of their proof, and are no premises of it."""
 
     def declare(self, said: list[Statement]) -> None:
-        self.context.add(said)
+        self.force.declare(said, "your declarations")
+        context = self.force.context
         for statement in said:  # so that a faulty one is reported, though nothing may use it
             if statement.kind != "definition":
-                self.context.scope(self.context.about(statement.uses, set(), lambda _: False))
+                context.scope(context.about(statement.uses, set(), lambda _: False))
 
-    def read(self, events: Iterable[list[Passage] | Text]) -> Iterator[Equation]:
-        taken = 0
-        comments: list[Text] = []
-        for event, following in pairwise([*events, Text("prose", "")]):
-            if isinstance(event, Text):
-                if event.kind == "where":
-                    comments.append(event)
-                else:
-                    self.text(replace(event, text=event.text[taken:]))
-                taken = 0
+    def read(self) -> None:
+        taken, comments = 0, list[Text]()
+        for event, following in pairwise([*self.events, Text("prose", "")]):
+            if not isinstance(event, Text):
+                self.comments(comments)
+                is_prose = isinstance(following, Text) and following.kind == "prose"
+                after = following if isinstance(following, Text) and is_prose else Text("prose", "")
+                clause = trailing_clause(after.text)
+                self.display(event, replace(after, text=clause))
+                taken, comments = len(clause), []
                 continue
-            self.comments(comments)
-            comments = []
-            after = (
-                following.text if isinstance(following, Text) and following.kind == "prose" else ""
-            )
-            clause = trailing_clause(after)
-            taken = len(clause)
-            yield from self.chain(event, clause)
-            self.context.recent.clear()
-            if not (self.lead.plain and self.lead.asserts):
-                self.lead = replace(self.lead, asserts=False, near=())
+            if event.kind == "where":
+                comments.append(event)
+            elif event.kind == "prose":
+                self.prose(replace(event, text=event.text[taken:]))
+            else:
+                self.structure(event.kind, event.text.lower())
+            taken = 0
+        self.structure("section", "")
 
     def comments(self, comments: list[Text]) -> None:
         said, comment = [], Text("where", "")
@@ -109,65 +133,146 @@ class _Reader:
         except ReadError as error:
             raise InputError(f"{comment.file}, line {comment.line}: {error}") from None
 
-    def text(self, text: Text) -> None:
-        if text.kind in ("begin", "end"):
-            return
-        if text.kind != "prose":
-            self.definitions.heading(text.kind)
-            self.lead = Prose()
-        elif text.text.strip():
-            self.lead = self.lead.then(read_prose(text.text))
-            self.context.add(self.lead.said)
+    def structure(self, kind: str, name: str) -> None:
+        self.lead, self.spoken = None, []
+        if kind == "begin" and name in _ASIDES:
+            self.force.open()
+        elif kind == "end" and name in _ASIDES:
+            self.force.close()
+        elif (kind, name) == ("begin", "proof") or (kind == "end" and name in _THEOREMS):
+            self.end_statement()
+        elif kind not in ("begin", "end") or name in (*_THEOREMS, "proof"):
+            self.end_statement()
+            self.end_proof()
+            self.theorem = [] if kind == "begin" else None
+            if kind not in ("begin", "end"):
+                self.force.heading(kind)
+
+    def end_statement(self) -> None:
+        """A theorem concludes with the formulas after its "then", or else with its last."""
+        stated, self.theorem = self.theorem or [], None
+        stated = [(c, p) for c, p in stated if not (c.cue.explains or c.cue.defines or c.role)]
+        drawn = [k for k, (chain, _) in enumerate(stated) if chain.cue.follows]
+        last = [
+            k for k, (chain, _) in enumerate(stated) if chain.homes[0] == stated[-1][0].homes[0]
+        ]
+        for chain, premises in stated[(*drawn, *last, 0)[0] :]:
+            if "define" not in chain.ops:
+                self.conclusions.append((chain, premises))
+        held = {premise for _, premises in self.conclusions for premise in premises}
+        if held:
+            self.force.keep(lambda premise: premise not in held)
+
+    def end_proof(self) -> None:
+        places = {chain.place: k for k, chain in enumerate(self.chains)} if self.conclusions else {}
+        for chain, _ in self.conclusions:
+            cue = replace(chain.cue, follows=True, changes=False)
+            self.chains[places[chain.place]] = self.force.informed(replace(chain, cue=cue))
+        for _, premises in self.conclusions:
+            self.force.add(premises)
+        self.conclusions = []
+
+    def prose(self, text: Text) -> None:
+        for sentence in sentences(text.text):
+            if heading := _RUN_IN.match(sentence.text):
+                self.structure("begin", heading[1].lower())
+            self.lead, self.spoken = sentence, self.sentence(sentence, text)
+
+    def sentence(self, sentence: Sentence, text: Text) -> list[Statement]:
+        """Take in what a sentence declares, and its inline equations."""
+        lines, said = [self.line_of(latex, text) for latex in sentence.formulas], declared(sentence)
+        if said:
+            self.force.declare(said, f"line {lines[0]}: “{_shortened(sentence.quoted)}”")
+        for slot, latex in enumerate(sentence.formulas):
+            if not re.search(r"=|\\(triangleq|coloneq|equiv)", latex):
+                continue
+            line = lines[slot]
+            before, _, after = sentence.text.partition(f"@{slot}@")
+            cue = cue_of(Sentence(before, ()), Sentence(after, ()))
+            passage = Passage(latex, latex, file=text.file, line=line, cell=text.cell)
+            entry = Entry(f"line {line}", passage, is_inline=True)
+            for chain in self.chains_of([entry], cue):
+                premises = displays.premises(chain, f"line {line}: ${latex}$")
+                self.chains.append(self.force.informed(chain))
+                if displays.is_a_value(chain) or cue.poses:
+                    self.fleeting += [(self.displays, premise) for premise in premises]
+                else:
+                    self.force.add(premises, anew=cue.defines)
+        return said
+
+    def line_of(self, latex: str, text: Text) -> int:
+        """Find the next inline formula of a text that has this source."""
+        if text.formulas is not self.inline:
+            self.inline, self.located = text.formulas, 0
+        for k in range(self.located, min(self.located + 20, len(self.inline))):
+            if "".join(latex.replace("~", " ").split()) in "".join(
+                self.inline[k][0].replace("~", " ").split()
+            ):
+                self.located = k + 1
+                return self.inline[k][1]
+        return text.line
+
+    def chains_of(self, entries: list[Entry], cue: Cue) -> list[Chain]:
+        start = len(self.entries)
+        found, entries = displays.read(entries, start, self.force.habits, cue)
+        self.entries += entries
+        self.place += len(found)
+        return [replace(chain, place=self.place - len(found) + k) for k, chain in enumerate(found)]
 
     def label(self, passage: Passage) -> str:
         label = passage.number or f"line {passage.line}"
-        self.labels[label] = count = self.labels.get(label, 0) + 1
-        return label if count == 1 else f"{label} ({count})"
+        self.labels[label] += 1
+        return label if self.labels[label] == 1 else f"{label} ({self.labels[label]})"
 
-    def chain(self, chain: list[Passage], clause: str) -> Iterator[Equation]:
-        """Read a chain's steps; a remark on any of them holds for all."""
-        tail = read_prose(clause)
-        self.context.add(tail.said)
-        parts = [_parted(passage) for passage in chain]
-        displays = [part for part in parts if not isinstance(part, str)]
-        notes = [remark for display in displays for remark in display.remarks]
-        limit = next((display.limit for display in displays if display.limit), None)
-        left: list[Token] = []
-        reading: Reading | str
-        for passage, part in zip(chain, parts, strict=True):
+    def entries_of(self, passages: list[Passage]) -> Iterator[tuple[Entry, Directive]]:
+        for passage in passages:
             label = self.label(passage)
-            if label in self.given:
-                self.context.recent.clear()
-                self.declare(self.given.pop(label))
-            if isinstance(part, str):
-                reading, left = part, []
-            else:
-                first, *others = part.claims
-                first = [replace(token, at=0) for token in left if passage.continues] + first
-                display = replace(part, claims=[first, *others], remarks=notes, limit=limit)
-                reading = self.reading(display, passage, tail)
-                left = split(display.claims[-1], *RELATION_SIGNS)[-1]
-            yield Equation(label, passage.latex, reading, passage.file, passage.line)
-        self.lead = replace(self.lead, plain=self.lead.plain and tail.plain)
+            known = [name for name in (label, passage.key) if name in self.directives]
+            directive = self.directives.pop(known[0]) if known else Directive()
+            if directive.statements:
+                self.force.context.recent.clear()
+                self.declare(directive.statements)
+            yield Entry(label, passage, restated=directive.restated), directive
 
-    def reading(self, display: remarks.Display, passage: Passage, tail: Prose) -> Reading | str:
-        caveat = "its rows could be joined in another way" if passage.unsure else ""
-        annotated = bool(self.context.user)
-        setting = Setting(self.lead, tail, display.universal, annotated, self.binary, caveat)
-        try:
-            return read_equation(display, setting, self.definitions)
-        except Refusal as refusal:
-            if passage.continues and not refusal.at:
-                return f"{refusal} (in its left side, which ends the step before)"
-            return str(refusal.placed(passage.source))
-        except ReadError as error:
-            return str(error)
+    def display(self, passages: list[Passage], after: Text) -> None:
+        force, tail = self.force, next(sentences(after.text), None)
+        entries, directives = zip(*self.entries_of(passages), strict=True)
+        cue = cue_of(self.lead, tail)
+        chains = self.chains_of(list(entries), cue)
+        role = next((each.role for each in directives if each.role), None)
+        cited = [label for each in directives for label in each.premises]
+        self.displays += 1
+        self.fleeting = [(k, p) for k, p in self.fleeting if k > self.displays - _SHORT_LIFE]
+        spoken = self.spoken + (self.sentence(tail, after) if tail else [])
+        given = [premise for _, premise in self.fleeting]
+        given += [p for label in cited for p in force.by_label.get(f"({label})", ())]
+        made = [
+            displays.premises(replace(chain, role=role), displays.citation(chain))
+            for chain in chains
+        ]
+        explained = [p for premises in made for p in premises if p.is_definition]
+        if cue.explains:
+            for k in self.previous:
+                self.chains[k] = force.explained(self.chains[k], explained)
+        self.previous = []
+        for k, (chain, premises) in enumerate(zip(chains, made, strict=True)):
+            with suppress(ReadError):
+                force.declare(displays.declared(chain), displays.citation(chain))
+            siblings = [
+                replace(p, is_later=True)
+                for later in made[k + 1 :]
+                for p in later
+                if p.is_definition
+            ]
+            chain = displays.narrowed(replace(chain, role=role), spoken)
+            self.previous.append(len(self.chains))
+            self.chains.append(force.informed(chain, [*given, *siblings], only=bool(cited)))
+            force.add(premises, anew=cue.defines or role == "definition")
+            if self.theorem is not None:
+                self.theorem.append((chain, premises))
+        force.context.recent.clear()
+        self.lead, self.spoken = None if tail else self.lead, []
 
 
-def _parted(passage: Passage) -> remarks.Display | str:
-    if passage.fault:
-        return passage.fault
-    try:
-        return remarks.part(flattened(tokenize(passage.source)))
-    except Refusal as refusal:
-        return str(refusal.placed(passage.source))
+def _shortened(text: str) -> str:
+    return text if len(text) < 160 else " ".join(text[:160].split("$")[0].split()[:-1]) + " …"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from mdlsym.api import checking
+from mdlsym import runner
 
 PAPER = r"""\newcommand{\sq}[1]{#1^2}
 \input{absent}
@@ -45,21 +45,21 @@ def test_a_document_shows_findings_first_and_counts_everything(mdlsym):
     assert out.startswith("refuted (2) paper.tex:5\n")
     assert "read as    √(x²) = x\n  premises   x ∈ ℝ\n" in out
     assert "\n  undecided  (3) paper.tex:6: " in out
-    assert "\n4 equations: 1 refuted, 0 suspect, 1 undecided, 1 unread, 0 supported, 1 pr" in out
+    assert "\n5 equations: 1 refuted, 0 suspect, 1 undecided, 2 unread, 0 supported, 1 pr" in out
     assert "absent" in err
-    assert "absent" not in out
 
 
 def test_json_stands_alone_beside_a_report_and_scripts(mdlsym):
     run = mdlsym("check", "paper.tex", "--json", "--html", "r.html", "--scripts", "out")
     verdicts = json.loads(run.out)["verdicts"]
-    assert [(v["label"], v["status"], v["file"], v["line"]) for v in verdicts] == [
+    assert [(v["label"], v["status"], v.get("file"), v.get("line")) for v in verdicts] == [
         ("1", "proved", "paper.tex", 4),
         ("2", "refuted", "paper.tex", 5),
         ("3", "undecided", "paper.tex", 6),
         ("4", "unread", "paper.tex", 7),
+        ("missing inputs", "unread", None, None),
     ]
-    assert all(v["latex"] and v["evidence"] for v in verdicts)
+    assert all(v["latex"] and v["evidence"] for v in verdicts[:-1])
     html = Path("r.html").read_text(encoding="utf-8")
     assert "absent" in html
     assert "import mp" in html
@@ -70,13 +70,32 @@ def test_json_stands_alone_beside_a_report_and_scripts(mdlsym):
     assert left == -right > 0
 
 
-def test_a_draft_turns_guesses_into_declarations_and_is_never_overwritten(mdlsym):
+def test_a_draft_changes_no_verdict_until_it_is_edited_and_is_never_overwritten(mdlsym):
+    def statuses(*options):
+        run = mdlsym("check", "paper.tex", "--json", *options)
+        return [verdict["status"] for verdict in json.loads(run.out)["verdicts"]]
+
     assert mdlsym("check", "paper.tex", "--draft", "paper.where")[:2] == (0, "")
-    run = mdlsym("check", "paper.tex", "--declarations", "paper.where", "--json")
-    assert json.loads(run.out)["verdicts"][2]["status"] == "refuted"
+    assert statuses("--declarations", "paper.where") == statuses()
+    draft = Path("paper.where")
+    draft.write_text(draft.read_text().replace("\n# y in", "\ny in"))
+    assert statuses("--declarations", "paper.where")[2] == "refuted"
     Path("paper.where").write_text("y = 2")
     assert mdlsym("check", "paper.tex", "--draft", "paper.where").code == 2
     assert Path("paper.where").read_text() == "y = 2"
+
+
+def test_a_suspect_step_is_a_finding(mdlsym):
+    Path("slip.md").write_text("$$ (a + b)^2 - (a - b)^2 = a^2 + 2ab + b^2 - (a - b)^2 = 2ab $$")
+    code, out, _ = mdlsym("check", "slip.md")
+    assert (code, out.split()[0]) == (1, "suspect")
+
+
+def test_a_missing_input_rules_out_success(mdlsym):
+    Path("part.tex").write_text(r"\[ 1 + 1 = 2 \]")
+    assert mdlsym("check", "part.tex").code == 0
+    Path("part.tex").write_text(r"\input{absent} \[ 1 + 1 = 2 \]")
+    assert mdlsym("check", "part.tex").code == 3
 
 
 def test_the_time_limit_leaves_a_claim_undecided(mdlsym):
@@ -106,7 +125,7 @@ def test_the_time_limit_leaves_a_claim_undecided(mdlsym):
     ],
 )
 def test_bad_input_is_refused_before_the_work(mdlsym, monkeypatch, arguments, cause):
-    monkeypatch.delattr(checking, "check_equations")
+    monkeypatch.delattr(runner, "run")
     Path("prose.tex").write_text("Only $x = y$ in a sentence.")
     Path("d.txt").write_text("y > 0")
     code, out, err = mdlsym("check", *arguments)

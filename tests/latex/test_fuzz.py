@@ -8,6 +8,7 @@ import pytest
 from mdlsym.errors import InputError
 from mdlsym.formula.printing import premises, to_latex
 from mdlsym.latex import read_formula, read_scope
+from mdlsym.latex.source import read_source
 from mdlsym.theory.document import read_document
 from mdlsym.theory.drafts import draft
 
@@ -61,6 +62,6 @@ def test_documents(tmp_path, name):
     for text in soups(MARKUP, 600, 30, "\n", "\n% where: x > 0\n"):
         (tmp_path / name).write_text(text)
         with suppress(InputError):
-            document = read_document(tmp_path / name)
-            found += len(document.equations) * bool(draft(document))
+            document = read_document(read_source(tmp_path / name))
+            found += len(document.entries) * bool(draft(document))
     assert found > 100

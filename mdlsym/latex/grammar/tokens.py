@@ -315,6 +315,8 @@ def _without_annotations(tokens: list[Token]) -> list[Token]:
             if after < len(tokens) and tokens[after].text in "_^":
                 del tokens[after : end(after + 1)]
             del tokens[k]
+        elif [token.text for token in tokens[k : k + 2]] == [":", "="]:
+            tokens[k : k + 2] = [replace(tokens[k], text=":=", end=tokens[k + 1].end)]
         elif tokens[k].text == r"\accentset":
             if accent := _SET_ACCENTS.get(spelled(tokens[k + 1 : end(k + 1)])):
                 tokens[k : end(k + 1)] = [replace(tokens[k], text="\\" + accent)]
@@ -328,7 +330,7 @@ def _without_annotations(tokens: list[Token]) -> list[Token]:
             elif spelled(below) in ("lim", *OPTIMA):
                 sign = [token for token in below if token.text not in "{}"]
                 tokens[k : end(middle)] = [*sign, Token("_", "mark", 0), *tokens[k + 1 : middle]]
-            elif re.fullmatch(r"\(.*\)|ref|iid|i\.i\.d\.", above):
+            elif re.fullmatch(r"\(.*\)|ref|iid|i\.i\.d\.|ind\.?", above) or spelled(below) == "to":
                 tokens[k : end(middle)] = [t for t in below if t.text not in "{}"]
     return tokens
 

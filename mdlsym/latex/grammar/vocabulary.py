@@ -14,7 +14,7 @@ SYNONYMS = _spellings(
         r"\geq": r"\ge \geqslant \geqq >= ≥ ⩾",
         r"\neq": r"\ne \not= ≠",
         r"\approx": r"\simeq \approxeq \cong ≈ ≃",
-        ":=": r"\triangleq \coloneqq \coloneq \defeq \doteq ≜ ≔",
+        ":=": r"\triangleq \coloneqq \coloneq \Coloneqq \defeq \doteq ≜ ≔",
         "=:": r"\eqqcolon",
         r"\to": r"\rightarrow \longrightarrow -> →",
         r"\implies": r"\Rightarrow \Longrightarrow ⇒ ⟹",
@@ -79,7 +79,7 @@ SYNONYMS = _spellings(
         r"\epsilon": "ϵ",
         r"\phi": "ϕ",
         r"\vartheta": "ϑ",
-        ":": r"\colon",
+        ":": r"\colon \vcentcolon \ordinarycolon",
         "-": "− –",
         "'": "′",
     }

@@ -20,6 +20,8 @@ class Text:
     cell: int | None = None
     title: str = ""
     """What stands in brackets after a ``begin``, such as ``Proof of Theorem 2``."""
+    formulas: tuple[tuple[str, int], ...] = field(default=(), compare=False)
+    """Each inline formula of some prose, with its line."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate
 
-from mdlsym.latex.grammar.cursor import Cursor, has, split, step
+from mdlsym.latex.grammar.cursor import Cursor, has, split, step, texts
 from mdlsym.latex.grammar.tokens import Refusal, Token, spelled, tokenize
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
 from mdlsym.latex.source.displays import Row
@@ -78,6 +78,17 @@ def runs_on(before: list[Token], row: list[Token]) -> bool:
     )
 
 
+def _without_reason(tokens: list[Token]) -> list[Token]:
+    """Drop the words beside a step, which would come between it and the next."""
+    side = split(tokens, *RELATION_SIGNS)[-1]
+    head, *rest = split(side, r"\quad")
+    aside = [token for cell in rest for token in cell]
+    is_worded = any(token.font == "text" for token in aside[:2]) or texts(aside[:1]) == [
+        r"\because"
+    ]
+    return tokens[: len(tokens) - len(side) + len(head)] if head and is_worded else tokens
+
+
 def flattened(tokens: list[Token]) -> list[Token]:
     """Put rows on one line, with a wide space between those that are formulas of their own."""
     flat: list[Token] = []
@@ -86,7 +97,9 @@ def flattened(tokens: list[Token]) -> list[Token]:
         if row and _dangling(flat) == row[0].text:  # the sign is repeated after the break
             while flat.pop().text == r"\quad":
                 pass
-        if row and not runs_on(flat, row) and row[0].text not in RELATION_SIGNS:
+        if row and row[0].text in RELATION_SIGNS:
+            flat = _without_reason(flat)
+        elif row and not runs_on(flat, row):
             flat.append(Token(";", "mark", row[0].at))
         flat += _unboxed(row) if sum(map(step, row)) == 0 else row
     return flat

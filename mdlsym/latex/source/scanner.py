@@ -120,7 +120,8 @@ class Scanner:
                 text = "" if depth else plain(parts[done:start])
                 if text.strip():
                     first = next(part for part in parts[done:start] if plain([part]).strip())
-                    self.events.append(text_at("prose", text, first))
+                    inline = tuple((p.text, p.line) for p in parts[done:start] if p.text[0] == "$")
+                    self.events.append(replace(text_at("prose", text, first), formulas=inline))
                 if start < end:
                     fault = f"it looks like a display, but {parts[start].text} is not defined"
                     self.events.append(Row(parts[start:end], parts[start], first=True, fault=fault))

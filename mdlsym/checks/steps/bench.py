@@ -1,0 +1,209 @@
+"""Compare the two sides of a step at instances of the theory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property
+from itertools import islice
+from typing import Literal
+
+import numpy as np
+
+from mdlsym.formula.tree import Node, operation, walk
+from mdlsym.numeric.forward import values
+from mdlsym.numeric.forward.implicit import solve
+from mdlsym.numeric.forward.instance import Instance
+from mdlsym.numeric.forward.setting import Setting
+from mdlsym.numeric.forward.values import Mismatch, NoValue, Unevaluable
+from mdlsym.theory.chains import Chain
+from mdlsym.theory.kinds import kinds_in
+from mdlsym.theory.model import Model
+from mdlsym.theory.names import free_set
+from mdlsym.theory.premises import Premise
+from mdlsym.theory.reach import primitives
+
+Outcome = Literal["holds", "fails", "mixed", "mismatch", "void"]
+
+POINTS = 5
+_ATTEMPTS = 14
+_EXACT, _ESTIMATED, _ROUGH, _SIMULATED = 1e-10, 1e-6, 1e-3, 0.02
+
+
+@dataclass(frozen=True)
+class Way:
+    """The premises that are put in, one that is solved for a symbol, and all that is assumed."""
+
+    premises: tuple[Premise, ...] = ()
+    setting: Setting = Setting()  # noqa: RUF009
+    implicit: Premise | None = None
+
+    def where(self, **changes: object) -> "Way":
+        return replace(self, setting=replace(self.setting, **changes))  # type: ignore[arg-type]
+
+    @property
+    def all_premises(self) -> tuple[Premise, ...]:
+        return (*self.premises, *filter(None, [self.implicit]))
+
+
+class Bench:
+    """Instances are kept, so an edited step recomputes only what the edit touches."""
+
+    def __init__(self, chain: Chain, left: Node, right: Node, *, rounds: bool = False) -> None:
+        self.chain, self.left, self.right, self.rounds = chain, left, right, rounds
+        self.models: dict[tuple[tuple[Premise, ...], Premise | None], Model] = {}
+        self.found: dict[Way, tuple[list[Instance], Iterator[Instance]]] = {}
+        self.outcomes: dict[Way, Outcome] = {}
+        self.anywhere: dict[Way, list[Instance]] = {}
+        self.reached: dict[tuple[Premise, ...], tuple[set[str], set[str]]] = {}
+        self.ranked: list[Way] = []
+        self.obstacle = ""
+
+    @cached_property
+    def guesses(self) -> dict[str, int]:
+        return kinds_in(self.chain)
+
+    def model(self, way: Way) -> Model:
+        key, chain = (way.premises, way.implicit), self.chain
+        if key not in self.models:
+            solved = (way.implicit.left, way.implicit.right) if way.implicit else ()
+            conditions = (p for p in chain.premises if p.relation != "eq")
+            bounds = (
+                *chain.bounds,
+                *(Node(operation(p.relation), (p.left, p.right)) for p in conditions),
+            )
+            formulas = (self.left, self.right, *solved)
+            self.models[key] = Model(
+                formulas, way.premises, chain.traits, bounds, self.guesses, chain.is_complex
+            )
+        return self.models[key]
+
+    def primitives(self, way: Way) -> tuple[set[str], set[str]]:
+        """Return the names that each side comes down to."""
+        if (used := way.premises) not in self.reached:
+            self.reached[used] = primitives(self.left, used), primitives(self.right, used)
+        return self.reached[used]
+
+    def instances(self, way: Way) -> Iterator[Instance]:
+        """Yield the points at which both sides have values, or at which their shapes clash."""
+        if way not in self.found:
+            self.found[way] = [], self._draw(way)
+        kept, more = self.found[way]
+        for k in range(POINTS):
+            kept += islice(more, k + 1 - len(kept)) if len(kept) <= k else ()
+            if len(kept) <= k:
+                return
+            yield kept[k]
+
+    def _draw(self, way: Way) -> Iterator[Instance]:
+        model, misses = self.model(way), 0
+        bounds = [bound for bound in model.bounds if free_set(bound) <= {*model.names}]
+        for seed in range(4 * _ATTEMPTS):
+            instance = Instance(model, way.setting, seed)
+            if seed < 3 * _ATTEMPTS and not all(_admits(instance, bound) for bound in bounds):
+                continue
+            try:
+                if way.implicit:
+                    solve(instance, way.implicit)
+                self.gap(instance, self.left, self.right)
+            except Mismatch:
+                pass
+            except (NoValue, Unevaluable) as error:
+                self.obstacle, misses = str(error), misses + 1
+                if isinstance(error, Unevaluable) or misses > 4:
+                    return
+                continue
+            instance.printed = frozenset(instance.opaque)
+            yield instance
+
+    def gap(self, instance: Instance, left: Node, right: Node) -> float:
+        first, second = instance(left), instance(right)
+        with np.errstate(all="ignore"):
+            is_turned = values.shape(first) == values.shape(second)[::-1] != values.shape(second)
+            if is_turned and instance.model.has("derivative", "prime"):  # a gradient's layout
+                second = values.transpose(second)
+            return values.gap(first, second)
+
+    def tolerance(self, instance: Instance) -> float:
+        if instance.setting.simulated:
+            return _SIMULATED
+        if "rough estimate" in instance.opaque:
+            return _ROUGH
+        is_estimated = (
+            "estimate" in instance.opaque or instance.setting.actual or instance.is_solved
+        )
+        return max(_ESTIMATED if is_estimated else _EXACT, self.rounding)
+
+    @cached_property
+    def rounding(self) -> float:
+        """How far the sides may differ through the last digits of the numbers that they quote."""
+        sides = (self.left, self.right)
+        quoted = [Decimal(part.text) for side in sides for part in walk(side) if part.text]
+        digits = [number.as_tuple().digits for number in quoted if number]
+        exact = max([3 - 2 * self.rounds, *map(len, digits)]) - 2  # too short to have been rounded
+        units = [1 / int("".join(map(str, d))) for d in digits if len(d) > exact]
+        return min(sum(units), 0.1)
+
+    def outcome(self, way: Way) -> Outcome:
+        """Judge the step as printed. One clear failure settles that it does not hold."""
+        if way not in self.outcomes:
+            self.outcomes[way] = self.compare(way, self.left, self.right)
+        return self.outcomes[way]
+
+    def compare(self, way: Way, left: Node, right: Node) -> Outcome:
+        count = 0
+        for instance in self.instances(way):
+            try:
+                gap = self.gap(instance, left, right)
+            except Mismatch:
+                return "mismatch"
+            except (NoValue, Unevaluable):
+                return "void"
+            if gap > self.tolerance(instance):
+                return "mixed" if count else "fails"
+            count += 1
+        return "holds" if count > 2 else "void"
+
+    def holds_anywhere(self, way: Way, left: Node, right: Node) -> bool:
+        """Test other sides at points of their own, where the printed ones may have no value."""
+        if way not in self.anywhere:
+            self.anywhere[way] = [Instance(self.model(way), way.setting, k) for k in range(POINTS)]
+        count = 0
+        for number, instance in enumerate(self.anywhere[way]):
+            try:
+                if self.gap(instance, left, right) > self.tolerance(instance):
+                    return False
+                count += 1
+            except (NoValue, Unevaluable):
+                if number > count:
+                    return False
+        return count > 2
+
+    def fails_throughout(self, way: Way) -> bool:
+        """Tell whether the gap is well above the tolerance at nearly every point."""
+        gaps = []
+        for instance in self.instances(way):
+            try:
+                gap, tolerance = self.gap(instance, self.left, self.right), self.tolerance(instance)
+                gaps.append(gap > (2 * tolerance if tolerance > _ESTIMATED else 1e-4))
+            except Mismatch:
+                gaps.append(True)
+        return sum(gaps) >= max(3, len(gaps) - 1)
+
+    def is_ordered(self, way: Way, op: str) -> bool:
+        """Tell whether an inequality holds at every point."""
+        try:
+            gaps = [instance(self.right) - instance(self.left) for instance in self.instances(way)]
+        except (Unevaluable, TypeError):
+            return False
+        sign = 1 if op in ("lt", "le") else -1
+        return len(gaps) > 2 and all(np.all(sign * np.real(gap) > -1e-9) for gap in gaps)
+
+    def first(self, way: Way) -> Instance | None:
+        return next(self.instances(way), None)
+
+
+def _admits(instance: Instance, bound: Node) -> bool:
+    try:
+        return bool(np.all(instance(bound)))
+    except (NoValue, Unevaluable):
+        return True

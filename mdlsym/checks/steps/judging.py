@@ -1,0 +1,275 @@
+"""Give each step of a chain its verdict."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from typing import TypeVar
+
+from mdlsym.budget import MILLION, within
+from mdlsym.checks import decide
+from mdlsym.checks.slips import densities, notation, suspicion
+from mdlsym.checks.slips.blame import blame
+from mdlsym.checks.slips.suspicion import Place, Slip
+from mdlsym.checks.steps import roles, strict, ways, wording
+from mdlsym.checks.steps.bench import Bench, Way
+from mdlsym.checks.steps.comparison import compared, uncompared
+from mdlsym.claims import Reading, Status, Verdict
+from mdlsym.formula.tree import Node, walk
+from mdlsym.numeric.forward.standard import is_chance, is_standard
+from mdlsym.theory.chains import Chain
+from mdlsym.theory.names import free, size
+from mdlsym.theory.premises import Premise
+from mdlsym.theory.verdicts import Judgement
+
+_TO_EXPLORE, _TO_PROVE, _TO_DECIDE = 0.6 * MILLION, 0.1 * MILLION, 0.5 * MILLION
+_ORDERS = ("lt", "le", "gt", "ge")
+T = TypeVar("T")
+HOLDS = ("proved", "supported")
+
+
+def judge_chain(chain: Chain) -> list[Judgement]:
+    if not chain.signs:
+        return [Judgement(roles.without_relation(chain), chain.homes[0])]
+    done: list[Judgement] = []
+    for k in range(len(chain.signs)):
+        step = _Step(chain, k, done)
+        judgement = step.judge()
+        done.append(replace(judgement, verdict=wording.located(judgement.verdict, chain, k)))
+    return done
+
+
+def _briefly(attempt: Callable[[], T]) -> T | None:
+    return within(_TO_EXPLORE, attempt, count_calls=False)
+
+
+class _Step:
+    def __init__(self, chain: Chain, k: int, before: list[Judgement]) -> None:
+        self.chain, self.k, self.before = chain, k, before
+        self.op, self.home = chain.ops[k], chain.homes[k + 1]
+        self.left, self.right = chain.trees[k : k + 2]
+        self.bench = self.bench_for(self.left, self.right)
+        self.is_closed = all(map(is_standard, free(Node("eq", (self.left, self.right)))))
+        self.is_posed = roles.is_posed(chain, k)
+        self.premises: list[Premise] = []
+        self.is_explored = False
+        self.is_quiet = chain.entries[self.home].is_inline
+
+    def bench_for(self, left: Node, right: Node) -> Bench:
+        left, right = compared(self.chain, self.k, left, right)
+        return Bench(self.chain, left, right, rounds=self.op == "approx")
+
+    def judge(self) -> Judgement:
+        if verdict := roles.by_form(self.chain, self.k):
+            return self.as_stated(verdict)
+        introduces = roles.introduces(self.chain, self.k)
+        if introduces and not roles.may_follow(self.bench):
+            return self.as_stated(wording.introduced(self.chain, self.k))
+        way, bench = _briefly(self.explore) or (None, self.bench)
+        if way and roles.repeats(bench, way):
+            return Judgement(wording.repeated(way), self.home)
+        if introduces and not (way and not ways.is_weak(way)):
+            slip = None
+            if (is_rule := roles.is_about_known_functions(self.bench)) or self.chain.cue.follows:
+                slip = self.slip(may_define=not is_rule)
+            return slip or self.as_stated(wording.introduced(self.chain, self.k))
+        if self.is_posed and not (way and not ways.is_weak(way)):
+            return Judgement(wording.posed(), self.home)
+        rigorous = None if self.is_quiet and way else self.rigorous(way)
+        if rigorous and rigorous.status in HOLDS:
+            return Judgement(rigorous, self.home)
+        if rigorous and rigorous.status == "refuted":
+            return self.refutation(rigorous, way)
+        if way:
+            flagged = self.by_notation() if ways.is_weak(way) else None
+            return flagged or Judgement(self.confirmed(bench, way), self.home)
+        if mended := _briefly(self.after_a_slip):
+            return mended
+        found = (
+            self.slip() or _briefly(self.outlier) or self.by_notation() or self.by_strict_checks()
+        )
+        return found or Judgement(
+            rigorous or wording.failed(self.bench, self.chain, self.k), self.home
+        )
+
+    def as_stated(self, verdict: Verdict) -> Judgement:
+        """A definition is not tested, but may still be no density, or have shapes that clash."""
+        if verdict.status == "definition" and self.chain.role != "skip":
+            return self.by_notation() or Judgement(verdict, self.home)
+        return Judgement(verdict, self.home)
+
+    def benches(self) -> Iterator[Bench]:
+        """Yield the usual reading, and then each with one ambiguity read the other way."""
+        yield self.bench
+        left, right = self.chain.sides[self.k : self.k + 2]
+        pairs = product((left.tree, *left.others), (right.tree, *right.others))
+        yield from (self.bench_for(*pair) for pair in list(pairs)[1:12])
+
+    def explore(self) -> tuple[Way | None, Bench]:
+        if self.op not in ("eq", "approx", "propto", "define"):
+            return None, self.bench
+        weak: tuple[Way | None, Bench] = None, self.bench
+        for bench in self.benches():
+            if bench is not self.bench and ways.distance(bench, ways.nearest(bench)[0]) > 1:
+                continue
+            way = ways.holding(bench)
+            if way and not ways.is_weak(way):
+                return way, bench
+            weak = (way, bench) if way and not weak[0] else weak
+        self.is_explored = True
+        return weak
+
+    def rigorous(self, way: Way | None) -> Verdict | None:
+        """Decide a step in numbers alone, or one whose every symbol the user has declared."""
+        chain, k = self.chain, self.k
+        if not (strict.has_users(chain, k) or (self.is_closed and not way)):
+            return None
+        defined = strict.definitions(chain, k)
+        tried = [list(way.all_premises)] if way and way.all_premises else []
+        tried += [
+            defined,
+            *([[*defined, *posed]] if (posed := strict.assumptions(chain, k)) else []),
+        ]
+        verdict = None
+        for premises in tried:
+            found = strict.reading(chain, k, premises)
+            if (
+                found
+                and strict.is_declared(found)
+                and (verdict is None or verdict.status not in HOLDS)
+            ):
+                verdict = wording.resting(decide(found, explain=True), premises)
+                self.premises = premises
+        return verdict
+
+    def refutation(self, verdict: Verdict, way: Way | None) -> Judgement:
+        """A counterexample refutes only where nothing was inferred that it could be blamed on."""
+        chain = self.chain
+        if mended := self.after_a_slip():
+            return mended
+        slip = None if way else self.slip()
+        if way and self.bench.rounding and not way.all_premises:
+            return Judgement(wording.held(self.bench, way), self.home)
+        doubt = roles.doubt(chain, self.k, self.premises, is_closed=self.is_closed)
+        if doubt is None:
+            if slip and not verdict.correction:
+                shown = slip.verdict
+                verdict = replace(verdict, correction=shown.correction, edit=shown.edit)
+            return Judgement(replace(verdict, weight=1.0), self.home, slip.mended if slip else None)
+        if way:
+            return Judgement(self.confirmed(self.bench, way), self.home)
+        reason, is_specific = doubt
+        status: Status = "suspect" if is_specific else "undecided"
+        softened = replace(verdict, status=status, evidence=f"{verdict.evidence} {reason}")
+        return slip or Judgement(softened, self.home)
+
+    def confirmed(self, bench: Bench, way: Way) -> Verdict:
+        """Turn a step that holds at instances into a proof, where that is cheap."""
+        verdict = wording.held(bench, way)
+        instance = bench.first(way)
+        is_plain = instance is not None and instance.printed <= {"estimate"} and bench is self.bench
+        if verdict.status == "supported" and is_plain and not self.is_quiet:
+            found = strict.reading(self.chain, self.k, way.all_premises)
+            proof = found and not found.missing and within(_TO_PROVE, partial(decide, found))
+            if proof and proof.status == "proved":
+                return wording.resting(proof, way.all_premises)
+        return verdict
+
+    def after_a_slip(self) -> Judgement | None:
+        """One slip is one finding, though it breaks the steps on both sides of it."""
+        mended = self.before[-1].mended if self.before else None
+        if mended and mended[0] == self.k and ways.holding(self.bench_for(mended[1], self.right)):
+            return Judgement(wording.consequence(), self.home)
+        return None
+
+    def slip(self, *, may_define: bool = False) -> Judgement | None:
+        chain, k = self.chain, self.k
+        if self.op not in ("eq", "propto") and not (self.op == "approx" and self.is_closed):
+            return None
+        if not roles.may_be_flagged(chain, k):
+            return None
+        is_sound = bool(self.before) and self.before[-1].verdict.status in HOLDS
+        place = Place(k > 0, is_sound, may_define, roles.restates(chain, k))
+        found = suspicion.slips(self.bench, place)
+        if not found:
+            return None if may_define else _briefly(lambda: self.blame() or self.discrepancy())
+        slip = _briefly(partial(self.best, found[:4])) or found[0]
+        side = k + slip.is_right
+        home = self.home if is_sound and not slip.is_right else chain.homes[side]
+        mended = uncompared(slip.edit.side)
+        return Judgement(
+            wording.suspected(self.bench, slip, chain.origin(side)), home, (side, mended)
+        )
+
+    def best(self, found: list[Slip]) -> Slip:
+        """Prefer the edit that mends the next step too."""
+        trees, k = self.chain.trees, self.k
+        if k + 2 < len(trees) and self.chain.ops[k + 1] == self.op == "eq":
+            for slip in (slip for slip in found if slip.is_right):
+                if ways.holding(Bench(self.chain, slip.edit.side, trees[k + 2])):
+                    return replace(slip, weight=min(slip.weight + 0.15, 0.99))
+        return found[0]
+
+    def blame(self) -> Judgement | None:
+        if (found := blame(self.bench)) is None or found.premise.origin is None:
+            return None
+        finding = Judgement(
+            wording.blamed(self.bench, found, found.premise.origin), found.premise.origin.home
+        )
+        return Judgement(wording.consequence(found.premise.source), self.home, blame=finding)
+
+    def discrepancy(self) -> Judgement | None:
+        """Flag two sides that can both be worked out in full, and differ."""
+        if not self.is_explored:
+            return None
+        for start in ways.nearest(self.bench):
+            for way in () if ways.distance(self.bench, start) else ways.faithful(self.bench, start):
+                if roles.is_worked_out(self.bench, way, self.k) and self.bench.fails_throughout(
+                    way
+                ):
+                    return Judgement(wording.differing(self.bench, way), self.home)
+        return None
+
+    def outlier(self) -> Judgement | None:
+        """Flag a side that differs from both its neighbours, which agree."""
+        chain, k = self.chain, self.k
+        if chain.ops[k : k + 2] != ["eq", "eq"] or not roles.may_be_flagged(chain, k):
+            return None
+        across = Bench(chain, self.left, chain.trees[k + 2])
+        way = ways.holding(across) if size(self.right) > 4 else None
+        if not way or ways.is_weak(way) or not ways.is_comparable(self.bench, way):
+            return None
+        verdict = wording.outlying(self.bench, way)
+        return Judgement(verdict, self.home, (k + 1, self.left))
+
+    def by_notation(self) -> Judgement | None:
+        if self.chain.cue.disowns or self.is_quiet:
+            return None
+        for check in (densities.unnormalised, notation.clashing_shapes, notation.stray_index):
+            if verdict := _briefly(partial(check, self.chain, self.k)):
+                return Judgement(verdict, self.home)
+        return None
+
+    def by_strict_checks(self) -> Judgement | None:
+        """Try what instances cannot settle: inequalities, limits, remainders and probabilities."""
+        chain, k, bench = self.chain, self.k, self.bench
+        if self.is_quiet or any(p.op == "atom" for t in (self.left, self.right) for p in walk(t)):
+            return None
+        starts = ways.premise_ways(bench)[:2]
+        if self.op in _ORDERS:
+            starts = [way for way in starts if bench.is_ordered(way, self.op)]
+        elif self.op in ("eq", "approx") and not (chain.display and chain.display.limit):
+            hard = ("limit", "order", "probability", "integral", "sum", "product")
+            is_open = all(bench.outcome(way.where(actual=True)) == "void" for way in starts)
+            if not (
+                any(map(is_chance, walk(self.left)))
+                or (is_open and bench.model(starts[-1]).has(*hard))
+            ):
+                return None
+        for way in starts[-1:] if self.op not in _ORDERS else starts[:1]:
+            premises: list[Premise] = [p for p in way.premises if p.is_definition]
+            found: Reading | None = strict.reading(chain, k, premises)
+            verdict = found and not found.missing and within(_TO_DECIDE, partial(decide, found))
+            if verdict and verdict.status in HOLDS:
+                return Judgement(wording.resting(verdict, premises), self.home)
+        return None

@@ -1,0 +1,186 @@
+"""Tell what a step is: a definition, a condition or a claim, and what its sign compares."""
+
+from collections.abc import Sequence
+
+from mdlsym.checks.steps import ways, wording
+from mdlsym.checks.steps.bench import Bench, Way
+from mdlsym.claims import Verdict
+from mdlsym.formula.tree import MOMENTS, Node, Op, contains, walk
+from mdlsym.numeric.forward.instance import Instance
+from mdlsym.numeric.forward.matching import matched
+from mdlsym.numeric.forward.setting import Setting
+from mdlsym.numeric.forward.standard import is_standard
+from mdlsym.numeric.forward.values import NoValue, Unevaluable
+from mdlsym.theory.chains import Chain
+from mdlsym.theory.model import Model
+from mdlsym.theory.names import free, free_set, is_density, is_name
+from mdlsym.theory.premises import Premise, solved
+
+_EVALUATED: tuple[Op, ...] = ("integral", "sum", "derivative", "prime", "limit", *MOMENTS)
+
+
+def without_relation(chain: Chain) -> Verdict:
+    side = chain.sides[0]
+    heads = [token.text for token in side.tokens[:6]]
+    if chain.role in ("skip", "definition", "assumption"):
+        return Verdict("definition", "Your declarations say that this is not to be checked.")
+    if any(word.startswith(("min", "max", "argm")) for word in heads):
+        return Verdict("definition", "States a problem to solve.")
+    if side.tree.op == "atom":
+        return wording.unread(side.fault)
+    return Verdict("undecided", "This states no equation or inequality to check.")
+
+
+def by_form(chain: Chain, k: int) -> Verdict | None:
+    """Judge a step that its sign, or the user, shows to be no claim, or that cannot be read."""
+    op, sides = chain.ops[k], chain.sides[k : k + 2]
+    if chain.role == "skip" or (k == 0 and chain.role in ("definition", "assumption")):
+        return Verdict("definition", f"Your declarations give it the role “{chain.role}”.")
+    if atoms := [side for side in sides if side.tree.op == "atom"] * (op not in ("in", "follows")):
+        return wording.unread(atoms[0].fault)
+    is_named = any(is_name(solved(side.tree, side.tree)[0]) for side in sides)
+    is_law = op == "follows" and not (chain.display and chain.display.limit)
+    if op == "defined" or (op == "define" and (is_named or k == 0)) or op == "becomes":
+        return wording.introduced(chain, k) if chain.role != "claim" else None
+    if is_name(sides[0].tree) and (is_law or op == "in"):
+        return Verdict("definition", "States a model.")
+    if is_law or op in ("in", "tends", "versus"):
+        return Verdict("undecided", f"A relation with ${chain.signs[k].text}$ is not checked.")
+    return None
+
+
+def _earlier(chain: Chain, name: Node) -> list[Premise]:
+    """Return the equations that already give this name, at these indices, a value."""
+    found = []
+    for premise in chain.premises:
+        if premise.head == name.name and not premise.is_later and premise.place < chain.place:
+            instance = Instance(Model((name,), (premise,), chain.traits), Setting("scalar"), 0)
+            try:
+                is_given = matched(instance, premise, name, instance.root) is not None
+            except (NoValue, Unevaluable):
+                is_given = premise.left == name
+            found += [premise] * is_given
+    return found
+
+
+def restates(chain: Chain, k: int) -> bool:
+    name = solved(*chain.trees[k : k + 2])[0]
+    return k == 0 and is_name(name) and bool(_earlier(chain, name))
+
+
+def introduces(chain: Chain, k: int) -> bool:
+    """Tell the first equation for a name, whose right side does not come back to it."""
+    name, body = solved(*chain.trees[k : k + 2])
+    if k or chain.ops[0] != "eq" or not is_name(name) or chain.role == "claim":
+        return False
+    if contains(body, "order", "little_o") and name.name in free_set(body):
+        return False
+    if chain.cue.defines and name not in walk(body):
+        return True
+    if is_standard(name) and not chain.traits.get(name.name) and chain.said:
+        return not any(statement.origin == "user" for statement in chain.said)
+    if name in free(body) or _earlier(chain, name):
+        return False
+    reached = Model((), tuple(p for p in chain.premises if p.is_definition), {}).reach(
+        free_set(body)
+    )
+    return name.name not in reached or bool(name.args)
+
+
+def is_about_known_functions(bench: Bench) -> bool:
+    """Tell a rule of probability, or an equation for a standard function."""
+    return is_standard(bench.left) or all(
+        any(map(is_density, walk(side))) for side in (bench.left, bench.right)
+    )
+
+
+def may_follow(bench: Bench) -> bool:
+    """Tell whether the first equation for a name could yet be a consequence."""
+    name = solved(bench.left, bench.right)[0]
+    if is_standard(name) or is_density(name) or bench.model(Way()).holder(name):
+        return True
+    is_known = any(name.name in p.brings or name.name in p.needs for p in bench.chain.premises)
+    solvable = (way for way in ways.nearest(bench) if way.implicit)
+    return is_known or any(ways.distance(bench, way) < 2 for way in solvable)
+
+
+def is_posed(chain: Chain, k: int) -> bool:
+    """Tell a condition. In a longer chain that is the step that sets something to a constant."""
+    if chain.role == "claim" or not chain.cue.poses:
+        return False
+    sides = chain.trees[k : k + 2]
+    is_set = any(not free_set(side) for side in sides) and any(map(free_set, sides))
+    return len(chain.signs) == 1 or is_set or (k == 0 and is_name(sides[0]))
+
+
+def may_be_flagged(chain: Chain, k: int) -> bool:
+    if chain.role == "claim":
+        return True
+    is_defining = k == 0 and chain.cue.defines
+    is_congruence = chain.signs[k].text == r"\equiv"
+    return not (chain.cue.disowns or is_posed(chain, k) or is_defining or is_congruence)
+
+
+def doubt(
+    chain: Chain, k: int, premises: Sequence[Premise], *, is_closed: bool
+) -> tuple[str, bool] | None:
+    """Say why a counterexample does not refute, and whether it is still evidence of a slip."""
+    sides = chain.sides[k : k + 2]
+    is_annotated = any(statement.origin == "user" for statement in chain.said)
+    if chain.role == "claim" and not chain.is_unsure:
+        return None
+    if not may_be_flagged(chain, k) or (chain.cue.poses and k == 0):
+        return "The text may not state it as an identity.", False
+    if chain.is_unsure:
+        return "Words beside it were left out, or its rows could be joined in another way.", False
+    if is_closed and not is_annotated:
+        if not any(part.op == "number" for side in sides for part in walk(side.tree)):
+            return "Its letters are read as constants; the text may have other meanings.", False
+        if all(side.tree.op == "number" for side in sides):
+            return "Two numbers are set equal, which may be in other units.", False
+        if any(free_set(side.tree) for side in sides):
+            return (
+                "Its letters are read in their standard meanings; the text may have others.",
+                False,
+            )
+    head = solved(*chain.trees[k : k + 2])[0].value
+    if any(p.head == head and not p.is_explicit and k == 0 for p in premises):
+        return (
+            "So the two equations give it different values, unless it is defined anew.",
+            not chain.cue.changes,
+        )
+    if any(
+        premise.is_later or (premise.source.startswith("line") and "$" in premise.source)
+        for premise in premises
+    ):
+        return "It rests on an equation in the text, which may not hold here.", True
+    return None
+
+
+def repeats(bench: Bench, way: Way) -> bool:
+    """A formula does not prove itself."""
+    sides = {bench.left, bench.right}, set(solved(bench.left, bench.right))
+    return any({premise.left, premise.right} in sides for premise in way.all_premises)
+
+
+def is_worked_out(bench: Bench, way: Way, k: int) -> bool:
+    """Tell a step that leaves nothing unknown which could explain a gap between its sides.
+
+    Both come down to numbers, by equations close before them. Or one evaluates the other's
+    integral, sum, derivative or moment, in the same few scalars.
+    """
+    instance, chain, model = bench.first(way), bench.chain, bench.model(way)
+    if instance is None or way.implicit or not instance.printed <= {"estimate"}:
+        return False
+    if instance.used and k == 0 and (chain.cue.changes or not chain.cue.follows):
+        return False
+    left, right = (found - instance.standard for found in bench.primitives(way))
+    if not left | right:
+        is_worked = any(premise.right.args or premise.brings for premise in instance.used)
+        numbers = (premise for premise in instance.used if not premise.brings)
+        return is_worked and all(chain.place - premise.place < 6 for premise in numbers)
+    is_averaged = model.has(*MOMENTS)
+    if is_averaged != way.setting.simulated or contains(bench.right, *_EVALUATED):
+        return False
+    is_plain = not any("@" in name or model.kind(name) for name in left | right)
+    return is_averaged or (is_plain and model.has(*_EVALUATED))

@@ -1,0 +1,229 @@
+"""Look for a way in which a step holds: which premises it needs, and what goes without saying."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+
+from mdlsym.checks.steps.bench import Bench, Way
+from mdlsym.formula.tree import MOMENTS, OPTIMA, Node
+from mdlsym.numeric.forward.standard import is_standard
+from mdlsym.theory.model import font_kind
+from mdlsym.theory.names import free_set, is_density, names
+from mdlsym.theory.premises import Premise
+from mdlsym.theory.reach import may_apply, primitives
+
+_MOST_SINGLES, _MOST_PAIRED, _MOST_IMPLICIT, _MOST_WAYS = 8, 5, 3, 10
+_NEAR = 3
+
+
+def premise_ways(bench: Bench) -> list[Way]:
+    """List the sets of premises worth trying, the likeliest first."""
+    equations = [premise for premise in bench.chain.premises if premise.relation == "eq"]
+    used = free_set(bench.left, bench.right)
+    named = [premise for premise in equations if isinstance(premise.head, str)]
+    direct = [premise for premise in equations if premise.needs <= used]
+    first = sorted(equations, key=lambda premise: premise.place)
+    latest = _acyclic(first[::-1], used)
+    sets = [(), *(_acyclic(list(latest[:count]), used) for count in range(1, len(latest) + 1))]
+    sets += (_acyclic(order, used) for order in (equations, first, named))
+    for premise in direct[:_MOST_SINGLES]:
+        others = [other for other in equations if other.left != premise.left]
+        sets += [(premise,), _acyclic([premise, *others], used), _acyclic(others, used)]
+    sets += (
+        pair for pair in combinations(direct[:_MOST_PAIRED], 2) if pair[0].left != pair[1].left
+    )
+    ways = [Way(premises) for premises in {frozenset(each): each for each in sets[::-1]}.values()][
+        ::-1
+    ]
+    ways.sort(key=lambda way: len(way.premises))
+    solvable = {
+        p.place: p for p in bench.chain.recent if p.relation == "eq" and not p.is_definition
+    }
+    for premise in list(solvable.values())[:_MOST_IMPLICIT]:
+        about = free_set(premise.left, premise.right)
+        if about & used:
+            others = [other for other in named if other.place != premise.place]
+            ways += (Way(p, implicit=premise) for p in {(): 0, _acyclic(others, used | about): 0})
+    return ways
+
+
+def _acyclic(premises: list[Premise], used: set[str]) -> tuple[Premise, ...]:
+    """Take the premises in this order, leaving out repeats, circles and those not reached."""
+    kept: list[Premise] = []
+    for premise in premises:
+        reached = set(premise.brings)
+        while fresh := {n for p in kept if p.needs <= reached for n in p.brings} - reached:
+            reached |= fresh
+        is_circular = premise.needs <= reached and not premise.needs <= premise.brings
+        is_circular &= isinstance(premise.head, str) and not premise.left.args
+        is_own = premise.head in premise.brings and not premise.left.args
+        if not (is_circular or is_own) and all(other.left != premise.left for other in kept):
+            kept.append(premise)
+    reached = set(used)
+    while fresh := {n for p in kept if p.needs <= reached for n in p.brings} - reached:
+        reached |= fresh
+    return tuple(premise for premise in kept if premise.needs <= reached)
+
+
+def has_arrays(bench: Bench, way: Way) -> bool:
+    model = bench.model(way)
+    return any(map(model.kind, model.names)) or model.has("identity", "ones", "array")
+
+
+def nearest(bench: Bench) -> list[Way]:
+    """List the sets of premises under which the sides come down to the most alike names."""
+    if not bench.ranked:
+        plain, *others = premise_ways(bench)
+        others.sort(key=lambda way: distance(bench, way) + bool(way.implicit))
+        is_far = [
+            distance(bench, way) > _NEAR and (k > 2 or way.implicit) for k, way in enumerate(others)
+        ]
+        kept = [way for way, far in zip(others, is_far, strict=True) if not far]
+        widest = sorted(
+            kept[_MOST_WAYS:], key=lambda way: (distance(bench, way), -len(way.premises))
+        )
+        kept = kept[:_MOST_WAYS] + widest[:3]
+        bench.ranked = sorted([plain, *kept], key=lambda way: distance(bench, way))
+    return bench.ranked
+
+
+def with_spares(bench: Bench, way: Way) -> Way:
+    """Add the equations for other members of a step's families, which an edit may bring in."""
+    parts = bench.model(way).parts
+    heads = {premise.head for premise in bench.chain.premises if premise.left.args}
+    spare = [p for p in bench.chain.premises if p.head in heads and isinstance(p.head, str)]
+    spare = [p for p in spare if not any(may_apply(p, part) for part in parts)]
+    first = {premise.left: premise for premise in sorted(spare, key=lambda premise: -premise.place)}
+    return replace(way, premises=tuple(dict.fromkeys([*way.premises, *first.values()])))
+
+
+def fitting(bench: Bench, way: Way) -> Way:
+    """Make all sizes equal, if that is what it takes for the shapes to fit."""
+    squared = way.where(arrays="square")
+    return squared if bench.outcome(way) == "mismatch" != bench.outcome(squared) else way
+
+
+def worked_out(bench: Bench, way: Way) -> Iterator[Way]:
+    """Yield the costly settings, in which integrals, series, optima and moments are computed."""
+    model, way = bench.model(way), fitting(bench, way)
+    is_endless = any(p.op == "sum" and p.args[3].value == "infinity" for p in model.parts)
+    if is_endless or model.has("integral", *OPTIMA):
+        yield way.where(actual=True)
+    is_lawful = model.has(*MOMENTS) and any(model.traits_of(name).law for name in model.random)
+    if is_lawful and not way.implicit and distance(bench, way) <= 1:
+        yield way.where(simulated=True)
+
+
+def faithful(bench: Bench, way: Way) -> list[Way]:
+    """List the settings that assume nothing beyond the document."""
+    return [fitting(bench, way), *worked_out(bench, way)]
+
+
+def unsaid(bench: Bench, way: Way) -> Iterator[Way]:
+    """Yield the settings that assume one thing which authors leave unsaid, then the weaker ones."""
+    model, arrayed = bench.model(way), has_arrays(bench, way)
+    if arrayed:
+        yield way.where(symmetric=True)
+        yield way.where(arrays="square", symmetric=True, real=bool(model.complex))
+    if model.complex:
+        yield way.where(real=True)
+    if model.has("abs", "sqrt", "cases", "min", "max", "floor", "sign", "pow", "log"):
+        yield way.where(values="large")
+    if model.has("pow", "sin", "cos", "exp", "gamma"):
+        yield way.where(values="whole")
+    if model.has("log"):
+        yield from (way.where(log_base=base) for base in (2, 10))
+    if model.has(*MOMENTS) and not way.setting.simulated:
+        yield way.where(uncorrelated=True, symmetric=arrayed)
+        yield way.where(centred=True, symmetric=arrayed)
+    if any(map(is_density, model.parts)):
+        yield way.where(independent=True)
+    if arrayed or model.has("det", "trace", "abs"):
+        yield way.where(arrays="scalar", real=True)
+        yield way.where(arrays="unit", real=True)
+
+
+def is_weak(way: Way) -> bool:
+    """Tell a setting that assumes too much for a step that holds in it to count as checked."""
+    setting = way.setting
+    return (
+        setting.arrays in ("scalar", "unit")
+        or setting.uncorrelated
+        or setting.centred
+        or setting.independent
+    )
+
+
+def holding(bench: Bench) -> Way | None:
+    """Return a way in which the step holds, with no premise that it does not need."""
+    held = (way for way in _ways_to_try(bench) if bench.outcome(way) == "holds")
+    found = next((way for way in held if not is_degenerate(bench, way)), None)
+    return found and fewest(bench, found, bench.left, bench.right)
+
+
+def _ways_to_try(bench: Bench) -> Iterator[Way]:
+    """Yield the cheap and likely ways first, and those that assume something last."""
+    starts = nearest(bench)
+    near = [way for way in starts if distance(bench, way) <= _NEAR]
+    yield from (fitting(bench, way) for way in starts)
+    yield from (way for start in (near or starts)[:4] for way in worked_out(bench, start))
+    lenient = (
+        way for start in near[:4] or starts[:1] for way in unsaid(bench, fitting(bench, start))
+    )
+    yield from sorted(lenient, key=is_weak)
+
+
+def is_degenerate(bench: Bench, way: Way) -> bool:
+    """Tell a way in which something random was left constant, so that its moments say nothing."""
+    instance = bench.first(way)
+    return instance is not None and "constant moment" in instance.printed and bool(way.premises)
+
+
+def fewest(bench: Bench, way: Way, left: Node, right: Node) -> Way:
+    """Leave out the premises that were not used, and then those that are not needed."""
+    used = set().union(*(instance.used for instance in bench.instances(way)))
+    trimmed = replace(way, premises=tuple(premise for premise in way.premises if premise in used))
+    way = trimmed if trimmed != way and bench.compare(trimmed, left, right) == "holds" else way
+    for premise in () if way.setting.simulated else reversed(way.premises):
+        fewer = replace(
+            way, premises=tuple(other for other in way.premises if other is not premise)
+        )
+        if bench.compare(fewer, left, right) == "holds" and not is_degenerate(bench, fewer):
+            way = fewer
+    return way
+
+
+def apart(bench: Bench, way: Way) -> set[str]:
+    """Return the names that only one side comes down to. One slip changes few."""
+    left, right = bench.primitives(way)
+    if way.implicit:
+        sides = (way.implicit.left, way.implicit.right)
+        left, right = left | right, set[str]().union(*(primitives(s, way.premises) for s in sides))
+    model = bench.model(way)
+    usual = {part.name for part in model.parts if is_standard(part)}
+    odd = (left ^ right) - {*usual, *model.indices, *model.counts}
+    if odd and model.has(*MOMENTS):
+        laws = (law for name in model.random if (law := model.traits_of(name).law))
+        undefined = model.random - {premise.head for premise in bench.chain.premises}
+        return odd - undefined - (names(*laws) if left & model.random else set())
+    return odd
+
+
+def distance(bench: Bench, way: Way) -> int:
+    return len(apart(bench, way))
+
+
+def is_surely_arrayed(bench: Bench, way: Way) -> bool:
+    """Tell whether every array is one by its font or its declaration, and none by a guess."""
+    model = bench.model(way)
+    kinds = (name for name in model.names if model.kind(name))
+    return all(font_kind(name) or model.traits_of(name).kind for name in kinds)
+
+
+def is_comparable(bench: Bench, way: Way) -> bool:
+    """Tell whether a step fails with nothing unknown on either side that could explain it."""
+    instance = bench.first(way)
+    if instance is None or bench.outcome(way) != "fails" or not bench.fails_throughout(way):
+        return False
+    left, right = bench.primitives(way)
+    return instance.printed <= {"estimate"} and right - instance.standard <= left

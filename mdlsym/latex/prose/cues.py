@@ -1,0 +1,91 @@
+"""How a sentence introduces a formula. Logic decides first; these only say what may be flagged."""
+
+import re
+from dataclasses import dataclass
+
+from mdlsym.latex.prose.sentences import Sentence
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b({pattern})", re.IGNORECASE)
+
+
+_DEFINES = _words(
+    r"((re)?defin(e[sd]?|ing)|denot\w+|introduc\w+)( \S+){0,9}[ :,]*$"
+    r"|(let|put|set|write|take|choose|consider)( @\d+@)?[ :,]*$"
+)
+_POSES = _words(
+    r"(if|iff|when(ever)?|unless|subject to|solv(e|es|ing)|constraints?|conditions?|found from"
+    r"|(such|provided|suppos\w+|assum\w+|requir\w+)( that)?|(solutions?|roots?) (of|to)"
+    r"|equations?|hypothes[ie]s|model)[ :,]*$"
+    r"|(suppos|assum|requir)\w*[^,]* that[ :,]*$"
+    r"|(must satisfy|only if|(setting|equating) .* to (zero|@)|sufficiently (large|small)"
+    r"|(large|small) enough)\b"
+)
+_DISOWNS = _words(
+    r"(contradict\w+|absurd|wrong\w*|(is|be|are) false|incorrect\w*|naive\w*|mod(ulo)?|would)\b"
+)
+_CHANGES = _words(
+    r"(if|when|case|cases|instead|replac\w+|modif\w+|suppos\w+|assum\w+|example|under|similarly"
+    r"|alternative\w*|variant|generali[sz]\w+|consider|new|approximat\w+|ignor\w+|neglect\w+)\b"
+)
+_FOLLOWS = _words(
+    r"(hence|thus|so|therefore|then|that is|i\.e|equivalently|follows|implies|gives?|giving"
+    r"|yield\w*|obtain\w*|get|finds?|leads?|becomes?|simplif\w+|substitut\w+|plugging|inserting"
+    r"|re-?writ\w+|rearrang\w+|reduces|using|applying|combining|consequently|finally|conversely"
+    r"|vice versa|dividing|multiplying|arrive|have|derivatives?|gradient)\b"
+)
+_EXPLAINS = _words(r"(where|with|in which|here)( we have)?( \S+){0,6}[ :,]*$")
+_DENSITY = _words(r"(densit(y|ies)|pdf|pmf|p\.d\.f|mass function|probability distribution)")
+_EVERY = _words(r"for (all|any|every|each)\b")
+_NUMBER = re.compile(r"\(((?:[A-Z]\.?)?\d[\w.]*)\)")
+
+
+@dataclass(frozen=True)
+class Cue:
+    """What the sentence around a formula says of it.
+
+    Attributes
+    ----------
+    defines, poses
+        It announces a definition; or a condition, a model or an equation to solve.
+    disowns
+        It may not mean the formula to be true.
+    changes
+        It speaks of another case or model, in which a quantity may have another value.
+    follows, explains
+        It draws a consequence; or it only says what the symbols of the formula before stand for.
+    density
+        It calls the formula a density or a mass function.
+    universal
+        It asserts the formula for all values of the symbols that it declares.
+    references
+        The equations that it cites.
+    """
+
+    defines: bool = False
+    poses: bool = False
+    disowns: bool = False
+    changes: bool = False
+    follows: bool = False
+    explains: bool = False
+    density: bool = False
+    universal: bool = False
+    references: tuple[str, ...] = ()
+
+
+def cue_of(lead: Sentence | None, tail: Sentence | None) -> Cue:
+    before, after = (sentence.text if sentence else "" for sentence in (lead, tail))
+    both = f"{before} {after}"
+    opening = " ".join(after.lstrip(", ").split()[:4])
+    return Cue(
+        defines=bool(_DEFINES.search(before)),
+        poses=bool(_POSES.search(before) or re.match(r"if and only|iff\b|only if", opening)),
+        disowns=bool(_DISOWNS.search(both)),
+        changes=bool(_CHANGES.search(before) or re.match(r"if|when|for|in the case", opening)),
+        follows=bool(_FOLLOWS.search(before)),
+        explains=bool(_EXPLAINS.match(before.lstrip(", "))),
+        density=bool(_DENSITY.search(both)),
+        universal=bool(_EVERY.search(both)),
+        references=tuple(_NUMBER.findall(both)),
+    )

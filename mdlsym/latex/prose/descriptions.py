@@ -1,0 +1,127 @@
+"""Find what a sentence declares: in its inline formulas, and in the words around a name."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from mdlsym.errors import ReadError
+from mdlsym.latex.declarations.statements import PHRASES, Statement, statements
+from mdlsym.latex.grammar import sets
+from mdlsym.latex.grammar.cursor import split, texts
+from mdlsym.latex.grammar.names import lone_name
+from mdlsym.latex.prose.sentences import SLOT, Sentence
+
+_ADJECTIVE = "|".join(pattern for pattern, word in PHRASES.items() if word not in ("", "function"))
+_OF_ARRAYS = re.compile(
+    "|".join(
+        rf"\b(?:{pattern})\b"
+        for pattern, word in PHRASES.items()
+        if word not in ("", "function", "positive", "negative", "nonnegative", "nonzero", "unit")
+    ),
+    re.IGNORECASE,
+)
+_NOUN = r"(?:matrix|matrices|vectors?)"
+_WORD = r"(?:(?!(?:of|the|an?|and|with|for|to|by|in|is|are|that|each|its)\b)[\w@-]+,? )"
+_BEFORE = re.compile(
+    rf"({_WORD}{{0,5}}{_NOUN} )$|\b((?:(?:{_ADJECTIVE}|numbers?)\b[ ,-]*)+)$", re.IGNORECASE
+)
+_VERB = r" ?(?:is|are|be|denotes?|has|have)(?: an?| both| the)? "
+_AFTER = re.compile(
+    rf"{_VERB}(?:({_WORD}{{0,5}}{_NOUN}\b)|((?:@\d+@ )?(?:(?:{_ADJECTIVE}|numbers?|and)\b[ ,-]*)+)"
+    r"(?=$|[.,;:]|(?:with|such|then|for)\b|@)"
+    r")",
+    re.IGNORECASE,
+)
+_MEMBER = re.compile(rf"(?: ?(?:is|are|lies?))? in (@\d+@)|{_VERB}(@\d+@)(?![ -]dim)")
+_DRAWN = re.compile(
+    r" ?(?:be|are|is)(?: (?:an?|i\.i\.d\.|iid|independent(?:ly)?|and|identically|distributed"
+    r"|samples?|random|variables?|drawn|from|as|according to),?)+ (@\d+@)"
+)
+_GAUSSIAN = re.compile(
+    r" ?(?:is|are|be)\b[^@.]{0,40}\b(?:Gaussian|normal)\b[^@.]{0,40}?(?:zero.mean|mean (@\d+@))?"
+    r"[^@.]{0,40}\b(?:co)?variance(?: matrix)? (@\d+@)"
+)
+_SIZE = re.compile(r"\(?\s*(\w+)\s*\\times\s*(\w+)\s*\)?")
+_RUN = re.compile(r"@\d+@(?:(?:,| and|, and) @\d+@)*")
+_DOTTED = re.compile(r"(.+)_\{?[01]\}?\s*,.*\\[lc]?dots[a-z]?\s*,?\s*\1_.+")
+_DEFINED_IN = re.compile(r"([^=]+?)(?::?=|\\triangleq).+(\\in\s*\\math[^=]+)", re.DOTALL)
+_DECLARES = re.compile(r"\\in\b|\\sim\b|[<>]|\\[lgn]eq?\b|\\succ")
+
+
+def declared(sentence: Sentence) -> list[Statement]:
+    said = [
+        statement
+        for run in _RUN.finditer(sentence.text)
+        for slot in SLOT.findall(run[0])
+        for statement in _about(sentence, sentence.formulas[int(slot)], *run.span())
+        if not {"i", "j"}.intersection(statement.subjects) or statement.kind == "constraint"
+    ]
+    return [statement for statement in said if statement not in _cases(said)]
+
+
+def _about(sentence: Sentence, formula: str, start: int, end: int) -> Iterator[Statement]:
+    if listed := _DOTTED.fullmatch(formula.partition(r"\sim")[0].strip()):
+        formula = f"{listed[1]}_i" + "".join(formula.partition(r"\sim")[1:])
+    if defined := _DEFINED_IN.fullmatch(formula):
+        yield from filter(_is_declaration, _read(defined[1] + defined[2]))
+    elif _DECLARES.search(formula):
+        yield from filter(_is_declaration, _read(formula))
+    head = re.split(r"\\in\b|=|\\sim\b", formula)[0]
+    for text in _descriptions(sentence, sentence.text[:start], sentence.text[end:]):
+        if not (head != formula and text.startswith((r"\in", r"\sim"))):
+            yield from (s for s in _read(f"{head} {text}") if s.kind in ("member", "law", "words"))
+
+
+def _read(latex: str) -> list[Statement]:
+    with suppress(ReadError):
+        return statements(latex, "text", plain=False)
+    return []
+
+
+def _descriptions(sentence: Sentence, before: str, after: str) -> Iterator[str]:
+    """Yield, in the form of a declaration, what the words on either side say of a name."""
+
+    def formula(slot: str) -> str:
+        return sentence.formulas[int(slot.strip("@"))]
+
+    for beside in filter(None, (_BEFORE.search(before[-120:]), _AFTER.match(after))):
+        phrase = beside[1] or beside[2]
+        words = " ".join(_OF_ARRAYS.findall(phrase)) if beside[1] else SLOT.sub("", phrase)
+        field = "C" if re.search("complex|hermitian|unitary", words, re.IGNORECASE) else "R"
+        for size in filter(None, (_SIZE.fullmatch(formula(s)) for s in SLOT.findall(phrase))):
+            yield rf"\in {field}^{{{size[1]} \times {size[2]}}}"
+        yield re.sub(r"\band\b|,", " ", words)
+    found: re.Match[str] | None
+    if found := _MEMBER.match(after):
+        space = formula(found[1] or found[2])
+        if size := _SIZE.fullmatch(space):
+            yield rf"\in R^{{{size[1]} \times {size[2]}}}"
+        elif found[1]:
+            yield rf"\in {space}"
+    if found := _DRAWN.match(after):
+        yield rf"\sim {formula(found[1])}"
+    elif (found := _GAUSSIAN.match(after)) and (found[1] or re.search("zero.mean", found[0])):
+        family = "CN" if "complex" in found[0] else "N"
+        mean = formula(found[1]) if found[1] else 0
+        yield rf"\sim \mathcal{{{family}}}({mean}, {formula(found[2])})"
+
+
+def _is_declaration(statement: Statement) -> bool:
+    match statement.kind:
+        case "member":
+            with suppress(ReadError):
+                return not sets.read_set(statement.rest).members
+            return False
+        case "constraint":
+            sides = split(statement.tokens, "<", ">", r"\leq", r"\geq", r"\neq")
+            simple = all(len(side) <= 5 for side in sides) and any(map(lone_name, sides))
+            return len(sides) > 1 and simple and not any(name.bold for name in statement.names)
+    return statement.kind in ("law", "words")
+
+
+def _cases(said: list[Statement]) -> set[Statement]:
+    """Find bounds such as x > 0 and x < 0, which tell cases apart and do not hold together."""
+    bounds = {s: " ".join(texts(s.tokens)) for s in said if s.kind == "constraint"}
+    strict = {s: text.replace(r"\leq", "<").replace(r"\geq", ">") for s, text in bounds.items()}
+    opposites = {text.translate(str.maketrans("<>", "><")) for text in strict.values()}
+    return {s for s, text in strict.items() if text in opposites and set(text) & set("<>")}

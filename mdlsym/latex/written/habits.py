@@ -1,0 +1,92 @@
+"""What a whole document shows of its author's notation."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from mdlsym.latex.grammar.cursor import Cursor, has, split, texts
+from mdlsym.latex.grammar.names import Name, lone_name, read_name
+from mdlsym.latex.grammar.tokens import Refusal, Token
+from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
+
+_COMMAND = re.compile(
+    r"\\(?!infty|[lcvd]dots|sum|prod|i+nt|nabla|partial|cdot|times|quad|in$|to$)[a-zA-Z]{2,}"
+)
+_OF_MATRICES = re.compile(r"\^\{?(T|H|\\top|\\dagger)|[A-Z]\)?\^\{-1\}|det|tr|matrix")
+
+
+@dataclass(frozen=True)
+class Habits:
+    """``functions`` are the names that are plainly called more often than they stand alone."""
+
+    functions: frozenset[str] = frozenset()
+    imaginary: frozenset[str] = frozenset()
+    is_complex: bool = False
+    primes_transpose: bool = False
+    has_arrays: bool = False
+    """Whether light letters are transposed or inverted as matrices are."""
+    commands: frozenset[str] = frozenset()
+    """Undefined commands that are used as names, as those of a missing style file are."""
+
+
+def stem_of(name: Name) -> str:
+    return name.stem + "bold" * name.bold
+
+
+def is_plain_call(inside: list[Token]) -> bool:
+    """Tell a bracket that holds a list, a condition or one small thing, as no factor would."""
+    listed = has(inside, ",", ";", r"\mid") or len(split(inside, "|")) == 2
+    try:
+        return listed or len(inside) == 1 or bool(lone_name(inside))
+    except Refusal:
+        return False
+
+
+def habits_of(formulas: Iterable[list[Token]]) -> Habits:
+    calls: Counter[str] = Counter()
+    imaginary: set[str] = set()
+    commands: set[str] = set()
+    is_complex = primes = arrays = False
+    for tokens in formulas:
+        cursor = Cursor(tokens)
+        marks = "".join(texts(tokens))
+        is_complex |= "^H" in marks or "^{H}" in marks
+        is_complex |= any(t.text == "C" and t.font in ("bb", "cal") for t in tokens)
+        primes |= ")'" in marks and ")'(" not in marks
+        arrays |= bool(_OF_MATRICES.search(marks))
+        commands |= set(_named_commands(tokens))
+        while cursor.text:
+            start = cursor.k
+            try:
+                if (name := read_name(cursor)) is None:
+                    cursor.take()
+                    continue
+                called = cursor.text == "(" and is_plain_call(cursor.inside())
+                calls[stem_of(name)] += 3 if called else -(cursor.text != "(")
+                if name.stem in ("e", "exp"):
+                    exponent = name.upper or (cursor.inside() if cursor.text == "(" else [])
+                    imaginary |= _units(exponent, tokens)
+            except Refusal:
+                cursor.k = start + 1
+    functions = frozenset(name for name, count in calls.items() if count > 0)
+    is_complex |= bool(imaginary)
+    arrays |= primes
+    return Habits(functions, frozenset(imaginary), is_complex, primes, arrays, frozenset(commands))
+
+
+def _named_commands(tokens: list[Token]) -> Iterator[str]:
+    """Find a command that is a whole formula or its left side, but for its scripts."""
+    side = split([token for token in tokens if token.text != "&"], *RELATION_SIGNS)[0]
+    cursor = Cursor(side[1:])
+    with suppress(Refusal):
+        if side and _COMMAND.fullmatch(side[0].text) and cursor.scripts() and not cursor.text:
+            yield side[0].text
+
+
+def _units(exponent: list[Token], formula: list[Token]) -> set[str]:
+    """Find an i or j that multiplies in an exponent, and that no sum of the formula counts."""
+    pairs = list(zip(["", *texts(exponent)], texts(exponent), strict=False))
+    bare = {b for a, b in pairs if b in ("i", "j") and a not in ("_", "{", ",", "(")}
+    return {unit for unit in bare if f"{unit}=" not in "".join(texts(formula))}

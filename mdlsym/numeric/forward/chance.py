@@ -1,0 +1,191 @@
+"""Random variables as values over a set of trials, and their moments as means over it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+from zlib import crc32
+
+import numpy as np
+
+from mdlsym.budget import spend
+from mdlsym.catalogue import LAWS
+from mdlsym.catalogue.batches import Batch, Noise
+from mdlsym.catalogue.values import Unknown
+from mdlsym.formula.tree import Node, walk
+from mdlsym.numeric.forward import generic
+from mdlsym.numeric.forward.values import (
+    Multiple,
+    NoValue,
+    Unevaluable,
+    Value,
+    as_array,
+    conjugate,
+    gap,
+    is_plain,
+    is_zero,
+    shape,
+    solid,
+    transpose,
+)
+from mdlsym.theory.names import indices, names
+
+if TYPE_CHECKING:
+    from mdlsym.numeric.forward.instance import Frame, Instance
+
+FEW_TRIALS, MANY_TRIALS = 160, 16_000
+_STEPS_PER_DRAW = 200
+
+
+class Trials:
+    """Normal draws in pairs of opposite sign, each new column orthogonal to all before it.
+
+    So every first and second sample moment is exact.
+    """
+
+    def __init__(self, seed: int, *, simulated: bool) -> None:
+        self.seed, self.count = seed, MANY_TRIALS if simulated else FEW_TRIALS
+        self.basis = np.zeros((self.count // 2, 0))
+        self.drawn: dict[tuple[str, int, int, int], Batch] = {}
+
+    def noise(self, key: str, size: tuple[int, int]) -> Noise:
+        return _Whitened(self, key, size)
+
+    def whitened(self, fresh: Batch) -> Batch:
+        half, columns = fresh.shape
+        if self.basis.shape[1] + columns < half:
+            fresh = np.linalg.qr(fresh - self.basis @ (self.basis.T @ fresh))[0]
+            self.basis = np.hstack([self.basis, fresh])
+            fresh = fresh * np.sqrt(half)
+        return np.concatenate([fresh, -fresh])
+
+
+class _Whitened(Noise):
+    def __init__(self, trials: Trials, key: str, size: tuple[int, int]) -> None:
+        rng = np.random.default_rng([trials.seed, crc32(key.encode())])
+        super().__init__(rng, trials.count, size)
+        self.trials, self.key, self.calls = trials, key, 0
+
+    def normal(self, rows: int = 1, columns: int = 1) -> Batch:
+        self.calls += 1
+        tag, trials = (self.key, self.calls, rows, columns), self.trials
+        if tag not in trials.drawn:
+            fresh = self.rng.standard_normal((trials.count // 2, rows * columns))
+            trials.drawn[tag] = trials.whitened(fresh).reshape(-1, rows, columns)
+        return trials.drawn[tag]
+
+
+def draw(instance: Instance, node: Node, frame: Frame, args: list[Value]) -> Value:
+    """Draw a member of a family from its law, or from a generic one."""
+    key = " ".join([node.name, *(f"{arg:.6g}" for arg in args)])
+    law = instance.model.traits_of(node.name).law
+    is_moved = law and not (frame.names - {*instance.model.indices}).isdisjoint(names(law))
+    if key not in instance.drawn or is_moved:
+        value = _drawn(instance, node, frame, args, key)
+        spend(_STEPS_PER_DRAW + np.size(value) // 20)
+        if is_moved:
+            return value
+        instance.drawn[key] = value
+    return instance.drawn[key]
+
+
+def _drawn(instance: Instance, node: Node, frame: Frame, args: list[Value], key: str) -> Value:
+    setting = instance.setting
+    traits = instance.model.traits_of(node.name)
+    if traits.law and (setting.simulated or traits.law.name in ("N", "CN")):
+        return _from_law(instance, node, frame, key, args)
+    size = instance.shape_of(node.name)
+    if setting.uncorrelated or setting.centred:
+        noise = instance.trials.noise(key, size)
+        spread = noise.circular(*size) if instance.is_complex(node.name) else noise.normal(*size)
+        return 0.03 * spread + (0 if setting.centred else instance.generic(node.name, args))
+    outcomes = 7 * generic.uniform(instance.seed, "outcome", instance.trials.count, 1, 1)
+    return instance.generic(node.name, [*args, outcomes])
+
+
+def _from_law(instance: Instance, node: Node, frame: Frame, key: str, args: list[Value]) -> Value:
+    traits = instance.model.traits_of(node.name)
+    assert traits.law
+    places = zip(traits.indices, args, strict=False)
+    frame = frame.binding({index.name: value for index, value in places if index.op == "symbol"})
+    parameters = [instance.value(parameter, frame) for parameter in traits.law.args]
+    record, size = LAWS[traits.law.name], instance.shape_of(node.name)
+    if record.shape != "scalar":
+        rows = max(shape(parameter)[0] for parameter in parameters)
+        size = (rows, rows if record.shape == "square" else size[1]) if rows > 1 else size
+        first, spread, *others = parameters
+        spread = Multiple(spread) if is_plain(spread) else spread
+        parameters = [solid(first, size[0]), solid(spread, size[0]), *others]
+        if shape(parameters[1]) != (size[0], size[0]) or shape(first) not in ((1, 1), size):
+            raise Unevaluable("the parameters of a law do not fit its variable")
+    if any(np.ndim(parameter) > 3 for parameter in parameters):
+        raise Unevaluable("a law is not integrated over")
+    try:
+        return record.draw(instance.trials.noise(key, size), *map(as_array, parameters))
+    except (Unknown, ValueError, TypeError) as error:  # NumPy refuses a parameter
+        raise NoValue(str(error)) from None
+
+
+def _varies(value: Value) -> bool:
+    return isinstance(value, np.ndarray) and value.ndim > 2 and value.shape[-3] > 1
+
+
+def _moment(instance: Instance, node: Node, frame: Frame) -> Value:
+    conditions = node.args[-1].args[1:] if node.args[-1].op == "given" else ()
+    found = [solid(instance.value(arg, frame), instance.size) for arg in node.args]
+    if not any(map(_varies, found)) and not is_zero(found[0]) and names(*node.args):
+        if not instance.model.reach(names(*node.args)) & instance.model.random:
+            size = shape(found[0]) if node.op == "expectation" else (shape(found[0])[0],) * 2
+            return instance.unknown(node, frame, size)
+        instance.opaque.add("constant moment")
+    mean = _averager(instance, node, frame, conditions)
+    if node.op == "expectation":
+        return mean(found[0])
+    first, second = (as_array(value - mean(value)) for value in (found[0], found[-1]))
+    return mean(first * conjugate(transpose(second)), is_spread=True)
+
+
+def _averager(
+    instance: Instance, node: Node, frame: Frame, conditions: tuple[Node, ...]
+) -> Callable[..., Value]:
+    """Condition by regression where all is Gaussian; else weigh the trials in a way of its own."""
+    given = [instance.value(c, frame) for c in conditions if c.op in ("symbol", "apply")]
+    if given and len(given) == len(conditions) and all(map(_varies, given)):
+        return lambda value, is_spread=False: _regressed(value, given, is_spread=is_spread)
+    lawful = any(instance.model.traits_of(name).law for name in instance.model.random)
+    if not lawful:
+        instance.opaque.add("moment")
+    weights = np.ones((instance.trials.count, 1, 1))
+    if conditions or (node.value and not lawful):
+        instance.opaque.add("moment")
+        places = [i for c in conditions for p in walk(c) for i in indices(p)]
+        label = f"{node.value} {sorted(names(*conditions) - names(*places))}"
+        label += str(sorted(str(instance.value(place, frame)) for place in places))
+        weights = generic.uniform(instance.seed, label, *weights.shape) ** 4
+
+    def mean(value: Value, is_spread: bool = False) -> Value:
+        return (value * weights).sum(-3, keepdims=True) / weights.sum() if _varies(value) else value
+
+    return mean
+
+
+def _regressed(value: Value, given: list[Value], *, is_spread: bool) -> Value:
+    if not _varies(value):
+        return value
+    if is_spread:  # of jointly Gaussian variables, it is the same whatever is given
+        return value.mean(-3, keepdims=True)
+    for each in (value, *given):
+        pairs = each[: len(each) // 2] + each[len(each) // 2 :]
+        if each.ndim > 3 or gap(pairs + 1, pairs[:1] + 1) > 1e-9:
+            raise Unevaluable("only jointly Gaussian variables are conditioned")
+    columns = [np.ones((len(value), 1)), *(each.reshape(len(each), -1) for each in given)]
+    design = np.hstack(columns)
+    spend(design.size // 10)
+    weights = np.linalg.pinv(design.conj().T @ design, rcond=1e-12) @ design.conj().T
+    fit = design @ (weights @ value.reshape(len(value), -1))
+    return fit.reshape(value.shape)
+
+
+RULES: dict[str, Callable[[Instance, Node, Frame], Value]] = dict.fromkeys(
+    ("expectation", "variance", "covariance"), _moment
+)

@@ -1,0 +1,37 @@
+"""The choices that a document leaves open, and that an instance must make."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+SIZE_LETTERS = frozenset("nNmMdDkKLp")
+COUNTING = SIZE_LETTERS | {*"ijlqrT", "ell", "nu"}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One way to fill in what the document leaves open.
+
+    Attributes
+    ----------
+    arrays
+        Their sizes are as ``declared`` and otherwise apart, or all one (``square``). Or they are
+        ``scalar``, and then every letter that could be a size may be 1 too (``unit``).
+    values
+        Scalars lie between 0 and 1, above 1, or on both sides of 0. Or those that may
+        count something are whole.
+    actual
+        Whether integrals, series and optima are worked out, or only kept linear.
+    simulated
+        Whether there are enough trials to estimate any moment. A few give the first two exactly.
+    """
+
+    arrays: Literal["declared", "square", "scalar", "unit"] = "declared"
+    values: Literal["small", "large", "signed", "whole"] = "small"
+    symmetric: bool = False
+    real: bool = False
+    uncorrelated: bool = False
+    independent: bool = False
+    centred: bool = False
+    actual: bool = False
+    simulated: bool = False
+    log_base: float = 0

@@ -1,0 +1,137 @@
+"""The usual meanings of undefined letters: special functions, Gaussians, and generic densities."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mdlsym.catalogue import FUNCTIONS
+from mdlsym.formula import build
+from mdlsym.formula.tree import Node
+from mdlsym.numeric.forward import binders, generic
+from mdlsym.numeric.forward.values import (
+    Mismatch,
+    Multiple,
+    Value,
+    as_array,
+    conjugate,
+    is_scalar,
+    shape,
+    solid,
+    total,
+    transpose,
+)
+from mdlsym.theory.names import arguments, flattened, indices, is_density, is_name, light, stem
+
+if TYPE_CHECKING:
+    from mdlsym.numeric.forward.instance import Frame, Instance
+
+_GAUSSIANS = {"Ncal": 0.5, "N": 0.5, "Normal": 0.5, "CNcal": 1.0}
+_LETTERS = {
+    (letter, record.arity): record.name
+    for record in FUNCTIONS.values()
+    for letter in record.letters.split()
+}
+_CLASSES = 3
+
+
+def meaning(node: Node) -> Node | None:
+    """Return the function that a letter usually stands for, applied to its arguments."""
+    letter, mark, label = node.name.partition("_")
+    args = flattened(node.args)
+    if label and "@" not in label:
+        args = (Node("symbol", value=label), *args)
+    if node.name == "delta_@,@":
+        return Node("delta", args)
+    if node.name in ("Phi", "Phi^(-1)", "Q^(-1)") and len(args) == 1:
+        if node.name == "Phi":
+            return Node("Q", (Node("mul", (build.MINUS_ONE, *args)),))
+        tail = Node("Qinv", args)
+        return tail if letter[0] == "Q" else Node("mul", (build.MINUS_ONE, tail))
+    op = _LETTERS.get((letter + mark, len(args))) if arguments(node) else None
+    return Node(op, args) if op and op != "lambertw" else None
+
+
+def is_standard(node: Node) -> bool:
+    return node.op == "apply" and bool(meaning(node) or _is_gaussian(node))
+
+
+def is_chance(node: Node) -> bool:
+    """Tell the probability of an inequality."""
+    return is_density(node) and arguments(node)[0].op in ("lt", "le", "gt", "ge")
+
+
+def _is_gaussian(node: Node) -> bool:
+    return node.name in _GAUSSIANS and len(arguments(node)) == 3
+
+
+def value(instance: Instance, node: Node, frame: Frame) -> Value | None:
+    if instance.model.kind(node.name):
+        return None
+    if function := meaning(node):
+        if all(is_scalar(instance.value(arg, frame)) for arg in function.args):
+            instance.standard.add(node.name)
+            return instance.value(function, frame)
+    elif _is_gaussian(node):
+        instance.standard.add(node.name)
+        point, mean, spread = (instance.value(arg, frame) for arg in arguments(node))
+        return _gaussian(point, mean, spread, _GAUSSIANS[node.name])
+    elif is_density(node):
+        return _density(instance, node, frame)
+    return None
+
+
+def _gaussian(point: Value, mean: Value, spread: Value, degree: float) -> Value:
+    offset = as_array(total([point, -1 * solid(mean, 1)]))
+    rows = shape(offset)[0]
+    spread = as_array(solid(Multiple(spread) if is_scalar(spread) else spread, rows))
+    if shape(spread) != (rows, rows):
+        raise Mismatch(shape(spread), shape(offset))
+    form = conjugate(transpose(offset)) @ np.linalg.solve(spread, offset)
+    volume = np.linalg.det(np.pi / degree * spread)[..., None, None]
+    return np.exp(-degree * form) / volume**degree
+
+
+def _density(instance: Instance, node: Node, frame: Frame) -> Value | None:
+    """A mixture of products has consistent marginals, whichever variables are asked for."""
+    last = node.args[-1]
+    conditions = last.args[1:] if last.op == "given" else ()
+    events = {arg: _event(arg) for arg in arguments(node)}
+    if None in events.values():
+        return None
+    instance.opaque.add("density")
+    family = f"{stem(node.name) if stem(node.name) == 'q' else 'p'} {node.name.partition('_')[2]}"
+    family += str([instance.value(index, frame) for index in indices(node)])
+
+    def factors(variable: Node, outcome: Node) -> list[Value]:
+        places = [instance.value(index, frame) for index in indices(variable)]
+        name = light(variable.name).replace("prime", "").lower()
+        points = [instance.value(outcome, frame)]
+        points += binders.nodes(instance, outcome if is_name(outcome) else variable, frame)
+
+        def bump(kind: int, point: Value) -> Value:
+            return 1.2 + generic.wave(
+                instance.seed,
+                f"{family} {name} {kind * (not instance.setting.independent)}",
+                [*places, 3 * point],
+            )
+
+        return [bump(k, points[0]) / sum(bump(k, x) for x in points[1:]) for k in range(_CLASSES)]
+
+    found = {arg: factors(*event) for arg, event in events.items() if event}
+
+    def joint(args: Iterable[Node]) -> Value:
+        shares = [1 / _CLASSES] * _CLASSES
+        for arg in dict.fromkeys(args):
+            shares = [share * factor for share, factor in zip(shares, found[arg], strict=True)]
+        return sum(shares)
+
+    return joint(events) / joint(conditions)
+
+
+def _event(node: Node) -> tuple[Node, Node] | None:
+    """Return a variable and its value, from a name or from an equation such as X = x."""
+    variable, outcome = node.args if node.op == "eq" else (node, node)
+    return (variable, outcome) if is_name(variable) else None

@@ -1,0 +1,92 @@
+"""A chain of steps, with all of the theory that bears on it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from mdlsym.formula.tree import Node
+from mdlsym.latex.declarations.remarks import Display
+from mdlsym.latex.declarations.statements import Statement
+from mdlsym.latex.grammar.tokens import Token
+from mdlsym.latex.prose import Cue
+from mdlsym.latex.source import Passage
+from mdlsym.latex.written import Side
+from mdlsym.latex.written.clauses import SIGNS
+from mdlsym.theory.premises import Origin, Premise
+from mdlsym.theory.traits import Traits
+
+Role = Literal["definition", "assumption", "claim", "skip"]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What gets one verdict: a display under one number, or an inline formula.
+
+    ``fault`` says why it has no steps. ``restated`` is the user's form of it, if that was read.
+    """
+
+    label: str
+    passage: Passage
+    fault: str = ""
+    restated: str = ""
+    is_inline: bool = False
+
+
+@dataclass(frozen=True)
+class Chain:
+    """Sides joined by signs. Step k relates side k to side k + 1.
+
+    Attributes
+    ----------
+    homes
+        The entry in which each side stands, by its position. A step stands with its second side.
+    role
+        What the user says it is, if anything.
+    display
+        Its side remarks and its limit as the strict grammar reads them, if it can.
+    is_remark, is_implied
+        Whether it is a condition on another chain of its display, or drawn from one by an arrow.
+    is_unsure
+        Whether words were left out of it, or its rows could be joined in another way.
+    premises, recent
+        The equations that can be put into it, nearest first; and those that it may follow from.
+    said
+        The declarations in force, of which ``traits`` and ``bounds`` are the written form.
+    spoken
+        What its own sentence declares.
+    strays
+        Its names that occur nowhere else in the document.
+    """
+
+    sides: tuple[Side, ...]
+    signs: tuple[Token, ...]
+    homes: tuple[int, ...]
+    entries: Mapping[int, Entry]
+    place: int
+    cue: Cue = field(default_factory=Cue)
+    role: Role | None = None
+    display: Display | None = None
+    is_remark: bool = False
+    is_implied: bool = False
+    is_unsure: bool = False
+    is_complex: bool = False
+    premises: tuple[Premise, ...] = ()
+    recent: tuple[Premise, ...] = ()
+    said: tuple[Statement, ...] = ()
+    spoken: tuple[Statement, ...] = ()
+    traits: Mapping[str, Traits] = field(default_factory=dict)
+    bounds: tuple[Node, ...] = ()
+    strays: frozenset[str] = frozenset()
+
+    @property
+    def ops(self) -> list[str]:
+        return [SIGNS[sign.text] for sign in self.signs]
+
+    def origin(self, k: int) -> Origin:
+        return Origin(self.sides[k].tree, self.homes[k], self.entries[self.homes[k]].passage)
+
+    @property
+    def trees(self) -> list[Node]:
+        return [side.tree for side in self.sides]

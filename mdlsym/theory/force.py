@@ -1,0 +1,156 @@
+"""What is in force at a place in a document: its declarations, and its earlier equations."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import chain as chained
+
+from mdlsym.formula.tree import Node
+from mdlsym.latex.declarations.statements import Statement
+from mdlsym.latex.grammar.names import keys, spellings
+from mdlsym.latex.written import Habits, read_clauses
+from mdlsym.theory.chains import Chain
+from mdlsym.theory.context import Context
+from mdlsym.theory.implied import conditionals, sample_means
+from mdlsym.theory.names import free_set, light
+from mdlsym.theory.premises import Premise, premises_of, relevant
+from mdlsym.theory.traits import Said, Traits, understood
+
+MOST_PREMISES = 20
+_KEPT_PER_HEAD, _RECENT = 5, 3
+
+
+class Force:
+    def __init__(self, habits: Habits) -> None:
+        self.habits = habits
+        self.context = Context()
+        self.premises: dict[str | Node, list[Premise]] = {}
+        self.by_label: dict[str, list[Premise]] = {}
+        self.recent: list[list[Premise]] = []
+        self.sources: dict[Statement, str] = {}
+        self.understood: dict[Statement, Said] = {}
+        self.saved: list[tuple[dict[str | Node, list[Premise]], Context]] = []
+
+    def declare(self, said: Iterable[Statement], source: str = "") -> None:
+        """Declare symbols anew. The user's word, or a new shape, ends a symbol's equations."""
+        for statement in said:
+            self.sources[statement] = source
+            before = self.context.shapes_of(statement)
+            self.context.add([statement])
+            subject = self.said(statement).subject
+            renewed = before and statement.kind == "member" and self._reshapes(statement, before)
+            if statement.origin == "user":
+                self._forget(set(statement.subjects) | ({subject.name} if subject else set()))
+            elif subject and renewed:
+                self.premises.pop(subject.name, None)
+
+    def _reshapes(self, statement: Statement, before: list[Statement]) -> bool:
+        return self.said(before[-1]).traits.sizes != self.said(statement).traits.sizes
+
+    def _forget(self, declared: set[str]) -> None:
+        def is_about(premise: Premise) -> bool:
+            is_relation = premise.is_assumed or isinstance(premise.head, Node)
+            about = premise.needs | premise.brings if is_relation else {premise.head}
+            return any(isinstance(name, str) and light(name) in declared for name in about)
+
+        self.keep(lambda premise: not is_about(premise))
+
+    def keep(self, wanted: Callable[[Premise], bool]) -> None:
+        kept = {head: list(filter(wanted, group)) for head, group in self.premises.items()}
+        self.premises = {head: group for head, group in kept.items() if group}
+        self.recent = [group for group in self.recent if all(map(wanted, group))]
+
+    def said(self, statement: Statement) -> Said:
+        if statement not in self.understood:
+            source = self.sources.get(statement, "")
+            self.understood[statement] = understood(statement, self.habits, source)
+        return self.understood[statement]
+
+    def add(self, premises: list[Premise], *, anew: bool = False) -> None:
+        """Keep an equation. One that defines its name anew ends the earlier ones."""
+        for premise in premises[: int(anew)]:
+            group = self.premises.get(premise.head, [])
+            self.premises[premise.head] = [old for old in group if old.left != premise.left]
+        for premise in premises:
+            first, *later = [*self.premises.get(premise.head, []), premise]
+            self.premises[premise.head] = [first, *later[-_KEPT_PER_HEAD:]]
+            self.by_label.setdefault(premise.source, []).append(premise)
+        if premises:
+            self.recent = [*self.recent, premises][-_RECENT:]
+
+    def heading(self, level: str) -> None:
+        """A chapter starts afresh. A section keeps sets, laws and equations, but no cases."""
+        lasting = () if level == "chapter" else ("member", "law", "words")
+        self.context.forget(lambda statement: statement.kind in lasting)
+        self.keep(
+            lambda premise: level != "chapter" and not (premise.is_assumed or premise.is_local)
+        )
+        self.recent = []
+
+    def open(self) -> None:
+        """Begin a scope, such as an example, whose declarations and equations end with it."""
+        self.saved.append((dict(self.premises), self.context.copy()))
+
+    def close(self) -> None:
+        if self.saved:
+            self.premises, outer = self.saved.pop()
+            self.context.text, self.recent = outer.text, []
+
+    def informed(self, chain: Chain, extra: Iterable[Premise] = (), only: bool = False) -> Chain:
+        """Give a chain the premises and declarations that bear on it. ``extra`` ones come first."""
+        extra = list(extra)
+        cited = [p for label in chain.cue.references for p in self.by_label.get(f"({label})", ())]
+        tokens = [token for side in chain.sides for token in side.tokens]
+        spelled, written = spellings(tokens), keys(tokens)
+        users = self._users_definitions(spelled)
+        pool = [*users, *chained(*([] if only else self.premises.values())), *cited, *extra]
+        recent = [*extra, *cited, *chained(*reversed([] if only else self.recent))]
+        found = relevant(dict.fromkeys(pool), free_set(*chain.trees), MOST_PREMISES)
+        found.sort(key=lambda premise: premise not in cited)
+        for premise in [*found, *recent]:
+            spelled |= premise.spelled
+            written |= premise.written
+        said = self.context.about(spelled, written, lambda _: True)
+        traits, bounds = self.traits(said)
+        found += [
+            *sample_means(chain, found),
+            *conditionals(chain, found, [*bounds, *chain.bounds]),
+        ]
+        return replace(
+            chain,
+            premises=tuple(found),
+            recent=tuple(dict.fromkeys(recent)),
+            said=said,
+            traits=traits,
+            bounds=tuple(dict.fromkeys([*bounds, *chain.bounds])),
+        )
+
+    def explained(self, chain: Chain, later: list[Premise]) -> Chain:
+        """Add to an earlier chain the definitions that a "where" gives after it."""
+        known = {premise.head for premise in chain.premises} | {
+            tree.value for tree in chain.trees[:1]
+        }
+        fresh = [replace(p, is_later=True) for p in later if p.head not in known]
+        told = self.informed(chain, [*chain.premises, *fresh], only=True)
+        return replace(told, recent=chain.recent) if fresh else chain
+
+    def _users_definitions(self, spelled: set[str]) -> Iterator[Premise]:
+        for statement in self.context.about(spelled, set(), lambda _: False):
+            if statement.kind == "definition":
+                for clause in read_clauses(statement.tokens, self.habits)[:1]:
+                    for premise in premises_of(clause.sides[0], clause.sides[-1], "", -1):
+                        yield replace(premise, source="your definition", is_users=True)
+
+    def traits(self, said: Iterable[Statement]) -> tuple[dict[str, Traits], list[Node]]:
+        traits: dict[str, Traits] = {}
+        subjects: dict[str, Node] = {}
+        bounds: list[Node] = []
+        for each in map(self.said, said):
+            bounds += each.bounds
+            if (subject := each.subject) is None:
+                continue
+            old, name = traits.get(subject.name, Traits()), subject.name
+            if subjects.setdefault(name, subject) != subject and old.sizes != each.traits.sizes:
+                traits[name] = Traits(old.field)  # members of one family that differ
+            else:
+                traits[name] = old.then(each.traits)
+        return traits, bounds

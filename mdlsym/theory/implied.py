@@ -1,0 +1,61 @@
+"""Equations that authors take for granted: sample means, and marginal and conditional densities."""
+
+from collections.abc import Iterator
+
+from mdlsym.formula.build import INFINITY, ONE
+from mdlsym.formula.tree import Node, walk
+from mdlsym.theory.chains import Chain
+from mdlsym.theory.names import arguments, names
+from mdlsym.theory.premises import Premise
+
+
+def sample_means(chain: Chain, premises: list[Premise]) -> Iterator[Premise]:
+    """Define a barred letter whose family is summed from 1, if nothing else defines it."""
+    trees = [*chain.trees, *(premise.right for premise in premises)]
+    barred = {name for name in names(*trees) if name.endswith(("bar", "barbold"))}
+    barred -= {premise.head for premise in premises}
+    sums = (part for tree in trees if barred for part in walk(tree) if part.op == "sum")
+    for total in (total for total in sums if total.args[2] == ONE):
+        body, index, _, count = total.args
+        for name in sorted(barred):
+            member = Node("apply", (index,), name.replace("bar", "") + "_@")
+            if member in walk(body):
+                barred.remove(name)
+                mean = Node("div", (Node("sum", (member, index, ONE, count)), count))
+                yield Premise(
+                    Node("symbol", value=name), mean, "the bar read as a sample mean", -1, []
+                )
+
+
+def conditionals(chain: Chain, premises: list[Premise], bounds: list[Node]) -> Iterator[Premise]:
+    """Define p(x) and p(x | y) by a joint density p(x, y), if the ranges of x and y are known."""
+    given = {premise.left for premise in premises}
+    for joint in premises:
+        variables = joint.left.args
+        is_joint = (
+            joint.head == "p" and len(variables) == 2 and all(v.op == "symbol" for v in variables)
+        )
+        calls = (
+            part for tree in chain.trees if is_joint for part in walk(tree) if part.value == "p"
+        )
+        for call in dict.fromkeys(
+            call for call in calls if call not in given and len(call.args) == 1
+        ):
+            first, *conditions = arguments(call)
+            if {first, *conditions} <= {*variables} and first not in conditions:
+                (free,) = [first] if conditions else {*variables} - {first}
+                if ends := _ends(free, bounds):
+                    total = Node("integral", (joint.left, free, *ends))
+                    value = Node("div", (joint.left, total)) if conditions else total
+                    yield Premise(call, value, joint.source, -1, [])
+
+
+def _ends(variable: Node, bounds: list[Node]) -> tuple[Node, Node] | None:
+    orders = [
+        b.args[:: 1 if b.op in ("lt", "le") else -1]
+        for b in bounds
+        if b.op in ("lt", "le", "gt", "ge")
+    ]
+    low = next((less for less, more in orders if more == variable), None)
+    high = next((more for less, more in orders if less == variable), INFINITY)
+    return (low, high) if low else None

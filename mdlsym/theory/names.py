@@ -1,0 +1,68 @@
+"""The names in a written tree, and the places where they stand."""
+
+from collections.abc import Iterator
+
+from mdlsym.formula.tree import BINDERS, Node, walk
+
+NAMES = ("symbol", "apply")
+BINDING = BINDERS | {"functional"}
+UP_TO = ("change", "truncated")
+"""What a side is wrapped in, if it is compared only up to a constant or a remainder."""
+RUNNING = frozenset([*"ijklmnt", "ell"])
+"""The letters that, as an index on the left of an equation, stand for any index."""
+_DENSITIES = frozenset({"p", "q", "P", "Pr", "Prob", "Pbb"})
+
+
+def is_name(node: Node) -> bool:
+    return node.op in NAMES
+
+
+def names(*nodes: Node) -> set[str]:
+    """Return every name that occurs, bound or free."""
+    return {part.name for node in nodes for part in walk(node) if part.op in NAMES}
+
+
+def indices(node: Node) -> tuple[Node, ...]:
+    return node.args[: node.name.count("@")] if node.op == "apply" else ()
+
+
+def arguments(node: Node) -> tuple[Node, ...]:
+    """Return what a function is called with, conditions included."""
+    return flattened(node.args[len(indices(node)) :]) if node.op == "apply" else ()
+
+
+def is_density(node: Node) -> bool:
+    return node.op == "apply" and stem(node.name) in _DENSITIES and bool(arguments(node))
+
+
+def flattened(args: tuple[Node, ...]) -> tuple[Node, ...]:
+    return tuple(part for arg in args for part in (arg.args if arg.op == "given" else (arg,)))
+
+
+def stem(name: str) -> str:
+    """Return a name without its scripts."""
+    return name.partition("_")[0].partition("^")[0]
+
+
+def light(name: str) -> str:
+    return name.replace("bold", "", 1)
+
+
+def free(node: Node, bound: frozenset[str] = frozenset()) -> Iterator[Node]:
+    """Yield each occurrence of a name that no sum, integral or limit binds."""
+    if node.op in NAMES and node.name not in bound:
+        yield node
+    for k, arg in enumerate(node.args):
+        binds = k < 2 and node.op in BINDING and is_name(node.args[1])
+        yield from free(arg, bound | {node.args[1].name} if binds else bound)
+
+
+def free_set(*nodes: Node) -> set[str]:
+    return {part.name for node in nodes for part in free(node)}
+
+
+def size(node: Node) -> int:
+    """Count the operations, taking a name with its indices as one."""
+    if node.op == "apply":
+        return 1 + sum(map(size, node.args[len(indices(node)) :]))
+    return 1 + (0 if node.op == "atom" else sum(map(size, node.args)))

@@ -1,0 +1,147 @@
+"""An earlier equation, put in the form in which later ones can use it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+from mdlsym.formula import build
+from mdlsym.formula.tree import Node, contains, walk
+from mdlsym.latex.grammar.names import keys, spellings
+from mdlsym.latex.grammar.tokens import Token
+from mdlsym.latex.source import Passage
+from mdlsym.latex.written.clauses import SIGNS, Side
+from mdlsym.theory.names import RUNNING, free_set, is_name
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The side that gave a premise its value, with its entry's position and its passage."""
+
+    tree: Node
+    home: int
+    passage: Passage
+
+
+@dataclass(frozen=True, eq=False)
+class Premise:
+    """``left`` may be replaced by ``right``.
+
+    Attributes
+    ----------
+    source, place
+        Where it was stated, in words and by the number of chains before it.
+    tokens
+        The equation as it was written, for the strict grammar.
+    is_assumed, is_explicit, is_users
+        Whether the text poses it, marks it as a definition, or the user declared it.
+    is_later, is_mended
+        Whether it stands after the formula that it explains, or is our correction of a slip.
+    is_local
+        Whether it belongs to a case or an example, and ends at the next heading.
+    relation
+        What holds between the two sides. Only an equation can be put into a formula.
+    """
+
+    left: Node
+    right: Node
+    source: str
+    place: int
+    tokens: list[Token] = field(repr=False)
+    is_assumed: bool = False
+    is_explicit: bool = False
+    is_users: bool = False
+    is_later: bool = False
+    is_mended: bool = False
+    relation: str = "eq"
+    is_local: bool = False
+    origin: Origin | None = field(default=None, repr=False)
+
+    @classmethod
+    def condition(cls, left: Side, sign: Token, right: Side, source: str, place: int) -> Self:
+        tokens = [*left.tokens, sign, *right.tokens]
+        return cls(left.tree, right.tree, source, place, tokens, True, relation=SIGNS[sign.text])
+
+    @cached_property
+    def spelled(self) -> set[str]:
+        return spellings(self.tokens)
+
+    @cached_property
+    def written(self) -> set[tuple[str, bool]]:
+        return keys(self.tokens)
+
+    @property
+    def is_definition(self) -> bool:
+        """Tell an equation for a name that does not come back to it, as a recursion does."""
+        is_one_member = bool(self.left.args) and not free_set(*self.left.args) & RUNNING
+        is_own = self.left in walk(self.right) if is_one_member else self.head in self.brings
+        return isinstance(self.head, str) and not is_own
+
+    @cached_property
+    def head(self) -> str | Node:
+        """What it gives a value to: a name, or else a whole expression."""
+        return self.left.name if is_name(self.left) and self.relation == "eq" else self.left
+
+    @cached_property
+    def needs(self) -> frozenset[str]:
+        """The names that a formula must have for this to apply."""
+        return frozenset({self.head} if isinstance(self.head, str) else free_set(self.left))
+
+    @cached_property
+    def brings(self) -> frozenset[str]:
+        return frozenset(free_set(self.right))
+
+
+def solved(left: Node, right: Node) -> tuple[Node, Node]:
+    """Undo a power or a logarithm of a name on the left."""
+    inner = left.args[0] if left.args else left
+    if not is_name(inner) or inner.name in free_set(right):
+        return left, right
+    if left.op == "log":
+        return inner, Node("exp", (right,))
+    if left.op == "pow" and (exponent := constant(left.args[1])):
+        return inner, Node("pow", (right, build.number(1 / exponent.fraction)))
+    return left, right
+
+
+def constant(node: Node) -> Node | None:
+    """Return a number, with any minus sign before it folded in."""
+    if node.op == "mul" and len(node.args) == 2 and node.args[0] == build.MINUS_ONE:
+        inner = constant(node.args[1])
+        return inner and build.number(-inner.fraction)
+    return node if node.op == "number" and node.fraction else None
+
+
+def premises_of(first: Side, second: Side, source: str, place: int) -> Iterator[Premise]:
+    """Yield the ways in which an equation can serve as a rule."""
+    if any(contains(side.tree, "order", "little_o") for side in (first, second)):
+        return
+    ways = [(first, second)] if free_set(first.tree) else []
+    is_named = is_name(second.tree) and not is_name(first.tree)
+    if free_set(second.tree) and (
+        not ways or (is_named and free_set(second.tree) - free_set(first.tree))
+    ):
+        ways.append((second, first))
+    for left, right in ways:
+        tokens = [*left.tokens, Token("=", "mark", 0), *right.tokens]
+        yield Premise(*solved(left.tree, right.tree), source, place, tokens)
+
+
+def relevant(premises: Iterable[Premise], used: set[str], most: int) -> list[Premise]:
+    """Pick the premises that bear on these names, or on those that they bring, nearest first."""
+    pending, found, used = list(premises), list[Premise](), set(used)
+    while fresh := [premise for premise in pending if premise.needs <= used]:
+        fresh = _latest_few(fresh)[: most - len(found)]
+        found += fresh
+        pending = [premise for premise in pending if not premise.needs <= used]
+        used = used.union(*(premise.brings for premise in fresh))
+    return found
+
+
+def _latest_few(premises: list[Premise]) -> list[Premise]:
+    """Keep each head's first equation and its latest few."""
+    by_head: dict[str | Node, list[Premise]] = {}
+    for premise in premises:
+        by_head.setdefault(premise.head, []).append(premise)
+    kept = (p for group in by_head.values() for p in dict.fromkeys([group[0], *group[-4:]]))
+    return sorted(kept, key=lambda premise: (isinstance(premise.head, Node), -premise.place))

@@ -1,0 +1,70 @@
+"""What a side comes down to once premises are put in, as far as its names can tell."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from mdlsym.formula.tree import Node
+from mdlsym.theory.names import (
+    BINDING,
+    RUNNING,
+    arguments,
+    flattened,
+    free_set,
+    indices,
+    is_density,
+    is_name,
+)
+from mdlsym.theory.premises import Premise, constant
+
+
+def shifted(index: Node) -> tuple[Node | None, Fraction]:
+    """Split an index such as k - 1 into what varies and a number."""
+    if index.op == "number":
+        return None, index.fraction
+    if index.op == "add" and len(index.args) == 2 and (shift := constant(index.args[1])):
+        return index.args[0], shift.fraction
+    return index, Fraction(0)
+
+
+def may_apply(premise: Premise, node: Node) -> bool:
+    """Tell whether an equation speaks of a node: P_{k|k} does of P_{j|j}, and not of P_{k|k-1}."""
+    left = premise.left
+    if left.value != node.value or premise.relation != "eq":
+        return False
+    if not is_name(left):
+        return left.op == node.op and free_set(node) == premise.needs
+    if not is_name(node) or (node.args and len(flattened(node.args)) > len(flattened(left.args))):
+        return False
+    if is_density(left) and [arg.op == "given" for arg in left.args] != [
+        arg.op == "given" for arg in node.args
+    ]:
+        return False
+    moves: dict[Node, object] = {}
+    for pattern, actual in zip(indices(left), indices(node), strict=False):
+        (letter, offset), (other, shift) = shifted(pattern), shifted(actual)
+        if letter is None or letter.value not in RUNNING:
+            if pattern != actual:
+                return False
+        elif moves.setdefault(letter, (other, shift - offset)) != (other, shift - offset):
+            return False
+    return True
+
+
+def primitives(node: Node, premises: Sequence[Premise]) -> set[str]:
+    """Return the names that a side comes down to, once these premises are put in."""
+    known: dict[Premise, set[str]] = {}
+
+    def of(node: Node, unfolding: frozenset[Premise]) -> set[str]:
+        rule = next((p for p in premises if p not in unfolding and may_apply(p, node)), None)
+        is_opened = rule is None or is_name(node)
+        found = set[str]().union(*(of(arg, unfolding) for arg in node.args if is_opened))
+        if rule:
+            if rule not in known:
+                known[rule] = of(rule.right, unfolding | {rule})
+            own = (*indices(rule.left), *(arguments(rule.left) if arguments(node) else ()))
+            return found | (known[rule] - free_set(*own))
+        if is_name(node):
+            return found | {node.name}
+        return found - {node.args[1].value} if node.op in BINDING else found
+
+    return of(node, frozenset())

@@ -1,0 +1,132 @@
+"""Judge a whole document: each chain alone, then again those that rest on a slip."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from mdlsym.claims import STATUSES, Verdict
+from mdlsym.formula.tree import Node
+from mdlsym.theory.chains import Chain, Entry
+from mdlsym.theory.document import Document
+from mdlsym.theory.premises import Premise
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """The verdict on a step, the entry in which it is shown, and any side as it should be."""
+
+    verdict: Verdict
+    home: int
+    mended: tuple[int, Node] | None = None
+    blame: "Judgement | None" = None
+    """A finding in an earlier equation, which would make this step hold."""
+
+
+Run = Callable[[Sequence[Chain]], Iterable[list[Judgement]]]
+"""Judges chains, and gives their judgements in the same order."""
+
+
+def judge_document(
+    document: Document, run: Run, labels: Collection[str] | None = None
+) -> list[Verdict]:
+    """Return a verdict for each display, and for each inline formula that is a finding."""
+    wanted = {
+        k for k, entry in enumerate(document.entries) if labels is None or entry.label in labels
+    }
+    chains = [chain for chain in document.chains if wanted.intersection(chain.homes)]
+    judged = list(run(chains))
+    repairs = {
+        chain.place: [(chain.trees[j.mended[0]], j.mended[1]) for j in found if j.mended]
+        for chain, found in zip(chains, judged, strict=True)
+    }
+    again = {
+        k: mended
+        for k, (chain, found) in enumerate(zip(chains, judged, strict=True))
+        if any(j.verdict.status in ("refuted", "suspect", "undecided") for j in found)
+        and (mended := _with_repairs(chain, repairs))
+    }
+    for k, found in zip(again, run(list(again.values())), strict=True):
+        if len(found) == len(judged[k]):
+            judged[k] = list(map(_better, judged[k], found))
+    steps: dict[int, list[Verdict]] = defaultdict(list)
+    for chain, found in zip(chains, judged, strict=True):
+        for judgement in found:
+            if not chain.is_remark or judgement.verdict.status not in ("definition", "undecided"):
+                steps[judgement.home].append(judgement.verdict)
+    for judgement in (j.blame for found in judged for j in found if j.blame):
+        steps[judgement.home] = _with_blame(steps[judgement.home], judgement.verdict)
+    verdicts = ((k, _merged(document.entries[k], steps[k])) for k in sorted(wanted))
+    shown = [v for k, v in verdicts if v.is_finding or not document.entries[k].is_inline]
+    if missing := ", ".join(document.source.missing):
+        lost = f"No equation in these files was checked, as they cannot be read: {missing}."
+        shown.append(Verdict("unread", lost, label="missing inputs"))
+    return shown
+
+
+def _with_blame(steps: list[Verdict], blame: Verdict) -> list[Verdict]:
+    """Put the finding in the place of its equation's last step, unless that is settled."""
+    is_open = steps and steps[-1].status in ("definition", "undecided")
+    if not is_open or any(step.is_finding for step in steps):
+        return steps
+    place = next(
+        (k for k, step in enumerate(steps) if step.reading == blame.reading), len(steps) - 1
+    )
+    return [*steps[:place], replace(blame, latex=steps[place].latex), *steps[place + 1 :]]
+
+
+def _with_repairs(chain: Chain, repairs: dict[int, list[tuple[Node, Node]]]) -> Chain | None:
+    def repaired(premise: Premise) -> Premise:
+        for old, new in repairs.get(premise.place, ()) if premise.place != chain.place else ():
+            if old in (premise.right, premise.left):
+                sides = (new if side == old else side for side in (premise.left, premise.right))
+                source = f"{premise.source} as corrected"
+                return replace(
+                    premise, left=next(sides), right=next(sides), source=source, is_mended=True
+                )
+        return premise
+
+    premises, recent = (tuple(map(repaired, group)) for group in (chain.premises, chain.recent))
+    changed = premises != chain.premises or recent != chain.recent
+    return replace(chain, premises=premises, recent=recent) if changed else None
+
+
+def _better(printed: Judgement, repaired: Judgement) -> Judgement:
+    """A step that holds with either form of an earlier equation is not flagged."""
+    holds = ("proved", "supported")
+    is_settled = repaired.verdict.status in holds or repaired.verdict.evidence.startswith(
+        "It repeats"
+    )
+    if printed.verdict.status in holds or not (
+        is_settled or (repaired.verdict.is_finding and not printed.verdict.is_finding)
+    ):
+        return printed
+    return repaired
+
+
+def _merged(entry: Entry, steps: list[Verdict]) -> Verdict:
+    """Give an entry the verdict of its weakest step."""
+    passage = entry.passage
+    if entry.fault:
+        steps = [Verdict("unread", entry.fault)]
+    elif not steps:
+        steps = [
+            Verdict("definition", "It states a condition, or opens a chain that goes on below.")
+        ]
+    weakest = min(steps, key=lambda step: (STATUSES.index(step.status), -step.weight))
+    evidence = weakest.evidence
+    if len(steps) > 1:
+        evidence = f"Step {steps.index(weakest) + 1} of {len(steps)}: {evidence}"
+    if entry.restated:
+        evidence += f" It was read as your declarations restate it: ${entry.restated}$."
+    if not passage.number_is_sure and passage.key and weakest.is_finding:
+        evidence += f" Its number is not certain; its label is {passage.key}."
+    return replace(
+        weakest,
+        evidence=evidence,
+        label=entry.label,
+        latex=passage.quoted or passage.latex,
+        file=passage.file,
+        line=passage.line,
+        place=f"{passage.file}, cell {passage.cell}, line {passage.line}" if passage.cell else "",
+        parts=tuple(steps) if len(steps) > 1 else (),
+    )
