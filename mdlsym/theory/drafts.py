@@ -13,7 +13,7 @@ from mdlsym.theory.chains import Chain
 from mdlsym.theory.document import Document
 from mdlsym.theory.kinds import kinds_in
 from mdlsym.theory.model import Model
-from mdlsym.theory.names import arguments, free, is_name
+from mdlsym.theory.names import arguments, free, free_set, is_name
 
 _HEADER = """\
 ## Declarations, one a line. Those under [LABEL] hold from that equation on.
@@ -52,7 +52,9 @@ def draft(document: Document) -> str:
 
 def _guesses(chain: Chain) -> Iterator[tuple[str, str]]:
     """Yield a declaration for each name that no equation defines and the user has not declared."""
-    model = Model(tuple(chain.trees), (), chain.traits, (), kinds_in(chain), chain.is_complex)
+    model = Model(
+        tuple(chain.trees), (), chain.traits, chain.bounds, kinds_in(chain), chain.is_complex
+    )
     defined = {premise.head for premise in chain.premises}
     defined |= {first.name for first in chain.trees[:1] if is_name(first) and "eq" in chain.ops}
     for name in (name for tree in chain.trees for name in free(tree)):
@@ -72,4 +74,6 @@ def _declaration(model: Model, name: Node) -> str:
     sizes = [*map(as_written, traits.sizes)] if traits.sizes else ["n"] * model.kind(name.name)
     space = f"{field}^{{{' x '.join(sizes)}}}" if sizes else field
     words = sorted(traits.words - {"matrix", "vector", *_FIELDS})
-    return " ".join([as_written(name), "in", "N" if name.name in model.counts else space, *words])
+    member = " ".join([as_written(name), "in", "N" if name.name in model.counts else space, *words])
+    bounds = (as_written(bound) for bound in model.bounds if free_set(bound) == {name.name})
+    return "; ".join([member, *bounds])

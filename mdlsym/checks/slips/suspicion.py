@@ -95,6 +95,9 @@ def _search(bench: Bench, place: Place, found: list[Slip]) -> None:
                 if bench.compare(way, *sides) == "holds":
                     needed = ways.fewest(bench, way, *sides)
                     weight = _weight(bench, place, edit, is_right, needed)
+                    general = needed.where(symmetric=False)
+                    is_general = bench.compare(general, *sides) == "holds" != bench.outcome(general)
+                    needed = general if is_general else needed
                     found.append(Slip(edit, is_right, needed, weight))
                     if len(found) > _MOST_SLIPS:
                         return

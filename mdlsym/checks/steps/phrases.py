@@ -76,9 +76,9 @@ def _assumed(bench: Bench, way: Way) -> Iterator[str]:
     found = free_set(*model.formulas, *(premise.right for premise in way.premises))
     aside = {*model.rules, *model.indices, *model.counts, *instance.standard, *instance.printed}
     plain = [name for name in model.names if name in found - aside]
-    for kind, word in enumerate(("scalars", "vectors", "matrices")):
+    for kind, word in enumerate(("scalar", "vector", "matrix")):
         if group := [name_as_written(name) for name in plain if model.kind(name) == kind]:
-            yield rf"{', '.join(group)} \text{{ {word}}}"
+            yield rf"\text{{{word} }} {', '.join(group)}"
     if len({*model.indices} & free_set(*model.formulas)) > 1 and not model.has("cases"):
         yield r"\text{its free indices differ}"
     yield from (rf"\text{{{words}}}" for words in conditions(way.setting))
