@@ -20,7 +20,7 @@ from mdlsym.algebra.normal import declared_zeros, vanishes
 from mdlsym.algebra.scalars import positivity, scalars
 from mdlsym.algebra.scalars.ratios import Sign
 from mdlsym.errors import OutOfReach
-from mdlsym.formula.build import INFINITY, ZERO, E, add, make, mul, neg, power, sub, substitute
+from mdlsym.formula.build import INFINITY, ONE, ZERO, E, add, make, mul, neg, power, sub, substitute
 from mdlsym.formula.scope import Field, Scope, Variable
 from mdlsym.formula.templates import fill
 from mdlsym.formula.tree import SCOPED, Node, Op, contains, free_names, walk
@@ -171,7 +171,10 @@ class Facts:
                 is_forward = is_forward or self.shows(make("le", *node.args[2:]))
                 inner = self.inside(node)
                 if (is_forward or node.op != "integral") and inner.is_nonnegative(first):
-                    is_filled = node.op == "sum" and is_forward and inner.is_positive(first)
+                    is_finite = node.op == "product" and INFINITY not in walk(node)
+                    is_filled = (
+                        is_finite or (node.op == "sum" and is_forward)
+                    ) and inner.is_positive(first)
                     return Sign.POSITIVE if is_filled else Sign.NONNEGATIVE
                 return Sign.UNKNOWN
         return Sign(self._reading(node, lambda reader: inverses.definiteness(reader.read(node))))
@@ -290,6 +293,11 @@ class Facts:
             len(set(factor.shape)) < 2 for factor in matrix.args
         ):
             return all(map(self.is_invertible, matrix.args))
+        if matrix.op == "add" and any(contains(x, "norm") for x in self.scope.constraints):
+            rest = sub(make("identity", matrix.shape[0]), matrix)
+            norms = (make("norm", rest, value=kind) for kind in ("2", "fro", "1", "inf"))
+            if any(self.shows(make("lt", norm, ONE)) for norm in norms):  # Neumann's series
+                return True
         return bool(self._reading(matrix, lambda r: inverses.is_invertible(r.read(matrix)))) or any(
             self.shows(make("succ", add(side, make("adjoint", side)), ZERO))
             for side in (matrix, neg(matrix))

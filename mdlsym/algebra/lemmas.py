@@ -83,12 +83,30 @@ def _alone(part: Node, facts: Facts) -> Iterator[Node]:
             yield from _of_norm(part)
             if part.op == "abs" and a.op == "sum" and INFINITY not in walk(a):
                 yield make("le", part, make("sum", make("abs", a.args[0]), *a.args[1:]))
+        case "sum" | "product" if INFINITY not in walk(part):
+            yield from _of_means(part, facts)
         case "rank":
             yield from matrix_lemmas.of_rank(part)
         case "eigenvalue" if facts.is_hermitian(a):
             yield from matrix_lemmas.of_eigenvalue(part, facts)
         case "det" if a.shape:
             yield from matrix_lemmas.of_determinant(a, facts)
+
+
+def _of_means(total: Node, facts: Facts) -> Iterator[Node]:
+    """Order the harmonic, geometric and arithmetic means of positive terms."""
+    body, *span = total.args
+    if total.op == "product":
+        term, template = body, "t <= (s/n)**n and t**(1/n) <= s/n and log(t) <= n*log(s/n)"
+    elif body.op == "log":
+        term, template = body.args[0], "t <= n*log(s/n)"
+    elif body.op == "div" and body.args[0] == ONE:
+        term, template = body.args[1], "t*s >= n**2"
+    else:
+        return
+    if facts.shows(make("le", *span[1:])) and facts.inside(total).is_positive(term):
+        count = fill("b - a + 1", a=span[1], b=span[2])
+        yield fill(f"s > 0 and {template}", t=total, s=make("sum", term, *span), n=count)
 
 
 def _is_norm(part: Node) -> bool:
