@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import combinations
 
 from mdlsym.algebra.conditions import Demand, negation, where_each_case
 from mdlsym.algebra.equality import are_equal
@@ -20,7 +21,20 @@ from mdlsym.algebra.normal import declared_zeros, vanishes
 from mdlsym.algebra.scalars import positivity, scalars
 from mdlsym.algebra.scalars.ratios import Sign
 from mdlsym.errors import OutOfReach
-from mdlsym.formula.build import INFINITY, ONE, ZERO, E, add, make, mul, neg, power, sub, substitute
+from mdlsym.formula.build import (
+    INFINITY,
+    ONE,
+    ZERO,
+    E,
+    add,
+    make,
+    mul,
+    neg,
+    number,
+    power,
+    sub,
+    substitute,
+)
 from mdlsym.formula.scope import Field, Scope, Variable
 from mdlsym.formula.templates import fill
 from mdlsym.formula.tree import SCOPED, Node, Op, contains, free_names, walk
@@ -245,11 +259,29 @@ class Facts:
                     return True
             return not (strict or form.is_scalar) and follows(form - form.H @ form, zeros)
 
+        is_written_out = gap.shape and contains(gap, "block") and is_small(gap, LARGEST_DETERMINANT)
+        if is_written_out and self._by_minors(gap, strict):
+            return True
         has_arrays = any(part.shape for part in walk(gap))
         if has_arrays and self.evident_sign(gap) > strict:
             return True
         ways = (False, True) if has_arrays and not contains(gap, "det") else (True,)
         return any(self._reading(gap, question, thorough) for thorough in ways)
+
+    def _by_minors(self, matrix: Node, strict: bool) -> bool:
+        """Apply Sylvester's criterion to a small matrix that is written entry by entry."""
+        size = int(matrix.shape[0].fraction)
+        subsets = [s for k in range(size) for s in combinations(range(1, size + 1), k + 1)]
+        reader = EntrywiseReader(self.scope.around(matrix))
+
+        def minor(rows: tuple[int, ...]) -> Node:
+            cells = [make("entry", matrix, number(i), number(j)) for i in rows for j in rows]
+            return write(reader.read(make("det", make("block", *cells, value=len(rows)))))
+
+        needed = (rows for rows in subsets if not strict or rows[-1] == len(rows))
+        return bool(self.is_hermitian(matrix)) and all(
+            self.shows(make("gt" if strict else "ge", minor(rows), ZERO)) for rows in needed
+        )
 
     def _by_squares(self, relation: Node) -> bool:
         """Compare norms by their squares, which the other rules can see into."""

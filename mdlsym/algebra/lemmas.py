@@ -96,10 +96,11 @@ def _alone(part: Node, facts: Facts) -> Iterator[Node]:
 def _of_means(total: Node, facts: Facts) -> Iterator[Node]:
     """Order the harmonic, geometric and arithmetic means of positive terms."""
     body, *span = total.args
+    logs = [x for x in walk(body, skip=SCOPED) if x.op == "log" and span[0] in walk(x)]
     if total.op == "product":
         term, template = body, "t <= (s/n)**n and t**(1/n) <= s/n and log(t) <= n*log(s/n)"
-    elif body.op == "log":
-        term, template = body.args[0], "t <= n*log(s/n)"
+    elif logs:
+        term, template, total = logs[0].args[0], "t <= n*log(s/n)", make("sum", logs[0], *span)
     elif body.op == "div" and body.args[0] == ONE:
         term, template = body.args[1], "t*s >= n**2"
     else:

@@ -5,20 +5,22 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from mdlsym.algebra.facts import Facts
-from mdlsym.algebra.matrices.premises import STRICT
+from mdlsym.algebra.matrices.premises import STRICT, gap_of
 from mdlsym.calculus import Derivation
 from mdlsym.calculus.resolution import prepared, resolve
 from mdlsym.calculus.scopes import assuming, support
+from mdlsym.calculus.shortening import simplified
 from mdlsym.catalogue import FUNCTIONS
 from mdlsym.checks.proof import convexity, events, expansions, induction, slopes
 from mdlsym.errors import InputError
-from mdlsym.formula.build import INFINITY
+from mdlsym.formula.build import INFINITY, ZERO, make
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.templates import about
-from mdlsym.formula.tree import SCOPED, Node, contains, free_names, walk
+from mdlsym.formula.tree import SCOPED, Node, Op, contains, free_names, walk
 
 Method = Callable[[Node, Facts], bool]
 
+_AGAINST_ZERO: dict[Op, Op] = {"lt": "gt", "le": "ge"}
 _BY_INDUCTION = "It follows by induction"
 
 
@@ -135,4 +137,9 @@ def _methods(relation: Node) -> list[tuple[str, Method]]:
 
 
 def _by_facts(relation: Node, facts: Facts) -> bool:
-    return facts.shows(relation)
+    if facts.shows(relation):
+        return True
+    if not contains(relation, "array") or relation.op not in ("eq", *STRICT):
+        return False
+    gap = simplified(gap_of(relation), facts.scope)  # this spells out products of given entries
+    return facts.shows(make(_AGAINST_ZERO.get(relation.op, relation.op), gap, ZERO))

@@ -54,6 +54,6 @@ def test_a_proof_names_what_it_needs(latex, where, needs):
 
 
 def test_conditions_on_a_guessed_domain_become_premises():
-    verdict = decide(read_formula(r"\frac{x^2-1}{x-1} = x+1", read_scope([])))
+    verdict = decide(read_formula(r"\frac{d}{dx} |x| = \operatorname{sign}(x)", read_scope([])))
     assert verdict.status == "proved"
-    assert r"x - 1 \neq 0" in verdict.premises
+    assert r"x \neq 0" in verdict.premises
