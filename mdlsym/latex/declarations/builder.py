@@ -61,12 +61,15 @@ class Builder:
         is_users, kind = statement.origin == "user", statement.kind
         if is_users and kind in ("member", "words", "constraint"):
             self.scope = entries.counted_from_zero(self.scope, statement)
+        ends = [self.read(statement, partial(_whole, end)) for end in statement.ends]
+        if ends and is_users and not (kind == "member" and has(statement.rest, "^")):
+            entries.require_whole(self.scope, statement, *ends)
         before = self.scope
         getattr(self, kind)(statement)
         self.describe(statement)
         singled = is_users and kind in ("member", "words", "definition", "law")
         if not (singled and entries.is_entry(before, statement) and self.entry(statement, before)):
-            self.gather(statement)
+            self.gather(statement, ends)
         self.done.add(statement)
 
     def entry(self, statement: Statement, before: Scope) -> bool:
@@ -81,7 +84,8 @@ class Builder:
         self.forget({name})
         tokens = entries.subject_tokens(statement)
         entry = self.read(replace(statement, names=(), tokens=tokens), partial(_whole, tokens))
-        array, law = self.scope.variables[entry.args[0].name], variable and variable.law
+        holder, law = entry.args[0], variable and variable.law
+        array = self.scope.variables[holder.name] if holder.op == "symbol" else Variable(holder)
         body = rule.args[1] if rule else None
         is_whole = (law or body) and entries.is_general(statement, self.said, entry, body, before)
         if is_whole or (law and not indexing(entry)):
@@ -92,7 +96,7 @@ class Builder:
         fields = [field for field in FIELDS if field in statement.words]
         fields += [variable.field] if variable and statement.kind == "member" else []
         field = min([array.field, *fields], key=FIELDS.index)
-        if not entries.is_restricted(before, entry):
+        if holder.op == "symbol" and not entries.is_restricted(before, entry):
             self.put(replace(array, field=field))
         elif field != array.field:
             said += in_field(subject, field)
@@ -111,12 +115,11 @@ class Builder:
             constraints=tuple(c for c in self.scope.constraints if not free_names(c) & names),
         )
 
-    def gather(self, statement: Statement) -> None:
+    def gather(self, statement: Statement, ends: list[Node]) -> None:
         """A law or definition of H_ij is one of every entry, if H is a declared array."""
-        if statement.ends and (first := families.member_of(statement.subjects[0])):
-            low, high = (self.read(statement, partial(_whole, end)) for end in statement.ends)
+        if ends and (first := families.member_of(statement.subjects[0])):
             if first.name in self.scope.variables:
-                self.scope = families.lifted(self.scope, first, (low, high))
+                self.scope = families.lifted(self.scope, first, (ends[0], ends[1]))
             return
         said = statement.kind in ("law", "definition")
         member = families.member_of(statement.subjects[0]) if said else None
@@ -137,13 +140,16 @@ class Builder:
         for name, subject in zip(constraint.names, constraint.subjects, strict=True):
             taken = {*self.scope.variables, *self.scope.definitions}
             taken.update(*(other.subjects for other in others))
-            array = self.scope.variables.get(name.stem)
-            entry = name.lower and ((array and array.symbol.shape) or self.is_held(subject))
+            entry = name.lower and (name.stem in self.arrays() or self.is_held(subject))
             used = subject in user.uses or (
                 name.stem in user.uses & constraint.stems and user.kind != "constraint"
             )
             if subject not in taken and used and not entry:
                 self.put(Variable(build.symbol(subject), origin=constraint.origin))
+
+    def arrays(self) -> set[str]:
+        declared = {name for name, old in self.scope.variables.items() if old.symbol.shape}
+        return declared | entries.defined_arrays(self.scope)
 
     def is_held(self, name: str) -> bool:
         """Tell the member by which a family was declared."""
@@ -176,8 +182,7 @@ class Builder:
         marks = [token.text for token in statement.tokens]
         called = {marks[k] for k in range(len(marks) - 1) if marks[k + 1] in ("(", "[")}
         counters = {"i", "j"} if is_scalar(statement) or r"\neq" in marks else set()
-        arrays = {name for name, variable in self.scope.variables.items() if variable.symbol.shape}
-        held = {name.full for name in statement.names if name.stem in arrays}
+        held = {name.full for name in statement.names if name.stem in self.arrays()}
         held |= set(filter(self.is_held, statement.subjects))
         if {r"\sum", r"\prod"} & {*marks}:
             held |= {name for name in statement.subjects if families.member_of(name)}
@@ -375,8 +380,11 @@ class Builder:
         if declared and declared.law and statement.origin == declared.origin == "user":
             raise ReadError(f"{name} has a law, and so cannot be defined")
         head = make("apply", *arguments, value=name) if listed else build.symbol(name, *value.shape)
-        if declared and not listed and statement.origin == declared.origin == "user":
-            self.require(*stated_of(value, self.scope.variables[name], self.scope))
+        if declared and statement.origin == declared.origin == "user":
+            if listed and self.scope.constraints != self.scope.constraints_without(name):
+                raise ReadError(f"{name} is a function, and cannot be bounded as a symbol is")
+            if not listed:
+                self.require(*stated_of(value, self.scope.variables[name], self.scope))
         self.forget({*parameters} - outer.variables.keys() | {name})
         rules = {**outer.definitions, **self.scope.definitions, name: make("define", head, value)}
         self.scope = replace(self.scope, definitions=rules)

@@ -26,12 +26,28 @@ def subject_tokens(statement: Statement) -> list[Token]:
     return statement.tokens[: cursor.k]
 
 
+def defined_arrays(scope: Scope) -> set[str]:
+    return {name for name, rule in scope.definitions.items() if rule.args[0].shape}
+
+
+def require_whole(scope: Scope, statement: Statement, low: Node, high: Node) -> None:
+    """Refuse the subjects x_1, ..., x_d where they are only some entries of a declared vector."""
+    array = scope.variables.get(statement.names[0].stem)
+    if array and ONE in array.symbol.shape and not array.indices and array.origin == "user":
+        name, size = array.symbol.name, build.mul(*array.symbol.shape)
+        if gap(plus(minus(high, low), ONE), size) != 0:
+            advice = f"give some an index with a range, as in {name}_i > 0, i = {low}, ..., {high}"
+            raise ReadError(f"these are not all the entries of {name}; {advice}")
+
+
 def is_entry(scope: Scope, statement: Statement) -> bool:
     """Tell whether a statement's subject would be read as an entry of one of the user's arrays."""
     name, tokens = statement.names[0], subject_tokens(statement)
-    arrays = (scope.variables.get(stem) for stem in (name.stem, name.stem.capitalize()))
-    plain = (v for v in arrays if v and v.symbol.shape and v.origin == "user" and not v.indices)
-    if not name.lower or name.upper or name.full in scope.variables or not any(plain):
+    stems = {name.stem, name.stem.capitalize()}
+    arrays = (scope.variables[stem] for stem in stems & scope.variables.keys())
+    known = any(v.symbol.shape and v.origin == "user" and not v.indices for v in arrays)
+    known |= bool(stems & defined_arrays(scope)) and not has(statement.tokens, ":=", r"\sim")
+    if not name.lower or name.upper or name.full in scope.variables or not known:
         return False
     with suppress(ReadError):
         node, read = interpret(Notes(scope, tokens), lambda parser: parser.read(tokens))
@@ -58,7 +74,9 @@ def is_general(
 ) -> bool:
     """Tell whether a law, or a definition with this body, gives all of an entry's array."""
     array, letters = entry.args[0], {index.name for index in indexing(entry)}
-    if not families.member_of(statement.subjects[0]) or letters & free_names(array):
+    if array.op != "symbol" or letters & free_names(array):
+        return False
+    if not families.member_of(statement.subjects[0]):
         return False
     if body and array in walk(body):
         return False

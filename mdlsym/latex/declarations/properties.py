@@ -36,6 +36,8 @@ def described(variable: Variable, words: frozenset[str]) -> tuple[Variable, list
     rows, columns = build.sizes(symbol)
     if words & SQUARE and rows != columns:
         raise ReadError(f"{symbol.name} is not a square matrix")
+    if "symmetric" in words and not symbol.shape:
+        raise ReadError(f"only a matrix can be declared symmetric, and {symbol.name} is a scalar")
     field = next((field for field in FIELDS if field in words), variable.field)
     if "orthogonal" in words and field == "complex":
         raise ReadError(f"{symbol.name} is complex: declare it unitary, or real and orthogonal")
