@@ -5,6 +5,7 @@ from math import comb
 
 from flint import acb, arb, ctx, fmpq, fmpz
 
+from mdlsym.budget import spend
 from mdlsym.catalogue.values import (
     Imprecise,
     Indeterminate,
@@ -14,6 +15,7 @@ from mdlsym.catalogue.values import (
     Value,
     integer,
     real,
+    widen,
 )
 
 _MOST_EXACT_BITS, _MOST_TERMS = 20_000, 20_000
@@ -84,7 +86,7 @@ def binomial(n: Value, k: Value) -> Value:
         return gamma(n + 1) * acb(k + 1).rgamma() * acb(n - k + 1).rgamma()
     if k < 0:
         return fmpq(0)
-    if isinstance(n, fmpq) and n.q == 1 and n >= 0:
+    if isinstance(n, fmpq) and n.q == 1 and (0 <= n < 1000 or 0 <= n < k or (n > 0 and k < 20)):
         return fmpq(comb(int(n.p), int(k.p)))
     return rising(n - k + 1, k) / gamma(k + 1)
 
@@ -130,6 +132,26 @@ def with_parameter(method: str, *, singular_at_zero: bool = False) -> Callable[.
     return function
 
 
+def lower_gamma(a: Value, x: Value) -> Value:
+    """Take a large shape by other ways than Arb's, which can run for minutes there."""
+    a, x = acb(a), acb(x)
+    if not abs(a) > 100:
+        return x.gamma_lower(a)
+    if not abs(x) < a.real * 0.97:
+        return a.gamma() - x.gamma_upper(a)
+    total, term, k = acb(0), 1 / a, 0
+    while term.abs_upper() > total.abs_upper() * arb(2) ** -ctx.prec:
+        spend(2)
+        total, term, k = total + term, term * x / (a + k + 1), k + 1
+    return x**a * (-x).exp() * widen(total, 34 * term.abs_upper())  # each ratio is below 0.97
+
+
+def polylog(s: Value, x: Value) -> Value:
+    if abs(acb(s)) > 150:
+        raise Unknown("the order of a polylogarithm is too large")
+    return acb(x).polylog(acb(s))
+
+
 def hyper(upper: list[Value], lower: list[Value], z: Value) -> Value:
     return acb(z).hypgeom([*map(acb, upper)], [*map(acb, lower)])
 
@@ -154,6 +176,7 @@ def marcum(m: Value, a: Value, b: Value) -> Value:
     tail, step = y.gamma_upper(shape, regularized=1), y**shape * (-y).exp() * (shape + 1).rgamma()
     weight, total = (-mean).exp(), arb(0)
     for k in range(1, _MOST_TERMS):
+        spend(4 + ctx.prec / 150)
         total += weight * tail
         weight, tail, step = weight * mean / k, tail + step, step * y / (shape + k)
         if 2 * mean < k and weight.abs_upper() <= total.abs_upper() * arb(2) ** -ctx.prec:

@@ -11,10 +11,14 @@ _GGD_SCALE = "sqrt(gamma(1/a)/gamma(3/a))"
 _CGGD_POWER = "(gamma(2/c)/gamma(1/c))"
 
 
+def _coloured(spread: Batch, white: Batch) -> Batch:
+    return np.asarray(root(spread) * white if white.shape[1] == 1 else root(spread) @ white)
+
+
 def _complex_normal(noise: Noise, mean: Batch, spread: Batch, pseudo: Batch | None = None) -> Batch:
     rows, columns = noise.shape
     if pseudo is None:
-        return np.asarray(mean + root(spread) @ noise.circular(rows, columns))
+        return np.asarray(mean + _coloured(spread, noise.circular(rows, columns)))
     total, gap = spread + pseudo, spread - pseudo
     stacked = np.block([[total.real, -gap.imag], [total.imag, gap.real]]) / 2
     if np.linalg.eigvalsh(stacked).min() < -1e-12 or not np.allclose(pseudo, pseudo.mT):
@@ -59,7 +63,7 @@ _RECORDS = (
         matrix_density="exp(-trace(transpose(x - m)*S**-1*(x - m))/2)"
         "/((2*pi)**rows(x)*det(S))**(columns(x)/2)",
         tail="Q((x - m)/sqrt(S))", mean="m", variance="S", standard=("m + sqrt(S)*x", "0", "1"),
-        draw=lambda noise, m, spread: m + root(spread) @ noise.normal(*noise.shape),
+        draw=lambda noise, m, spread: m + _coloured(spread, noise.normal(*noise.shape)),
     ),
     Law(
         "CN", "m S P", "CN N_C N_c NC", r"\mathcal{CN}", optional=1, values="complex",
@@ -184,7 +188,7 @@ _RECORDS = (
     ),
     Law(
         "Binomial", "n p", "Binomial Bin Binom", values="integer",
-        valid="n >= 0 and floor(n) == n and 0 <= p <= 1", support=("0", "n"),
+        valid="n >= 1 and floor(n) == n and 0 <= p <= 1", support=("0", "n"),
         density="binomial(n, x)*p**x*(1 - p)**(n - x)",
         tail="sum(binomial(n, j)*p**j*(1 - p)**(n - j), j, x + 1, n)", mean="n*p",
         variance="n*p*(1 - p)", draw=_binomial,

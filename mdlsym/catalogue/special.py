@@ -200,7 +200,7 @@ SPECIAL = (
         "lowergamma", "a x", letters="gamma", latex=r"\gamma",
         definition="gamma(a) - uppergamma(a, x)", derivatives=(None, "x**(a - 1)*exp(-x)"),
         defined="re(a) > 0", smooth=OFF_THE_CUT, edges=("x",), real="x >= 0",
-        bounds={"y >= 0": "", "y > 0": "x > 0"}, ball=with_parameter("gamma_lower"), slow=True,
+        bounds={"y >= 0": "", "y > 0": "x > 0"}, ball=balls.lower_gamma, slow=True,
         batch=lambda a, x: scipy("gammainc")(a, x) * _gamma(a),
         primitives=(Primitive(
             "gammainc", Call("special.gammainc({0}, {1})"), Call("special.gammainc({0}, {1})"),
@@ -411,7 +411,7 @@ SPECIAL = (
         "polylog", "s x", words="polylog Li", latex=r"\operatorname{Li}_{%s}",
         derivatives=(None, "polylog(s - 1, x)/x"), defined="x != 1 or re(s) > 1",
         smooth="re(x) < 1 or im(x) != 0", edges=("x - 1",), real="x <= 1",
-        ball=with_parameter("polylog"), batch=one_by_one(with_parameter("polylog")), slow=True,
+        ball=balls.polylog, batch=one_by_one(balls.polylog), slow=True,
         asymptotes=(
             Asymptote("0", "x*S", "x", "1/(k + 1)**s"),
         ),

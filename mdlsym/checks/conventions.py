@@ -28,6 +28,8 @@ _WORDS = {
     ("stack", "column"): "two numbers in round brackets are a vector",
     ("wirtinger", "2"): "a complex gradient has a factor 2",
     ("gamma", "rate"): "the second parameter of a Gamma law is its rate",
+    ("exponential", "mean"): "the parameter of an exponential law is its mean",
+    ("normal", "deviation"): "the second parameter of a normal law is its standard deviation",
     ("decibel", "rounded"): "figures in decibels are rounded",
 }
 

@@ -10,18 +10,18 @@ from mdlsym.catalogue.values import Unknown
 from mdlsym.checks.proof import prove
 from mdlsym.checks.refutations import divergent_moment, refutation
 from mdlsym.checks.search import first_search, press_on
-from mdlsym.checks.search.evidence import coverage
+from mdlsym.checks.search.evidence import coverage, is_blunt, weakness
 from mdlsym.checks.search.trial import Trial
 from mdlsym.claims import Verdict
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import MOMENTS, OPTIMA, Node, Op, contains, free_names
+from mdlsym.formula.tree import MOMENTS, OPTIMA, Node, Op, contains
 from mdlsym.numeric.binders.binders import infinite_sign
 from mdlsym.numeric.inference import INFERENCE
+from mdlsym.numeric.montecarlo import TooRare
 
 _STEPS_TO_DERIVE, _STEPS_TO_PROVE = 8 * MILLION, 3 * MILLION
-_LEAST_DIGITS = 1.5
 _DERIVED: tuple[Op, ...] = (*MOMENTS, *INFERENCE, *OPTIMA)
 """What is searched in closed form, if it has one. Derivatives and integrals are not, so that no
 refutation rests on our rules for them."""
@@ -43,7 +43,7 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
         if derivation and derivation.tree != relation and not _has_seen(trial):
             closed = _search(relation, derivation, scope, is_declared)
             trial = closed if _has_seen(closed) else trial
-    if isinstance(trial, str) or not _has_seen(trial):
+    if isinstance(trial, Unknown) or not _has_seen(trial):
         return _unsearched(relation, trial, scope)
 
     checked = ""
@@ -56,10 +56,11 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
         if proved := _proved(relation, derivation or Derivation(relation), trial, is_declared):
             return replace(proved, evidence=proved.evidence + checked)
         press_on(trial)
+        trial = _with_simulation(trial)
     if trial.found.witness:
         return refutation(relation, trial, derivation, explain)
-    if weakness := _weakness(trial):
-        return Verdict("undecided", f"No counterexample was found, but {weakness}.")
+    if why := weakness(trial):
+        return Verdict("undecided", f"No counterexample was found, but {why}.")
     return Verdict("supported", f"No counterexample was found. {coverage(trial)}{checked}")
 
 
@@ -77,7 +78,7 @@ def _derived(relation: Node, scope: Scope) -> Derivation | None:
 
 def _search(
     relation: Node, derivation: Derivation | None, scope: Scope, is_declared: bool
-) -> Trial | str:
+) -> Trial | Unknown:
     """Return the first search, or why there is none. A closed form's poles may be removable."""
     searched = derivation.tree if derivation else relation
     left, right = (
@@ -85,31 +86,46 @@ def _search(
     )
     try:
         trial = first_search(searched, scope, needs_value=(left, right))
-        if not trial.found.witness and _is_blunt(trial):
+        if not trial.found.witness and is_blunt(trial):
             return first_search(searched, scope, effort=2.5, needs_value=(left, right))
     except Unknown as error:
-        return str(error)
+        return error
     return trial
 
 
-def _has_seen(trial: Trial | str) -> bool:
+def _has_seen(trial: Trial | Unknown) -> bool:
     return isinstance(trial, Trial) and bool(trial.found.passed or trial.found.witness)
 
 
-def _unsearched(relation: Node, trial: Trial | str, scope: Scope) -> Verdict:
+def _unsearched(relation: Node, trial: Trial | Unknown, scope: Scope) -> Verdict:
     is_implicit = contains(relation, "order") and any(c.op == "eq" for c in scope.constraints)
     proof = within(_STEPS_TO_DERIVE, partial(prove, relation, scope)) if is_implicit else None
     if proof and not proof.open:
         return Verdict("proved", f"{proof.argument}.")
-    if isinstance(trial, str):
-        reason = trial
+    if isinstance(trial, Unknown):
+        reason = str(trial)
     elif trial.found.obstacles:
         reason = trial.found.obstacles.most_common(1)[0][0]
+    elif trial.found.too_rare:
+        reason = str(TooRare())
     elif trial.visited:
         reason = "no point was found where it has a value"
     else:
         reason = "no point was found that meets all the declarations"
     return Verdict("undecided", f"Out of reach: {reason}.")
+
+
+def _with_simulation(trial: Trial) -> Trial:
+    """Moments as double integrals reach few points, so let a simulation search further out."""
+    if trial.compare.depth > 1 and contains(trial.claim, *MOMENTS) and not trial.found.witness:
+        with suppress(Unknown):
+            scope, needs_value = trial.whole_scope, trial.needs_value
+            wider = first_search(trial.claim, scope, needs_value=needs_value, most_depth=0)
+            press_on(wider)
+            is_needed = trial.is_inequality or weakness(trial)
+            if wider.found.witness or (is_needed and wider.found.passed > trial.found.passed):
+                return wider
+    return trial
 
 
 def _cross_check(relation: Node, scope: Scope) -> Trial | None:
@@ -137,25 +153,3 @@ def _proved(
     return Verdict(
         "proved", f"{proof.argument}{where}. {coverage(trial)}", steps=steps, premises=needs
     )
-
-
-def _weakness(trial: Trial) -> str:
-    """Say why a search that found nothing could not really have broken the claim, if so."""
-    found, obstacles = trial.found, trial.found.obstacles
-    if found.doubt:
-        return found.doubt
-    if trial.relation.op in ("lt", "gt", "succ") and len(found.ties) > len(found.held):
-        return "at most points the two sides cannot be told apart"
-    if found.passed < max(obstacles.total(), min(3, obstacles.total() + 1)):
-        return f"at most points {obstacles.most_common(1)[0][0]}"
-    if not trial.sampler.generic_draws:
-        return "the declarations were met only at special points, and those may hide a failure"
-    if trial.relation.op == "ne" and free_names(trial.relation):
-        return "a search cannot show that two sides never meet"
-    return "the simulation cannot tell the sides apart to 3%" if _is_blunt(trial) else ""
-
-
-def _is_blunt(trial: Trial) -> bool:
-    """Tell whether most points, and all but two, compared the sides to under the least digits."""
-    digits = trial.found.digits
-    return sum(each >= _LEAST_DIGITS for each in digits) < min(3, len(digits) / 2)

@@ -12,7 +12,7 @@ from flint import acb_mat, fmpq
 
 from mdlsym.budget import spend
 from mdlsym.catalogue import FUNCTIONS, LAWS, OPERATORS
-from mdlsym.catalogue.batches import Batch, Noise, adjoint
+from mdlsym.catalogue.batches import MOST_DRAWS, Batch, Noise, adjoint
 from mdlsym.catalogue.values import Unknown, Value, ball, integer
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope, Variable
@@ -186,6 +186,15 @@ class Draws:
             spend(30 + values.size / 10)
             return values
 
+        if rows * columns * self.count > MOST_DRAWS:
+            raise Unknown("the matrices are too large to simulate")
+        if alike := self._with_entries_alike(variable):
+            mean, parameters = alike
+            noise = Noise(rng, self.count * rows * columns, (1, 1), self.stretch)
+            values = LAWS[law.name].draw(noise, *map(self.of, parameters))
+            self.log_weights += noise.log_weights.reshape(self.count, -1, 1).sum(1, keepdims=True)
+            spend(30 + values.size / 10)
+            return values.reshape(-1, rows, columns) + self.of(mean)
         if not variable.indices and (LAWS[law.name].shape != "scalar" or rows * columns == 1):
             return member((rows, columns))
         if rows * columns > _MOST_MEMBERS:
@@ -197,6 +206,22 @@ class Draws:
         cells = product(range(1, rows + 1), range(1, columns + 1))
         entries = [member((1, 1), *cell[: len(variable.indices)]) for cell in cells]
         return _joined(entries, 1).reshape(-1, rows, columns)
+
+    def _with_entries_alike(self, variable: Variable) -> tuple[Node, tuple[Node, ...]] | None:
+        """Return a shift and the parameters of one scalar law, if all entries have that law."""
+        law = variable.law
+        assert law is not None
+        varying = self.random | {index.name for index in variable.indices}
+        if not variable.symbol.shape or self._names(law) & varying:
+            return None
+        if not any(arg.shape for arg in law.args):
+            return (build.ZERO, law.args) if LAWS[law.name].shape != "square" else None
+        if LAWS[law.name].shape != "array" or len(law.args) > 2:
+            return None
+        mean, spread = law.args
+        *scale, unit = spread.args if spread.op == "mul" else (spread,)
+        is_white = unit.op == "identity" and not any(factor.shape for factor in scale)
+        return (mean, (build.ZERO, build.mul(*scale))) if is_white else None
 
 
 def _joined(parts: list[Batch], axis: int) -> Batch:

@@ -17,6 +17,7 @@ from mdlsym.formula.tree import MOMENTS, RELATIONS, Node, Op, contains, free_nam
 from mdlsym.numeric.densities import indicator, random_variables
 
 INFERENCE: tuple[Op, ...] = ("given", "pdf", "divergence", "fisher", "crb")
+_BOUNDS: tuple[Op, Op] = ("ge", "le")
 
 
 def as_means(node: Node, scope: Scope) -> tuple[Node, Scope]:
@@ -82,7 +83,7 @@ class _Model:
                 fixed[quantity] = value
             elif random_variables(quantity, self.scope):
                 equations.append((quantity, value))
-        noises = {}
+        noises: dict[Node, tuple[Node, Node]] = {}
         for quantity, value in equations:
             noise, signal = _split_noise(quantity, laws.keys() - fixed.keys() - noises.keys())
             noises[noise] = signal, value
@@ -197,7 +198,7 @@ def _density(variable: Variable, table: dict[Node, Node]) -> Node:
     if (value := density(law, x)) is None:
         raise Unknown("a law has no density in the catalogue")
     if not x.shape:
-        ends = zip(("ge", "le"), LAWS[law.name].support, strict=True)
+        ends = zip(_BOUNDS, LAWS[law.name].support, strict=True)
         inside = [make(op, x, about(law, end)) for op, end in ends if "oo" not in end]
         value = make("cases", value, make("and", *inside), build.ZERO) if inside else value
     for index, length in zip(indices, lengths, strict=False):

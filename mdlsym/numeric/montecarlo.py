@@ -19,19 +19,33 @@ from mdlsym.numeric.draws import Draws
 
 FALSE_ALARM = 1e-9
 """The chance that one real number's bound fails, by the normal approximation."""
-RARE_EVENTS = "an event is too rare to be simulated"
 
 _HEAVY_TAILS = "the simulated values have tails too heavy to average, so a moment may not exist"
 _LEAST_TRIALS, _MOST_NUMBERS = 400, 3_000_000
+_FEW_HITS, _LEAST_EFFECTIVE_HITS = 60, 60
+_STRETCHES = ((1.2, 1.5, 2, 3, 5, 8, 14, 25, 50), (0.8, 0.6, 0.4, 0.2, 0.07, 0.02, 3e-3, 1e-4))
 _JITTER, _STRETCH = 1e-12, 4.0
 _ERRORS = NormalDist().inv_cdf(1 - FALSE_ALARM / 2)
 
 
-class Simulation:
-    """The moments at one point. ``missed_event`` tells if an event was never, or always, seen."""
+class TooRare(Unknown):
+    def __init__(self) -> None:
+        super().__init__("an event is too rare to be simulated")
 
-    def __init__(self, scope: Scope, seed: int, effort: float) -> None:
-        self.scope, self.seed, self.effort, self.missed_event = scope, seed, effort, False
+
+class Simulation:
+    """The moments at one point.
+
+    ``missed_event`` tells if an event was never, or always, seen, and ``has_weighted`` if a rare
+    one was reached by importance sampling. With ``takes_ceiling``, a rare event gets instead the
+    largest probability that the plain draws allow.
+    """
+
+    def __init__(
+        self, scope: Scope, seed: int, effort: float, *, takes_ceiling: bool = False
+    ) -> None:
+        self.scope, self.seed, self.effort, self.takes_ceiling = scope, seed, effort, takes_ceiling
+        self.missed_event = self.has_weighted = False
         self._known: dict[tuple[Node, str], Value] = {}
 
     def __call__(self, moment: Node, context: Context) -> Value:
@@ -50,6 +64,15 @@ class Simulation:
             try:
                 seen = draws(count)
                 values = seen.integrand(moment)
+                if moment.op == "probability" and len(values) > 1 and values.sum() < _FEW_HITS:
+                    ceiling = (2 * values.sum() + 40) / count
+                    if self.takes_ceiling:
+                        return acb(ceiling)
+                    if (weighted := _rare_probability(draws, moment, count)) is not None:
+                        self.has_weighted = True
+                        return weighted
+                    self.missed_event = True
+                    return acb(arb(ceiling / 2, ceiling / 2))
                 plain, shaken = (
                     seen.first(100, jitter).integrand(moment) for jitter in (0, _JITTER)
                 )
@@ -62,9 +85,9 @@ class Simulation:
             mean = _confidence_ball(values, bias)
         has_event = contains(moment, "probability", "cases", "min", "max", "sign", "floor")
         if mean is None and (_may_have_poles(moment, self.scope) or unseen.any()):
-            raise Doubtful(RARE_EVENTS if moment.op == "probability" else _HEAVY_TAILS)
+            raise TooRare if moment.op == "probability" else Doubtful(_HEAVY_TAILS)
         if mean is None:
-            raise Doubtful(RARE_EVENTS) if has_event else Unknown("a few trials carry the mean")
+            raise TooRare if has_event else Unknown("a few trials carry the mean")
         self.missed_event |= has_event and len(values) > 1 and bool((values == values[0]).all())
         return mean if moment.shape else mean[0, 0]
 
@@ -87,6 +110,32 @@ def _beyond(wider: Draws, moment: Node, largest: float) -> Batch:
     sizes = np.abs(wider.integrand(moment))
     shares = np.where(sizes > largest, sizes * np.exp(wider.log_weights), 0)
     return np.asarray(np.nan_to_num(shares, posinf=0).mean(axis=0))
+
+
+def _rare_probability(draws: Callable[[int, float], Draws], event: Node, count: int) -> acb | None:
+    """Estimate by importance sampling, from the wider or narrower laws that do best in a pilot."""
+
+    def weighed(trials: int, stretch: float) -> tuple[float, arb]:
+        """Return how many hits of equal weight would be as good, and the estimate."""
+        drawn = draws(trials, stretch)
+        logs = drawn.log_weights[drawn.integrand(event).real > 0]
+        if not len(logs):
+            return 0, arb(0)
+        weights = np.exp(logs - logs.max())
+        return weights.sum() ** 2 / (weights**2).sum(), arb(
+            logs.max()
+        ).exp() * weights.sum() / trials
+
+    pilots = []
+    for stretches in _STRETCHES:
+        for stretch in stretches:
+            pilots.append((weighed(count // 32, stretch)[0], stretch))
+            if pilots[-1][0] < max(pilots)[0] / 2:
+                break
+    hits, estimate = weighed(count // 2, max(pilots)[1]) if max(pilots)[0] else (0, arb(0))
+    if hits < _LEAST_EFFECTIVE_HITS:
+        return None
+    return acb(estimate * arb(1, _ERRORS / hits**0.5))
 
 
 def _may_have_poles(moment: Node, scope: Scope) -> bool:

@@ -1,5 +1,6 @@
 """What comes with a refutation, and when a counterexample is not one."""
 
+import re
 import subprocess
 import sys
 
@@ -135,6 +136,37 @@ def test_a_gradient_by_a_symmetric_matrix_is_not_refuted_for_its_convention():
     slope = r"\frac{\partial}{\partial S} \ln\det S"
     assert verdict_on(rf"{slope} = 2 S^{{-1}} - S^{{-1}} \circ I", kind).status == "undecided"
     assert verdict_on(rf"{slope} = 3 S^{{-1}}", kind).status == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("latex", "where", "key", "other", "default"),
+    [
+        ("(A B)^* = B^* A^*", ["A, B in C^{n x n}"], "star", "adjoint", "conjugate"),
+        (r"10 \log 100 = 20", [], "log", "10", "e"),
+        ("E[s] = a/b", ["a, b > 0", "s ~ Gamma(a, b)"], "gamma", "rate", "scale"),
+    ],
+)
+def test_a_convention_is_named_until_it_is_declared(latex, where, key, other, default):
+    def under(*choices):
+        return verdict_on(latex, *where, *choices, explain=False)
+
+    assert under().status == "undecided"
+    assert f"convention {key} = {other}" in under().evidence
+    assert under(f"convention {key} = {other}").status in ("proved", "supported")
+    assert under(f"convention {key} = {default}").status == "refuted"
+
+
+def test_support_says_what_range_it_covered():
+    verdict = verdict_on(r"E[\|x\|_\infty] \le \sqrt{2 \ln(2 n)}", "x ~ N(0, I_n)")
+    assert verdict.status == "supported"
+    assert int(re.search(r"n from 1 to (\d+)", verdict.evidence)[1]) >= 128
+
+
+def test_a_part_of_a_rare_event_that_weighted_draws_miss_refutes_nothing():
+    event = r"|x| + y^2 z^2/10^{12} > 6 \text{ or } |x| < 10^{-8}"
+    laws = (f"{name} ~ N(0, 1)" for name in "xyz")
+    verdict = verdict_on(rf"\Pr({event}) \ge 8 \cdot 10^{{-9}}", *laws, explain=False)
+    assert verdict.status == "undecided"
 
 
 def test_an_approximation_needs_its_regime_and_carries_its_error():

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from mdlsym.catalogue.values import Unknown
 from mdlsym.checks.search.exploration import explore
-from mdlsym.checks.search.outward import press_on
+from mdlsym.checks.search.outward import glance_outward, press_on
 from mdlsym.checks.search.special_points import visit_special_points
 from mdlsym.checks.search.trial import Findings, Trial
 from mdlsym.formula.scope import Scope
@@ -34,6 +34,7 @@ def first_search(
         if is_settled or trial.compare.is_simulated or not contains(relation, *MOMENTS, *INFERENCE):
             break
     visit_special_points(trial)
+    glance_outward(trial)
     return trial
 
 

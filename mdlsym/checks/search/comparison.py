@@ -22,8 +22,9 @@ from mdlsym.catalogue.values import (
     is_zero,
     magnitude,
     radius,
+    sign_of,
 )
-from mdlsym.checks.search.outcomes import NO_RATIO, Outcome
+from mdlsym.checks.search.outcomes import NO_RATIO, Kind, Outcome
 from mdlsym.checks.search.remainders import Remainder
 from mdlsym.claims import SEED
 from mdlsym.errors import InputError
@@ -34,10 +35,15 @@ from mdlsym.numeric.binders import binders
 from mdlsym.numeric.context import Context, Point, attempt
 from mdlsym.numeric.densities import as_integrals
 from mdlsym.numeric.evaluate import evaluator, is_slow
-from mdlsym.numeric.montecarlo import FALSE_ALARM, RARE_EVENTS, Simulation
+from mdlsym.numeric.montecarlo import FALSE_ALARM, Simulation, TooRare
 
 _BITS = {0: (256, 320), 1: (128, 168), 2: (44, 56)}
 """The first and the confirming precision, by how deeply estimates are nested."""
+_BITS_FOR_A_RANK = (1024, 4096)
+_LEANING = 0.7
+"""A simulated gap raises doubt at this share of its bound, which is over four standard errors."""
+_KINDS: dict[type[Unknown], Kind] = {Doubtful: "doubtful", TooRare: "rare"}
+_UNCONFIRMED = Outcome("doubtful", "the simulation leans against it")
 _TOO_WIDE = Outcome("unknown", "the error bounds were too wide")
 
 
@@ -60,7 +66,8 @@ class Comparison:
         self.depth = binders.depth(relation)
         self.is_costly = bool(self.depth) or self.is_simulated or contains(relation, "order")
         self.is_enclosed = not self.is_costly and not contains(relation, "derivative")
-        self._has_estimated = False
+        self._has_estimated = self.has_seen_rare_events = False
+        self._has_rank = contains(relation, "rank", "pinv")
         self.infinite = [binders.infinite_sign(side) for side in relation.args]
         relation = _unrolled(relation)
         self.remainder = Remainder(relation, scope) if contains(relation, "order") else None
@@ -70,8 +77,7 @@ class Comparison:
     @property
     def method(self) -> str:
         if self.is_simulated:
-            rate = f"Monte Carlo at a false-alarm rate of {FALSE_ALARM:g}"
-            return f"{rate}, where a failure must recur on a fresh seed"
+            return f"Monte Carlo with a false-alarm rate of {FALSE_ALARM:g}"
         is_enclosed = self.is_enclosed and not self._has_estimated
         return "ball arithmetic" if is_enclosed else "two-precision evaluation"
 
@@ -80,7 +86,7 @@ class Comparison:
         """How far out a variable may go before values take too long or cannot be trusted."""
         if self.is_simulated or self.depth > 1:
             return 4
-        return 6 if self.is_slow else 2048 if self.is_enclosed else 16
+        return 6 if self.is_slow else 2048 if self.is_enclosed and not self._has_rank else 16
 
     def __call__(self, point: Point, *, closely: bool = False) -> Outcome:
         """Compare. A failure that rests on an estimated error must recur at another precision."""
@@ -89,6 +95,10 @@ class Comparison:
             first, second = (32_768, 33_000) if self.is_enclosed else (400, 440)
         try:
             outcome = self._at(context := Context(point, first))
+            # What is lost in rounding is taken for zero in a rank, and more bits may bring it back.
+            for bits in _BITS_FOR_A_RANK if self._has_rank and not self.is_costly else ():
+                if outcome.breaks and (finer := self._at(Context(point, bits))).kind != "unknown":
+                    outcome = finer
             if self.is_enclosed:
                 return outcome
         except binders.TooLong:
@@ -99,9 +109,21 @@ class Comparison:
             return outcome
         again = self._at(replace(context, bits=second, is_wary=True))
         pairs = zip(outcome.sides, again.sides, strict=False)
-        if again.kind == outcome.kind and all(ball(a).overlaps(ball(b)) for a, b in pairs):
-            return outcome
-        return Outcome("unknown", "two working precisions disagreed")
+        if again.kind != outcome.kind or not all(ball(a).overlaps(ball(b)) for a, b in pairs):
+            return Outcome("unknown", "two working precisions disagreed")
+        if self.has_seen_rare_events and not self._fails_at_ceiling(context, outcome):
+            return _UNCONFIRMED
+        return outcome
+
+    def _fails_at_ceiling(self, context: Context, outcome: Outcome) -> bool:
+        """Weighted draws may miss part of an event, so let it be as likely as plain ones allow."""
+        simulation = Simulation(self.scope, SEED, self.effort, takes_ceiling=True)
+        with suppress(Unknown), ctx.workprec(context.bits):
+            other = self._compare(replace(context, simulate=simulation))
+            if other.kind == "fails" and len(other.sides) == len(outcome.sides) == 2:
+                first, second = (ball(a) - ball(b) for a, b in (outcome.sides, other.sides))
+                return sign_of(first) == sign_of(second)
+        return False
 
     def _at(self, context: Context) -> Outcome:
         """Compare with more and more bits or trials, until the outcome is clear."""
@@ -127,14 +149,12 @@ class Comparison:
                 except Unknown as error:
                     if isinstance(error, binders.TooLong) and not self.remainder:
                         raise
-                    outcome = Outcome(
-                        "doubtful" if isinstance(error, Doubtful) else "unknown", str(error)
-                    )
+                    outcome = Outcome(_KINDS.get(type(error), "unknown"), str(error))
                     if not self.is_simulated:
                         break
-            if outcome.kind not in ("unknown", "doubtful", "tie") or (
-                number and outcome.kind == "tie"
-            ):
+            if outcome.breaks or outcome.kind in ("holds", "undefined"):
+                break
+            if number and outcome.kind == "tie":
                 break
         return outcome
 
@@ -153,14 +173,14 @@ class Comparison:
         exact = isinstance(left, fmpq) and isinstance(right, fmpq)
         gap = acb(left - right) if exact else ball(left) - ball(right)
         differs = not all(entry.contains(0) for entry in entries(gap))
-        if (
-            not differs
-            and isinstance(context.simulate, Simulation)
-            and context.simulate.missed_event
-        ):
-            raise Doubtful(RARE_EVENTS)
+        if isinstance(context.simulate, Simulation):
+            self.has_seen_rare_events |= context.simulate.has_weighted
+            if context.simulate.missed_event and not differs:
+                raise TooRare
         fails = Outcome("fails", sides=(left, right))
         if self.op in ("eq", "approx"):
+            if self.is_simulated and not differs and any(map(_leans, entries(gap))):
+                return _UNCONFIRMED
             return fails if differs else self._agreement(left, right, radius(gap), context)
         if self.op == "ne":
             return Outcome("holds") if differs else fails if is_zero(gap) else Outcome("tie")
@@ -177,13 +197,16 @@ class Comparison:
             return Outcome("singular", "a side is not real", (left, right), unreal[0])
         slack = entries(gap)[0].real * (-1 if self.op in ("lt", "le") else 1)
         if slack > 0:
-            return Outcome("holds", slack=float(slack), margin=_margin(left, right, slack))
+            return _measured("holds", left, right, slack)
         if slack < 0 or (slack.is_zero() and self.op in ("lt", "gt", "succ")):
             return fails
         if slack.is_zero():
             return Outcome("holds")
-        is_tie = self._agreement(left, right, slack.rad(), context).kind == "holds"
-        return Outcome("tie") if is_tie else _TOO_WIDE
+        if self.is_simulated and slack.mid() < 0 and _leans(acb(slack)):
+            return _UNCONFIRMED
+        if self._agreement(left, right, slack.rad(), context).kind != "holds":
+            return _TOO_WIDE
+        return _measured("tie", left, right, slack) if self.is_simulated else Outcome("tie")
 
     def _agreement(self, left: Value, right: Value, error: arb, context: Context) -> Outcome:
         if error.is_zero():
@@ -233,12 +256,21 @@ class Comparison:
         return Outcome("fails", "the side that is set against infinity is", sides=(other,))
 
 
+def _leans(gap: acb) -> bool:
+    return any(abs(x.mid()) > x.rad() * _LEANING for x in (gap.real, gap.imag))
+
+
+def _measured(kind: Kind, left: Value, right: Value, slack: arb) -> Outcome:
+    margin = _margin(left, right, slack.mid()) if slack.mid() > 0 else 0
+    return Outcome(kind, slack=float(slack), margin=margin, blur=float(slack.rad()))
+
+
 def _margin(left: Value, right: Value, slack: arb) -> float:
     """Return the logarithm of the ratio of the sides, or the like where they have none."""
     if isinstance(left, acb_mat):
         return float(slack / max(magnitude(left), magnitude(right)))
     if (acb(left) * acb(right)).real > 0:
-        return float((slack / min(acb(left).abs_lower(), acb(right).abs_lower())).log1p())
+        return float((slack / min(abs(acb(side).mid()) for side in (left, right))).log1p())
     return NO_RATIO + float(slack.log().asinh())
 
 

@@ -10,8 +10,11 @@ from mdlsym.catalogue.values import Value, magnitude
 from mdlsym.checks.search.outcomes import Outcome
 from mdlsym.checks.search.trial import Trial
 from mdlsym.checks.search.witnesses import Witness
+from mdlsym.formula.tree import free_names
+from mdlsym.numeric.montecarlo import TooRare
 
 _LONGEST_POINT, _MOST_RANGES = 200, 8
+_LEAST_DIGITS = 1.5
 
 
 def show(value: Value, digits: int = 8) -> str:
@@ -85,7 +88,9 @@ def coverage(trial: Trial) -> str:
         typical = int(median(found.digits))
         digits = f"{typical} digits" if typical >= 2 else "one digit"
         text += f"; the sides agree to {digits} or so"
-    if skipped := found.obstacles.total():
+    if found.ties and trial.compare.is_simulated:
+        text += f"; at {len(found.ties)} the sides were too close to tell apart"
+    if skipped := found.obstacles.total() + found.too_rare:
         text += f"; {skipped} more could not be evaluated"
     return text + "."
 
@@ -102,3 +107,31 @@ def _range(name: str, values: list[Value]) -> str:
     )
     name = name if is_real else f"|{name}|"
     return f"{name} = {low}" if low == high else f"{name} from {low} to {high}"
+
+
+def weakness(trial: Trial) -> str:
+    """Say why a search that found nothing could not really have broken the claim, if so."""
+    found, obstacles = trial.found, trial.found.obstacles
+    if found.doubt:
+        return found.doubt
+    if trial.relation.op in ("lt", "gt", "succ") and len(found.ties) > len(found.held):
+        return "at most points the two sides cannot be told apart"
+    if found.passed < max(obstacles.total(), min(3, obstacles.total() + 1)):
+        return f"at most points {obstacles.most_common(1)[0][0]}"
+    if found.too_rare and (not trial.compare.has_seen_rare_events or len(found.held) < 4):
+        return f"at some points {TooRare()}"
+    if found.passed < min(8, trial.sampler.failed_draws / 10):
+        return "too few points were found that meet all the declarations"
+    if found.passed < 3 and trial.is_inequality and found.is_cut_short:
+        return "too few points could be evaluated"
+    if not trial.sampler.generic_draws:
+        return "the declarations were met only at special points, and those may hide a failure"
+    if trial.relation.op == "ne" and free_names(trial.relation):
+        return "a search cannot show that two sides never meet"
+    return "the simulation cannot tell the sides apart to 3%" if is_blunt(trial) else ""
+
+
+def is_blunt(trial: Trial) -> bool:
+    """Tell whether most points, and all but two, compared the sides to under the least digits."""
+    digits = trial.found.digits
+    return sum(each >= _LEAST_DIGITS for each in digits) < min(3, len(digits) / 2)

@@ -23,6 +23,7 @@ def explore(trial: Trial) -> None:
         if point is not None and trial.visit(point).kind == "fails":
             return
         is_hopeless = trial.visited > 12 and not found.passed
+        found.is_cut_short = spent() > deadline and bool(sampler.variables)
         if is_hopeless or trial.visited >= trial.points or spent() > deadline:
             return
 

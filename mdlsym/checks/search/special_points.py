@@ -19,7 +19,7 @@ from mdlsym.catalogue.values import Undefined, Unknown, entries, is_finite, is_z
 from mdlsym.checks.search.comparison import Comparison
 from mdlsym.checks.search.outcomes import STRICT, Outcome
 from mdlsym.checks.search.trial import Trial, key_of
-from mdlsym.checks.search.witnesses import complexity, witness_of
+from mdlsym.checks.search.witnesses import witness_of
 from mdlsym.errors import InputError
 from mdlsym.formula import build
 from mdlsym.formula.build import make
@@ -28,7 +28,7 @@ from mdlsym.formula.symbolic import from_sympy
 from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, free_names, walk
 from mdlsym.numeric.context import Point
 from mdlsym.numeric.critical_points import critical_values, factors, with_plain_poles
-from mdlsym.numeric.sampler import POINT_BITS, Premise, inside
+from mdlsym.numeric.sampler import POINT_BITS, Premise, complexity, inside
 
 _OFFSETS = [fmpq(k, 64) for k in (71, 21, 147, 237, 391, 2563)]
 

@@ -5,7 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from random import Random
 
+from flint import acb, acb_mat
+
 from mdlsym.budget import MILLION, within
+from mdlsym.catalogue.values import Value
 from mdlsym.checks.search.comparison import Comparison
 from mdlsym.checks.search.outcomes import Outcome
 from mdlsym.claims import SEED
@@ -16,7 +19,7 @@ from mdlsym.numeric.binders.binders import depth
 from mdlsym.numeric.context import Point
 from mdlsym.numeric.evaluate import is_slow
 from mdlsym.numeric.inference import as_means
-from mdlsym.numeric.sampler import Reach, Sampler
+from mdlsym.numeric.sampler import Reach, Sampler, complexity
 
 _STEPS_FOR_A_POINT = 5 * MILLION
 
@@ -34,6 +37,10 @@ class Findings:
     doubt: str = ""
     """A sign that the claim may fail, though no witness was found."""
     undefined: int = 0
+    is_cut_short: bool = False
+    """Whether the steps ran out before the planned points were visited."""
+    too_rare: int = 0
+    """At how many points a simulation did not see an event."""
 
     @property
     def passed(self) -> int:
@@ -76,6 +83,17 @@ class Trial:
     def visited(self) -> int:
         return len(self._seen)
 
+    @property
+    def is_inequality(self) -> bool:
+        return self.relation.op not in ("eq", "approx", "ne")
+
+    def homes(self) -> list[Point]:
+        """Return the tightest of the moderate points that held, and the simplest."""
+        held = sorted(self.found.held[: self.points], key=lambda pair: pair[1].margin)
+        plain = [point for point, _ in held if all(map(_is_moderate, point.values()))]
+        plain = plain or [point for point, _ in held]
+        return [plain[0], min(plain[:40], key=complexity)]
+
     def test(self, point: Point) -> Outcome:
         """Compare at a point, and record nothing."""
         steps = _STEPS_FOR_A_POINT * max(1, self.compare.depth)
@@ -100,6 +118,8 @@ class Trial:
             found.held.append((point, outcome))
         elif outcome.kind == "tie":
             found.ties.append(point)
+        elif outcome.kind == "rare":
+            found.too_rare += 1
         elif outcome.kind in ("unknown", "doubtful"):
             found.unsettled.append(point)
             found.obstacles[outcome.text] += 1
@@ -107,6 +127,10 @@ class Trial:
                 found.doubt = found.doubt or f"at some points {outcome.text}"
         else:
             found.undefined += 1
+
+
+def _is_moderate(value: Value) -> bool:
+    return isinstance(value, acb_mat) or bool(0.05 < acb(value).abs_upper() < 20)
 
 
 def key_of(point: Point) -> str:

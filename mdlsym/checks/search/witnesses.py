@@ -9,26 +9,19 @@ import sympy as sp
 from flint import acb, acb_mat, arb, ctx, fmpq
 
 from mdlsym.budget import MILLION, spent
-from mdlsym.catalogue.values import Unknown, Value, entries, magnitude, rational
+from mdlsym.catalogue.values import Unknown, Value, magnitude, rational
 from mdlsym.checks.search.trial import Trial, free_scope, key_of
 from mdlsym.claims import SEED
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import Node
 from mdlsym.numeric.context import Point
 from mdlsym.numeric.critical_points import simplest_near
-from mdlsym.numeric.sampler import POINT_BITS, Reach, Sampler
+from mdlsym.numeric.sampler import POINT_BITS, Reach, Sampler, complexity
 
 Witness = dict[str, Any]
 """SymPy numbers and matrices by name."""
 
 _DIGITS = 100
-
-
-def complexity(point: Point) -> int:
-    """Count roughly the bits that it takes to write a point down."""
-    parts = (part for value in point.values() for z in entries(value) for part in (z.real, z.imag))
-    numbers = (fmpq(0) if x.is_zero() else simplest_near(acb(x), 10**12) for x in parts)
-    return sum(1 + x.p.bit_length() + 2 * (x.q.bit_length() - 1) + (x < 0) for x in numbers)
 
 
 def shrink(trial: Trial) -> None:

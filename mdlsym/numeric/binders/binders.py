@@ -18,7 +18,7 @@ from mdlsym.catalogue.values import (
     real,
 )
 from mdlsym.formula import build
-from mdlsym.formula.tree import BINDERS, OPTIMA, Node, contains
+from mdlsym.formula.tree import BINDERS, OPTIMA, Node, Op, contains
 from mdlsym.numeric import critical_points
 from mdlsym.numeric.binders import quadrature, tails
 from mdlsym.numeric.context import Compile, Context, Evaluator, Function, along, attempt
@@ -26,6 +26,16 @@ from mdlsym.numeric.context import Compile, Context, Evaluator, Function, along,
 Ray = tuple[Evaluator, int]
 """A start and a direction. Going down, the variable is reflected, and the start with it."""
 MOST_TERMS = 40_000
+_STEPWISE: tuple[Op, ...] = (
+    "floor",
+    "ceiling",
+    "cases",
+    "delta",
+    "entry",
+    "factorial2",
+    "tan",
+    "cot",
+)
 
 
 def infinite_sign(node: Node) -> int:
@@ -65,8 +75,7 @@ class _Body:
         self.guards = [(compile_(guard), guard in switches) for guard in inner_first]
         self.phases = [*map(compile_, usable(critical_points.phases(body)))]
         self.sizes = [*map(compile_, usable(sizes))]
-        stepwise = ("floor", "ceiling", "cases", "delta", "entry", "factorial2", "tan", "cot")
-        self.is_analytic = not contains(body, *stepwise, *BINDERS) and not node.shape
+        self.is_analytic = not contains(body, *_STEPWISE, *BINDERS) and not node.shape
 
     def phase(self, context: Context, direction: int) -> Function | None:
         """Return the radians turned so far, if the body oscillates for ever."""

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import reduce
 from itertools import product
 from random import Random
+from typing import Any
 
 import numpy as np
 from flint import acb, acb_mat, arb, ctx, fmpq
@@ -27,7 +28,7 @@ from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import Node, free_names
 from mdlsym.numeric.context import Compile, Context, Evaluator, along
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating]
 
 _MOST_NODES = 7000
 _STARTS = 5
@@ -193,7 +194,7 @@ def _best_value(node: Node, compile_: Compile, scope: Scope, sign: int) -> Evalu
             at = space.function(gap, context)
             return lambda x: [float(p) for z in entries(at(x)) for p in (z.real, z.imag)[:parts]]
 
-        constraints = []
+        constraints: list[Any] = []  # SciPy's dictionaries
         for bound, gap in zip(bounds, gaps, strict=True):
             is_complex = space.parts == 2 and any(
                 numbers(gap, 2)(np.linspace(0.3, 1.1, count))[1::2]

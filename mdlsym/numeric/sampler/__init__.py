@@ -1,7 +1,7 @@
 """Draw points at which every premise holds."""
 
 from mdlsym.numeric.sampler.arrays import PATTERNS, can_scale, change_shape, moved
-from mdlsym.numeric.sampler.points import POINT_BITS, Sampler
+from mdlsym.numeric.sampler.points import POINT_BITS, Sampler, complexity
 from mdlsym.numeric.sampler.premises import Premise
 from mdlsym.numeric.sampler.scalars import Interval, Reach, inside
 
@@ -14,6 +14,7 @@ __all__ = [
     "Sampler",
     "can_scale",
     "change_shape",
+    "complexity",
     "inside",
     "moved",
 ]

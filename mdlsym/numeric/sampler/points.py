@@ -11,7 +11,7 @@ from mdlsym.catalogue.matrix_balls import tabulate
 from mdlsym.catalogue.values import Undefined, Unknown, Value, entries, integer, rational
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, free_names, walk
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, Op, contains, free_names, walk
 from mdlsym.numeric import critical_points
 from mdlsym.numeric.context import Point
 from mdlsym.numeric.evaluate import Formula, compile_tree
@@ -50,7 +50,7 @@ class Sampler:
         self.arrays = [name for name, variable in self.variables.items() if variable.symbol.shape]
         reals = (name for name, variable in self.variables.items() if variable.field == "real")
         self.reals = [name for name in reals if name not in self.arrays]
-        self.generic_draws = 0
+        self.generic_draws = self.failed_draws = 0
         self._formulas: dict[Node, Formula] = {}
         self._lines: dict[Node, tuple[Value, int] | None] = {}
 
@@ -80,12 +80,10 @@ class Sampler:
 
     def _supports(self) -> Iterator[Node]:
         for name, variable in self.variables.items():
-            for op, end in zip(("ge", "le"), support(variable), strict=True):
+            ops: tuple[Op, Op] = ("ge", "le") if self.kinds[name].is_integer else ("gt", "lt")
+            for op, end in zip(ops, support(variable), strict=True):
                 if end and not variable.symbol.shape:
-                    strict = "gt" if op == "ge" else "lt"
-                    yield build.make(
-                        op if self.kinds[name].is_integer else strict, variable.symbol, end
-                    )
+                    yield build.make(op, variable.symbol, end)
 
     def _last(self, node: Node) -> str | None:
         """Name the last of a formula's variables to be drawn, if they are all drawn."""
@@ -108,7 +106,7 @@ class Sampler:
     def draw(self, level: int, wish: Wish = lambda *_: None) -> Point | None:
         """Return a point, or None if this try met no luck. A wish is granted if it is allowed."""
         point: Point = {}
-        is_generic = level == 1
+        wished = set[str]()
         with ctx.workprec(POINT_BITS):
             for name, variable in self.variables.items():
                 is_tied = any(p.op == "eq" or p.on_arrays for p in self._due[name])
@@ -123,14 +121,15 @@ class Sampler:
                             value.ncols(),
                         ):
                             continue
-                        is_generic &= value is None
+                        wished |= set() if value is None else {name}
                         value = self._value(name, point, own) if value is None else value
-                        if met := self._meeting(point | {name: value}, name, attempt, level):
+                        if met := self._meeting(point | {name: value}, attempt, level, wished):
                             point = met
                             break
                 else:
+                    self.failed_draws += 1
                     return None
-        self.generic_draws += is_generic
+        self.generic_draws += level == 1 and not wished
         return point
 
     def changed(self, point: Point, changes: Point, *, is_move: bool = False) -> Point | None:
@@ -179,9 +178,9 @@ class Sampler:
         due = (p for p in self.premises if p.names & names and p.names <= point.keys())
         return all(premise.holds(point) for premise in due) and not any(singular)
 
-    def _meeting(self, point: Point, name: str, attempt: int, level: int) -> Point | None:
-        """Move a point until it meets the premises that end with a variable."""
-        random, before = self.random, point
+    def _meeting(self, point: Point, attempt: int, level: int, wished: set[str]) -> Point | None:
+        """Move a point until it meets the premises that end with its last variable."""
+        random, before, (*_, name) = self.random, point, point
         unmet = [premise for premise in self._due[name] if not premise.holds(point)]
         if not unmet:
             return (
@@ -195,7 +194,8 @@ class Sampler:
         if equations := [premise for premise in unmet if premise.op == "eq"]:
             if level == 0 and attempt < 4 and not any(equations[0].lone_symbols()):
                 return None  # a point that meets them by luck is simpler than a computed one
-            point = self._solved(point, equations, prefer=name if attempt % 4 == 0 else "")
+            spare = wished - {name} if wished and not attempt else None
+            point = self._solved(point, equations, name if attempt % 4 == 0 else "", spare)
         else:
             point = self._ordered(point, unmet[0], level) or point
             can_scale = arrays.can_scale(self.kinds[name])
@@ -365,6 +365,15 @@ class Sampler:
         if free_names(gap) == {name}:
             self._lines[gap] = line
         return line
+
+
+def complexity(point: Point) -> int:
+    """Count roughly the bits that it takes to write a point down."""
+    parts = (part for value in point.values() for z in entries(value) for part in (z.real, z.imag))
+    numbers = (
+        fmpq(0) if x.is_zero() else critical_points.simplest_near(acb(x), 10**12) for x in parts
+    )
+    return sum(1 + x.p.bit_length() + 2 * (x.q.bit_length() - 1) + (x < 0) for x in numbers)
 
 
 def _names_in(*nodes: Node) -> set[str]:

@@ -1,6 +1,6 @@
 """Test the constraints of a scope at a point, and move a point until it meets them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import product
@@ -37,7 +37,9 @@ class Premise:
                 compile_tree(build.sub(*node.args), scope),
                 node.args[0].op == "derivative",
             )
-            self.gap = lambda point: gap(point, ctx.prec - 20 if is_slope else 64)
+            self.gap: Callable[[Point], Value] = lambda point: gap(
+                point, ctx.prec - 20 if is_slope else 64
+            )
             self.sides = [compile_tree(side, scope) for side in node.args]
 
     def holds(self, point: Point) -> bool:
