@@ -30,7 +30,7 @@ from mdlsym.claims import SEED
 from mdlsym.errors import InputError
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import MOMENTS, Node, contains, walk
+from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
 from mdlsym.numeric.binders import binders
 from mdlsym.numeric.context import Context, Point, attempt
 from mdlsym.numeric.densities import as_integrals
@@ -99,6 +99,8 @@ class Comparison:
             for bits in _BITS_FOR_A_RANK if self._has_rank and not self.is_costly else ():
                 if outcome.breaks and (finer := self._at(Context(point, bits))).kind != "unknown":
                     outcome = finer
+            if outcome.breaks and self._has_rank and self._dwarfs_a_rank(point):
+                return Outcome("unknown", "the scales in a matrix lie too far apart for its rank")
             if self.is_enclosed:
                 return outcome
         except binders.TooLong:
@@ -114,6 +116,17 @@ class Comparison:
         if self.has_seen_rare_events and not self._fails_at_ceiling(context, outcome):
             return _UNCONFIRMED
         return outcome
+
+    def _dwarfs_a_rank(self, point: Point) -> bool:
+        """Tell whether a scalar under a rank is so large or small that no precision would do."""
+        ranks = (part for part in walk(self.relation) if part.op in ("rank", "pinv"))
+        for part in {part for rank in ranks for part in walk(rank.args[0]) if not part.shape}:
+            with suppress(Unknown, Undefined):
+                if free_names(part) <= point.keys():
+                    size = acb(evaluator(part, self.scope)(Context(point))).abs_lower()
+                    if size > 0 and not 1e-100 < size < 1e100:
+                        return True
+        return False
 
     def _fails_at_ceiling(self, context: Context, outcome: Outcome) -> bool:
         """Weighted draws may miss part of an event, so let it be as likely as plain ones allow."""

@@ -28,7 +28,7 @@ def follow_rays(trial: Trial) -> None:
     for home in trial.homes()[: 1 if compare.is_costly else 2]:
         for names, sign, upper in _directions(trial, home):
             most = min(compare.most_decades, 16 if names[0] in trial.sampler.counts else 2048)
-            _climb(trial, names, partial(_placed, trial, home, names, sign, upper), most)
+            _climb(trial, names, sign, partial(_placed, trial, home, names, sign, upper), most)
             if trial.found.witness:
                 return
 
@@ -46,9 +46,12 @@ def follow_ridges(trial: Trial) -> None:
             return
 
 
-def sweep_scalars(trial: Trial, base: Point, decades: Sequence[float]) -> None:
+def sweep_scales(trial: Trial, base: Point, decades: Sequence[float]) -> None:
+    """Sweep each scalar, and the scale of all arrays together."""
+    sampler = trial.sampler
     for names, sign, upper in _directions(trial, base):
-        if sign > 0 and len(names) == 1 and names[0] not in trial.sampler.arrays:
+        is_scalar = len(names) == 1 and names[0] not in sampler.arrays
+        if sign > 0 and (is_scalar or names == sampler.arrays):
             sweep(trial, base, names, upper, decades)
 
 
@@ -74,14 +77,15 @@ def _bisect(is_good: Callable[[float], bool], good: float, bad: float, times: in
 
 
 def _directions(trial: Trial, home: Point) -> Iterator[tuple[list[str], int, bool]]:
-    """Yield the ways to each end of each variable's range, and of all the real ones at once.
+    """Yield the ways to each end of each variable's range, and of all reals or arrays at once.
 
     Each has the names that move, whether their offset grows or shrinks, and from which end.
     """
     sampler = trial.sampler
     movable = [n for n in home if n not in sampler.sizes]
     movable = [n for n in movable if can_scale(sampler.kinds[n]) or isinstance(home[n], fmpq)]
-    groups = [[name] for name in movable] + [sampler.reals] * (len(sampler.reals) > 1)
+    arrays = [name for name in movable if name in sampler.arrays]
+    groups = [[name] for name in movable] + [g for g in (sampler.reals, arrays) if len(g) > 1]
     for names, sign, upper in product(groups, (1, -1), (False, True)):
         low, high = sampler.interval(names[0], home)
         is_scaled = isinstance(home[names[0]], acb_mat) or sampler.kinds[names[0]].is_complex
@@ -112,7 +116,7 @@ def _placed(
     return point if point and point[names[0]] is wished[names[0]] else None
 
 
-def _climb(trial: Trial, names: list[str], ray: Ray, most: int) -> None:
+def _climb(trial: Trial, names: list[str], sign: int, ray: Ray, most: int) -> None:
     """Go further and further out, and past ``most`` decades if the margin is running out."""
     compare, seen = trial.compare, dict[float, Outcome]()
 
@@ -128,7 +132,7 @@ def _climb(trial: Trial, names: list[str], ray: Ray, most: int) -> None:
 
     reached: float = 0
     for decades in _DECADES:
-        may_go_on = decades <= (8 if compare.is_slow else _FURTHEST_ESTIMATE)
+        may_go_on = decades <= (8 if compare.is_slow and sign > 0 else _FURTHEST_ESTIMATE)
         if decades > most and not (may_go_on and is_running_out(trial, doublings())):
             break
         start = spent()
@@ -150,6 +154,8 @@ def _climb(trial: Trial, names: list[str], ray: Ray, most: int) -> None:
 def is_running_out(trial: Trial, rungs: list[Outcome]) -> bool:
     """Tell whether the falls of a margin, continued as a geometric series, would far exceed it."""
     ratios = [outcome.margin for outcome in rungs[-4:] if outcome.margin < NO_RATIO / 2]
+    if len(ratios) > 1 and ratios[-1] >= ratios[-2]:
+        return False  # a slack that falls only as the sides do
     for measures in (ratios, [outcome.slack for outcome in rungs[-4:]]):
         falls = [earlier - later for earlier, later in pairwise(measures)]
         least = abs(measures[0]) * (0.02 if trial.compare.is_simulated else 1e-6) if falls else 0

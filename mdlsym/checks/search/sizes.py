@@ -8,13 +8,13 @@ from flint import fmpq
 from mdlsym.budget import MILLION, spent, within
 from mdlsym.catalogue.values import Value
 from mdlsym.checks.search.outcomes import Outcome
-from mdlsym.checks.search.rays import note_trend, sweep_scalars
+from mdlsym.checks.search.rays import note_trend, sweep_scales
 from mdlsym.checks.search.trial import Trial
 from mdlsym.numeric.context import Point
 from mdlsym.numeric.sampler import PATTERNS
 
 _SIZES = [2**k for k in range(2, 16)]
-_SWEPT_SIZES = (16, 128)
+_SWEPT_SIZES = (16, 32, 128)
 
 Styles = dict[str, str]
 """How each array is drawn."""
@@ -55,7 +55,7 @@ def grow(trial: Trial) -> None:
 
 
 def _double(trial: Trial, home: Point, group: list[str], choices: list[Styles]) -> None:
-    """Keep to the tightest patterns. At some sizes, sweep the scalars, whose best values move."""
+    """Keep to the tightest patterns. At some sizes, sweep the scales, whose best values move."""
     sampler, idle = trial.sampler, 0.1 if trial.compare.is_simulated else 0.03
     ladders: list[tuple[Styles, list[Outcome], Point]] = [(each, [], home) for each in choices]
     for size in _SIZES if group else _SIZES[:1]:
@@ -76,7 +76,7 @@ def _double(trial: Trial, home: Point, group: list[str], choices: list[Styles]) 
         (_, outcomes, tightest), cost = ladders[0], spent() - start
         if size in _SWEPT_SIZES and trial.is_inequality and cost < 0.3 * MILLION:
             decades = [(log10(size) + 0.5) * k / 8 for k in range(-8, 9)]
-            sweep = partial(sweep_scalars, trial, tightest, decades)
+            sweep = partial(sweep_scales, trial, tightest, decades)
             known = len(trial.found.held)
             within(MILLION * trial.effort, sweep, count_calls=False)
             best = min(trial.found.held[known:], key=lambda pair: pair[1].margin, default=None)
