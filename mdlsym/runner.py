@@ -1,4 +1,4 @@
-"""Run checks in worker processes, under a time limit that really stops them.
+"""Run checks and derivations in worker processes, under a time limit that really stops them.
 
 Workers are fresh interpreters that import this module alone, so the caller's script needs no
 ``__main__`` guard. They are kept for the next call, and end when their parent does.
@@ -17,13 +17,19 @@ import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from math import isfinite
 from pathlib import Path
 from queue import SimpleQueue
 from typing import IO, TypeVar, cast
 
 from mdlsym.claims import Verdict
+from mdlsym.errors import InputError, OutOfReach
 
 T = TypeVar("T")
+_Request = tuple[str, bytes, float]
+"""A module to load, a pickled job, and its time limit."""
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; import mdlsym.runner; mdlsym.runner.serve()"
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -47,16 +53,16 @@ class _Worker:
         )
         self.requests = cast(IO[bytes], self.process.stdin)
         self.replies = cast(IO[bytes], self.process.stdout)
-        self.is_ready = self.is_late = False
+        self.is_late = False
 
-    def run(self, job: Callable[[], T], timeout: float) -> T | Verdict | None:
+    def run(self, job: Callable[[], T], timeout: float, module: str) -> T | Verdict | None:
         """Return the result, or None if the worker had to be stopped or died."""
         timer = threading.Timer(timeout * _PATIENCE, self._give_up)
         try:
-            self.is_ready = self.is_ready or pickle.load(self.replies)  # start-up is not timed
-            timer.start()
-            pickle.dump((pickle.dumps(job), timeout), self.requests)
+            pickle.dump((module, pickle.dumps(job), timeout), self.requests)
             self.requests.flush()
+            pickle.load(self.replies)  # start-up is not timed
+            timer.start()
             return cast(T, pickle.load(self.replies))
         except (EOFError, OSError, pickle.UnpicklingError):
             return None
@@ -78,11 +84,12 @@ class _Worker:
 
 
 def run(
-    jobs: Sequence[Callable[[], T]], timeout: float
+    jobs: Sequence[Callable[[], T]], timeout: float, module: str = "mdlsym.checks"
 ) -> Generator[tuple[int, T | Verdict], None, None]:
     """Yield each job's position and result as it ends, using all cores.
 
     A job is a call that can be pickled. One that is stopped or fails gives ``undecided``.
+    ``module`` is loaded before its clock starts.
     """
     busy: set[_Worker] = set()
     stopping = threading.Event()
@@ -90,14 +97,14 @@ def run(
     def attempt(job: Callable[[], T]) -> T | Verdict:
         worker = _available_worker()
         busy.add(worker)
-        result = None if stopping.is_set() else worker.run(job, timeout)
+        result = None if stopping.is_set() else worker.run(job, timeout, module)
         busy.discard(worker)
         if result is not None:
             _idle.append(worker)
             return result
         worker.close()
         if not worker.is_late:
-            return Verdict("undecided", "The checking process ended early, perhaps out of memory.")
+            return Verdict("undecided", "The worker process ended early, perhaps out of memory.")
         return Verdict("undecided", f"Out of time after {timeout:g} s. Raise the timeout.")
 
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
@@ -111,6 +118,25 @@ def run(
         for worker in list(busy):
             worker.process.kill()
         pool.shutdown(cancel_futures=True)
+
+
+def call(job: Callable[[], T], timeout: float, module: str) -> T:
+    """Return one job's result. Raise its InputError, or OutOfReach if it is stopped or fails."""
+    if not (isinstance(timeout, int | float) and isfinite(timeout) and timeout > 0):
+        raise InputError(f"the timeout must be a positive number of seconds, not {timeout!r}")
+    ((_, result),) = run([partial(_or_refusal, job)], timeout, module)
+    if isinstance(result, Verdict):
+        raise OutOfReach(result.evidence)
+    if isinstance(result, InputError):
+        raise result
+    return result
+
+
+def _or_refusal(job: Callable[[], T]) -> T | InputError:
+    try:
+        return job()
+    except InputError as error:
+        return error
 
 
 def _available_worker() -> _Worker:
@@ -138,21 +164,24 @@ def serve() -> None:
     # The pipes are ours alone. On Windows, a library that touched one in use would block.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    jobs = SimpleQueue[tuple[bytes, float]]()
+    jobs = SimpleQueue[_Request]()
     threading.Thread(target=_listen, args=(requests, jobs), daemon=True).start()
-    import mdlsym.checks  # noqa: F401  (loaded before the first job's clock starts)
 
-    reply: object = True
-    while True:
+    def send(reply: object) -> None:
         pickle.dump(reply, replies)
         replies.flush()
-        job, timeout = jobs.get()
+
+    while True:
+        module, job, timeout = jobs.get()
+        import_module(module)
+        send(True)
         _end_after(timeout)
         try:
             reply = pickle.loads(job)()
         except Exception as error:  # one claim must not end the check of a whole paper
-            reply = Verdict("undecided", f"The check failed internally: {error!r}.")
+            reply = Verdict("undecided", f"The work failed internally: {error!r}.")
         _end_after(0)
+        send(reply)
 
 
 def _end_after(seconds: float) -> None:
@@ -161,7 +190,7 @@ def _end_after(seconds: float) -> None:
         signal.setitimer(signal.ITIMER_PROF, seconds)
 
 
-def _listen(requests: IO[bytes], jobs: SimpleQueue[tuple[bytes, float]]) -> None:
+def _listen(requests: IO[bytes], jobs: SimpleQueue[_Request]) -> None:
     """Pass jobs on. When the parent ends, so does the pipe, and then any running job."""
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import fields
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
-from mdlsym import calculus
+from mdlsym import calculus, runner
 from mdlsym.api.inputs import declared, read
 from mdlsym.claims import Reading
 from mdlsym.errors import InputError
@@ -13,6 +13,8 @@ from mdlsym.formula.build import add
 from mdlsym.formula.limits import refuse_huge_numbers
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.tree import MOMENTS, Node, contains, free_names
+
+TIMEOUT = 30.0
 
 
 class Derivation(calculus.Derivation):
@@ -44,8 +46,8 @@ class Derivation(calculus.Derivation):
         return value
 
 
-def derive(formula: Any, where: Iterable[str] = ()) -> Derivation:
-    """Return the closed form of a moment, derivative, limit or expansion, with its steps.
+def derive(formula: Any, where: Iterable[str] = (), *, timeout: float = TIMEOUT) -> Derivation:
+    """Return the closed form of a moment, bound, optimum, integral or series, with its steps.
 
     Parameters
     ----------
@@ -53,16 +55,23 @@ def derive(formula: Any, where: Iterable[str] = ()) -> Derivation:
         LaTeX, or a SymPy expression.
     where
         Declarations, such as ``"W ~ CW(n, S)"``.
+    timeout
+        Seconds of processor time after which the work is stopped.
 
     Raises
     ------
     InputError
-        If the formula cannot be read, or lies outside the calculus.
+        If the formula cannot be read, lies outside the calculus, or runs out of time.
     """
     reading = as_reading(formula, where)
     if not isinstance(formula, str):
         _refuse_lost_expectation(reading)
-    result = calculus.derive(reading.tree, reading.scope)
+    return runner.call(partial(derived, reading), timeout, "mdlsym.calculus.requests")
+
+
+def derived(reading: Reading) -> Derivation:
+    """Derive in this process, with no limit but that on steps."""
+    result = calculus.derive(reading.tree, reading.scope, reading.written)
     return Derivation(**{f.name: getattr(result, f.name) for f in fields(result) if f.init})
 
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
+from mdlsym.algebra.facts import Facts
 from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.matrices.writing import write_ratio
 from mdlsym.algebra.normal import collect, vanishes
@@ -12,7 +14,7 @@ from mdlsym.calculus.derivatives.gradients import differentiate
 from mdlsym.calculus.quadratics import degree, zero_like
 from mdlsym.calculus.scopes import holds
 from mdlsym.calculus.working import Working
-from mdlsym.errors import OutOfReach
+from mdlsym.errors import InputError, OutOfReach
 from mdlsym.formula.build import (
     ONE,
     TWO,
@@ -32,37 +34,43 @@ from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import Node, free_names
 
 
-def with_roots(tree: Node, scope: Scope, working: Working) -> Node:
-    """Replace each symbol that an equation fixes, if it is the equation's only one in the tree.
+def with_roots(tree: Node, scope: Scope, working: Working) -> tuple[Node, dict[str, OutOfReach]]:
+    """Replace each symbol that an equation fixes, and say why any such symbol is left.
 
-    Raises
-    ------
-    OutOfReach
-        If the tree is such a symbol, and its equation cannot be solved.
+    An equation fixes the only one of its symbols that the tree has. A root is put into the other
+    equations too, so that a linear system is solved by elimination.
     """
-    for equation in (bound for bound in scope.constraints if bound.op == "eq"):
-        sized = set[str]().union(
-            *(free_names(s) for v in scope.variables.values() for s in v.symbol.shape)
-        )
-        names = free_names(equation) & free_names(tree) - sized
-        if len(names) != 1 or (variable := scope.variables[names.pop()]).law:
-            continue
-        x = variable.symbol
+    sized = set[str]().union(
+        *(free_names(s) for v in scope.variables.values() for s in v.symbol.shape)
+    )
+    pending, obstacles = [bound for bound in scope.constraints if bound.op == "eq"], {}
+    while pending:
+        choices = [(eq, free_names(eq) & free_names(tree) - sized) for eq in pending]
+        is_system = len(set[str]().union(*map(free_names, pending))) == len(pending)
+        choices = [(eq, names) for eq, names in choices if names and (is_system or len(names) == 1)]
+        if not choices:
+            break
+        equation, names = choices[0]
+        pending.remove(equation)
+        x = scope.variables[min(names)].symbol
         if x.shape and tree != x:
             continue
         try:
-            root = (_of_a_vector if x.shape else _of_a_scalar)(
-                equation, x, scope, inner := working.aside()
+            root = working.first(
+                partial(_of_a_vector if x.shape else _of_a_scalar, equation, x, scope)
             )
-        except OutOfReach:
-            if tree == x:
-                raise
+        except OutOfReach as obstacle:
+            obstacles[x.name] = obstacle
             continue
-        working.adopt(inner)
         working.step("Solve the declared equation", make("eq", x, root))
-        tree = substitute(tree, {x: root})
-        scope = replace(scope, constraints=scope.constraints_without(x.name))
-    return tree
+        others = (bound for bound in scope.constraints if bound != equation)
+        bounds = [substitute(bound, {x: root}) for bound in others]
+        facts = Facts(replace(scope, constraints=scope.constraints_without(x.name)))
+        if any(facts.holds(bound) is False for bound in bounds if bound not in scope.constraints):
+            raise InputError(f"the root {x.name} = {to_latex(root)} breaks another declaration")
+        tree, scope = substitute(tree, {x: root}), replace(scope, constraints=tuple(bounds))
+        pending = [substitute(other, {x: root}) for other in pending]
+    return tree, obstacles
 
 
 def _of_a_vector(equation: Node, x: Node, scope: Scope, working: Working) -> Node:

@@ -1,12 +1,12 @@
 """Work with indices: sum away Kronecker deltas, and spell products of arrays out as sums."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.matrices.writing import write
 from mdlsym.algebra.normal import collect
-from mdlsym.calculus.scopes import fresh, holds, inside
+from mdlsym.calculus.scopes import differ, fresh, holds, inside
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import (
     ONE,
@@ -34,14 +34,14 @@ def without_deltas(node: Node, scope: Scope) -> Node:
     if not contains(node, "delta"):
         return node
     if node.op == "delta":
-        return ZERO if holds(make("ne", *node.args), scope) else node
+        return ZERO if differ(node.args[0], node.args[1], scope) else node
     if node.op != "sum":
         return node if node.op in BINDERS else rebuild(node, lambda x: without_deltas(x, scope))
     body, index, inner = inside(node, scope)
     body, ends = without_deltas(body, inner), node.args[2:]
     with suppress(OutOfReach):
         body = collect(body, inner)
-        for delta, other in _deltas(body, index):
+        for delta, other in _deltas(body, index, inner):
             if holds(make("and", make("le", ends[0], other), make("le", other, ends[1])), scope):
                 off, on = (substitute(body, {delta: value}) for value in (ZERO, ONE))
                 jump = collect(substitute(sub(on, off), {index: other}), scope)
@@ -49,16 +49,15 @@ def without_deltas(node: Node, scope: Scope) -> Node:
     return make("sum", body, index, *ends)
 
 
-def _deltas(body: Node, index: Node) -> list[tuple[Node, Node]]:
-    """List the deltas that compare an index with something fixed, and that something."""
-    pairs = (
-        (part, part.args[::turn]) for part in walk(body) if part.op == "delta" for turn in (1, -1)
-    )
-    outside = free_names(body) - {index.name}
+def _deltas(body: Node, index: Node, scope: Scope) -> Iterator[tuple[Node, Node]]:
+    """Yield each delta that picks one value of an index, and that value."""
     bound = {part.args[1].name for part in walk(body) if part.op in BINDERS}
-    return [
-        (delta, b) for delta, (a, b) in pairs if a == index and free_names(b) <= outside - bound
-    ]
+    for delta in dict.fromkeys(part for part in walk(body) if part.op == "delta"):
+        for a, b in (delta.args, delta.args[::-1]):
+            if index.name in free_names(a) and bound.isdisjoint(free_names(delta)):
+                value = b if a == index else collect(add(sub(b, a), index), scope)
+                if index.name not in free_names(value):
+                    yield delta, value
 
 
 def as_deltas(node: Node) -> Node:

@@ -7,7 +7,7 @@ from mdlsym.algebra.matrices.reading import is_euclidean
 from mdlsym.algebra.normal import collect, vanishes
 from mdlsym.calculus.derivatives.gradients import differentiate
 from mdlsym.calculus.scopes import declaring
-from mdlsym.errors import OutOfReach
+from mdlsym.calculus.working import NoPolynomial
 from mdlsym.formula.build import ONE, TWO, ZERO, div, make, sizes, sub, substitute
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
@@ -75,7 +75,7 @@ def quadratic(f: Node, x: Node, scope: Scope) -> Quadratic:
     """Take a scalar function apart, or raise OutOfReach."""
     field = scope.variables[x.name].field
     scope = declaring(scope, Variable(x, field))
-    refusal = OutOfReach(f"{to_latex(f)} is not a quadratic function of {to_latex(x)}")
+    refusal = NoPolynomial(f"{to_latex(f)} is not a quadratic function of {to_latex(x)}")
     if f.shape or sizes(x)[1] != ONE or degree(f := collect(f, scope), {x.name}) not in (0, 1, 2):
         raise refusal
     mirror = make("conj", f)

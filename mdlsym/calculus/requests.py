@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from mdlsym.algebra.facts import Facts
@@ -10,13 +11,22 @@ from mdlsym.algebra.normal import collect, tidy
 from mdlsym.budget import MILLION, within
 from mdlsym.calculus.derivation import Derivation
 from mdlsym.calculus.equations import with_roots
-from mdlsym.calculus.presentation import folded, in_real_terms, with_observations, with_sums
+from mdlsym.calculus.moments.conditions import independent
+from mdlsym.calculus.presentation import (
+    folded,
+    in_real_terms,
+    plainly_stated,
+    with_members,
+    with_observations,
+    with_own_indices,
+    with_sums,
+)
 from mdlsym.calculus.resolution import Resolver, prepared
-from mdlsym.calculus.scopes import all_observed, assuming
+from mdlsym.calculus.scopes import all_observed, assuming, holds
 from mdlsym.calculus.shortening import polished, simplified
 from mdlsym.calculus.working import Diverges, Working
 from mdlsym.errors import InputError, OutOfReach
-from mdlsym.formula.build import IMAGINARY, INFINITY, ONE, ZERO, make, neg, rebuild
+from mdlsym.formula.build import IMAGINARY, INFINITY, ONE, ZERO, add, make, neg, rebuild
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import (
@@ -27,14 +37,17 @@ from mdlsym.formula.tree import (
     UP_TO_A_CONSTANT,
     Node,
     contains,
+    free_names,
     walk,
 )
 
 MOST_STEPS = 15 * MILLION
 
 
-def derive(node: Node, scope: Scope) -> Derivation:
+def derive(node: Node, scope: Scope, written: Node | None = None) -> Derivation:
     """Return the closed form of an expression, collected, with its steps and conditions.
+
+    ``written`` is the expression with its defined names, which the result may then use.
 
     Raises
     ------
@@ -49,16 +62,22 @@ def derive(node: Node, scope: Scope) -> Derivation:
         raise OutOfReach(
             f"the function {call.name} has no definition; give one, as in {call.name}(x) := x^2"
         )
-    result = within(MOST_STEPS, lambda: _derived(node, scope))
+    result = within(MOST_STEPS, lambda: _derived(node, scope, written or node))
     if result is None:
         raise OutOfReach("the derivation is past its limit of work")
     return result
 
 
-def _derived(node: Node, scope: Scope) -> Derivation:
+def _derived(node: Node, scope: Scope, written: Node) -> Derivation:
     known = prepared(node, scope)
     if contains(node, "order"):
-        return replace(_expanded(node, known), scope=known)
+        series = _expanded(node, known)
+        terms = series.tree.args if series.tree.op == "add" else (series.tree,)
+        conditions = _stated(series.conditions, known)
+        shown = add(
+            *(t if contains(t, "order") else folded(t, known, written, node) for t in terms)
+        )
+        return replace(series, scope=known, conditions=conditions, shown=shown)
     resolver = Resolver(working := Working(strict=False), symmetric=True)
     tree = resolver.visit(_with_limits(node, known, working), known)
     if tree in (INFINITY, neg(INFINITY)):
@@ -66,7 +85,9 @@ def _derived(node: Node, scope: Scope) -> Derivation:
     tree, known = with_observations(tree, known)
     scope = replace(scope, variables={**known.variables, **scope.variables})
     known = assuming(all_observed(known), *working.conditions)
-    tree = _with_small_inverses(with_roots(tree, known, working), known)
+    is_plain = tree == node
+    tree, unsolved = with_roots(tree, known, working)
+    tree = _with_small_inverses(tree, known, working)
     if node.op not in (*MOMENTS, "derivative") or contains(tree, "array", "delta"):
         tree = simplified(tree, known) if contains(tree, "array", "delta") else collect(tree, known)
         working.step("Collect", tree)
@@ -74,10 +95,17 @@ def _derived(node: Node, scope: Scope) -> Derivation:
     result = with_sums(polished(tree, known), known)
     if IMAGINARY in walk(result) and not result.shape and Facts(known).is_real(tree):
         result = polished(in_real_terms(tree, known), known)
-    shown = folded(result, known)
+    for name in sorted(unsolved.keys() & free_names(result)) if is_plain else ():
+        raise unsolved[name]
+    shown = folded(with_members(with_own_indices(result, known), known), known, written, node)
     if shown != tree:
         working.step("Simplify", shown)
+    working.conditions = list(_stated(working.conditions, all_observed(prepared(node, scope))))
     return replace(resolver.derivation(result, scope), shown=shown)
+
+
+def _stated(conditions: Iterable[Node], scope: Scope) -> tuple[Node, ...]:
+    return independent((plainly_stated(c, scope) for c in dict.fromkeys(conditions)), scope)
 
 
 def _with_limits(node: Node, scope: Scope, working: Working) -> Node:
@@ -98,7 +126,7 @@ def _with_limits(node: Node, scope: Scope, working: Working) -> Node:
 def _expanded(node: Node, scope: Scope) -> Derivation:
     """Expand the exact closed form if there is one, and else apply the delta method."""
     from mdlsym.calculus.series.delta import by_the_delta_method
-    from mdlsym.calculus.series.expansion import expand
+    from mdlsym.calculus.series.expansion import expand, lasting
 
     def exactly(working: Working) -> Derivation:
         resolver = Resolver(working, symmetric=True)
@@ -109,7 +137,8 @@ def _expanded(node: Node, scope: Scope) -> Derivation:
             )
         if any(c.args == (ONE, ZERO) for c in working.conditions):
             raise Diverges(f"{to_latex(node)} has no value: the expectation diverges")
-        working.strict = False
+        tail = next(part for part in walk(tree) if part.op in ("order", "limit"))
+        working.strict, working.conditions = False, lasting(working.conditions, tail, scope)
         return replace(expand(tree, scope, working), convention=resolver.convention)
 
     has_moments = contains(node, *MOMENTS)
@@ -123,11 +152,11 @@ def _expanded(node: Node, scope: Scope) -> Derivation:
     return by_the_delta_method(node, scope, Working(strict=False))
 
 
-def _with_small_inverses(node: Node, scope: Scope) -> Node:
+def _with_small_inverses(node: Node, scope: Scope, working: Working) -> Node:
     """Work out the inverse and the determinant of a matrix that is written entry by entry."""
     if node.op in BINDERS:
         return node
-    node = rebuild(node, lambda arg: _with_small_inverses(arg, scope))
+    node = rebuild(node, lambda arg: _with_small_inverses(arg, scope, working))
     if (
         node.op in ("pow", "det")
         and node.args[0].shape
@@ -135,6 +164,11 @@ def _with_small_inverses(node: Node, scope: Scope) -> Node:
     ):
         inner = collect(node.args[0], scope)
         if inner.op == "block" or contains(node, "block"):
+            if node.op == "pow" and not holds(make("ge", node.args[1], ZERO), scope):
+                volume = tidy(EntrywiseReader(scope).read(make("det", inner)))
+                if volume == ZERO:
+                    raise OutOfReach(f"{to_latex(inner)} is singular, and has no inverse")
+                working.require([make("ne", volume, ZERO)], scope)
             return tidy(EntrywiseReader(scope).read(node))
     return node
 

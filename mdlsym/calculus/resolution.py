@@ -91,7 +91,7 @@ class Resolver:
 
     def derivation(self, tree: Node, scope: Scope) -> Derivation:
         working = self.working
-        conditions = independent(working.conditions, scope)
+        conditions = independent(working.conditions, all_observed(scope))
         lines, presumed = tuple(working.lines), tuple(self.presumed)
         return Derivation(
             tree, scope, lines, conditions, self.convention, working.exact, presumed=presumed
@@ -123,7 +123,7 @@ class Resolver:
             node = rebuild(by_entry if is_free else node, lambda arg: self.visit(arg, scope))
         elif node.op in OPTIMA:
             own = scope.variables.get(node.args[1].name, Variable(node.args[1]))
-            inner = declaring(scope, replace(own, law=None))
+            inner = declaring(scope, own if contains(node, "pdf") else replace(own, law=None))
             node = rebuild(node, lambda arg: self.visit(arg, inner))
         else:
             node = rebuild(node, lambda arg: self.visit(arg, scope))

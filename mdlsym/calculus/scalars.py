@@ -42,6 +42,8 @@ class Scalars:
         self.forms = [to_sympy(node, self.scope) for node in plain]
 
     def _hide(self, node: Node) -> Node:
+        if node.op in ("identity", "ones", "zeros") and not node.shape:
+            return ZERO if node.op == "zeros" else ONE
         if node.op not in _OPAQUE and not any(arg.shape for arg in node.args):
             return rebuild(node, self._hide)
         if node.shape or free_names(node) & self._moving:

@@ -5,18 +5,30 @@ from dataclasses import replace
 from itertools import chain, count
 
 from mdlsym.algebra.facts import Facts
+from mdlsym.algebra.matrices.reading import Reader
+from mdlsym.budget import within
 from mdlsym.catalogue import LAWS
-from mdlsym.formula.build import INFINITY, ONE, make, sizes, substitute, symbol
+from mdlsym.formula.build import INFINITY, ONE, ZERO, make, mul, sizes, substitute, symbol
 from mdlsym.formula.scope import Field, Scope, Variable
 from mdlsym.formula.templates import about
-from mdlsym.formula.tree import Node, conjuncts, free_names, walk
+from mdlsym.formula.tree import Node, Op, conjuncts, free_names, walk
 
 GAUSSIAN, WISHART = ("N", "CN"), ("W", "CW")
+_SIDES: tuple[tuple[Op, Op], ...] = (("lt", "le"), ("gt", "ge"))
+_STEPS_TO_SHOW = 400_000
 
 
 def holds(relation: Node, scope: Scope) -> bool:
     """Tell whether the declarations are known to imply a relation."""
-    return Facts(scope).shows(relation)
+    return bool(within(_STEPS_TO_SHOW, lambda: Facts(scope).shows(relation)))
+
+
+def differ(first: Node, second: Node, scope: Scope) -> bool:
+    """Tell at a glance whether two indices differ. Most do not, and a search would be wasted."""
+    reader = Reader(scope.around(first, second))
+    return reader.shows(make("ne", first, second)) or any(
+        make("ne", *pair) in scope.constraints for pair in ((first, second), (second, first))
+    )
 
 
 def assuming(scope: Scope, *relations: Node) -> Scope:
@@ -59,14 +71,26 @@ def ancestors(variables: Iterable[Variable], scope: Scope) -> set[str]:
 
 
 def support(variable: Variable) -> list[Node]:
-    """List the bounds that a real scalar with a law keeps almost surely."""
-    if variable.law is None or variable.symbol.shape:
+    """List the bounds that a real scalar with a law keeps almost surely, or a family of them."""
+    if variable.law is None:
         return []
-    record = LAWS[variable.law.name]
-    ends = [about(variable.law, end) for end in record.support]
-    ops = ("ge", "le") if record.values == "integer" else ("gt", "lt")
-    bounds = (make(op, variable.symbol, end) for op, end in zip(ops, ends, strict=True))
-    return [bound for bound in bounds if INFINITY not in walk(bound)]
+    record, x = LAWS[variable.law.name], variable.symbol
+    if x.shape and (record.shape != "scalar" or x.shape[1] != ONE):
+        return []
+    bounds = []
+    for end, is_floor in zip(record.support, (True, False), strict=True):
+        edge, is_closed = about(variable.law, end), record.values == "integer"
+        if INFINITY in walk(edge) or free_names(edge) & {i.name for i in variable.indices}:
+            continue
+        if x.shape:
+            sides = (
+                make("diag", x),
+                mul(edge, make("identity", x.shape[0])) if edge != ZERO else edge,
+            )
+            bounds.append(make("succeq" if is_closed else "succ", *sides[:: 1 if is_floor else -1]))
+        else:
+            bounds.append(make(_SIDES[is_floor][is_closed], x, edge))
+    return bounds
 
 
 def observed(scope: Scope, names: Collection[str]) -> Scope:
@@ -80,6 +104,12 @@ def all_observed(scope: Scope) -> Scope:
     return observed(scope, scope.variables)
 
 
+def needs_of(law: Node) -> list[Node]:
+    """List the bounds that a scalar law sets on its parameters."""
+    parts = walk(about(law, LAWS[law.name].valid))
+    return [part for part in parts if part.op in ("lt", "le", "gt", "ge") and free_names(part)]
+
+
 def with_implied_properties(scope: Scope) -> Scope:
     """Record what the laws say of their variables, and need of their scalar parameters."""
     scope = declaring(scope, *map(_with_what_its_law_implies, scope.variables.values()))
@@ -87,10 +117,8 @@ def with_implied_properties(scope: Scope) -> Scope:
     for variable in scope.variables.values():
         law = variable.law
         if law and LAWS[law.name].shape == "scalar" and not ancestors([variable], scope):
-            valid = about(law, LAWS[law.name].valid)
-            parts = [part for part in walk(valid) if part.op in ("lt", "le", "gt", "ge")]
             indices = set[str]().union(*map(free_names, variable.indices))
-            needs += [p for p in parts if free_names(p) and not free_names(p) & indices]
+            needs += [p for p in needs_of(law) if not free_names(p) & indices]
     return assuming(scope, *needs)
 
 

@@ -2,42 +2,125 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import islice, permutations
+from itertools import combinations, islice, permutations
 
+from mdlsym.algebra.facts import Facts
 from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.matrices.rewriting import rewritten
 from mdlsym.algebra.matrices.writing import write_ratio, write_sum
-from mdlsym.algebra.normal import collect, declared_zeros, tidy
+from mdlsym.algebra.normal import collect, declared_zeros, tidy, vanishes
 from mdlsym.algebra.scalars.ratios import Ratio
 from mdlsym.algebra.scalars.scalars import opaque
+from mdlsym.calculus.arranging import arranged, shorter
 from mdlsym.calculus.indices import spelled_out, without_deltas
+from mdlsym.calculus.scopes import declaring, fresh, holds, inside
 from mdlsym.errors import InputError
-from mdlsym.formula.build import MINUS_ONE, ONE, TWO, add, make, mul, number, power, rebuild, sub
+from mdlsym.formula.build import (
+    ONE,
+    TWO,
+    ZERO,
+    add,
+    div,
+    make,
+    mul,
+    neg,
+    power,
+    rebuild,
+    sub,
+    substitute,
+)
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import BINDERS, Node, contains, walk
+from mdlsym.formula.scope import Field, Scope, Variable
+from mdlsym.formula.templates import fill
+from mdlsym.formula.tree import BINDERS, Node, Op, contains, free_names, walk
 
 _GAMMAS = ("gamma", "digamma", "polygamma", "factorial", "beta")
+_STEPS_DOWN: dict[Op, str] = {
+    "gamma": "x*f",
+    "factorial": "(x + 1)*f",
+    "digamma": "f + 1/x",
+    "polygamma": "f + (-1)**m*factorial(m)/x**(m + 1)",
+}
+"""The value at x + 1, from the value f at x."""
+_BETAS = (
+    ("0 < z < 1 and a > 0 and b < 1", "z", "1 - b", "z"),
+    ("z < 0 and b > a > 0", "z/(z - 1)", "b - a", "-z"),
+)
+"""When 2F1(a, b; a + 1; z) is a s^-a B_x(a, q), with x, q and s."""
+_MOST_STEPS_DOWN, _MOST_TESTS, _MOST_VECTORS = 4, 2, 4
 MOST_NODES = 1500
 """A longer result is for a machine to read, and stays as it is."""
 
 
 def polished(tree: Node, scope: Scope) -> Node:
-    """Keep each rewriting that shortens a collected result, then pair its terms and factors."""
+    """Keep each rewriting that shortens a collected result, then arrange its terms and factors."""
     if next(islice(walk(tree), MOST_NODES, None), None):
         return tree
     if tree.op == "block" and not any(block.shape for block in tree.args):
-        return rebuild(tree, lambda entry: polished(entry, scope))
+        entries = rebuild(tree, lambda entry: polished(entry, scope))
+        return shorter(entries, *_over_one_divisor(tree, scope))
     scope = scope.around(tree)
+    if not tree.shape and (split := _by_cases(tree, scope)):
+        return split
     for rewrite in _REWRITINGS:
         with suppress(InputError):
             other = rewrite(tree, scope)
             if "#" not in repr(other):  # the mark of an internal name
-                tree = _shorter(tree, other)
-    return _with_fewer_minuses(_paired(tree, Reader(scope)))
+                tree = shorter(tree, other)
+    return shorter(*(arranged(option, scope) for option in (tree, *_by_differences(tree, scope))))
+
+
+def _over_one_divisor(matrix: Node, scope: Scope) -> Iterator[Node]:
+    reader = Reader(scope)
+    divisor = max(
+        (reader.size(entry).denominator for entry in matrix.args),
+        key=lambda d: len(repr(write_ratio(d))),
+    )
+    sides = sorted((divisor, -divisor), key=lambda side: to_latex(write_ratio(side)))
+    for side in sides[:1] if divisor.constant is None else ():
+        entries = (polished(write_ratio(reader.size(entry) * side), scope) for entry in matrix.args)
+        yield mul(div(ONE, write_ratio(side)), make("block", *entries, value=matrix.value))
+
+
+def _by_differences(tree: Node, scope: Scope) -> Iterator[Node]:
+    """Yield the result in terms of u - v, wherever two vectors enter only so."""
+    if tree.op == "sum":
+        body, index, inner = inside(tree, scope)
+        yield from (make("sum", x, index, *tree.args[2:]) for x in _by_differences(body, inner))
+    parts = walk(tree, skip={*BINDERS, "column"})
+    vectors = dict.fromkeys(
+        p for p in parts if p.op in ("symbol", "column") and p.shape[1:] == (ONE,)
+    )
+    for u, v in combinations(vectors if len(vectors) <= _MOST_VECTORS else (), 2):
+        if u.shape == v.shape and not contains(sub(u, v), "identity"):
+            gap = fresh(scope, "d", *u.shape, avoiding=[tree])
+            field: Field = "real" if Facts(scope).is_real(sub(u, v)) else "complex"
+            moved = collect(
+                substitute(tree, {u: add(v, gap)}), declaring(scope, Variable(gap, field))
+            )
+            if v not in walk(moved):
+                yield substitute(moved, {gap: sub(u, v)})
+
+
+def _by_cases(tree: Node, scope: Scope) -> Node | None:
+    """Drop the cases that the declarations exclude, and join those that have one test."""
+    choices = [part for part in walk(tree, skip=BINDERS) if part.op == "cases"]
+    tests = {choice.args[1] for choice in choices}
+    if not 0 < len(tests) <= _MOST_TESTS or any(len(choice.args) != 3 for choice in choices):
+        return None
+    test = choices[0].args[1]
+
+    def branch(k: int) -> Node:
+        value = substitute(tree, {c: c.args[k] for c in choices if c.args[1] == test})
+        return polished(collect(value, scope), scope)
+
+    if (answer := Facts(scope).holds(test)) is not None:
+        return branch(0 if answer else 2)
+    yes, no = branch(0), branch(2)
+    return yes if yes == no else make("cases", yes, test, no)
 
 
 def simplified(tree: Node, scope: Scope) -> Node:
@@ -51,7 +134,7 @@ def simplified(tree: Node, scope: Scope) -> Node:
                 if "#" not in repr(other := _through_arrays(rewrite(tree, scope), scope)).replace(
                     "#c", ""
                 ):
-                    tree = _shorter(tree, other)
+                    tree = shorter(tree, other)
     return tree
 
 
@@ -60,10 +143,6 @@ def _through_arrays(tree: Node, scope: Scope) -> Node:
     if contains(tree, "array"):
         tree = collect(spelled_out(tree, scope, lambda array: array.op == "array"), scope)
     return collect(without_deltas(tree, scope), scope) if contains(tree, "delta") else tree
-
-
-def _shorter(first: Node, second: Node) -> Node:
-    return first if first == second else min(first, second, key=lambda node: len(to_latex(node)))
 
 
 def _by_relations(tree: Node, scope: Scope) -> Node:
@@ -85,6 +164,61 @@ def _by_recurrences(tree: Node, scope: Scope) -> Node:
     from mdlsym.calculus.scalars import with_gammas_gathered
 
     return collect(with_gammas_gathered(tree, scope), scope)
+
+
+def _by_lower_arguments(tree: Node, scope: Scope) -> Node:
+    """Write psi(x + 2) by psi(x), and so too the other Gamma functions, where x is positive."""
+
+    def lowered(node: Node) -> Node:
+        node = node if node.op in BINDERS else rebuild(node, lowered)
+        if node.op not in _STEPS_DOWN:
+            return node
+        x = collect(sub(node.args[-1], ONE), scope)
+        constant = next((c for powers, c in Reader(scope).size(x).terms() if not powers), 0)
+        if not (
+            0 <= constant < _MOST_STEPS_DOWN
+            and x.op != "number"
+            and holds(make("gt", x, ZERO), scope)
+        ):
+            return node
+        below = lowered(make(node.op, *node.args[:-1], x))
+        return fill(_STEPS_DOWN[node.op], f=below, x=x, m=node.args[0])
+
+    return (
+        collect(lowered(tree), scope) if contains(tree, *_STEPS_DOWN) and not tree.shape else tree
+    )
+
+
+def _with_joined_sums(tree: Node, scope: Scope) -> Node:
+    """Write the sums over one range as one, and count from zero if that is shorter."""
+    if tree.op in BINDERS and tree.op != "sum":
+        return tree
+    if not contains(tree, "sum") or tree.op not in ("add", "sum"):
+        return (
+            rebuild(tree, lambda arg: _with_joined_sums(arg, scope))
+            if contains(tree, "sum")
+            else tree
+        )
+    groups, rest = dict[tuple[Node, ...], list[Node]](), []
+    for term in tree.args if tree.op == "add" else (tree,):
+        *scale, last = term.args if term.op == "mul" else (term,)
+        if last.op == "sum" and not any(
+            x.shape or last.args[1].name in free_names(x) for x in scale
+        ):
+            groups.setdefault(last.args[1:], []).append(mul(*scale, last.args[0]))
+        else:
+            rest.append(_with_joined_sums(term, scope))
+    for (index, low, high), terms in groups.items():
+        body, index, inner = inside(make("sum", add(*terms), index, low, high), scope)
+        options = [(collect(body, inner), index, low, high)]
+        if low == ONE and not contains(body, "entry", "column"):
+            early = collect(
+                substitute(body, {index: add(index, ONE)}),
+                inside(make("sum", ZERO, index, ZERO, high), scope)[2],
+            )
+            options.append((early, index, ZERO, collect(sub(high, ONE), scope)))
+        rest.append(shorter(*(make("sum", *option) for option in options)))
+    return write_sum(rest)
 
 
 def _by_powers(tree: Node, scope: Scope) -> Node:
@@ -133,11 +267,15 @@ def _with_roots_below(tree: Node, scope: Scope) -> Node:
 
 def _by_tails(tree: Node, scope: Scope) -> Node:
     """Write error functions as Gaussian tails."""
-    if not contains(tree, "erf", "erfc"):
+    if not contains(tree, "erf", "erfc", "Q"):
         return tree
+    tails = {part.args[0] for part in walk(tree) if part.op == "Q"}
 
     def by_q(node: Node) -> Node:
         node = rebuild(node, by_q)
+        if node.op == "Q" and to_latex(*node.args).startswith("-"):
+            turned = collect(neg(*node.args), scope)
+            return sub(ONE, make("Q", turned)) if turned in tails else node
         if node.op not in ("erf", "erfc"):
             return node
         tail = mul(TWO, make("Q", _taken_apart(mul(make("sqrt", TWO), *node.args), scope)))
@@ -146,119 +284,55 @@ def _by_tails(tree: Node, scope: Scope) -> Node:
     return collect(by_q(tree), scope)
 
 
+def _by_incomplete_betas(tree: Node, scope: Scope) -> Node:
+    """Write 2F1(a, b; a + 1; z) as an incomplete beta function, from either end."""
+    for series in (p for p in walk(tree, skip=BINDERS) if p.op == "hyper" and p.value == 2):
+        *upper, c, z = series.args
+        for a, b in permutations(upper) if len(upper) == 2 else ():
+            if not vanishes(sub(c, add(a, ONE)), scope):
+                continue
+            for needs, end, other, scale in _BETAS:
+                if holds(fill(needs, a=a, b=b, z=z), scope):
+                    x, q, size = (
+                        collect(fill(t, a=a, b=b, z=z), scope) for t in (end, other, scale)
+                    )
+                    parts = (
+                        fill(t, x=x, y=collect(sub(ONE, x), scope), a=a, q=q)
+                        for t in ("betainc(x, a, q)", "beta(q, a) - betainc(y, q, a)")
+                    )
+                    values = (mul(a, power(size, neg(a)), part) for part in parts)
+                    return shorter(
+                        *(_taken_apart(substitute(tree, {series: v}), scope) for v in values)
+                    )
+    return tree
+
+
+def _by_sines(tree: Node, scope: Scope) -> Node:
+    """Write arctan(r/sqrt(1 - r^2)) as arcsin(r)."""
+
+    def by_sine(node: Node) -> Node:
+        node = node if node.op in BINDERS else rebuild(node, by_sine)
+        if node.op != "atan" or not contains(node, "sqrt") or not Facts(scope).is_real(*node.args):
+            return node
+        secant = make("sqrt", collect(add(ONE, power(*node.args, 2)), scope))
+        sine = _taken_apart(div(node.args[0], secant), scope)
+        if to_latex(sine).startswith("-"):
+            return shorter(neg(make("asin", collect(neg(sine), scope))), node)
+        return shorter(make("asin", sine), node)
+
+    return collect(by_sine(tree), scope) if contains(tree, "atan") else tree
+
+
 _REWRITINGS: tuple[Callable[[Node, Scope], Node], ...] = (
     _by_relations,
     _taken_apart,
+    _by_incomplete_betas,
     _by_recurrences,
+    _by_lower_arguments,
     _term_by_term,
     _with_roots_below,
     _by_tails,
     _by_powers,
+    _by_sines,
+    _with_joined_sums,
 )
-
-
-def _paired(node: Node, reader: Reader) -> Node:
-    if node.op in (*BINDERS, "cases", "apply"):
-        return node
-    node = rebuild(node, lambda arg: _paired(arg, reader))
-    if node.op == "add":
-        return _grouped(node) if node.shape else _with_real_parts(node, reader)
-    if node.op in ("mul", "pow"):
-        factors = list(node.args) if node.op == "mul" else [node]
-        return mul(*_with_moduli(_with_one_exponential(factors, reader), reader))
-    return node
-
-
-def _with_fewer_minuses(node: Node) -> Node:
-    """Write -p (p - 1) as p (1 - p)."""
-    if node.op in BINDERS or node.shape:
-        return node
-    node = rebuild(node, _with_fewer_minuses)
-    if node.op == "mul" and node.args[0] == MINUS_ONE:
-        return _negated(mul(*node.args[1:])) or node
-    return node
-
-
-def _negated(node: Node) -> Node | None:
-    """Turn the first factor that is a difference."""
-    if node.op == "add" and not node.shape:
-        has_minus = any(to_latex(term).startswith("-") for term in node.args)
-        return write_sum(map(_opposite, node.args)) if has_minus else None
-    for k, arg in enumerate(node.args if node.op in ("mul", "div") else ()):
-        if turned := _negated(arg):
-            return make(node.op, *node.args[:k], turned, *node.args[k + 1 :])
-    return None
-
-
-def _opposite(term: Node) -> Node:
-    factors = term.args if term.op == "mul" else (term,)
-    scale, *rest = factors if factors[0].op == "number" else (ONE, *factors)
-    return mul(*[number(-scale.fraction)] * (scale != MINUS_ONE or not rest), *rest)
-
-
-def _as_power(factor: Node) -> tuple[Node, int]:
-    if factor.op == "pow" and factor.args[1].op == "number":
-        exponent = factor.args[1].fraction
-        if exponent > 0 and exponent.denominator == 1:
-            return factor.args[0], int(exponent)
-    return factor, 1
-
-
-def _are_conjugates(first: Node, second: Node, reader: Reader) -> bool:
-    if first.shape or second.shape:
-        return False
-    value, other = reader.size(first), reader.size(second)
-    return value != other and value.conjugate() == other
-
-
-def _with_one_exponential(factors: list[Node], reader: Reader) -> list[Node]:
-    found = [f for f in factors if not f.shape and _as_power(f)[0].op == "exp"]
-    if not found or [f.op for f in found] == ["exp"]:
-        return factors
-    exponent = add(*(mul(number(k), base.args[0]) for base, k in map(_as_power, found)))
-    rest = [factor for factor in factors if factor not in found]
-    rest.insert(factors.index(found[0]), make("exp", write_ratio(reader.size(exponent))))
-    return rest
-
-
-def _with_moduli(factors: list[Node], reader: Reader) -> list[Node]:
-    """Write z z^* as |z|^2."""
-    for (i, (a, j)), (k, (b, m)) in permutations(enumerate(map(_as_power, factors)), 2):
-        if j <= m and _are_conjugates(a, b, reader):
-            factors[i] = power(make("abs", _shorter(a, b)), 2 * j)
-            factors[k : k + 1] = [power(b, m - j) if m > j + 1 else b] * (m > j)
-            return _with_moduli(factors, reader)
-    return factors
-
-
-def _with_real_parts(total: Node, reader: Reader) -> Node:
-    """Write z + z^* as 2 Re z."""
-    terms = list(total.args)
-    values = [reader.size(term) for term in terms]
-    for k, value in enumerate(values):
-        if (mirror := value.conjugate()) != value and mirror in values[k + 1 :]:
-            term = _shorter(terms[k], terms.pop(values.index(mirror, k + 1)))
-            has_number = term.op == "mul" and term.args[0].op == "number"
-            scale, *rest = term.args if has_number else (ONE, term)
-            terms[k] = mul(number(2 * scale.fraction), make("re", mul(*rest)))
-            return _with_real_parts(add(*terms), reader) if terms[1:] else terms[0]
-    return total
-
-
-def _grouped(total: Node) -> Node:
-    """Write c A + c B as c (A + B), where c is long."""
-    groups: dict[tuple[Node, ...], list[Node]] = {}
-    for term in total.args:
-        factors = term.args if term.op == "mul" else (term,)
-        start = next(k for k, factor in enumerate(factors) if factor.shape)
-        is_long = start and contains(mul(*factors[:start]), "add", "exp")
-        key = factors[:start] if is_long else (term,)
-        groups.setdefault(key, []).append(term)
-    return add(
-        *(
-            mul(*key, add(*(mul(*term.args[len(key) :]) for term in terms)))
-            if terms[1:] and not key[0].shape
-            else add(*terms)
-            for key, terms in groups.items()
-        )
-    )

@@ -18,6 +18,10 @@ class Diverges(OutOfReach):
     """A mean that exists for no values of the parameters."""
 
 
+class NoPolynomial(OutOfReach):
+    """A rule for polynomials does not apply. Any later way's reason says more."""
+
+
 @dataclass
 class Working:
     """What a derivation has done so far.
@@ -70,7 +74,7 @@ class Working:
 
         A way that does not apply returns None. If all fail, the first reason is raised.
         """
-        refusal = None
+        refusal: OutOfReach | None = None
         for way in ways:
             attempt = self.aside()
             try:
@@ -79,7 +83,7 @@ class Working:
                 self.adopt(attempt)
                 raise
             except OutOfReach as error:
-                refusal = refusal or error
+                refusal = error if refusal is None or isinstance(refusal, NoPolynomial) else refusal
                 continue
             if result is not None:
                 self.adopt(attempt)

@@ -184,7 +184,7 @@ _RECORDS = (
         "Bernoulli", "p", "Bernoulli Bern Ber", values="integer", valid="0 <= p <= 1",
         support=("0", "1"), density="p**x*(1 - p)**(1 - x)", tail="p*(1 - x)", mean="p",
         variance="p*(1 - p)", draw=lambda noise, p: _binomial(noise, np.ones(1), p),
-        total=("x", "Binomial", "count", "p"),
+        falling="rising(2 - k, k)*p**k", total=("x", "Binomial", "count", "p"),
     ),
     Law(
         "Binomial", "n p", "Binomial Bin Binom", values="integer",
@@ -192,13 +192,13 @@ _RECORDS = (
         density="binomial(n, x)*p**x*(1 - p)**(n - x)",
         tail="sum(binomial(n, j)*p**j*(1 - p)**(n - j), j, x + 1, n)", mean="n*p",
         variance="n*p*(1 - p)", draw=_binomial,
-        total=("x", "Binomial", "count*n", "p"),
+        falling="rising(n + 1 - k, k)*p**k", total=("x", "Binomial", "count*n", "p"),
     ),
     Law(
         "Poisson", "m", "Poisson Pois Poi Po", values="integer", valid="m > 0", support=_POSITIVE,
         density="m**x*exp(-m)/factorial(x)", tail="lowergamma(x + 1, m)/factorial(x)", mean="m",
         variance="m", draw=lambda noise, m: 1.0 * noise.rng.poisson(m, noise.scalars),
-        total=("x", "Poisson", "count*m"),
+        falling="m**k", total=("x", "Poisson", "count*m"),
     ),
 )
 # fmt: on

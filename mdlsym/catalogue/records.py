@@ -137,6 +137,8 @@ class Law:
     """The mean of the squared modulus of x less its mean."""
     moment: str = ""
     """The mean of x^k for a whole k >= 0, with the optional parameters left out."""
+    falling: str = ""
+    """The mean of x (x - 1) ... (x - k + 1), if x is an integer."""
     has_moment: str = ""
     """When the k-th moment exists. Only a law with heavy tails has a condition."""
     standard: tuple[str, ...] = ()

@@ -37,7 +37,7 @@ class Family:
         return sp.expand_log(sp.log(self.generator(q))).xreplace({q: alpha * Q})
 
     @cached_property
-    def law(self) -> densities.Law:
+    def law(self) -> densities.Density:
         return elliptical.elliptical(lambda q: self.generator(alpha * q), gamma, *self.positives)
 
     def tidy(self, expr: Any) -> Any:

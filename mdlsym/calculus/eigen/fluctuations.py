@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from flint import fmpz_mpoly_ctx
 
 
-class Letter(NamedTuple):
+class Perturbation(NamedTuple):
     """A diagonal matrix: the projector on one followed eigenvector, or C^power S_0^a S_1^b ...."""
 
     projector: int  # -1 if it is none
@@ -23,7 +23,7 @@ class Letter(NamedTuple):
     resolvents: tuple[int, ...]
 
 
-Word = tuple[Letter, ...]
+Word = tuple[Perturbation, ...]
 """(A, B, ...) stands for tr(Delta A Delta B ...)."""
 
 
@@ -61,8 +61,8 @@ class Fluctuations:
     def word(self, eigenvalue: int, chain: tuple[int, ...]) -> Word:
         """Return v^H Delta S^a Delta ... S^z Delta v as a trace."""
         unit = [int(t == eigenvalue) for t in range(self.followed)]
-        resolvents = (Letter(-1, 0, tuple(a * k for k in unit)) for a in chain)
-        return (*resolvents, Letter(eigenvalue, 0, ()))
+        resolvents = (Perturbation(-1, 0, tuple(a * k for k in unit)) for a in chain)
+        return (*resolvents, Perturbation(eigenvalue, 0, ()))
 
     def moment(self, words: tuple[Word, ...], order: int) -> Any:
         """Return the coefficient of n^-order in the mean of a product of traces."""
@@ -136,15 +136,17 @@ class Fluctuations:
         followed = sum((self._entry(letter, t) for t in range(self.followed)), self.zero)
         return followed + self._others(letter.power, letter.resolvents), ()
 
-    def _merge_letters(self, a: Letter, b: Letter, power: int) -> tuple[Any, Letter]:
+    def _merge_letters(
+        self, a: Perturbation, b: Perturbation, power: int
+    ) -> tuple[Any, Perturbation]:
         """Return A C^power B as a factor and a letter."""
         for projector, other in ((a, b), (b, a)):
             if (t := projector.projector) >= 0:
                 return self._entry(other, t) * self.c[t] ** power, projector
         resolvents = tuple(x + y for x, y in zip(a.resolvents, b.resolvents, strict=True))
-        return self.one, Letter(-1, a.power + b.power + power, resolvents)
+        return self.one, Perturbation(-1, a.power + b.power + power, resolvents)
 
-    def _entry(self, letter: Letter, t: int) -> Any:
+    def _entry(self, letter: Perturbation, t: int) -> Any:
         """Return the letter's diagonal entry at a followed eigenvalue."""
         if letter.projector >= 0:
             return self.one * int(letter.projector == t)

@@ -106,9 +106,7 @@ class _Density:
     def _by_model(self, scope: Scope, working: Working) -> Node:
         model = model_of(self.node, scope)
         own = {v.symbol.name for v in random_variables(self.node, scope)}
-        value = model.density(model.value)
-        for index, count in model.ranges:
-            value = make("product", value, index, ONE, count)
+        value = model.total(model.density(model.value), "product")
         return mean(value, observed(scope, own), working)
 
     def _by_tail(self, scope: Scope, working: Working) -> Node | None:
@@ -244,7 +242,8 @@ def _by_bayes(request: Request, values: dict[Node, Node], scope: Scope, working:
         model = model_of(data, observed(scope, unknown - own))
         at = model.value if data.op == "symbol" else y
         if model.ranges and data.op == "array":
-            at = member(y, model.ranges[0][0])
+            index, low, _ = model.ranges[0]
+            at = member(y, collect(add(sub(index, low), ONE), scope))
         if model.law.name == "U" or (
             model.shift != ZERO and LAWS[model.law.name].support[0] != "-oo"
         ):
@@ -255,12 +254,14 @@ def _by_bayes(request: Request, values: dict[Node, Node], scope: Scope, working:
     everything = all_observed(known)
     reader = Reader(everything, thorough=True)
     total = reader.size(with_split_logarithms(add(*terms), everything))
-    kept = (
-        reader.field.monomial(powers) * rest
-        for powers, rest in total.split(lambda atom: bool(free_names(atom.node) & moving)).items()
-    )
-    exponent = reader.field.total(part for part in kept if free_names(write_ratio(part)) & moving)
-    weight = make("exp", write_ratio(exponent))
+    exponent, factors = reader.field.zero, []
+    for powers, rest in total.split(lambda atom: bool(free_names(atom.node) & moving)).items():
+        part = write_ratio(monomial := reader.field.monomial(powers))
+        if part.op == "log" and part.args[0].op == "det":  # the Wishart rules take its powers
+            factors.append(power(part.args[0], write_ratio(rest)))
+        elif free_names(write_ratio(monomial * rest)) & moving:
+            exponent += monomial * rest
+    weight = mul(*factors, make("exp", write_ratio(exponent)))
     working.step("The likelihood, up to a constant factor", weight)
     names = {x: y for x, y in values.items() if x.op == "symbol"}
     return substitute(request.weighted(weight, known, working), names)

@@ -9,18 +9,18 @@ from typing import NamedTuple
 from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.matrices.writing import write_ratio
 from mdlsym.calculus.derivatives.gradients import differentiate, is_tied
-from mdlsym.calculus.inference.models import Model, model_of
+from mdlsym.calculus.inference.models import Model, marginal_model
 from mdlsym.calculus.logarithms import log_of_positives
 from mdlsym.calculus.moments.means import mean
 from mdlsym.calculus.quadratics import zero_like
 from mdlsym.calculus.scopes import (
     GAUSSIAN,
-    ancestors,
+    assuming,
     declaring,
     drawn_from,
     fresh,
+    needs_of,
     observed,
-    random_variables,
 )
 from mdlsym.calculus.shortening import simplified
 from mdlsym.calculus.working import Working
@@ -28,7 +28,7 @@ from mdlsym.catalogue import LAWS
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import ONE, TWO, ZERO, add, div, make, mul, power, sizes, sub, substitute
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.scope import Field, Scope, Variable
 from mdlsym.formula.templates import about
 from mdlsym.formula.tree import Node, free_names
 
@@ -36,24 +36,43 @@ Grid = list[list[Node]]
 
 
 class _Coordinate(NamedTuple):
-    """A parameter, or the conjugate of a complex one."""
+    """A parameter, or the conjugate of a complex one. What is estimated moves at ``speed``."""
 
     parameter: Node
     conjugate: bool = False
+    speed: Node = ONE
+
+
+def _coordinate(quantity: Node, scope: Scope, working: Working) -> _Coordinate:
+    """Accept a parameter, or a real function of a single one, such as sigma^2."""
+    names = free_names(quantity) & scope.variables.keys()
+    if quantity.op in ("symbol", "entry") or quantity.shape or len(names) != 1:
+        return _Coordinate(quantity)
+    variable = scope.variables[names.pop()]
+    if variable.field != "real" or variable.symbol.shape:
+        return _Coordinate(quantity)
+    speed = differentiate(quantity, variable.symbol, observed(scope, [variable.symbol.name]))
+    working.assume([make("ne", speed, ZERO)], scope)
+    return _Coordinate(variable.symbol, speed=speed)
 
 
 def fisher(data: Node, parameters: Sequence[Node], scope: Scope, working: Working) -> Node:
     """Return the information matrix. For a complex parameter z, it is that of the score d/dz*."""
-    return _joined(_information(data, list(map(_Coordinate, parameters)), scope, working))
+    coordinates = [_coordinate(p, scope, working) for p in parameters]
+    return _joined(_information(data, coordinates, scope, working))
 
 
 def bound(
     data: Node, parameters: Sequence[Node], count: int, scope: Scope, working: Working
 ) -> Node:
     """Return the Cramer-Rao bound on the first ``count`` parameters, when all are unknown."""
-    mirrors = [_Coordinate(p, True) for p in parameters if _declared(p, scope).field == "complex"]
-    grid = _information(data, [*map(_Coordinate, parameters), *mirrors], scope, working)
+    own = [_coordinate(p, scope, working) for p in parameters]
+    mirrors = [_Coordinate(p, True) for p, *_ in own if _declared(p, scope).field == "complex"]
+    grid = _information(data, own + mirrors, scope, working)
     for k in reversed(range(len(grid))):
+        if k >= count and all(block == zero_like(block) for block in grid[k][:k]):
+            grid = [row[:k] for row in grid[:k]]  # it costs nothing not to know this one
+            continue
         grid = _swept(grid, k, scope, working)
         if k >= count:
             grid = [row[:k] for row in grid[:k]]
@@ -91,7 +110,10 @@ def _declared(parameter: Node, scope: Scope) -> Variable:
     whole = parameter.args[0] if parameter.op == "entry" else parameter
     variable = scope.variables.get(whole.name) if whole.op == "symbol" else None
     if variable is None or sizes(parameter)[1] != ONE:
-        raise OutOfReach(f"a parameter is a scalar or a vector, which {to_latex(parameter)} is not")
+        raise OutOfReach(
+            "a parameter is a scalar, a vector, or a function of one real scalar, "
+            f"which {to_latex(parameter)} is not"
+        )
     if variable.field == "integer" or is_tied(whole.name, scope):
         raise OutOfReach(f"the parameter {whole.name} cannot vary freely")
     return variable
@@ -102,10 +124,8 @@ def _information(
 ) -> Grid:
     """Return the covariances of the scores, block by block."""
     names = [_declared(c.parameter, scope).symbol.name for c in coordinates]
-    model = model_of(data, observed(scope, names))
+    model = marginal_model(data, observed(scope, names))
     inner = model.scope
-    if random_variables(model.law, inner) or ancestors(random_variables(data, inner), inner):
-        raise OutOfReach(f"the law of {to_latex(data)} has random parameters")
     for end in LAWS[model.law.name].support:
         edge = add(mul(model.gain, about(model.law, end)), model.shift)
         if "oo" not in end and free_names(simplified(edge, inner)) & set(names):
@@ -116,7 +136,10 @@ def _information(
     for i, row in enumerate(coordinates):
         mirrored = [simplified(make("adjoint", grid[j][i]), scope) for j in range(i)]
         blocks = (model.total(_block(model, row, column, working)) for column in coordinates[i:])
-        grid.append([*mirrored, *(simplified(block, scope) for block in blocks)])
+        rates = (mul(row.speed, column.speed) for column in coordinates[i:])
+        grid.append(
+            [*mirrored, *(simplified(div(*x), scope) for x in zip(blocks, rates, strict=True))]
+        )
     working.step("The information matrix", _joined(grid))
     return grid
 
@@ -124,7 +147,7 @@ def _information(
 def _block(model: Model, row: _Coordinate, column: _Coordinate, working: Working) -> Node:
     """Move two parameters along directions u and v, and read off what stands between these."""
     scope, directions = model.scope, []
-    for parameter, _ in (row, column):
+    for parameter, *_ in (row, column):
         field = _declared(parameter, scope).field
         u = fresh(scope, "uvwz", *parameter.shape)
         scope = declaring(scope, Variable(u, field))
@@ -160,21 +183,34 @@ def _product_of_scores(model: Model, moves: list[tuple[Node, Node]], working: Wo
         by_spread = mul(sizes(model.value)[1], make("trace", mul(weight, c, weight, d)))
         total = add(mul(TWO, by_mean), by_spread)
         return simplified(div(total, TWO) if law.name == "N" else total, scope)
+    stand_ins: dict[Node, Node] = {}
+    if LAWS[law.name].shape == "scalar":  # so that the mean is taken in plain symbols
+        for parameter in (p for p in dict.fromkeys(law.args) if p.args and free_names(p)):
+            stand_ins[parameter] = fresh(scope, "qrs")
+            scope = declaring(scope, Variable(stand_ins[parameter]))
+        law = make("law", *(stand_ins.get(p, p) for p in law.args), value=law.name)
+        model, scope = replace(model, law=law), assuming(scope, *needs_of(law))
     x, scope = drawn_from(law, "xyz", scope, *model.value.shape)
     y = fresh(scope, "yxz", *x.shape)
-    known = declaring(
-        scope, Variable(y, "complex" if scope.variables[x.name].field == "complex" else "real")
-    )
-    scores = (_along(log_of_positives(model.density(y)), *move, known) for move in moves)
-    value = {
-        y: x if (model.shift, model.gain) == (ZERO, ONE) else add(model.shift, mul(model.gain, x))
-    }
-    inner = working.aside()
-    result = mean(substitute(mul(*scores), value), scope, inner)
-    if any(free_names(c) & {index.name for index, _ in model.ranges} for c in inner.conditions):
+    field: Field = "complex" if scope.variables[x.name].field == "complex" else "real"
+    known = declaring(scope, Variable(y, field))
+    likelihood, back = log_of_positives(model.density(y)), {q: p for p, q in stand_ins.items()}
+    scores = []
+    for move in moves:
+        terms = [_along(likelihood, *move, known)]
+        for parameter, q in stand_ins.items():
+            speed = fresh(known, "cde")
+            known, scope = (declaring(s, Variable(speed)) for s in (known, scope))
+            back[speed] = _along(parameter, *move, known)
+            terms += [mul(speed, differentiate(likelihood, q, known))] * (back[speed] != ZERO)
+        scores.append(add(*terms))
+    value = x if (model.shift, model.gain) == (ZERO, ONE) else add(model.shift, mul(model.gain, x))
+    result = mean(substitute(mul(*scores), {y: value}), scope, inner := working.aside())
+    conditions = [substitute(condition, back) for condition in inner.conditions]
+    if any(free_names(c) & {span[0].name for span in model.ranges} for c in conditions):
         raise OutOfReach("whether each member has finite information is not known")
-    working.adopt(inner)
-    return result
+    working.adopt(replace(inner, lines=[], conditions=conditions))
+    return substitute(simplified(result, scope), back)
 
 
 def divergence(first: Node, second: Node, scope: Scope, working: Working) -> Node:

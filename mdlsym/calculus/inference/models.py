@@ -14,32 +14,34 @@ from mdlsym.calculus.scopes import (
     GAUSSIAN,
     ancestors,
     declaring,
+    drawn_from,
     family_of,
-    fresh,
     inside,
     observed,
     random_variables,
 )
 from mdlsym.calculus.shortening import simplified
+from mdlsym.calculus.working import Working
+from mdlsym.catalogue import LAWS
 from mdlsym.errors import OutOfReach
-from mdlsym.formula.build import ONE, ZERO, add, div, make, mul, sizes, sub, substitute
+from mdlsym.formula.build import ONE, ZERO, add, div, make, mul, power, sizes, sub, substitute
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.scope import Scope
 from mdlsym.formula.templates import density
-from mdlsym.formula.tree import Node, free_names
+from mdlsym.formula.tree import Node, Op, free_names
 
 
 @dataclass(frozen=True)
 class Model:
     """An observation, as ``shift + gain`` times a variable that has this law.
 
-    For a family, ``value`` is one member, and ``ranges`` gives each index and its last value.
+    For a family, ``value`` is one member, and ``ranges`` gives each index and its two ends.
     """
 
     value: Node
     law: Node
     scope: Scope
-    ranges: tuple[tuple[Node, Node], ...] = ()
+    ranges: families.Ranges = ()
     shift: Node = ZERO
     gain: Node = ONE
 
@@ -49,15 +51,18 @@ class Model:
         found = density(self.law, at if is_plain else div(sub(at, self.shift), self.gain))
         if found is None:
             raise OutOfReach(f"the density of {to_latex(self.law)} is not known")
-        return found if self.gain == ONE else div(found, make("abs", self.gain))
+        if self.gain == ONE:
+            return found
+        parts = 1 + (LAWS[self.law.name].values == "complex")
+        return div(found, power(make("abs", self.gain), parts))
 
     def log_likelihood(self, at: Node) -> Node:
         """Return the logarithm of the joint density, where ``at`` stands for one member."""
         return self.total(log_of_positives(self.density(at)))
 
-    def total(self, term: Node) -> Node:
-        for index, count in self.ranges:
-            term = make("sum", term, index, ONE, count)
+    def total(self, term: Node, op: Op = "sum") -> Node:
+        for span in self.ranges:
+            term = make(op, term, *span)
         return term
 
 
@@ -70,11 +75,12 @@ def model_of(data: Node, scope: Scope) -> Model:
     if declared and declared.law and not declared.indices:
         return Model(data, declared.law, scope)
     if declared and declared.law:
-        ranges = tuple(zip(declared.indices, families.lengths(declared), strict=True))
-        for index, count in ranges:
-            scope = inside(make("sum", ZERO, index, ONE, count), scope)[2]
+        counts = zip(declared.indices, families.lengths(declared), strict=True)
+        ranges = tuple((index, ONE, count) for index, count in counts)
+        for span in ranges:
+            scope = inside(make("sum", ZERO, *span), scope)[2]
         return Model(families.own_member(declared), declared.law, scope, ranges)
-    if data.op == "array" and data.args[2] == ONE:
+    if data.op == "array":
         return _of_members(data, scope)
     if data.op in ("entry", "column") and data.args[0].op == "symbol":
         whole = scope.variables[data.args[0].name]
@@ -87,26 +93,52 @@ def model_of(data: Node, scope: Scope) -> Model:
         if all(family_of(variable) in GAUSSIAN for variable in drawn):
             return Model(data, gaussian_law(data, observed(scope, ancestors(drawn, scope))), scope)
         (w,) = drawn if len(drawn) == 1 else (None,)
-        if w and w.law and w.field == "real" and not (data.shape or w.symbol.shape):
+        if w and w.law and w.field != "integer" and not (data.shape or w.symbol.shape):
             gain = differentiate(data, w.symbol, observed(scope, [w.symbol.name]))
             shift = collect(substitute(data, {w.symbol: ZERO}), scope)
-            if vanishes(make("im", add(gain, mul(w.symbol, shift))), scope):
+            is_alike = w.field == "complex" or vanishes(make("im", data), scope)
+            if is_alike and vanishes(sub(data, add(shift, mul(gain, w.symbol))), scope):
                 return Model(data, w.law, scope, shift=shift, gain=gain)
     raise OutOfReach(f"the law of {to_latex(data)} is not known")
 
 
 def _of_members(data: Node, scope: Scope) -> Model:
     """Describe a defined family, each of whose members has its own noise."""
-    body, index, inner = inside(data, scope)
-    table = {}
-    for family in families.families_in(body, scope):
-        own = substitute(families.own_member(family), {family.indices[0]: index})
-        table[own] = x = fresh(inner, "uvwz", *own.shape)
-        inner = declaring(inner, Variable(x, family.field, law=families.law_at(family, [index])))
+    body, index, inner = inside(data, families.with_families(data, scope))
+    noises, table = {f.symbol: f for f in families.families_in(body, inner)}, {}
+    members = families.members_in(body, noises)
+    for own in members:
+        place, *others = families.indices_of(own)
+        if not others and index.name not in free_names(collect(sub(place, index), inner)):
+            law = families.law_at(noises[own.args[0]], [place])
+            table[own], inner = drawn_from(law, "uvwz", inner, *own.shape)
     plain = substitute(body, table)
-    if {v.symbol for v in random_variables(plain, inner)} != set(table.values()):
+    is_shared = {v.symbol for v in random_variables(plain, inner)} != set(table.values())
+    if is_shared or len(members) > len(noises):
         raise OutOfReach(f"the members of {to_latex(data)} are not independent")
-    return replace(model_of(plain, inner), value=body, ranges=((index, data.args[3]),))
+    return replace(model_of(plain, inner), value=body, ranges=((index, *data.args[2:]),))
+
+
+def marginal_model(data: Node, scope: Scope) -> Model:
+    """Describe an observation by a law whose parameters are fixed."""
+
+    def as_given(_: Working) -> Model:
+        model = model_of(data, scope)
+        if random_variables(model.law, model.scope) or ancestors(
+            random_variables(data, scope), scope
+        ):
+            raise OutOfReach(f"the law of {to_latex(data)} has random parameters")
+        return model
+
+    def as_one_gaussian(_: Working) -> Model | None:
+        if (found := flattened([data], scope)) is None:
+            return None
+        flat, inner = collect(substitute(data, found[0]), found[1]), found[1]
+        if degree(flat, {v.symbol.name for v in random_variables(flat, inner)}) != 1:
+            return None
+        return Model(data, gaussian_law(flat, inner), scope)
+
+    return Working().first(as_given, as_one_gaussian)
 
 
 def covariance(a: Node, b: Node, scope: Scope, mark: str = "adjoint") -> Node:

@@ -21,6 +21,7 @@ from mdlsym.calculus.integrals.definite import definite, smooth
 from mdlsym.calculus.integrals.moment_rules import gathered
 from mdlsym.calculus.integrals.residues import by_residues
 from mdlsym.calculus.integrals.sums import summed
+from mdlsym.calculus.integrals.zetas import by_zetas
 from mdlsym.calculus.moments.means import mean
 from mdlsym.calculus.moments.tilting import exponentials
 from mdlsym.calculus.presentation import in_real_terms
@@ -68,7 +69,7 @@ def closed_form(node: Node, scope: Scope, working: Working) -> Node:
     if body.shape:
         return _by_words(node, scope, inner, working)
     ways = {
-        "integral": (_by_rules, _by_residues, _by_antiderivative, _by_sympy),
+        "integral": (_by_rules, _by_residues, _by_zetas, _by_antiderivative, _by_sympy),
         "sum": (_by_rules, _by_sympy),
         "product": (_as_a_power,),
     }
@@ -100,7 +101,7 @@ def _by_rules(node: Node, scope: Scope, inner: Scope, working: Working) -> Node:
     else:
         value, conditions = definite(*operands, known, smooth)
     if value.has(sp.oo):
-        raise OutOfReach(f"{to_latex(node)} does not converge absolutely")
+        raise OutOfReach("it does not converge absolutely")
     scope = working.assume(map(view.tree, conditions), scope)
     title = "Integrate" if node.op == "integral" else "Sum"
     result = view.tree(gathered(value, known))
@@ -112,6 +113,14 @@ def _by_residues(node: Node, scope: Scope, inner: Scope, working: Working) -> No
     known = view.premises()
     result = view.tree(gathered(by_residues(*operands, known), known))
     return _recorded("Add up the residues", node, result, scope, inner, working)
+
+
+def _by_zetas(node: Node, scope: Scope, inner: Scope, working: Working) -> Node:
+    view, operands = _view(node, inner)
+    result = view.tree(by_zetas(*operands, view.premises()))
+    return _recorded(
+        "Integrate a geometric series term by term", node, result, scope, inner, working
+    )
 
 
 def _recorded(
@@ -163,7 +172,7 @@ def _by_antiderivative(node: Node, scope: Scope, inner: Scope, working: Working)
         for end, side in ((high, "-"), (low, "+"))
     ]
     if any(INFINITY in walk(end) for end in ends):
-        raise OutOfReach(f"{to_latex(node)} diverges")
+        raise OutOfReach("it diverges")
     working.step(
         "SymPy proposes an antiderivative, and its derivative confirms it exactly", primitive
     )

@@ -1,14 +1,16 @@
 """Definite integrals of SymPy expressions, by exact rules alone."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
 from mdlsym.algebra.scalars.signs import Premises
-from mdlsym.calculus.integrals.densities import Law, Moment, integral
+from mdlsym.calculus.integrals.densities import Density, Moment, integral
 from mdlsym.calculus.integrals.kinks import crossings, innermost_kink
+from mdlsym.calculus.integrals.residues import by_residues
 from mdlsym.calculus.integrals.substitutions import substituted, substitutions
 from mdlsym.errors import OutOfReach
 
@@ -36,7 +38,11 @@ def definite(f: Any, x: Any, low: Any, high: Any, known: Premises, piece: Method
                 if not all(_order(*gap, case) for case in cases):
                     raise OutOfReach("it is not known where a kink lies")
                 sides = [definite(f, x, low, high, case, piece) for case in cases]
-                value = sp.Piecewise((sides[0].value, gap[0] > gap[1]), (sides[1].value, True))
+                turn = (
+                    -1 if (gap[0] - gap[1]).could_extract_minus_sign() else 1
+                )  # one test for both
+                (a, b), (yes, no) = gap[::turn], sides[::turn]
+                value = sp.Piecewise((yes.value, a > b), (no.value, True))
                 if sides[0].conditions != sides[1].conditions:
                     raise OutOfReach("convergence depends on where a kink lies")
                 return Moment(value, sides[0].conditions)
@@ -60,19 +66,27 @@ def _order(a: Any, b: Any, known: Premises) -> int:
     return -1 if a == sp.oo or b == -sp.oo or gap.is_nonpositive else known.sign(gap)
 
 
+def smooth_or_periodic(f: Any, x: Any, low: Any, high: Any, known: Premises) -> Moment:
+    """Take a function of a phase by its residues, and any other by the rules."""
+    if high - low in (sp.pi, 2 * sp.pi):
+        with suppress(OutOfReach):
+            return Moment(by_residues(f, x, low, high, known), ())
+    return smooth(f, x, low, high, known)
+
+
 def smooth(f: Any, x: Any, low: Any, high: Any, known: Premises) -> Moment:
     """Try each substitution. A hypergeometric value is the last resort."""
     found, refusal = None, OutOfReach("no rule of integration covers this range")
     for pieces in substitutions(f, x, low, high, known):
         try:
-            law = Law(
+            law = Density(
                 tuple(
                     p._replace(value=sp.S.Zero, weight=p.weight * substituted(f, x, p.value))
                     for p in pieces
                 )
             )
             if any(piece.weight.has(x) for piece in law.pieces):
-                moment = integral(f, {x: Law(tuple(pieces))}, known.positives)
+                moment = integral(f, {x: Density(tuple(pieces))}, known.positives)
             else:
                 moment = integral(sp.S.One, {x: law}, known.positives)
         except OutOfReach as error:

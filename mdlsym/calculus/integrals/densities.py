@@ -17,7 +17,7 @@ import sympy as sp
 from mdlsym.algebra.scalars.signs import Premises, factored
 from mdlsym.calculus.integrals import moment_rules
 from mdlsym.calculus.integrals.moment_rules import Range, gathered
-from mdlsym.calculus.integrals.monomials import Expander
+from mdlsym.calculus.integrals.monomials import MonomialReader
 from mdlsym.errors import OutOfReach
 
 MOST_PIECES = 256
@@ -39,7 +39,7 @@ class Moment(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Law:
+class Density:
     """The pieces of a distribution, and what must be positive for it to exist."""
 
     pieces: tuple[Piece, ...]
@@ -50,18 +50,18 @@ class Law:
         """The integral of the density as it was given."""
         return integral(sp.S.One, {sp.Dummy(): self}).value
 
-    def scaled(self, factor: Any, shift: Any = 0) -> "Law":
+    def scaled(self, factor: Any, shift: Any = 0) -> "Density":
         pieces = (piece._replace(value=shift + factor * piece.value) for piece in self.pieces)
         return replace(self, pieces=tuple(pieces))
 
-    def standardised(self) -> "Law":
+    def standardised(self) -> "Density":
         """Scale to unit power."""
         s = sp.Dummy()
         power = expectation(s * s.conjugate(), {s: self}).value
         return self.scaled(Premises(self.positives).power(power, -sp.S.Half))
 
 
-def integral(integrand: Any, laws: Mapping[Any, Law], positives: Iterable[Any] = ()) -> Moment:
+def integral(integrand: Any, laws: Mapping[Any, Density], positives: Iterable[Any] = ()) -> Moment:
     """Integrate against the densities as they were given, without normalising them."""
     if prod(len(law.pieces) for law in laws.values()) > MOST_PIECES:
         raise OutOfReach("the expectation involves too many random variables at once")
@@ -72,7 +72,7 @@ def integral(integrand: Any, laws: Mapping[Any, Law], positives: Iterable[Any] =
         values = {symbol: piece.value for symbol, piece in zip(laws, pieces, strict=True)}
         weighted = sp.Mul(*(piece.weight for piece in pieces), integrand, evaluate=False)
         try:
-            terms = Expander(ranges, values, premises)(weighted)
+            terms = MonomialReader(ranges, values, premises)(weighted)
             value, needed = moment_rules.integrate(terms, ranges, premises)
         except OutOfReach as error:
             refusal = error  # unless another piece diverges, which settles the matter
@@ -88,7 +88,9 @@ def integral(integrand: Any, laws: Mapping[Any, Law], positives: Iterable[Any] =
     return Moment(gathered(total, inside), conditions)
 
 
-def expectation(integrand: Any, laws: Mapping[Any, Law], positives: Iterable[Any] = ()) -> Moment:
+def expectation(
+    integrand: Any, laws: Mapping[Any, Density], positives: Iterable[Any] = ()
+) -> Moment:
     """Return the mean of a SymPy expression in independent variables with these laws.
 
     A mean that never exists has the value infinity, and a condition that is false.
@@ -96,7 +98,7 @@ def expectation(integrand: Any, laws: Mapping[Any, Law], positives: Iterable[Any
     return integral(integrand / sp.prod(law.mass for law in laws.values()), laws, positives)
 
 
-def vanishes(expr: Any, symbol: Any, law: Law) -> bool:
+def vanishes(expr: Any, symbol: Any, law: Density) -> bool:
     """Tell whether an expression reduces to zero inside each piece of a law's support."""
     premises = Premises(law.positives)
 
@@ -106,13 +108,13 @@ def vanishes(expr: Any, symbol: Any, law: Law) -> bool:
     return all(
         factored(coefficient.replace(sp.Pow, split)) == 0
         for piece in law.pieces
-        for terms in [Expander(dict(piece.ranges), {symbol: piece.value}, premises)(expr)]
+        for terms in [MonomialReader(dict(piece.ranges), {symbol: piece.value}, premises)(expr)]
         for coefficient in terms.values()
     )
 
 
 @lru_cache(maxsize=256)
-def _with_own_coordinates(law: Law, place: int) -> tuple[Piece, ...]:
+def _with_own_coordinates(law: Density, place: int) -> tuple[Piece, ...]:
     """Rename coordinates, so that variables that share a law stay independent."""
     names = {v: sp.Dummy(**v.assumptions0) for piece in law.pieces for v, _ in piece.ranges}
     return tuple(

@@ -64,7 +64,7 @@ def crossings(guard: Any, x: Any, known: Premises) -> tuple[int, list[Any]]:
             return sign, [level]
         turn, roots = crossings(_solved_once(inner, level, x, known), x, known)
         return sign * turn, roots
-    raise OutOfReach(f"it is not known where {guard} changes its sign".replace("_", ""))
+    raise OutOfReach("it is not known where a function changes its sign; declare more bounds")
 
 
 def _solved_once(inner: Any, level: Any, x: Any, known: Premises) -> Any:
@@ -83,4 +83,4 @@ def _solved_once(inner: Any, level: Any, x: Any, known: Premises) -> Any:
             if known.sign(base) > 0:
                 return turn * (base - root)
             return (base - root) * (base + root)
-    raise OutOfReach(f"it is not known where {inner} passes {level}".replace("_", ""))
+    raise OutOfReach("it is not known where a function passes its level; declare more bounds")

@@ -8,8 +8,8 @@ import sympy as sp
 
 from mdlsym.algebra.scalars.signs import Premises, factored
 from mdlsym.calculus.integrals.hypergeometric import hypergeometric
-from mdlsym.calculus.integrals.monomials import Atom, Monomial, Terms
-from mdlsym.calculus.integrals.transforms import against_gamma, against_gaussian
+from mdlsym.calculus.integrals.monomials import Factor, Monomial, Terms
+from mdlsym.calculus.integrals.transforms import against_gamma, against_gaussian, as_marcum
 from mdlsym.errors import OutOfReach
 
 Range = tuple[Any, Any]
@@ -78,7 +78,7 @@ def gathered(expr: Any, premises: Premises) -> Any:
 @lru_cache(maxsize=4096)
 def _rule(monomial: Monomial, v: Any, bounds: Range, premises: Premises) -> Rule:
     exponents = dict(monomial)
-    p = exponents.pop(Atom(v), sp.S.Zero)
+    p = exponents.pop(Factor(v), sp.S.Zero)
     if specials := {atom: exponents.pop(atom) for atom in list(exponents) if atom.special}:
         return _with_special(specials, p, exponents, bounds, premises)
     logs = {atom.z: exponents.pop(atom) for atom in list(exponents) if atom.log}
@@ -133,9 +133,9 @@ def _rule(monomial: Monomial, v: Any, bounds: Range, premises: Premises) -> Rule
 
 
 def _with_special(
-    specials: Mapping[Atom, Any],
+    specials: Mapping[Factor, Any],
     p: Any,
-    others: Mapping[Atom, Any],
+    others: Mapping[Factor, Any],
     bounds: Range,
     premises: Premises,
 ) -> Rule:
@@ -145,6 +145,8 @@ def _with_special(
     if atom.special and not more and None not in rates:
         if bounds == HALF_LINE and len(rates) < 2:
             return Rule(against_gamma(atom.special, count, p, rates, premises), {})
+        if count == 1 and len(rates) == 1 and atom.variable.is_positive:
+            return Rule(as_marcum(atom.special, p, *rates.popitem(), *bounds, premises), {})
         if bounds == LINE and count == 1 and p.is_Integer and p >= 0 and set(rates) - {1} == {2}:
             a, b = rates.get(1, sp.S.Zero), rates[2]
             return Rule(against_gaussian(atom.special, p, a, b, premises), {})

@@ -34,7 +34,7 @@ class Special(NamedTuple):
         return self.function(*self.others[: self.place], operand, *self.others[self.place :])
 
 
-class Atom(NamedTuple):
+class Factor(NamedTuple):
     """``variable``, ``1 + z variable``, their logarithms, ``exp(variable**c)``, or a special."""
 
     variable: Any
@@ -57,7 +57,7 @@ class Atom(NamedTuple):
         return plain and (self.c is not None or bool(self.variable.is_positive))
 
 
-Monomial = frozenset[tuple[Atom, Any]]
+Monomial = frozenset[tuple[Factor, Any]]
 Terms = dict[Monomial, Any]
 """Coefficients by monomial. A monomial holds its atoms with their exponents."""
 
@@ -93,8 +93,8 @@ def _collected(items: Iterable[tuple[Monomial, Any]]) -> Terms:
     return {monomial: total for monomial in parts if (total := sp.Add(*parts[monomial])) != 0}
 
 
-def _joined(*monomials: Iterable[tuple[Atom, Any]]) -> Monomial:
-    exponents: dict[Atom, Any] = {}
+def _joined(*monomials: Iterable[tuple[Factor, Any]]) -> Monomial:
+    exponents: dict[Factor, Any] = {}
     for monomial in monomials:
         for atom, exponent in monomial:
             exponents[atom] = exponents.get(atom, 0) + exponent
@@ -105,12 +105,12 @@ def _refuse(what: str) -> OutOfReach:
     return OutOfReach(f"no rule of integration covers {what}")
 
 
-class Expander:
+class MonomialReader:
     """Expands expressions in ``variables``, with each symbol of ``values`` put in terms of them."""
 
     def __init__(self, variables: Iterable[Any], values: Mapping[Any, Any], premises: Premises):
         self.premises = premises
-        self.known = {v: {frozenset({(Atom(v), sp.S.One)}): sp.S.One} for v in variables}
+        self.known = {v: {frozenset({(Factor(v), sp.S.One)}): sp.S.One} for v in variables}
         self.moving = {*self.known, *values}
         self.known |= {symbol: self(value) for symbol, value in values.items()}
 
@@ -173,11 +173,11 @@ class Expander:
         on_line = function is sp.erfc and not all(a.is_positive for m in terms for a, _ in m)
         shift = terms.pop(frozenset(), sp.S.Zero) if on_line else sp.S.Zero
         monomial, scale = self._collapse(terms, positive=not on_line)
-        (atom, c), *rest = monomial or [(Atom(None, log=True), sp.S.Zero)]
+        (atom, c), *rest = monomial or [(Factor(None, log=True), sp.S.Zero)]
         if (
             more
             or rest
-            or atom != Atom(atom.variable)
+            or atom != Factor(atom.variable)
             or (function is not sp.marcumq and place != len(others))
         ):
             raise _refuse(f"{function.__name__} of this operand")
@@ -190,6 +190,8 @@ class Expander:
                     multiply(constant(-sp.S.One), self._special(function, -operands[0])),
                 ]
             )
+        elif function is sp.erfc:
+            is_sound = self.premises.conjugate(scale) == scale and self.premises.sign(c) > 0
         else:
             is_sound = self.premises.sign(scale) > 0 < self.premises.sign(c) or (
                 scale.is_nonnegative and function in (sp.besseli, sp.besselj) and c.is_positive
@@ -197,7 +199,7 @@ class Expander:
         if not is_sound:
             raise _refuse(f"{function.__name__} of something whose sign varies")
         special = Special(function, others, place, scale, c, shift)
-        return {frozenset({(Atom(atom.variable, special=special), sp.S.One)}): sp.S.One}
+        return {frozenset({(Factor(atom.variable, special=special), sp.S.One)}): sp.S.One}
 
     def _conjugate(self, terms: Terms) -> Terms:
         mirror = self.premises.conjugate
@@ -236,10 +238,10 @@ class Expander:
             match list(monomial):
                 case []:
                     coefficient = sp.exp(rate)
-                case [(Atom(log=True) as atom, 1)]:
+                case [(Factor(log=True) as atom, 1)]:
                     atoms.append((atom._replace(log=False), sp.expand(rate)))
-                case [(Atom(variable, None, None, False, None), c)] if self.premises.sign(c):
-                    atoms.append((Atom(variable, c=c), factored(rate)))
+                case [(Factor(variable, None, None, False, None), c)] if self.premises.sign(c):
+                    atoms.append((Factor(variable, c=c), factored(rate)))
                 case _:
                     raise _refuse("this exponent")
         return {_joined(atoms): coefficient}
@@ -288,7 +290,7 @@ class Expander:
             if variables or slope.has(v) or not v.is_positive or (z and self.premises.sign(z) <= 0):
                 raise _refuse("a power or logarithm of this sum")
             coefficient *= (start or slope) ** n
-            atoms.append((Atom(v, z), n))
+            atoms.append((Factor(v, z), n))
         if coefficient == 0:
             return self._collapse({}, positive=False)
         return _joined(atoms), self.premises.oriented(factored(coefficient))

@@ -1,5 +1,6 @@
 """Integrals by residues: of waves over a period, and of waves times rational functions."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,7 @@ from mdlsym.calculus.integrals.hypergeometric import hypergeometric
 from mdlsym.errors import OutOfReach
 
 _WAVES = (sp.sin, sp.cos)
+_REAL = sp.Dummy(real=True)
 
 
 def by_residues(f: Any, x: Any, low: Any, high: Any, known: Premises) -> Any:
@@ -31,15 +33,21 @@ def _as_exponentials(f: Any, x: Any) -> Any:
     return f.replace(lambda g: g.func in _WAVES and g.has(x), lambda g: g.rewrite(sp.exp))
 
 
+def _roots(polynomial: Any, z: Any) -> list[Any]:
+    """List the zeros, each as often as it is repeated."""
+    if polynomial.is_polynomial(z):
+        roots: list[Any] = sp.roots(polynomial, z, multiple=True, cubics=False, quartics=False)
+        if len(roots) == sp.degree(polynomial, z):
+            return roots
+    raise OutOfReach("the poles of the integrand are not known")
+
+
 def _poles(top: Any, bottom: Any, z: Any) -> Iterator[tuple[Any, Any]]:
     """Yield each pole with its residue. ``bottom`` is a polynomial, and ``top`` has no pole."""
-    divisor = sp.Poly(bottom, z) if bottom.is_polynomial(z) else None
-    roots = sp.roots(divisor, cubics=False, quartics=False) if divisor else {}
-    if divisor is None or sum(roots.values()) != divisor.degree():
-        raise OutOfReach("the poles of the integrand are not known")
+    roots = Counter(_roots(bottom, z))
     for pole, order in roots.items():
         others = sp.prod((z - root) ** k for root, k in roots.items() if root != pole)
-        regular = top / (divisor.LC() * others)
+        regular = top / (sp.LC(bottom, z) * others)
         yield pole, regular.diff(z, order - 1).subs(z, pole) / sp.factorial(order - 1)
 
 
@@ -56,6 +64,9 @@ def _over_a_period(f: Any, x: Any, known: Premises) -> Any:
     if any(wave.has(z) for wave in g.atoms(sp.exp)):
         terms = sp.Add.make_args(sp.expand(g))
         return 2 * sp.pi * sp.Add(*(_constant_term(term, z, known) for term in terms))
+    scale, moving = g.as_independent(z, as_Add=False)
+    if isinstance(moving, sp.log) and moving.args[0].is_rational_function(z):
+        return 2 * sp.pi * scale * _mean_logarithm(sp.cancel(moving.args[0]), z, known)
     if not g.is_rational_function(z):
         raise OutOfReach("the integrand is not a rational function of sines and cosines")
     total = sp.S.Zero
@@ -66,9 +77,25 @@ def _over_a_period(f: Any, x: Any, known: Premises) -> Any:
     return 2 * sp.pi * total
 
 
+def _mean_logarithm(g: Any, z: Any, known: Premises) -> Any:
+    """Apply Jensen's formula to a function that is positive on the unit circle."""
+    real = sp.cancel(g - known.conjugate(g.subs(z, _REAL)).subs(_REAL, 1 / z)) == 0
+    if not real or known.sign(factored(g.subs(z, 1))) <= 0:
+        raise OutOfReach("what stands in the logarithm is not known to be positive")
+    sizes = []
+    for side in sp.fraction(g):
+        roots = [(root, _inside(root, 1 / side, z, known)) for root in _roots(side, z)]
+        if not all(place for _, place in roots):
+            raise OutOfReach("it is not known whether a zero lies inside the unit circle")
+        sizes.append(sp.LC(side, z) * sp.prod(root for root, place in roots if place < 0))
+    size = factored(sp.radsimp(sizes[0] / sizes[1]))
+    return sp.log(size * known.sign(size) or sp.Abs(size))
+
+
 def _inside(pole: Any, g: Any, z: Any, known: Premises) -> int:
     """Return 1 for a pole inside the unit circle, -1 for one outside, and 0 if it is not known."""
-    if side := known.sign(factored(1 - pole * known.conjugate(pole))):
+    top, bottom = (part * known.conjugate(part) for part in sp.fraction(sp.together(pole)))
+    if side := known.sign(factored(bottom - top)):
         return side
     for partner in sp.roots(sp.denom(sp.cancel(g)), z, cubics=False, quartics=False):
         if sp.expand(pole * partner) == 1 and known.conjugate(pole) == pole:

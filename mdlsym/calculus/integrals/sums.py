@@ -14,6 +14,7 @@ from mdlsym.calculus.integrals.hypergeometric import MOST_TERMS, hypergeometric
 from mdlsym.errors import OutOfReach
 
 _WAVES = (sp.sin, sp.cos, sp.sinh, sp.cosh)
+_KINKS = (sp.Abs, sp.Min, sp.Max)
 _GAMMAS = (sp.gamma, sp.factorial, sp.binomial, sp.RisingFactorial)
 
 
@@ -37,6 +38,7 @@ def summed(f: Any, k: Any, low: Any, high: Any, known: Premises) -> Moment:
     if not (low.is_integer and (high == sp.oo or high.is_integer)):
         raise OutOfReach("the ends of a sum must be declared whole numbers")
     span, f = _Range(k, low, high, known), f.rewrite(sp.KroneckerDelta, sp.Piecewise)
+    f = f.replace(lambda g: g.func in _KINKS and g.has(k), lambda g: g.rewrite(sp.Piecewise))
     ordered = Moment(sp.S.Zero, () if high == sp.oo else (sp.Ge(high + 1, low),))
     for test in sp.ordered(f.atoms(sp.core.relational.Relational)):
         if test.has(k):

@@ -20,6 +20,8 @@ _HALF = sp.S.Half
 def against_gamma(f: Special, count: Any, p: Any, rates: Mapping[Any, Any], known: Premises) -> Any:
     """Integrate ``v**p exp(rate v**c) f(v)**count`` over the half-line, through w = v**c."""
     scale = sp.S.One
+    if f.function is sp.erfc and known.sign(f.scale) <= 0:
+        return _with_any_slope(f, count, p, rates, known)
     if f.function is sp.erfc:
         f = Special(sp.uppergamma, (_HALF,), 1, f.scale**2, 2 * f.c)
         scale = 1 / sp.sqrt(sp.pi) ** count
@@ -33,6 +35,40 @@ def against_gamma(f: Special, count: Any, p: Any, rates: Mapping[Any, Any], know
     if value is None:
         raise OutOfReach(f"no rule of integration covers {f.function.__name__} with this weight")
     return scale * value / c
+
+
+def _with_any_slope(
+    f: Special, count: Any, p: Any, rates: Mapping[Any, Any], known: Premises
+) -> Any:
+    """Integrate ``v**p exp(-a v**(2 c)) erfc(b v**c)`` for a real b, as an orthant needs."""
+    c, b, t = 2 * f.c, f.scale, sp.Dummy(positive=True)
+    mu = sp.expand((p + 1) / c)
+    is_whole = (2 * mu).is_Integer and mu > 0
+    if count != 1 or set(rates) != {c} or known.sign(rates[c]) >= 0 or not is_whole:
+        raise OutOfReach("no rule of integration covers erfc of something whose sign varies")
+    if mu.is_Integer:
+        plain = (1 - b / sp.sqrt(t + b**2)) / t
+    else:
+        plain = (sp.pi - 2 * sp.atan(b / sp.sqrt(t))) / sp.sqrt(sp.pi * t)
+    order = sp.ceiling(mu) - 1
+    return (-1) ** order * plain.diff(t, order).xreplace({t: -rates[c]}) / c
+
+
+def as_marcum(f: Special, p: Any, c: Any, rate: Any, low: Any, high: Any, known: Premises) -> Any:
+    """Integrate a noncentral chi-squared density, up to its scale, over a part of the half-line."""
+    order, a, b = (*f.others, sp.S.Zero)[0], -rate, f.scale
+    fits = f.function is sp.besseli and 2 * f.c == c and sp.expand((p + 1) / c - order / 2) == 1
+    if not (fits and all(known.sign(part) > 0 for part in (a, c, order + 1))):
+        raise OutOfReach("no rule of integration covers this product with a special function")
+
+    def tail(end: Any) -> Any:
+        if end in (0, sp.oo):
+            return sp.Integer(end == 0)
+        signal, level = b / sp.sqrt(2 * a), sp.sqrt(2 * a) * known.power(end, f.c)
+        return sp.marcumq(order + 1, signal, level)
+
+    mass = known.power(b / 2, order) * known.power(a, -order - 1) * sp.exp(b**2 / (4 * a)) / c
+    return mass * (tail(low) - tail(high))
 
 
 def against_gaussian(f: Special, k: Any, a: Any, b: Any, known: Premises) -> Any:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import cache
+
 from mdlsym.algebra.matrices.forms import Algebra, Form
 from mdlsym.algebra.matrices.probes import probed
 from mdlsym.algebra.matrices.writing import write, write_ratio
@@ -126,16 +129,31 @@ class Averager:
         def is_other(atom: Atom) -> bool:
             return not free_names(atom.node) & names
 
-        terms = []
-        for word, coefficient in form.terms.items():
-            for powers, part in coefficient.split(is_other).items():
-                body = write_ratio(part)
-                if free_names(body) & names:
-                    if free_names(body) & set(self.random) - names:
-                        raise OutOfReach(f"E[{to_latex(body)}] is outside the calculus")
-                    part = self.algebra.size(expect(body, self.algebra.scope, self.working))
-                terms.append((word, part * self.algebra.field.monomial(powers)))
-        return form.like(terms)
+        def parts(coefficient: Ratio) -> Iterator[tuple[Ratio, Ratio]]:
+            """Yield fixed factors with random ones. Other functions' poles may cancel in sums."""
+            monomial, random = (
+                self.algebra.field.monomial,
+                (a for a in coefficient.atoms if not is_other(a)),
+            )
+            if all(a.kind == "symbol" and a not in coefficient.denominator.atoms for a in random):
+                groups = coefficient.split(lambda atom: not is_other(atom)).items()
+                yield from ((rest, monomial(powers)) for powers, rest in groups)
+            else:
+                yield from ((monomial(m), rest) for m, rest in coefficient.split(is_other).items())
+
+        @cache
+        def average(part: Ratio) -> Ratio:
+            if not (used := free_names(body := write_ratio(part))) & names:
+                return part
+            if used & set(self.random) - names:
+                raise OutOfReach(f"E[{to_latex(body)}] is outside the calculus")
+            return self.algebra.size(expect(body, self.algebra.scope, self.working))
+
+        return form.like(
+            (word, fixed * average(part))
+            for word, c in form.terms.items()
+            for fixed, part in parts(c)
+        )
 
     def _explain(self, variable: Variable, title: str) -> None:
         assert variable.law is not None

@@ -22,8 +22,12 @@ from mdlsym.formula.tree import Node, contains, free_names, walk
 
 def is_over_members(node: Node) -> bool:
     """Tell whether a node is the largest or the least of finitely many values, by their index."""
-    is_extreme = node.op in ("maximum", "minimum") and len(node.args) == 5
-    return is_extreme and node.args[4] == make("eq", make("floor", node.args[1]), node.args[1])
+    if node.op not in ("maximum", "minimum") or len(node.args) != 5:
+        return False
+    index, (low, high) = node.args[1], _ends(node)
+    ranged = make("le", index, high), make("eq", make("floor", index), index)
+    starts = make("ge", index, low), make("le", low, index)
+    return node.args[2] in starts and node.args[3:] == ranged
 
 
 def with_extremes(body: Node, scope: Scope, mean: Mean) -> Rewritten | None:
@@ -34,7 +38,8 @@ def with_extremes(body: Node, scope: Scope, mean: Mean) -> Rewritten | None:
 
 
 def _ends(extreme: Node) -> tuple[Node, Node]:
-    return extreme.args[2].args[1], extreme.args[3].args[1]
+    first, last = extreme.args[2:4]
+    return first.args[first.op == "ge"], last.args[1]
 
 
 def _as_a_product(body: Node, extreme: Node, scope: Scope) -> Rewritten | None:

@@ -11,27 +11,26 @@ from dataclasses import replace
 from itertools import product
 from math import factorial, prod
 
+from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.normal import collect
 from mdlsym.budget import spend
 from mdlsym.calculus.indices import as_deltas, as_sum, without_deltas
-from mdlsym.calculus.moments.statistics import Mean, Rewritten
+from mdlsym.calculus.moments.statistics import Mean
 from mdlsym.calculus.quadratics import LINEAR, is_length, squared, zero_like
 from mdlsym.calculus.scopes import (
     GAUSSIAN,
+    declaring,
+    differ,
     drawn_from,
     family_of,
     fresh,
-    holds,
     inside,
     random_variables,
 )
-from mdlsym.calculus.working import Working
-from mdlsym.catalogue import LAWS
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import ONE, ZERO, add, make, mul, number, power, sizes, sub, substitute
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.templates import about
 from mdlsym.formula.tree import BINDERS, Node, contains, free_names, walk
 
 MOST_MEMBERS = 6
@@ -86,27 +85,33 @@ def as_one_gaussian(family: Variable, scope: Scope) -> Variable | None:
     return replace(family, law=make("law", centre, *spread, value=family.law.name), indices=())
 
 
-def with_totals(body: Node, scope: Scope, working: Working) -> Rewritten | None:
-    """Give the sum over a family its own law, if the formula has the family in no other way."""
-    for family in families_in(body, scope):
-        law, x = family.law, family.symbol
-        assert law is not None
-        if not (total := LAWS[law.name].total) or family.indices[1:] or own_member(family).shape:
-            continue
-        (index,), (count,) = family.indices, lengths(family)
-        if index.name in free_names(law):
-            continue
-        whole = make("sum", about(law, total[0], x=own_member(family)), index, ONE, count)
-        parameters = (collect(about(law, p, count=count), scope) for p in total[2:])
-        s, wider = drawn_from(found := make("law", *parameters, value=total[1]), "suvw", scope)
-        result = substitute(collect(body, scope), {collect(whole, scope): s})
-        if x.name not in free_names(result):
-            working.step(
-                "The sum of the members has a law",
-                make("and", make("eq", s, whole), make("follows", s, found)),
-            )
-            return result, wider
-    return None
+def as_family(variable: Variable, body: Node, scope: Scope) -> Variable | None:
+    """Take a Gaussian matrix by its columns, or a white one by the entries that a formula picks."""
+    x, law = variable.symbol, variable.law
+    if law is None or law.name not in GAUSSIAN or variable.indices or not x.shape:
+        return None
+    i = fresh(scope, "ijklmr", avoiding=[body])
+    j = fresh(scope, "ijklmr", avoiding=[body, i])
+    centre, spread = add(law.args[0], zero_like(x)), law.args[1:]
+    is_white = not any(Reader(scope).read(s).letters for s in spread)
+    is_column = sizes(x)[1] == ONE
+    if is_white and (is_column or any(p.op == "entry" and p.args[0] == x for p in walk(body))):
+        indices = (i,) if is_column else (i, j)
+        parameters = [make("entry", centre, *(*indices, ONE)[:2])]
+        parameters += [make("entry", s, ONE, ONE) for s in spread]
+    elif is_column:
+        return None
+    else:
+        indices, parameters = (i,), [make("column", centre, i), *spread]
+    own = make("law", *(collect(p, scope) for p in parameters), value=law.name)
+    return replace(variable, law=own, indices=indices)
+
+
+def with_families(body: Node, scope: Scope) -> Scope:
+    """Make a family of each Gaussian array of which a formula picks members."""
+    picked = {part.args[0] for part in walk(body) if part.op in ("entry", "column")}
+    arrays = (v for v in random_variables(body, scope) if v.symbol in picked)
+    return declaring(scope, *filter(None, (as_family(v, body, scope) for v in arrays)))
 
 
 def by_members(body: Node, scope: Scope, mean: Mean) -> Node:
@@ -270,7 +275,7 @@ def _coincidences(
             if i != j
         ]
         if any(a.args[0] != b.args[0] for a, b in pairs) or any(
-            holds(make("ne", *ends), scope) for ends in same
+            differ(i, j, scope) for i, j in same
         ):
             continue
         addends = []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from mdlsym.algebra.matrices.reading import Reader
@@ -25,7 +25,7 @@ def as_wisharts(node: Node, scope: Scope) -> tuple[Node, Scope]:
             while fresh in scope.variables:
                 fresh += "prime"
             gram = symbol(fresh, *law.args[1].shape)
-            changed = _replaced(node, pairs, gram)
+            changed = with_runs_replaced(node, dict.fromkeys(pairs, gram))
             if name not in free_names(changed):
                 properties = frozenset({"hermitian", "positive semidefinite"})
                 wishart = Variable(gram, variable.field, properties, law)
@@ -57,13 +57,14 @@ def _grams(variable: Variable, scope: Scope) -> Iterator[tuple[list[tuple[Node, 
         )
 
 
-def _replaced(node: Node, pairs: list[tuple[Node, Node]], gram: Node) -> Node:
-    node = rebuild(node, lambda arg: _replaced(arg, pairs, gram))
+def with_runs_replaced(node: Node, runs: Mapping[tuple[Node, ...], Node]) -> Node:
+    """Replace runs of neighbouring factors, those listed first before the others."""
+    node = rebuild(node, lambda arg: with_runs_replaced(arg, runs))
     if node.op != "mul":
         return node
-    factors: list[Node] = []
-    for factor in node.args:
-        factors.append(factor)
-        if tuple(factors[-2:]) in pairs:
-            factors[-2:] = [gram]
+    factors = list(node.args)
+    for run, value in runs.items():
+        for k in range(len(factors)):
+            if tuple(factors[k : k + len(run)]) == run:
+                factors[k : k + len(run)] = [value]
     return mul(*factors)

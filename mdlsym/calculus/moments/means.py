@@ -13,19 +13,22 @@ from mdlsym.calculus.logarithms import with_split_logarithms
 from mdlsym.calculus.moments import families
 from mdlsym.calculus.moments.averaging import Averager
 from mdlsym.calculus.moments.extremes import with_extremes
+from mdlsym.calculus.moments.forms import with_weights, with_wishart_statistics
 from mdlsym.calculus.moments.grams import as_wisharts
 from mdlsym.calculus.moments.statistics import (
     Rewritten,
     with_gaussian_statistics,
-    with_wishart_statistics,
 )
 from mdlsym.calculus.moments.tilting import tilted
+from mdlsym.calculus.moments.totals import with_cumulants, with_totals
 from mdlsym.calculus.quadratics import degree
 from mdlsym.calculus.scopes import (
     GAUSSIAN,
+    all_observed,
     ancestors,
     declaring,
     family_of,
+    holds,
     observed,
     random_variables,
 )
@@ -36,7 +39,7 @@ from mdlsym.formula.build import ONE, ZERO, add, make, mul, power, rebuild, sub,
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.templates import about
-from mdlsym.formula.tree import Node, free_names, walk
+from mdlsym.formula.tree import BINDERS, Node, contains, free_names, walk
 
 _DEEPEST = 8
 """How often one formula may be rewritten on the way to its mean."""
@@ -86,12 +89,17 @@ def mean(body: Node, scope: Scope, working: Working, depth: int = 0) -> Node:
     if ancestors(drawn, scope):
         return ways.by_levels(working)
     if families.families_in(body, scope):
-        return working.first(ways.by_extremes, ways.by_totals, ways.as_arrays, ways.by_members)
+        return working.first(
+            ways.by_extremes, ways.by_totals, ways.as_arrays, ways.by_cumulants, ways.by_members
+        )
     return working.first(
         partial(_directly, make("expectation", body), scope),
+        ways.by_collecting,
+        partial(ways.as_families, only_if_bound=True),
         ways.by_logarithms,
         ways.by_tilting,
         ways.by_statistics,
+        partial(ways.as_families, only_if_bound=False),
         ways.by_terms,
         ways.one_at_a_time,
         ways.by_sympy,
@@ -132,12 +140,25 @@ class _Ways:
         """Average first with some variables held fixed, and then over them."""
         inner = working.aside()
         value = mean(self.body, observed(self.scope, names), inner, self.depth)
+        inner.conditions = [self._on_average(condition, names) for condition in inner.conditions]
         if any(free_names(condition) & names for condition in inner.conditions):
             raise OutOfReach(
                 f"E[{to_latex(self.body)}] may not exist for some {', '.join(sorted(names))}"
             )
         working.adopt(inner)
         return mean(value, self.scope, working, self.depth)
+
+    def _on_average(self, condition: Node, names: set[str]) -> Node:
+        """A polynomial >= 0 in Gaussian variables is almost surely positive if its mean is."""
+        side, drawn = condition.args[0], random_variables(condition, self.scope)
+        if condition.op != "gt" or condition.args[1] != ZERO or not degree(side, names):
+            return condition
+        is_gaussian = all(family_of(v) in GAUSSIAN for v in drawn) and not ancestors(
+            drawn, self.scope
+        )
+        if not is_gaussian or not holds(make("ge", side, ZERO), all_observed(self.scope)):
+            return condition
+        return make("gt", quietly(side, self.scope), ZERO)
 
     def by_levels(self, working: Working) -> Node:
         """Apply the tower rule to laws with random parameters."""
@@ -169,7 +190,10 @@ class _Ways:
         return self._of(with_extremes(self.body, self.scope, quietly), working)
 
     def by_totals(self, working: Working) -> Node | None:
-        return self._of(families.with_totals(self.body, self.scope, working), working)
+        return self._of(with_totals(self.body, self.scope, working), working)
+
+    def by_cumulants(self, working: Working) -> Node | None:
+        return self._of(with_cumulants(self.body, self.scope, quietly, working), working)
 
     def as_arrays(self, working: Working) -> Node | None:
         found = (families.as_one_gaussian(v, self.scope) for v in self.drawn if v.indices)
@@ -190,6 +214,23 @@ class _Ways:
         working.step(title, make("eq", make("expectation", self.body), value))
         return value
 
+    def by_collecting(self, working: Working) -> Node | None:
+        """Let a sum over the columns of an array become a product, such as a Gram matrix."""
+        if not contains(self.body, "sum") or contains(
+            whole := collect(self.body, self.scope), "sum"
+        ):
+            return None
+        return self._of((whole, self.scope), working)
+
+    def as_families(self, working: Working, *, only_if_bound: bool) -> Node | None:
+        scope = families.with_families(self.body, self.scope)
+        if contains(self.body, *BINDERS) != only_if_bound or not families.families_in(
+            self.body, scope
+        ):
+            return None
+        ways = _Ways(self.body, scope, self.depth)
+        return working.first(ways.by_extremes, ways.by_cumulants, ways.by_members)
+
     def by_logarithms(self, working: Working) -> Node | None:
         split = with_split_logarithms(self.body, observed(self.scope, free_names(self.body)))
         return self._of((split, self.scope) if split != self.body else None, working)
@@ -204,7 +245,7 @@ class _Ways:
 
     def by_statistics(self, working: Working) -> Node | None:
         body, scope = as_wisharts(self.body, self.scope)
-        found = with_wishart_statistics(body, scope, working)
+        found = with_wishart_statistics(body, scope, working) or with_weights(body, scope, working)
         return self._of(
             found or with_gaussian_statistics(self.body, self.scope, quietly, working), working
         )
@@ -226,8 +267,8 @@ class _Ways:
     def one_at_a_time(self, working: Working) -> Node | None:
         """Average over one array with all else held fixed, as over an interferer's channel."""
         names = {variable.symbol.name for variable in self.drawn}
-        arrays = [v.symbol.name for v in self.drawn if v.symbol.shape and len(names) > 1]
-        ways = [partial(self._given, names - {name}) for name in arrays]
+        wide = (v.symbol.name for v in self.drawn if v.symbol.shape or v.field == "complex")
+        ways = [partial(self._given, names - {name}) for name in wide if len(names) > 1]
         return working.first(*ways) if ways else None
 
     def by_sympy(self, working: Working) -> Node | None:

@@ -7,10 +7,13 @@ from itertools import islice, permutations
 from typing import Any
 
 import sympy as sp
+from sympy.functions.combinatorial.numbers import stirling
 
+from mdlsym.algebra.matrices.reading import Reader
+from mdlsym.algebra.matrices.writing import write_ratio
 from mdlsym.algebra.scalars.signs import Premises
 from mdlsym.calculus.confirmation import proposed
-from mdlsym.calculus.integrals.definite import definite, smooth
+from mdlsym.calculus.integrals.definite import definite, smooth_or_periodic
 from mdlsym.calculus.integrals.densities import Moment
 from mdlsym.calculus.integrals.hypergeometric import hypergeometric
 from mdlsym.calculus.integrals.moment_rules import gathered
@@ -18,8 +21,15 @@ from mdlsym.calculus.integrals.monomials import HIGHEST_POWER
 from mdlsym.calculus.integrals.sums import summed
 from mdlsym.calculus.moments.elliptical import joint_mean
 from mdlsym.calculus.quadratics import degree
-from mdlsym.calculus.scalars import Scalars
-from mdlsym.calculus.scopes import assuming, declaring, family_of, observed, random_variables
+from mdlsym.calculus.scalars import Scalars, at_special_values
+from mdlsym.calculus.scopes import (
+    assuming,
+    declaring,
+    family_of,
+    needs_of,
+    observed,
+    random_variables,
+)
 from mdlsym.calculus.working import Diverges, Working
 from mdlsym.catalogue import LAWS
 from mdlsym.errors import OutOfReach
@@ -118,8 +128,7 @@ class _Average:
         self.record = record = LAWS[law.name]
         if record.values == "complex":
             raise OutOfReach(f"no rule covers this function of the complex variable {x.name}")
-        needs = walk(about(law, record.valid))
-        scope = assuming(scope, *(p for p in needs if p.op in ("lt", "le", "gt", "ge")))
+        scope = assuming(scope, *needs_of(law))
         if record.standard:
             node = substitute(node, {x: about(law, record.standard[0], x=x)})
             law = make("law", *(about(law, p) for p in record.standard[1:]), value=law.name)
@@ -147,7 +156,7 @@ class _Average:
     def _piece(self, f: Any, x: Any, low: Any, high: Any, known: Premises) -> Moment:
         """Integrate where the function has no kink. A constant needs only the tail."""
         if f.has(x):
-            return definite(f * self.density, x, low, high, known, smooth)
+            return definite(f * self.density, x, low, high, known, smooth_or_periodic)
         above = 1 if low == self.low else self.tail.subs(x, low)
         return Moment(f * (above - (0 if high == self.high else self.tail.subs(x, high))), ())
 
@@ -169,7 +178,7 @@ def _over_one(node: Node, variable: Variable, scope: Scope, working: Working) ->
 def _has_moments(variable: Variable) -> bool:
     """Tell whether the law's record has a formula for all moments."""
     record = LAWS[family_of(variable)]
-    return bool(record.moment) and not (record.has_moment or record.optional)
+    return bool(record.moment or record.falling) and not (record.has_moment or record.optional)
 
 
 def _by_moments(node: Node, variable: Variable, scope: Scope) -> Node | None:
@@ -179,6 +188,8 @@ def _by_moments(node: Node, variable: Variable, scope: Scope) -> Node | None:
     record = LAWS[law.name]
     if not _has_moments(variable):
         return None
+    if record.falling:
+        return _by_factorial_moments(node, x, law, scope)
     view = Scalars(scope, node, moving=[x.name])
     if degree(node, {x.name}) not in range(HIGHEST_POWER) or not view.forms[0].is_polynomial(
         view.symbols[x.name]
@@ -194,6 +205,24 @@ def _by_moments(node: Node, variable: Variable, scope: Scope) -> Node | None:
         .replace(sp.hyper, partial(hypergeometric, premises=known))
     )
     return total.tree(gathered(value, known))
+
+
+def _by_factorial_moments(node: Node, x: Node, law: Node, scope: Scope) -> Node | None:
+    if (order := degree(node, {x.name})) is None or order >= HIGHEST_POWER:
+        return None
+    reader = Reader(scope)
+    parts = reader.size(node).split(lambda atom: x.name in free_names(atom.node))
+    if any(atom.node != x for powers in parts for atom, _ in powers):
+        return None
+    written = (about(law, LAWS[law.name].falling, k=number(j)) for j in range(order + 1))
+    falling = [reader.size(at_special_values(value, scope)) for value in written]
+    terms = (
+        coefficient * falling[j] * int(stirling(k, j))
+        for powers, coefficient in parts.items()
+        for k in [sum(count for _, count in powers)]
+        for j in range(k + 1)
+    )
+    return write_ratio(reader.field.total(terms))
 
 
 def _rising(a: Any, k: Any) -> Any:

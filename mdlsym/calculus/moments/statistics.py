@@ -1,28 +1,24 @@
 """Give a new variable, with its own law, to each statistic through which arrays enter a function.
 
-The statistics are linear and quadratic functions of Gaussian variables, and the quadratic forms
-of a Wishart matrix and of its inverse. A quadratic function is recognised by its cumulants.
+The statistics are linear and quadratic functions of Gaussian variables. A quadratic function is
+recognised by its cumulants.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from functools import partial
+from itertools import combinations, permutations
 
-from mdlsym.algebra.matrices.forms import Form
-from mdlsym.algebra.matrices.inverses import inverse
-from mdlsym.algebra.matrices.reading import Reader
-from mdlsym.algebra.matrices.writing import write, write_ratio
 from mdlsym.algebra.normal import vanishes
-from mdlsym.algebra.scalars.ratios import Atom, Ratio
 from mdlsym.calculus.quadratics import degree, is_length, squared, zero_like
 from mdlsym.calculus.scopes import (
     GAUSSIAN,
-    WISHART,
     assuming,
     drawn_from,
     family_of,
+    holds,
     random_variables,
 )
 from mdlsym.calculus.shortening import simplified
@@ -39,7 +35,6 @@ from mdlsym.formula.build import (
     number,
     power,
     rebuild,
-    sizes,
     sub,
     substitute,
 )
@@ -50,6 +45,9 @@ from mdlsym.formula.tree import BINDERS, Node, contains, free_names
 Mean = Callable[[Node, Scope], Node]
 Rewritten = tuple[Node, Scope]
 
+_ORDERS = ("lt", "le", "gt", "ge")
+_MOST_ORDERED = 3
+
 
 def with_gaussian_statistics(
     body: Node, scope: Scope, mean: Mean, working: Working
@@ -58,30 +56,50 @@ def with_gaussian_statistics(
     gaussians = [v for v in random_variables(body, scope) if family_of(v) in GAUSSIAN]
     names = {v.symbol.name for v in gaussians}
     others = {v.symbol.name for v in random_variables(body, scope)} - names
-    body = _with_squared_lengths(body, names)
+    body = _with_squared_lengths(_with_plain_events(body, names, scope), names, scope)
     moments = _Moments(scope, mean, gaussians)
     inner = list(dict.fromkeys(_statistics(body, names, others, hidden=False)))
     linear = [s for s in inner if degree(s, names) == 1]
     if linear and len(linear) == len(inner):
-        if all(
-            len(found := random_variables(s, scope)) == 1 and not found[0].symbol.shape
-            for s in linear
-        ):
+        if all(_is_one_variable(s, scope) for s in linear):
             return None
         return _by_regression(body, linear, moments, working)
     every = list(dict.fromkeys(_statistics(body, names, others, hidden=True)))
-    return _by_cumulants(body, every, moments, working) if inner else None
+    orders = permutations(every) if len(every) <= _MOST_ORDERED else [tuple(every)]
+    ways = (partial(_by_cumulants, body, order, moments) for order in orders)
+    return working.first(*ways) if inner else None
 
 
-def _with_squared_lengths(node: Node, names: set[str]) -> Node:
+def _is_one_variable(s: Node, scope: Scope) -> bool:
+    """Tell whether a linear statistic only rescales one scalar, and so needs no new name."""
+    variable, *others = random_variables(s, scope)
+    is_part = variable.field == "complex" and vanishes(make("im", s), scope)
+    return not (others or variable.symbol.shape or is_part)
+
+
+def _with_plain_events(node: Node, names: set[str], scope: Scope) -> Node:
+    """Compare lengths by their squares, and cancel what the sides of an event share."""
+    if node.op in BINDERS:
+        return node
+    if node.op not in _ORDERS or node.args[0].shape:
+        return rebuild(node, lambda arg: _with_plain_events(arg, names, scope))
+    sides = [power(side, 2) for side in node.args] if all(map(is_length, node.args)) else node.args
+    if {degree(side, names) for side in sides} in ({1}, {2}):
+        gap = simplified(sub(*sides), scope)
+        sides = (gap, ZERO) if degree(gap, names) == 1 else sides
+    return make(node.op, *sides)
+
+
+def _with_squared_lengths(node: Node, names: set[str], scope: Scope) -> Node:
     """Write the length of a vector, or of a complex scalar, as the root of its square."""
     if node.op in BINDERS or (node.op == "pow" and degree(node, names) == 2):
         return node
     if node.op == "pow" and is_length(node.args[0]) and degree(node.args[0].args[0], names) == 1:
         return power(power(node.args[0], 2), div(node.args[1], TWO))
-    if node.op == "norm" and is_length(node) and degree(node.args[0], names) == 1:
+    is_linear = is_length(node) and degree(node.args[0], names) == 1
+    if is_linear and (node.op == "norm" or not vanishes(make("im", *node.args), scope)):
         return make("sqrt", power(node, 2))
-    return rebuild(node, lambda arg: _with_squared_lengths(arg, names))
+    return rebuild(node, lambda arg: _with_squared_lengths(arg, names, scope))
 
 
 def _statistics(node: Node, names: set[str], others: set[str], *, hidden: bool) -> Iterator[Node]:
@@ -89,7 +107,7 @@ def _statistics(node: Node, names: set[str], others: set[str], *, hidden: bool) 
     if free_names(node).isdisjoint(names):
         return
     order = degree(node, names)
-    is_relation = node.op in ("lt", "le", "gt", "ge") and not node.args[0].shape
+    is_relation = node.op in _ORDERS and not node.args[0].shape
     if order in (1, 2) and hidden and not node.shape and free_names(node).isdisjoint(others):
         yield node
     elif node.op not in BINDERS and (hidden or order is None):
@@ -129,7 +147,7 @@ def _by_regression(
 ) -> Rewritten:
     """Give the first statistic s a new variable u. Each Gaussian x becomes x + K (u - s)."""
     scope, s = moments.scope, linear[0]
-    if all(moments.vanishes(make("im", moments.centred(t))) for t in linear[:1]):
+    if moments.vanishes(make("im", moments.centred(s))):
         family = "N"
     elif moments.vanishes(moments.of(power(moments.centred(s), 2))):
         family = "CN"
@@ -155,32 +173,37 @@ def _by_regression(
     return substitute(body, {**shifts, **table}), wider
 
 
-def _by_cumulants(body: Node, every: list[Node], moments: _Moments, working: Working) -> Rewritten:
-    """Give each statistic a variable, where any two are independent or move in step."""
+def _by_cumulants(
+    body: Node, every: Sequence[Node], moments: _Moments, working: Working
+) -> Rewritten:
+    """Regress each statistic on the earlier ones, and give what is left of it a variable.
+
+    As in Cochran's theorem, these remainders must be independent, and Gaussian or chi-squared.
+    """
     scope, names = moments.scope, {v.symbol.name for v in moments.gaussians}
-    table, kept = dict[Node, Node](), list[Node]()
+    table, kept = dict[Node, Node](), dict[Node, Node]()
     for s in every:
-        if not moments.vanishes(make("im", gap := moments.centred(s))):
+        if not moments.vanishes(make("im", moments.centred(s))):
             raise OutOfReach(f"the law of the complex quantity {to_latex(s)} is not known")
-        for t in kept:
+        rest, known = s, ZERO
+        for t, value in kept.items():
             other = moments.centred(t)
-            slope = div(moments.of(gap, other), moments.of(other, other))
-            if moments.vanishes(sub(gap, mul(slope, other))):
-                table[s] = simplified(
-                    add(moments.of(s), mul(slope, sub(table[t], moments.of(t)))), scope
-                )
-                break
-        else:
-            kept.append(s)
-            law, scale, shift = (
-                _chi_squared(s, moments) if degree(s, names) == 2 else _normal(s, moments)
-            )
-            u, scope = drawn_from(law, "uvwz", scope)
-            table[s] = simplified(add(mul(scale, u), shift), scope)
-            working.step(
-                "Name a statistic by its law",
-                make("and", make("eq", s, table[s]), make("follows", u, law)),
-            )
+            if not moments.vanishes(cross := moments.of(moments.centred(s), other)):
+                slope = simplified(div(cross, moments.of(other, other)), scope)
+                rest, known = sub(rest, mul(slope, t)), add(known, mul(slope, value))
+        if rest != s and moments.vanishes(moments.centred(rest := simplified(rest, scope))):
+            table[s] = simplified(add(known, moments.of(rest)), scope)
+            continue
+        law, scale, shift = (_chi_squared if degree(rest, names) == 2 else _normal)(rest, moments)
+        if rest != s and law.name != "N":
+            scope = working.assume([make("gt", law.args[0], ZERO)], scope)
+        if contains(body, "cases", "sign") and holds(make("ge", scale, ZERO), scope):
+            scope = working.assume([make("gt", scale, ZERO)], scope)
+        u, scope = drawn_from(law, "uvwz", scope)
+        kept[rest] = simplified(add(mul(scale, u), shift), scope)
+        table[s] = simplified(add(known, kept[rest]), scope)
+        named = make("and", make("eq", rest, kept[rest]), make("follows", u, law))
+        working.step("Name a statistic by its law", named)
     for pair in combinations(kept, 2):
         gaps = [moments.centred(s) for s in pair]
         squares = [g if degree(g, names) == 2 else moments.centred(power(g, 2)) for g in gaps]
@@ -220,81 +243,3 @@ def _chi_squared(s: Node, moments: _Moments) -> tuple[Node, Node, Node]:
         half = simplified(div(count, TWO), scope)
         return make("law", half, ONE, value="Gamma"), mul(TWO, scale), shift
     return make("law", count, offset, value="chi2"), scale, shift
-
-
-def with_wishart_statistics(body: Node, scope: Scope, working: Working) -> Rewritten | None:
-    """Replace a^H W a, tr(S^-1 W), or a^H W^-1 a and a^H W^-1 S W^-1 a, by their laws."""
-    for variable in random_variables(body, scope):
-        assert variable.law is not None
-        if family_of(variable) in WISHART and variable.symbol.shape and not variable.law.args[2:]:
-            reader, name = Reader(scope), variable.symbol.name
-            leaves = {leaf: reader.size(leaf) for leaf in _leaves(body, name)}
-            atoms = [a for v in leaves.values() for a in v.atoms if name in free_names(a.node)]
-            for forms, wider in _wishart_forms(variable, atoms, reader, inner := working.aside()):
-                values = _solved(forms, name)
-                table = {leaf: substitute(write_ratio(v), values) for leaf, v in leaves.items()}
-                if name not in free_names(result := substitute(body, table)):
-                    working.adopt(inner)
-                    return result, wider
-                inner.lines.clear()
-    return None
-
-
-def _leaves(node: Node, name: str) -> Iterator[Node]:
-    """Yield the scalars that are built directly from arrays and hold this name."""
-    if name in free_names(node) and node.op not in BINDERS:
-        if not node.shape and any(arg.shape for arg in node.args):
-            yield node
-        else:
-            yield from (leaf for arg in node.args for leaf in _leaves(arg, name))
-
-
-def _wishart_forms(
-    variable: Variable, atoms: list[Atom], reader: Reader, working: Working
-) -> Iterator[tuple[list[tuple[Form, Node]], Scope]]:
-    """Yield sets of forms, each with what it equals in independent new variables."""
-    assert variable.law is not None
-    w, (n, scale), size = reader.read(variable.symbol), variable.law.args, sizes(variable.symbol)[0]
-    s, alpha = reader.read(scale), number(1 + (variable.field == "real"))
-
-    def drawn(family: str, *counts: Node, scope: Scope = reader.scope) -> tuple[Node, Scope]:
-        halves = [simplified(div(count, alpha), scope) for count in counts]
-        law = make("law", *halves, *[alpha] * (family == "Gamma"), value=family)
-        x, scope = drawn_from(law, "guv" if family == "Gamma" else "bcd", scope)
-        working.step(
-            "A quadratic form of a Wishart matrix has a law of its own", make("follows", x, law)
-        )
-        return x, scope
-
-    g, scope = drawn("Gamma", mul(n, size))
-    yield [(reader.scalar((inverse(s) @ w).trace()), g)], scope
-    for word in (atom.parts for atom in atoms if atom.kind == "loop" and atom.parts[0].is_row):
-        places = [k for k, x in enumerate(word) if variable.symbol.name in free_names(x.node)]
-        a = reader.word(*word[places[-1] + 1 :])
-        a = a.C if word[places[-1]].node.op == "transpose" else a
-        if a.rows != size or (variable.field == "real" and a != a.C):
-            continue
-        if word[places[-1]].kind != "inverse":
-            g, scope = drawn("Gamma", n)
-            yield [(a.H @ w @ a, mul(write(a.H @ s @ a), g))], scope
-            continue
-        working.require([make("ge", n, size)], reader.scope)
-        narrow = assuming(reader.scope, make("ge", n, size))
-        g, scope = drawn("Gamma", add(sub(n, size), ONE), scope=narrow)
-        gain, solved = write(a.H @ inverse(s) @ a), inverse(w) @ a
-        forms = [(a.H @ solved, div(gain, g))]
-        if len(places) > 1 or len(set(atoms)) > 1:  # the loss of Reed, Mallett and Brennan
-            loss, scope = drawn("Beta", add(sub(n, size), TWO), sub(size, ONE), scope=scope)
-            forms.append((solved.H @ s @ solved, div(gain, mul(power(g, 2), loss))))
-        yield forms, scope
-
-
-def _solved(forms: list[tuple[Form, Node]], name: str) -> dict[Node, Node]:
-    """Solve for the random atom of each form that is a multiple of one."""
-    table = {}
-    for form, value in forms:
-        atom, *more = (a for a in form.atoms if name in free_names(a.node))
-        factor: Ratio = form.scalar / form.algebra.field.of(atom)
-        if not more and atom not in factor.atoms:
-            table[atom.node] = div(value, write_ratio(factor))
-    return table

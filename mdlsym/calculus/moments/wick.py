@@ -15,6 +15,7 @@ from mdlsym.algebra.matrices.letters import FLIPS, Letter, Word, spelling
 from mdlsym.algebra.matrices.loops import Diagram, Diagrams, Link, Links, Loops, linked, places
 from mdlsym.algebra.scalars.ratios import Atom, Ratio
 from mdlsym.algebra.scalars.scalars import raised
+from mdlsym.calculus.working import NoPolynomial
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import E
 from mdlsym.formula.printing import to_latex
@@ -61,7 +62,7 @@ def check_polynomial(
     suspects = [letter.node for letter in form.all_letters if letter not in letters]
     for node in suspects + [atom.node for atom in others]:
         if variable.name in free_names(node):
-            raise OutOfReach(
+            raise NoPolynomial(
                 f"the expectation is not of a polynomial in {to_latex(variable)}: "
                 f"{'dividing by ' * any(atom.node is node for atom in divisors)}"
                 f"{to_latex(node)} is outside the calculus"

@@ -23,7 +23,7 @@ Growth = tuple[Fraction, int]
 LOGARITHM: Growth = (Fraction(0), 1)
 
 
-class Imprecise(OutOfReach):
+class TooFewTerms(OutOfReach):
     """Too few terms were kept to go on."""
 
 
@@ -144,7 +144,7 @@ class Series:
         if not sizes:
             raise OutOfReach("the expression divides by zero, or takes its logarithm")
         if sizes[0] not in self.terms:
-            raise Imprecise("the leading terms cancel, as far as they were computed")
+            raise TooFewTerms("the leading terms cancel, as far as they were computed")
         rest = self.like((term for term in self.terms.items() if term[0] != sizes[0]), self.errors)
         return sizes[0], self.terms[sizes[0]], rest.shifted(sizes[0].raised(-1))
 
@@ -154,7 +154,7 @@ class Series:
         if None in ranks.values():
             raise OutOfReach("it is not known whether a term grows or vanishes; declare more")
         if any(ranks[error] != -1 for error in self.errors):
-            raise Imprecise("the terms that were computed leave an error that does not vanish")
+            raise TooFewTerms("the terms that were computed leave an error that does not vanish")
         large = {size: c for size, c in self.terms.items() if ranks[size] == 1}
         small = (term for term in self.terms.items() if ranks[term[0]] == -1)
         return large, self.terms.get(UNIT, self.zero), self.like(small, self.errors)

@@ -9,7 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mdlsym.algebra.matrices.writing import write
+from mdlsym.algebra.matrices.reading import Reader
+from mdlsym.algebra.matrices.writing import write, write_ratio
 from mdlsym.algebra.normal import vanishes
 from mdlsym.calculus.derivation import Derivation
 from mdlsym.calculus.moments.means import mean
@@ -19,10 +20,11 @@ from mdlsym.calculus.scopes import (
     all_observed,
     declaring,
     family_of,
+    fresh,
     holds,
     random_variables,
 )
-from mdlsym.calculus.series.arithmetic import Imprecise, Scale
+from mdlsym.calculus.series.arithmetic import Scale, TooFewTerms
 from mdlsym.calculus.series.expansion import Approach, expand, lasting, limit
 from mdlsym.calculus.series.rules import STEP, Expander
 from mdlsym.calculus.working import Diverges, Working
@@ -42,15 +44,18 @@ from mdlsym.formula.build import (
     symbol,
 )
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.scope import Field, Scope, Variable
 from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, free_names, walk
 
 _DEGREES = (2, 4, 6)
 _REMAINDER = symbol("#c")
-_BOUNDED = frozenset({"sin", "cos", "atan", "tanh", "erf", "erfc", "Q", "sign"})
+_BOUNDED = frozenset({"sin", "cos", "atan", "tanh", "erf", "erfc", "Q", "sign", "Si"})
 _TAME = frozenset(
     {"abs", "norm", "min", "max", "asin", "acos", "asinh", "det", "cases", "lt", "le", "gt", "ge"}
 )
+_MILD = frozenset({"digamma", "polygamma", "expint", "lambertw", "besselj", "besselk"})
+"""Functions that are smooth, and bounded by powers, where their last operand is positive."""
+_GROWING = frozenset({"exp", "sinh", "cosh", "besseli"})
 _PLAIN = frozenset({"add", "mul", "re", "im", "conj", "trace", "transpose", "adjoint", "entry"})
 
 
@@ -79,6 +84,7 @@ class _Taylor:
     def __init__(self, tail: Node, scope: Scope, order: int, working: Working) -> None:
         self.tail, self.scope, self.order, self.working = tail, scope, order, working
         self.fault = ""
+        self._means: dict[Node, Node] = {}
 
     def replaced(self, node: Node) -> Node:
         node = rebuild(node, self.replaced)
@@ -90,9 +96,20 @@ class _Taylor:
         return self._mean(node.args[0]) if node.op == "expectation" else node
 
     def _average(self, body: Node) -> Node:
-        value = mean(body, self.scope, inner := self.working.aside())
-        self.working.conditions += lasting(inner.conditions, self.tail, self.scope)
-        return value
+        if body not in self._means:
+            self._means[body] = mean(body, self.scope, inner := self.working.aside())
+            self.working.conditions += lasting(inner.conditions, self.tail, self.scope)
+        return self._means[body]
+
+    def _by_monomials(self, term: Node, gaps: dict[Node, Node], scope: Scope) -> Node:
+        """Average a polynomial in the names of some gaps. Each product is averaged only once."""
+        if term.shape or random_variables(term, self.scope):
+            return self._average(substitute(term, gaps))
+        reader, names = Reader(scope), {name.name for name in gaps}
+        parts = reader.size(term).split(lambda atom: bool(free_names(atom.node) & names))
+        products = {powers: write_ratio(reader.field.monomial(powers)) for powers in parts}
+        means = {m: self._average(substitute(product, gaps)) for m, product in products.items()}
+        return add(*(mul(write_ratio(parts[powers]), means[powers]) for powers in parts))
 
     def _limit(self, node: Node) -> Node:
         return limit(
@@ -106,43 +123,48 @@ class _Taylor:
         if degree(body, names) is not None:
             return self._average(body)
         self.fault = self.fault or _fault(body, names, self.scope)
-        table, spreads = {}, []
+        table, gaps, spreads, scope = {}, dict[Node, Node](), [], all_observed(self.scope)
         for u in dict.fromkeys(_inner_polynomials(body, names)):
             centre = self._average(u)
             is_far = INFINITY in walk(end := self._limit(centre))
-            if is_far and contains(body, *_BOUNDED, "exp", "cases"):
+            if is_far and contains(
+                body, *_BOUNDED, *_GROWING, "besselj", "besselk", "expint", "cases"
+            ):
                 raise OutOfReach(
                     f"{to_latex(u)} does not settle, so the delta method does not apply"
                 )
             gap = sub(u, centre if is_far else end)
-            table[u] = add(centre if is_far else end, mul(STEP, gap))
+            name = gap if u.shape else fresh(scope, "g")
+            if not u.shape:
+                field: Field = "real" if vanishes(make("im", u), scope) else "complex"
+                gaps[name], scope = gap, declaring(scope, Variable(name, field))
+            table[u] = add(centre if is_far else end, mul(STEP, name))
             spreads.append(div(squared(gap), squared(centre)) if is_far else squared(gap))
         if self._limit(self._average(add(*spreads))) != ZERO:
             raise OutOfReach(f"the random part of {to_latex(body)} does not concentrate")
-        terms = self._terms(substitute(body, table))
-        means = [self._average(term) for term in terms]
-        bound = self._average(power(add(*spreads), self.order // 2 + 1))
+        terms = self._terms(substitute(body, table), scope, names | {g.name for g in gaps})
+        means = [self._by_monomials(term, gaps, scope) for term in terms]
+        bound = add(*(self._average(power(spread, self.order // 2 + 1)) for spread in spreads))
         bound = mul(bound, make("ones", *body.shape)) if body.shape else bound
         return add(*means[:-2], mul(_REMAINDER, add(*means[-2:], bound)))
 
-    def _terms(self, body: Node) -> list[Node]:
+    def _terms(self, body: Node, scope: Scope, names: set[str]) -> list[Node]:
         """Return the coefficients of the powers of t, up to two beyond the order."""
         count = self.order + 3
 
         def terms(expander: Expander) -> list[Node]:
             series = expander.of(body)
             if any(error.power < count for error in series.errors):
-                raise Imprecise("the function is not smooth at the mean")
+                raise TooFewTerms("the function is not smooth at the mean")
             if any(size.exponent or size.power not in range(99) for size in series.terms):
                 raise OutOfReach("the function is not smooth at the mean")
             return [write(series.terms.get(Scale(k), series.zero)) for k in range(count)]
 
-        approach = Approach(STEP, ZERO, ONE, all_observed(self.scope))
+        approach = Approach(STEP, ZERO, ONE, scope)
         found = approach.deepening(terms, inner := self.working.aside(), count - 1)
-        if any(random_variables(node, self.scope) for node in inner.conditions) or "#l" in repr(
-            found
-        ):
+        if any(free_names(node) & names for node in inner.conditions) or "#l" in repr(found):
             raise OutOfReach("the function is not smooth at the mean")
+        inner.conditions = lasting(inner.conditions, self.tail, self.scope)
         self.working.adopt(inner)
         return found
 
@@ -159,7 +181,7 @@ def _inner_polynomials(node: Node, names: set[str]) -> Iterator[Node]:
 
 
 def _fault(node: Node, names: set[str], scope: Scope) -> str:
-    """Say why a mean does not exist. Return nothing if the function grows slowly enough."""
+    """Say why a mean does not exist, or may not. Return nothing if it does."""
     if degree(node, names) is not None or node.op == "arg":
         return ""
     known, first = all_observed(scope), node.args[0]
@@ -176,22 +198,26 @@ def _fault(node: Node, names: set[str], scope: Scope) -> str:
         ):
             if is_gaussian and degree(divisor, names) == 1 and vanishes(make("im", divisor), known):
                 return f"the moment does not exist: {to_latex(divisor)} passes through zero"
-            raise OutOfReach(f"the moment may not exist, since {to_latex(divisor)} may vanish")
+            return f"the moment may not exist, since {to_latex(divisor)} may vanish"
     elif node.op in ("log", "sqrt") or (node.op == "pow" and not is_whole):
         is_soft = node.op == "sqrt" or is_gaussian or holds(make("gt", exponent, ZERO), known)
         if not holds(make("ge" if is_soft else "gt", first, ZERO), known):
-            return (
-                f"the moment does not exist as a real number: {to_latex(first)} may not be positive"
-            )
+            return f"the moment may not be a real number: {to_latex(first)} may not be positive"
         if (
             node.op == "pow"
             and not holds(make("gt", first, ZERO), known)
             and not holds(make("gt", exponent, ZERO), known)
         ):
-            raise OutOfReach(f"the moment may not exist, since {to_latex(first)} may vanish")
-    elif node.op == "exp":
-        if degree(first, names) != 1 and not holds(make("le", make("re", first), ZERO), known):
-            raise OutOfReach(f"the moment may not exist, since {to_latex(node)} grows fast")
+            return f"the moment may not exist, since {to_latex(first)} may vanish"
+    elif node.op in _GROWING:
+        is_falling = node.op == "exp" and holds(make("le", make("re", first), ZERO), known)
+        if degree(node.args[-1], names) != 1 and not is_falling:
+            return f"the moment may not exist, since {to_latex(node)} grows fast"
+    elif node.op == "tan" and is_gaussian and degree(first, names) == 1:
+        return f"the moment does not exist: {to_latex(node)} has poles"
+    elif node.op in _MILD:
+        if not holds(make("gt", node.args[-1], ZERO), known):
+            return f"the moment may not exist, since {to_latex(node.args[-1])} may reach zero"
     elif node.op not in _TAME | _PLAIN and node.op != "pow":
-        raise OutOfReach(f"it is not known whether the mean of {to_latex(node)} exists")
+        return f"it is not known whether the mean of {to_latex(node)} exists"
     return next(filter(None, (_fault(arg, names, scope) for arg in node.args)), "")

@@ -17,7 +17,7 @@ from mdlsym.calculus.derivation import Derivation
 from mdlsym.calculus.derivatives.gradients import is_tied
 from mdlsym.calculus.scalars import at_special_values
 from mdlsym.calculus.scopes import assuming, declaring, inside
-from mdlsym.calculus.series.arithmetic import UNIT, Imprecise, Scale, Series
+from mdlsym.calculus.series.arithmetic import UNIT, Scale, Series, TooFewTerms
 from mdlsym.calculus.series.rules import LOG, STEP, Expander, moves
 from mdlsym.calculus.shortening import polished
 from mdlsym.calculus.working import Working
@@ -92,7 +92,7 @@ class Approach:
             inner = working.aside()
             try:
                 result = attempt(Expander(self.scope, least + spare, inner))
-            except Imprecise as error:
+            except TooFewTerms as error:
                 failure = error
                 continue
             if any(_DIRECTION.name in free_names(condition) for condition in inner.conditions):
@@ -242,7 +242,7 @@ def _above(series: Series, gauge: Series, expander: Expander) -> list[tuple[Scal
     if not expander.sign(factor * factor.conjugate()) and "#u" not in repr(write_ratio(factor)):
         expander.working.assume([make("ne", write_ratio(factor), ZERO)], expander.scope)
     if any(series.rank(error, size) != -1 for error in series.errors):
-        raise Imprecise("the remainder was not shown to be as small as was asked")
+        raise TooFewTerms("the remainder was not shown to be as small as was asked")
     kept = []
     for term, c in series.terms.items():
         if term == size:

@@ -1,11 +1,13 @@
 """A plain NumPy evaluator of trees: the witness that the calculus is tested against."""
 
-from functools import reduce
+from functools import cache, reduce
 
 import numpy as np
 import pytest
-from scipy import linalg, special
+from scipy import linalg, special, stats
 
+from mdlsym.api.deriving import as_reading
+from mdlsym.calculus import derive
 from mdlsym.formula.build import sizes
 
 CONSTANTS = {"pi": np.pi, "e": np.e, "i": 1j, "euler": np.euler_gamma}
@@ -76,6 +78,31 @@ RULES = {
     "digamma": special.digamma,
     "polygamma": lambda k, x: special.polygamma(index(k), x.real) + 0j,
 }
+REAL_RULES = {
+    "sin": np.sin,
+    "cos": np.cos,
+    "asin": np.arcsin,
+    "atan": np.arctan,
+    "erf": special.erf,
+    "erfc": special.erfc,
+    "Q": stats.norm.sf,
+    "beta": special.beta,
+    "betainc": lambda x, a, b: special.betainc(a, b, x) * special.beta(a, b),
+    "uppergamma": lambda a, x: special.gammaincc(a, x) * special.gamma(a),
+    "lowergamma": lambda a, x: special.gammainc(a, x) * special.gamma(a),
+    "expint": lambda n, x: special.expn(index(n), x),
+    "marcumq": lambda m, a, b: stats.ncx2.sf(b**2, 2 * m, a**2),
+    "besselj": special.jv,
+    "besseli": special.iv,
+    "besselk": special.kv,
+    "zeta": special.zeta,
+    "hurwitz": special.zeta,
+    "lt": np.less,
+    "le": np.less_equal,
+    "gt": np.greater,
+    "ge": np.greater_equal,
+    "ne": np.not_equal,
+}
 
 
 def value(node, point):
@@ -95,7 +122,17 @@ def value(node, point):
             first, last = (index(value(end, point)) for end in ends)
             terms = [value(body, point | {k.name: j}) for j in range(first, last + 1)]
             return reduce(np.add if node.op == "sum" else product, terms)
+        case "cases":
+            chosen = (k for k in range(0, len(node.args) - 1, 2) if value(node.args[k + 1], point))
+            return value(node.args[next(chosen, -1)], point)
     args = [value(arg, point) for arg in node.args]
+    if node.op in REAL_RULES:
+        return REAL_RULES[node.op](*(arg.real for arg in args)) + 0j
+    if node.op == "hyper":
+        series = {(1, 3): special.hyp1f1, (2, 4): special.hyp2f1}[node.value, len(args)]
+        return series(*(arg.real for arg in args)) + 0j
+    if node.op == "eigenvalue":
+        return scalar({"min": min, "max": max}[node.value](np.linalg.eigvals(args[0]).real))
     if node.op == "block":
         return np.block([args[k : k + node.value] for k in range(0, len(args), node.value)])
     if node.op == "norm":
@@ -130,6 +167,24 @@ def draw(scope, rng, **fixed):
 @pytest.fixture(scope="session")
 def evaluate():
     return value
+
+
+@pytest.fixture(scope="session")
+def derived():
+    """Derive once, by exact rules unless told otherwise, and evaluate at named values."""
+
+    @cache
+    def tree(latex, where, exact):
+        reading = as_reading(latex, where.split(";") if where else [])
+        result = derive(reading.tree, reading.scope)
+        assert result.exact == exact
+        return as_reading(result, ()).tree
+
+    def at(latex, where, exact=True, **point):
+        columns = {name: np.c_[x] if np.ndim(x) == 1 else x for name, x in point.items()}
+        return value(tree(latex, where, exact), columns).squeeze()
+
+    return at
 
 
 @pytest.fixture(scope="session")
