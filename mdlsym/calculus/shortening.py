@@ -73,6 +73,12 @@ def polished(tree: Node, scope: Scope) -> Node:
     return shorter(*(arranged(option, scope) for option in (tree, *_by_differences(tree, scope))))
 
 
+def as_one_term(term: Node, scope: Scope) -> Node:
+    """Polish a term of a series, unless that would make several of it."""
+    whole = polished(collect(term, scope), scope)
+    return shorter(arranged(term, scope), *[whole] * (whole.op != "add" or term.op == "add"))
+
+
 def _over_one_divisor(matrix: Node, scope: Scope) -> Iterator[Node]:
     reader = Reader(scope)
     divisor = max(

@@ -8,7 +8,9 @@ from scipy import linalg, special, stats
 
 from mdlsym.api.deriving import as_reading
 from mdlsym.calculus import derive
+from mdlsym.errors import InputError
 from mdlsym.formula.build import sizes
+from mdlsym.formula.tree import Node
 
 CONSTANTS = {"pi": np.pi, "e": np.e, "i": 1j, "euler": np.euler_gamma}
 
@@ -176,13 +178,16 @@ def derived():
     @cache
     def tree(latex, where, exact):
         reading = as_reading(latex, where.split(";") if where else [])
-        result = derive(reading.tree, reading.scope)
-        assert result.exact == exact
-        return as_reading(result, ()).tree
+        try:
+            result = derive(reading.tree, reading.scope)
+        except InputError as error:  # cached, or shrinking would repeat the search
+            return error
+        return as_reading(result, ()).tree if result.exact == exact else "the wrong kind of rule"
 
     def at(latex, where, exact=True, **point):
         columns = {name: np.c_[x] if np.ndim(x) == 1 else x for name, x in point.items()}
-        return value(tree(latex, where, exact), columns).squeeze()
+        assert isinstance(found := tree(latex, where, exact), Node), found
+        return value(found, columns).squeeze()
 
     return at
 

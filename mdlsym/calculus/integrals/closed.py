@@ -49,7 +49,7 @@ from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import Node, free_names, walk
 
-_STEPS_TO_PROPOSE = MILLION // 3
+_STEPS_TO_PROPOSE = MILLION
 
 
 def closed_form(node: Node, scope: Scope, working: Working) -> Node:
@@ -137,7 +137,7 @@ def _primitive(body: Node, x: Node, scope: Scope, *, tries_hard: bool = False) -
     """SymPy proposes an antiderivative, and we differentiate it."""
     view = Scalars(scope, body, x, moving=[x.name])
     attempts = [(manualintegrate, _STEPS_TO_PROPOSE)]
-    attempts += [(sp.integrate, 10 * _STEPS_TO_PROPOSE)] * tries_hard
+    attempts += [(sp.integrate, 3 * _STEPS_TO_PROPOSE)] * tries_hard
     for method, steps in attempts:
         with suppress(OutOfReach):
             proposal = asked_of_sympy(steps, partial(method, *view.forms))

@@ -25,7 +25,7 @@ def by_zetas(f: Any, x: Any, low: Any, high: Any, known: Premises) -> Any:
         raise refusal
     for large, small in (sums[0].args, sums[0].args[::-1]):
         z, b, none = _parts(-small / large)
-        c, a, p = _parts(top * sums[0] / (bottom * large))
+        c, a, p = _parts(top / (bottom / sums[0]) / large)
         if z in (1, -1) and none == 0 and all(known.sign(part) > 0 for part in (a, b, p)):
             s, shift = p + 1, factored(a / b)
             alternating = (sp.zeta(s, shift / 2) - sp.zeta(s, (shift + 1) / 2)) / 2**s

@@ -19,7 +19,7 @@ from mdlsym.calculus.scalars import at_special_values
 from mdlsym.calculus.scopes import assuming, declaring, inside
 from mdlsym.calculus.series.arithmetic import UNIT, Scale, Series, TooFewTerms
 from mdlsym.calculus.series.rules import LOG, STEP, Expander, moves
-from mdlsym.calculus.shortening import polished
+from mdlsym.calculus.shortening import as_one_term, polished
 from mdlsym.calculus.working import Working
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import (
@@ -282,9 +282,11 @@ def _written(size: Scale, c: Form, approach: Approach) -> Node:
         for g, e in sorted(size.exponent, key=repr)
     )
     factors = [make("exp", approach.back(add(*growth)))] * bool(size.exponent)
-    value = polished(approach.back(write(c)), scope)
+    value = approach.back(write(c))
     if c.is_scalar and (base.op == "symbol" or not k):
-        return at_special_values(mul(value, *factors, power(base, number(k))), scope)
+        term = at_special_values(mul(value, *factors, power(base, number(k))), scope)
+        return as_one_term(term, scope)
+    value = polished(value, scope)
     if base.op == "symbol" and k.denominator == 1 and not factors:
         return collect(mul(power(base, number(k)), value), scope)
     factors += [base if k == 1 else power(base, number(k))] * bool(k)
