@@ -1,6 +1,7 @@
 """How many requests ``derive`` answers rightly, and how fast.
 
-Each answer is set against the textbook's: by the normal form, or else by ``check``.
+Each answer is set against the textbook's: by the normal form, or else by ``check``. Times are
+processor time, in this process.
 """
 
 import json
@@ -13,6 +14,7 @@ from typing import TypedDict
 
 import mdlsym
 from mdlsym.algebra.normal import vanishes
+from mdlsym.api.deriving import as_reading, derived
 from mdlsym.api.inputs import declared, read
 from mdlsym.calculus.scopes import all_observed, assuming, with_implied_properties
 from mdlsym.checks import decide
@@ -55,7 +57,7 @@ def measure(path: Path) -> None:
     for request in json.loads(path.read_text(encoding="utf-8")):
         start = time.process_time()
         try:
-            derivation = mdlsym.derive(request["latex"], request["where"])
+            derivation = derived(as_reading(request["latex"], request["where"]))
         except mdlsym.InputError as error:
             derivation, said = None, str(error).splitlines()[0]
         seconds.append(time.process_time() - start)
