@@ -17,6 +17,7 @@ from mdlsym.latex.written.clauses import SIGNS
 from mdlsym.theory.premises import Origin, Premise
 from mdlsym.theory.traits import Traits
 
+Regime = tuple[list[Token], list[Token]]
 Role = Literal["definition", "assumption", "claim", "skip"]
 
 
@@ -56,6 +57,10 @@ class Chain:
         The declarations in force, of which ``traits`` and ``bounds`` are the written form.
     spoken
         What its own sentence declares.
+    speaks_of_noise
+        Whether the text before it calls something independent, uncorrelated or of zero mean.
+    regime
+        The variable and the point of the last limit that the text has named.
     strays
         Its names that occur nowhere else in the document.
     """
@@ -72,6 +77,8 @@ class Chain:
     is_implied: bool = False
     is_unsure: bool = False
     is_complex: bool = False
+    speaks_of_noise: bool = False
+    regime: Regime | None = None
     premises: tuple[Premise, ...] = ()
     recent: tuple[Premise, ...] = ()
     said: tuple[Statement, ...] = ()

@@ -1,5 +1,6 @@
 """Turn the passages of a display into chains, and a chain into what it gives to later ones."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -20,6 +21,7 @@ from mdlsym.theory.chains import Chain, Entry
 from mdlsym.theory.names import free_set, is_name, size
 from mdlsym.theory.premises import Origin, Premise, premises_of
 
+_CONSTRAINS = re.compile(r"s\.\s*t\.|subject\W+to|such\W+that")
 EQUALITIES = ("eq", "define", "defined")
 ORDERS = ("lt", "le", "gt", "ge", "ne")
 
@@ -63,7 +65,8 @@ def read(
                 chain = Chain(clause.sides, signs, homes, {position: entry}, 0, cue)
                 leads = k + 1 < len(clauses) and clauses[k + 1].is_implied
                 is_given = clause.is_remark or (k and _is_a_case(clause, clauses[0]))
-                own = replace(cue, poses=True) if leads or is_given else cue
+                is_constraint = _CONSTRAINS.search(entry.passage.source) is not None
+                own = replace(cue, poses=True) if leads or is_given or is_constraint else cue
                 own = replace(own, poses=leads, follows=True) if clause.is_implied else own
                 chains.append(
                     replace(

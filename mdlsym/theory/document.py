@@ -13,14 +13,14 @@ from mdlsym.errors import InputError, ReadError
 from mdlsym.latex.declarations.scopes import read_statements
 from mdlsym.latex.declarations.statements import Statement
 from mdlsym.latex.prose import Cue, Sentence, cue_of, sentences, trailing_clause
-from mdlsym.latex.prose.descriptions import declared
+from mdlsym.latex.prose.descriptions import declared, regime, speaks_of_noise
 from mdlsym.latex.source import Passage, Source, Text
 from mdlsym.latex.written import habits_of
 from mdlsym.theory import displays
 from mdlsym.theory.chains import Chain, Entry
 from mdlsym.theory.directives import Directive, read_directives
 from mdlsym.theory.force import Force
-from mdlsym.theory.names import names
+from mdlsym.theory.names import names, stem
 from mdlsym.theory.premises import Premise
 
 _THEOREMS = ("theorem", "lemma", "proposition", "corollary", "claim")
@@ -83,6 +83,7 @@ class _Reader:
         self.force = Force(habits_of(displays.all_tokens(source)))
         self.entries: list[Entry] = []
         self.chains: list[Chain] = []
+        self.densities: set[str] = set()
         self.labels: Counter[str] = Counter()
         self.lead: Sentence | None = None
         self.spoken: list[Statement] = []
@@ -181,6 +182,8 @@ class _Reader:
     def sentence(self, sentence: Sentence, text: Text) -> list[Statement]:
         """Take in what a sentence declares, and its inline equations."""
         lines, said = [self.line_of(latex, text) for latex in sentence.formulas], declared(sentence)
+        self.force.speaks_of_noise |= speaks_of_noise(sentence)
+        self.force.regime = regime(sentence) or self.force.regime
         if said:
             self.force.declare(said, f"line {lines[0]}: “{_shortened(sentence.quoted)}”")
         for slot, latex in enumerate(sentence.formulas):
@@ -219,6 +222,14 @@ class _Reader:
         self.place += len(found)
         return [replace(chain, place=self.place - len(found) + k) for k, chain in enumerate(found)]
 
+    def with_density(self, chain: Chain) -> Chain:
+        """Once f_X has been called a density, f_Y is one too."""
+        head = chain.trees[0]
+        if head.op != "apply" or "_" not in head.name:
+            return chain
+        self.densities |= {stem(head.name)} if chain.cue.density else set()
+        return replace(chain, cue=replace(chain.cue, density=stem(head.name) in self.densities))
+
     def label(self, passage: Passage) -> str:
         label = passage.number or f"line {passage.line}"
         self.labels[label] += 1
@@ -238,7 +249,7 @@ class _Reader:
         force, tail = self.force, next(sentences(after.text), None)
         entries, directives = zip(*self.entries_of(passages), strict=True)
         cue = cue_of(self.lead, tail)
-        chains = self.chains_of(list(entries), cue)
+        chains = [self.with_density(chain) for chain in self.chains_of(list(entries), cue)]
         role = next((each.role for each in directives if each.role), None)
         cited = [label for each in directives for label in each.premises]
         self.displays += 1

@@ -8,7 +8,7 @@ from mdlsym.formula.tree import Node
 from mdlsym.latex.declarations.statements import Statement
 from mdlsym.latex.grammar.names import keys, spellings
 from mdlsym.latex.written import Habits, read_clauses
-from mdlsym.theory.chains import Chain
+from mdlsym.theory.chains import Chain, Regime
 from mdlsym.theory.context import Context
 from mdlsym.theory.implied import conditionals, sample_means
 from mdlsym.theory.names import free_set, light
@@ -28,6 +28,8 @@ class Force:
         self.recent: list[list[Premise]] = []
         self.sources: dict[Statement, str] = {}
         self.understood: dict[Statement, Said] = {}
+        self.speaks_of_noise = False
+        self.regime: Regime | None = None
         self.saved: list[tuple[dict[str | Node, list[Premise]], Context]] = []
 
     def declare(self, said: Iterable[Statement], source: str = "") -> None:
@@ -84,7 +86,8 @@ class Force:
         self.keep(
             lambda premise: level != "chapter" and not (premise.is_assumed or premise.is_local)
         )
-        self.recent = []
+        self.recent, self.regime = [], None
+        self.speaks_of_noise &= level != "chapter"
 
     def open(self) -> None:
         """Begin a scope, such as an example, whose declarations and equations end with it."""
@@ -120,6 +123,8 @@ class Force:
             premises=tuple(found),
             recent=tuple(dict.fromkeys(recent)),
             said=said,
+            speaks_of_noise=self.speaks_of_noise,
+            regime=self.regime,
             traits=traits,
             bounds=tuple(dict.fromkeys([*bounds, *chain.bounds])),
         )

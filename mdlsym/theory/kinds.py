@@ -28,7 +28,8 @@ def _guessed(equations: Sequence[Node], traits: Mapping[str, Traits]) -> dict[st
     flipped = [p.args[0] for p in parts if p.op in (*_FLIPS, "norm") and p.value != "gradient"]
     light_flips = [term for node in flipped for term in last_factors(node) if is_name(term)]
     light_flips = [term for term in light_flips if not font_kind(term.name)]
-    if any(map(font_kind, found)):
+    has_light_matrices = any(term.name[0].isupper() for term in light_flips)
+    if 2 in map(font_kind, found) or (any(map(font_kind, found)) and not has_light_matrices):
         return {term.name: 1 + term.name[0].isupper() for term in light_flips}
     if not light_flips and not any(contains(equation, *_ON_SQUARES) for equation in equations):
         return {}
@@ -45,7 +46,7 @@ def _guessed(equations: Sequence[Node], traits: Mapping[str, Traits]) -> dict[st
     def kind(node: Node) -> int:
         while node.op in ("pow", *_FLIPS):
             node = node.args[0]
-        return (model.traits_of(node.name).kind or kinds.get(node.name, 0)) if is_name(node) else 0
+        return (model.kind(node.name) or kinds.get(node.name, 0)) if is_name(node) else 0
 
     def is_vector(term: Node) -> bool:
         factors = term.args if term.op == "mul" else (term,)

@@ -174,7 +174,10 @@ class Model:
                 for name in sorted(inner - {*self.counts, *self.indices} - self.rules.keys()):
                     if name not in variables or body.value == name:
                         moving.setdefault(name, {})[variable] = None
-        return {name: tuple(found) for name, found in moving.items()}
+        steady = [
+            {v: None for v in found if _root(v).value not in moving} for found in moving.values()
+        ]
+        return dict(zip(moving, map(tuple, steady), strict=True))
 
     def reach(self, used: set[str]) -> set[str]:
         """Return these names, and all that the premises in use give them in terms of."""
@@ -182,6 +185,10 @@ class Model:
         while fresh := {n for p in self.premises if p.needs <= used for n in p.brings} - used:
             used |= fresh
         return used
+
+    @cached_property
+    def relevant_bounds(self) -> list[Node]:
+        return [bound for bound in self.bounds if free_set(bound) <= {*self.names}]
 
     def ends(self, name: str) -> tuple[float, float]:
         """Return the numbers between which the bounds keep a name."""

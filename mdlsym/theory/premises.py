@@ -122,9 +122,22 @@ def premises_of(first: Side, second: Side, source: str, place: int) -> Iterator[
         not ways or (is_named and free_set(second.tree) - free_set(first.tree))
     ):
         ways.append((second, first))
+    if first.tree.op == "mul" and len(first.tree.args) == 2 and all(map(is_name, first.tree.args)):
+        matrix, unknown = first.tree.args  # a linear system, as in R w = p
+        if (
+            _is_matrix(matrix)
+            and unknown.name not in free_set(second.tree)
+            and free_set(second.tree)
+        ):
+            solution = Node("mul", (Node("pow", (matrix, build.MINUS_ONE)), second.tree))
+            yield Premise(unknown, solution, source, place, [])
     for left, right in ways:
         tokens = [*left.tokens, Token("=", "mark", 0), *right.tokens]
         yield Premise(*solved(left.tree, right.tree), source, place, tokens)
+
+
+def _is_matrix(name: Node) -> bool:
+    return name.name[0].isupper() and "bold" in name.name
 
 
 def relevant(premises: Iterable[Premise], used: set[str], most: int) -> list[Premise]:

@@ -28,7 +28,12 @@ def blame(bench: Bench) -> Blame | None:
     if any(map(is_vague, sides)) or sum(map(size, sides)) < 2 * _LEAST_SIZE:
         return None
     way = next((way for way in promising(bench) if way.premises and not way.implicit), None)
-    if way is None or ways.distance(bench, way) > 1 or way.setting.simulated or ways.is_weak(way):
+    if (
+        way is None
+        or ways.distance(bench, way) > 1
+        or way.setting.simulated
+        or ways.is_weak(bench, way)
+    ):
         return None
     known = candidates(*sides, *(premise.right for premise in way.premises))
     near = [p for p in way.premises if p.origin and bench.chain.place - p.place <= _FARTHEST]

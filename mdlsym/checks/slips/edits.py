@@ -12,7 +12,7 @@ from mdlsym.theory.premises import constant
 
 Kind = Literal[
     "sign", "factor", "number", "power", "function", "one",
-    "symbol", "index", "transpose", "order", "dropped", "added",
+    "symbol", "index", "transpose", "conjugate", "order", "dropped", "added",
 ]  # fmt: skip
 STRONG: tuple[Kind, ...] = ("sign", "factor", "number", "power", "function", "one")
 Change = tuple[Kind, Node]
@@ -231,8 +231,12 @@ def _weak(site: Site, names: Sequence[Node], *, arrayed: bool) -> Iterator[Chang
         assert isinstance(node.value, int)
         yield "symbol", replace(node, value=node.value + 1, span=(0, 0))
         yield "symbol", replace(node, value=node.value - 1) if node.value > 1 else node.args[0]
+    if is_name(node) and not (parent and parent.op in _FLIPS):
+        yield "conjugate", Node("conj", (node,))
+    if node.op in ("transpose", "adjoint"):
+        yield "conjugate", Node("adjoint" if node.op == "transpose" else "transpose", node.args)
     if node.op in _FLIPS:
-        yield "transpose", node.args[0]
+        yield "conjugate" if node.op == "conj" else "transpose", node.args[0]
     elif (
         arrayed
         and (is_name(node) or node.op in ("add", "pow"))

@@ -138,7 +138,7 @@ def _weight(bench: Bench, place: Place, edit: Edit, is_right: bool, way: Way) ->
     side, other = (bench.right, bench.left) if is_right else (bench.left, bench.right)
     if _is_degenerate(bench, edit, side, other, way) or _is_notation(bench, edit, side, other, way):
         return 0
-    if _may_be_known(bench, edit, is_right, way) or _generalises(bench, place, edit, way):
+    if _may_be_known(bench, edit, is_right, way) or _generalises(bench, place, edit, is_right, way):
         return 0
     cue, premises = bench.chain.cue, way.all_premises
     whole = size(side) + size(other) + sum(size(p.right) for p in premises)
@@ -164,9 +164,11 @@ def _weight(bench: Bench, place: Place, edit: Edit, is_right: bool, way: Way) ->
     return min(weight, 0.95) - 0.05 * way.setting.simulated
 
 
-def _generalises(bench: Bench, place: Place, edit: Edit, way: Way) -> bool:
+def _generalises(bench: Bench, place: Place, edit: Edit, is_right: bool, way: Way) -> bool:
     """Tell an equation that has a symbol more than an earlier one, which the edit only cancels."""
     odd = ways.apart(bench, way)
+    if edit.kind == "added" and odd & bench.primitives(way)[is_right]:
+        return True
     if edit.kind == "symbol":
         return False
     if edit.kind == "added":
@@ -242,7 +244,9 @@ def _is_notation(bench: Bench, edit: Edit, side: Node, other: Node, way: Way) ->
         return old.name not in names(*rest) and old.name not in bench.chain.strays
     if model.has("derivative", "prime"):
         is_complex = bool(model.complex) or any(t.field == "complex" for t in model.traits.values())
-        return edit.kind in ("transpose", "order") or (is_complex and edit.kind == "factor")
+        return edit.kind in ("transpose", "conjugate", "order") or (
+            is_complex and edit.kind == "factor"
+        )
     if edit.kind in ("transpose", "order") and old.op != "given":
         return not ways.is_surely_arrayed(bench, way) or bench.outcome(way) == "mismatch"
     return False

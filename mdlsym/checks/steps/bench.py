@@ -1,6 +1,7 @@
 """Compare the two sides of a step at instances of the theory."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
@@ -18,7 +19,6 @@ from mdlsym.numeric.forward.values import Mismatch, NoValue, Unevaluable
 from mdlsym.theory.chains import Chain
 from mdlsym.theory.kinds import kinds_in
 from mdlsym.theory.model import Model
-from mdlsym.theory.names import free_set
 from mdlsym.theory.premises import Premise
 from mdlsym.theory.reach import primitives
 
@@ -96,10 +96,9 @@ class Bench:
 
     def _draw(self, way: Way) -> Iterator[Instance]:
         model, misses = self.model(way), 0
-        bounds = [bound for bound in model.bounds if free_set(bound) <= {*model.names}]
         for seed in range(4 * _ATTEMPTS):
             instance = Instance(model, way.setting, seed)
-            if seed < 3 * _ATTEMPTS and not all(_admits(instance, bound) for bound in bounds):
+            if seed < 3 * _ATTEMPTS and not admits(instance):
                 continue
             try:
                 if way.implicit:
@@ -189,21 +188,14 @@ class Bench:
                 gaps.append(True)
         return sum(gaps) >= max(3, len(gaps) - 1)
 
-    def is_ordered(self, way: Way, op: str) -> bool:
-        """Tell whether an inequality holds at every point."""
-        try:
-            gaps = [instance(self.right) - instance(self.left) for instance in self.instances(way)]
-        except (Unevaluable, TypeError):
-            return False
-        sign = 1 if op in ("lt", "le") else -1
-        return len(gaps) > 2 and all(np.all(sign * np.real(gap) > -1e-9) for gap in gaps)
-
     def first(self, way: Way) -> Instance | None:
         return next(self.instances(way), None)
 
 
-def _admits(instance: Instance, bound: Node) -> bool:
-    try:
-        return bool(np.all(instance(bound)))
-    except (NoValue, Unevaluable):
-        return True
+def admits(instance: Instance) -> bool:
+    """Tell whether a point meets each bound on its names that has a value there."""
+    for bound in instance.model.relevant_bounds:
+        with suppress(NoValue, Unevaluable):
+            if not np.all(instance(bound)):
+                return False
+    return True

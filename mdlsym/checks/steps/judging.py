@@ -11,19 +11,19 @@ from mdlsym.checks import decide
 from mdlsym.checks.slips import densities, notation, suspicion
 from mdlsym.checks.slips.blame import blame
 from mdlsym.checks.slips.suspicion import Place, Slip
-from mdlsym.checks.steps import roles, strict, ways, wording
+from mdlsym.checks.steps import orders, roles, strict, ways, wording
 from mdlsym.checks.steps.bench import Bench, Way
 from mdlsym.checks.steps.comparison import compared, uncompared
-from mdlsym.claims import Reading, Status, Verdict
-from mdlsym.formula.tree import Node, walk
+from mdlsym.claims import Status, Verdict
+from mdlsym.formula.tree import Node, contains, walk
+from mdlsym.latex.grammar.tokens import spelled
 from mdlsym.numeric.forward.standard import is_chance, is_standard
-from mdlsym.theory.chains import Chain
-from mdlsym.theory.names import free, size
+from mdlsym.theory.chains import Chain, Regime
+from mdlsym.theory.names import free, free_set, size
 from mdlsym.theory.premises import Premise
 from mdlsym.theory.verdicts import Judgement
 
 _TO_EXPLORE, _TO_PROVE, _TO_DECIDE = 0.6 * MILLION, 0.1 * MILLION, 0.5 * MILLION
-_ORDERS = ("lt", "le", "gt", "ge")
 T = TypeVar("T")
 HOLDS = ("proved", "supported")
 
@@ -67,13 +67,16 @@ class _Step:
             return self.as_stated(wording.introduced(self.chain, self.k))
         way, bench = _briefly(self.explore) or (None, self.bench)
         if way and roles.repeats(bench, way):
-            return Judgement(wording.repeated(way), self.home)
-        if introduces and not (way and not ways.is_weak(way)):
+            return Judgement(
+                wording.repeated(way, is_given=roles.repeats_a_definition(self.chain, way)),
+                self.home,
+            )
+        if introduces and not (way and not ways.is_weak(bench, way)):
             slip = None
             if (is_rule := roles.is_about_known_functions(self.bench)) or self.chain.cue.follows:
                 slip = self.slip(may_define=not is_rule)
             return slip or self.as_stated(wording.introduced(self.chain, self.k))
-        if self.is_posed and not (way and not ways.is_weak(way)):
+        if self.is_posed and not (way and not ways.is_weak(bench, way)):
             return Judgement(wording.posed(), self.home)
         rigorous = None if self.is_quiet and way else self.rigorous(way)
         if rigorous and rigorous.status in HOLDS:
@@ -81,7 +84,8 @@ class _Step:
         if rigorous and rigorous.status == "refuted":
             return self.refutation(rigorous, way)
         if way:
-            flagged = self.by_notation() if ways.is_weak(way) else None
+            is_doubtful = ways.is_weak(bench, way) and not way.setting.independent
+            flagged = (self.slip(arrays_only=True) or self.by_notation()) if is_doubtful else None
             return flagged or Judgement(self.confirmed(bench, way), self.home)
         if mended := _briefly(self.after_a_slip):
             return mended
@@ -113,7 +117,7 @@ class _Step:
             if bench is not self.bench and ways.distance(bench, ways.nearest(bench)[0]) > 1:
                 continue
             way = ways.holding(bench)
-            if way and not ways.is_weak(way):
+            if way and not ways.is_weak(bench, way):
                 return way, bench
             weak = (way, bench) if way and not weak[0] else weak
         self.is_explored = True
@@ -182,7 +186,7 @@ class _Step:
             return Judgement(wording.consequence(), self.home)
         return None
 
-    def slip(self, *, may_define: bool = False) -> Judgement | None:
+    def slip(self, *, may_define: bool = False, arrays_only: bool = False) -> Judgement | None:
         chain, k = self.chain, self.k
         if self.op not in ("eq", "propto") and not (self.op == "approx" and self.is_closed):
             return None
@@ -191,8 +195,14 @@ class _Step:
         is_sound = bool(self.before) and self.before[-1].verdict.status in HOLDS
         place = Place(k > 0, is_sound, may_define, roles.restates(chain, k))
         found = suspicion.slips(self.bench, place)
+        if arrays_only:  # that it holds for scalars excuses a transpose, and not a factor
+            found = [slip for slip in found if slip.edit.is_strong or slip.edit.kind == "added"]
         if not found:
-            return None if may_define else _briefly(lambda: self.blame() or self.discrepancy())
+            return (
+                None
+                if may_define or arrays_only
+                else _briefly(lambda: self.blame() or self.discrepancy())
+            )
         slip = _briefly(partial(self.best, found[:4])) or found[0]
         side = k + slip.is_right
         home = self.home if is_sound and not slip.is_right else chain.homes[side]
@@ -237,7 +247,7 @@ class _Step:
             return None
         across = Bench(chain, self.left, chain.trees[k + 2])
         way = ways.holding(across) if size(self.right) > 4 else None
-        if not way or ways.is_weak(way) or not ways.is_comparable(self.bench, way):
+        if not way or ways.is_weak(across, way) or not ways.is_comparable(self.bench, way):
             return None
         verdict = wording.outlying(self.bench, way)
         return Judgement(verdict, self.home, (k + 1, self.left))
@@ -251,25 +261,59 @@ class _Step:
         return None
 
     def by_strict_checks(self) -> Judgement | None:
-        """Try what instances cannot settle: inequalities, limits, remainders and probabilities."""
-        chain, k, bench = self.chain, self.k, self.bench
-        if self.is_quiet or any(p.op == "atom" for t in (self.left, self.right) for p in walk(t)):
+        """Try what an equation's instances cannot settle: an order, a limit or a probability."""
+        bench = self.bench
+        if self.is_quiet or contains(Node("eq", (self.left, self.right)), "atom"):
             return None
-        starts = ways.premise_ways(bench)[:2]
-        if self.op in _ORDERS:
-            starts = [way for way in starts if bench.is_ordered(way, self.op)]
-        elif self.op in ("eq", "approx") and not (chain.display and chain.display.limit):
-            hard = ("limit", "order", "probability", "integral", "sum", "product")
-            is_open = all(bench.outcome(way.where(actual=True)) == "void" for way in starts)
-            if not (
-                any(map(is_chance, walk(self.left)))
-                or (is_open and bench.model(starts[-1]).has(*hard))
-            ):
-                return None
-        for way in starts[-1:] if self.op not in _ORDERS else starts[:1]:
-            premises: list[Premise] = [p for p in way.premises if p.is_definition]
-            found: Reading | None = strict.reading(chain, k, premises)
-            verdict = found and not found.missing and within(_TO_DECIDE, partial(decide, found))
-            if verdict and verdict.status in HOLDS:
-                return Judgement(wording.resting(verdict, premises), self.home)
+        starts = [ways.fitting(bench, way) for way in ways.nearest(bench) if not way.implicit][:3]
+        if self.op in orders.ORDERS:
+            return _briefly(partial(self.ordered, starts))
+        if self.op in ("approx", "follows"):
+            tried = (self.decided(starts[0], regime) for regime in self.regimes())
+            return next(filter(None, tried), None)
+        is_hard = bench.model(starts[0]).has("limit", "integral", "sum", "product", "order")
+        is_open = is_hard and _briefly(lambda: bench.outcome(starts[0].where(actual=True))) in (
+            "void",
+            None,
+        )
+        is_probability = any(map(is_chance, walk(self.left)))
+        if self.op == "eq" and (
+            is_probability or (is_open and not ways.distance(bench, starts[0]))
+        ):
+            return self.decided(
+                starts[0], self.chain.regime if bench.model(starts[0]).has("order") else None
+            )
+        return None
+
+    def ordered(self, starts: list[Way]) -> Judgement | None:
+        bench = self.bench
+        tried = (
+            way
+            for start in starts
+            for way in (start, start.where(symmetric=True))[: 1 + ways.has_arrays(bench, start)]
+        )
+        if way := next((way for way in tried if orders.holds_widely(bench, way, self.op)), None):
+            is_signed = bool(orders.is_ordered(bench, way.where(values="signed"), self.op))
+            verdict = wording.ordered(bench, way, is_signed=is_signed)
+            return Judgement(verdict, self.home)
+        return None
+
+    def regimes(self) -> Iterator[Regime | None]:
+        """Yield the limit of the display, or else that of the text."""
+        if self.chain.display and self.chain.display.limit:
+            yield None
+        elif (regime := self.chain.regime) and spelled(regime[0]) in free_set(self.right):
+            yield regime
+
+    def decided(self, way: Way, regime: Regime | None) -> Judgement | None:
+        """Ask the checks of a lone formula, under what was read or guessed. They only confirm."""
+        chain, premises = self.chain, [premise for premise in way.premises if premise.is_definition]
+        if regime and chain.display and not chain.display.limit:
+            chain = replace(chain, display=replace(chain.display, limit=regime))
+        found = strict.reading(chain, self.k, premises)
+        verdict = (
+            within(_TO_DECIDE, partial(decide, found)) if found and not found.missing else None
+        )
+        if verdict and verdict.status in HOLDS:
+            return Judgement(wording.resting(verdict, premises), self.home)
         return None

@@ -4,8 +4,12 @@ from collections.abc import Sequence
 
 from mdlsym.checks.steps import ways, wording
 from mdlsym.checks.steps.bench import Bench, Way
+from mdlsym.checks.steps.comparison import uncompared
 from mdlsym.claims import Verdict
 from mdlsym.formula.tree import MOMENTS, Node, Op, contains, walk
+from mdlsym.latex.grammar import laws
+from mdlsym.latex.grammar.cursor import has
+from mdlsym.latex.written import Side
 from mdlsym.numeric.forward.instance import Instance
 from mdlsym.numeric.forward.matching import matched
 from mdlsym.numeric.forward.setting import Setting
@@ -39,14 +43,24 @@ def by_form(chain: Chain, k: int) -> Verdict | None:
     if atoms := [side for side in sides if side.tree.op == "atom"] * (op not in ("in", "follows")):
         return wording.unread(atoms[0].fault)
     is_named = any(is_name(solved(side.tree, side.tree)[0]) for side in sides)
-    is_law = op == "follows" and not (chain.display and chain.display.limit)
+    is_law = op == "follows" and names_a_law(chain, k)
     if op == "defined" or (op == "define" and (is_named or k == 0)) or op == "becomes":
         return wording.introduced(chain, k) if chain.role != "claim" else None
-    if is_name(sides[0].tree) and (is_law or op == "in"):
+    if (op == "in" and is_name(sides[0].tree)) or (is_law and _is_a_variable(sides[0])):
         return Verdict("definition", "States a model.")
     if is_law or op in ("in", "tends", "versus"):
         return Verdict("undecided", f"A relation with ${chain.signs[k].text}$ is not checked.")
     return None
+
+
+def names_a_law(chain: Chain, k: int) -> bool:
+    """Tell a law after a tilde from an asymptotic equivalent."""
+    right = chain.sides[k + 1]
+    return laws.has_name(right.tokens) or is_name(right.tree) or right.tree.op == "atom"
+
+
+def _is_a_variable(side: Side) -> bool:
+    return is_name(side.tree) or has(side.tokens, "|", r"\mid", ",")
 
 
 def _earlier(chain: Chain, name: Node) -> list[Premise]:
@@ -96,7 +110,7 @@ def is_about_known_functions(bench: Bench) -> bool:
 
 def may_follow(bench: Bench) -> bool:
     """Tell whether the first equation for a name could yet be a consequence."""
-    name = solved(bench.left, bench.right)[0]
+    name = solved(uncompared(bench.left), uncompared(bench.right))[0]
     if is_standard(name) or is_density(name) or bench.model(Way()).holder(name):
         return True
     is_known = any(name.name in p.brings or name.name in p.needs for p in bench.chain.premises)
@@ -161,6 +175,16 @@ def repeats(bench: Bench, way: Way) -> bool:
     """A formula does not prove itself."""
     sides = {bench.left, bench.right}, set(solved(bench.left, bench.right))
     return any({premise.left, premise.right} in sides for premise in way.all_premises)
+
+
+def repeats_a_definition(chain: Chain, way: Way) -> bool:
+    """Tell whether all that a repeat uses was given: posed, or the first equation for its name."""
+
+    def is_given(premise: Premise) -> bool:
+        others = (p for p in chain.premises if p.left == premise.left and p.place < premise.place)
+        return premise.is_assumed or (premise.is_definition and not any(others))
+
+    return all(is_given(premise) and premise.place < chain.place for premise in way.all_premises)
 
 
 def is_worked_out(bench: Bench, way: Way, k: int) -> bool:

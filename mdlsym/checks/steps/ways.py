@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 from mdlsym.checks.steps.bench import Bench, Way
@@ -112,6 +113,9 @@ def worked_out(bench: Bench, way: Way) -> Iterator[Way]:
     is_lawful = model.has(*MOMENTS) and any(model.traits_of(name).law for name in model.random)
     if is_lawful and not way.implicit and distance(bench, way) <= 1:
         yield way.where(simulated=True)
+        laws = (model.traits_of(name).law for name in sorted(model.random))
+        if any(law and law.name in ("Gamma", "Exp") for law in laws):
+            yield way.where(simulated=True, inverted_scale=True)
 
 
 def faithful(bench: Bench, way: Way) -> list[Way]:
@@ -143,15 +147,11 @@ def unsaid(bench: Bench, way: Way) -> Iterator[Way]:
         yield way.where(arrays="unit", real=True)
 
 
-def is_weak(way: Way) -> bool:
+def is_weak(bench: Bench, way: Way) -> bool:
     """Tell a setting that assumes too much for a step that holds in it to count as checked."""
     setting = way.setting
-    return (
-        setting.arrays in ("scalar", "unit")
-        or setting.uncorrelated
-        or setting.centred
-        or setting.independent
-    )
+    is_unfounded = (setting.uncorrelated or setting.centred) and not bench.chain.speaks_of_noise
+    return setting.arrays in ("scalar", "unit") or setting.independent or is_unfounded
 
 
 def holding(bench: Bench) -> Way | None:
@@ -170,7 +170,7 @@ def _ways_to_try(bench: Bench) -> Iterator[Way]:
     lenient = (
         way for start in near[:4] or starts[:1] for way in unsaid(bench, fitting(bench, start))
     )
-    yield from sorted(lenient, key=is_weak)
+    yield from sorted(lenient, key=partial(is_weak, bench))
 
 
 def is_degenerate(bench: Bench, way: Way) -> bool:

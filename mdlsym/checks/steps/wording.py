@@ -59,7 +59,7 @@ def held(bench: Bench, way: Way) -> Verdict:
     assert instance
     if not free_set(bench.left, bench.right) - instance.standard:
         return Verdict("supported", phrases.witness(bench, way))
-    conditions, is_weak = phrases.conditions(setting), ways.is_weak(way)
+    conditions, is_weak = phrases.conditions(setting), ways.is_weak(bench, way)
     signed, large = (
         (
             bench.outcome(way.where(values=values)) if setting.values == "small" else "void"
@@ -85,6 +85,13 @@ def held(bench: Bench, way: Way) -> Verdict:
     )
     evidence = f"The sides agree {how} at random points, with values {covered} and sizes up to 5"
     return _on(bench, way, "supported", f"{claim}. {evidence}{generic}.")
+
+
+def ordered(bench: Bench, way: Way, *, is_signed: bool) -> Verdict:
+    conditions = phrases.conditions(way.setting) + ["its scalars are positive"] * (not is_signed)
+    claim = f"It holds{' if ' * bool(conditions)}{phrases.listed(conditions)}{phrases.given(way)}"
+    evidence = "No random point breaks it, with values from 0.001 to 1000 and sizes up to 5"
+    return _on(bench, way, "supported", f"{claim}. {evidence}.")
 
 
 def with_correction(verdict: Verdict, origin: Origin, edit: Edit) -> Verdict:
@@ -128,8 +135,10 @@ def consequence(source: str = "the step before") -> Verdict:
     return Verdict("undecided", evidence)
 
 
-def repeated(way: Way) -> Verdict:
+def repeated(way: Way, *, is_given: bool) -> Verdict:
     uses = phrases.sources(way.all_premises)
+    if is_given:
+        return Verdict("definition", f"Repeats {phrases.cited(uses[0])}.", uses=uses)
     evidence = f"It repeats {phrases.cited(uses[0])}, which does not confirm it."
     return Verdict("undecided", evidence, uses=uses)
 

@@ -330,7 +330,10 @@ def _without_annotations(tokens: list[Token]) -> list[Token]:
             elif spelled(below) in ("lim", *OPTIMA):
                 sign = [token for token in below if token.text not in "{}"]
                 tokens[k : end(middle)] = [*sign, Token("_", "mark", 0), *tokens[k + 1 : middle]]
-            elif re.fullmatch(r"\(.*\)|ref|iid|i\.i\.d\.|ind\.?", above) or spelled(below) == "to":
+            elif re.fullmatch(r"\(.*\)|ref|iid|i\.i\.d\.|ind\.?", above) or spelled(below) in (
+                "to",
+                "sim",
+            ):
                 tokens[k : end(middle)] = [t for t in below if t.text not in "{}"]
     return tokens
 

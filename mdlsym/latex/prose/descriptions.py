@@ -9,6 +9,7 @@ from mdlsym.latex.declarations.statements import PHRASES, Statement, statements
 from mdlsym.latex.grammar import sets
 from mdlsym.latex.grammar.cursor import split, texts
 from mdlsym.latex.grammar.names import lone_name
+from mdlsym.latex.grammar.tokens import Token, tokenize
 from mdlsym.latex.prose.sentences import SLOT, Sentence
 
 _ADJECTIVE = "|".join(pattern for pattern, word in PHRASES.items() if word not in ("", "function"))
@@ -45,6 +46,9 @@ _SIZE = re.compile(r"\(?\s*(\w+)\s*\\times\s*(\w+)\s*\)?")
 _RUN = re.compile(r"@\d+@(?:(?:,| and|, and) @\d+@)*")
 _DOTTED = re.compile(r"(.+)_\{?[01]\}?\s*,.*\\[lc]?dots[a-z]?\s*,?\s*\1_.+")
 _DEFINED_IN = re.compile(r"([^=]+?)(?::?=|\\triangleq).+(\\in\s*\\math[^=]+)", re.DOTALL)
+_NOISE = re.compile(
+    r"independent|uncorrelated|i\.?i\.?d|zero.mean|mean.zero|white|cent[e]?red", re.I
+)
 _DECLARES = re.compile(r"\\in\b|\\sim\b|[<>]|\\[lgn]eq?\b|\\succ")
 
 
@@ -57,6 +61,20 @@ def declared(sentence: Sentence) -> list[Statement]:
         if not {"i", "j"}.intersection(statement.subjects) or statement.kind == "constraint"
     ]
     return [statement for statement in said if statement not in _cases(said)]
+
+
+def speaks_of_noise(sentence: Sentence) -> bool:
+    return bool(_NOISE.search(sentence.text))
+
+
+def regime(sentence: Sentence) -> tuple[list[Token], list[Token]] | None:
+    """Find the variable and the point of a phrase such as "as $n \\to \\infty$"."""
+    for found in re.finditer(r"\b(?:[Aa]s|when|for|limit) @(\d+)@", sentence.text):
+        with suppress(ReadError):
+            sides = split(tokenize(sentence.formulas[int(found[1])]), r"\to")
+            if len(sides) == 2 and lone_name(sides[0]) and sides[1]:
+                return sides[0], sides[1]
+    return None
 
 
 def _about(sentence: Sentence, formula: str, start: int, end: int) -> Iterator[Statement]:

@@ -31,7 +31,7 @@ def moment(parser: Lenient, name: Name) -> Term | None:
         return None
     if not bracketed:
         args: tuple[Node, ...] = (parser.node(_run(parser, name.at)),)
-    elif name.stem == "E" and name.lower and parser.text == "(" and not upright:
+    elif name.stem in ("E", "Ecal") and name.lower and parser.text == "(" and not upright:
         return None  # an energy, or an exponential integral
     else:
         main, conditions = names.conditioned(parser, parser.enclosed())

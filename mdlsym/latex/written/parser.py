@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mdlsym.errors import ReadError
 from mdlsym.formula.tree import Node
-from mdlsym.latex.grammar.cursor import Term, built, has, step, texts
+from mdlsym.latex.grammar.cursor import Term, built, has, split, step, texts
 from mdlsym.latex.grammar.parser import Notes, Parser
 from mdlsym.latex.grammar.tokens import MAX_DEPTH, Refusal, Token
 from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, RELATION_SIGNS
@@ -109,10 +109,9 @@ class Lenient(Parser):
         at = self.peek().at
         is_numeric = "digit" in (self.tokens[self.k - 1].kind, self.peek(1).kind)
         is_product = is_numeric or texts(self.notes.tokens).count("*") > 2
-        if is_product == self.ambiguous("", at):
-            raise Refusal("a convolution cannot be read", at)
         self.take()
-        return self.factor()
+        is_convolution = is_product == self.ambiguous("", at)
+        return Term("apply", (self.factor(),), "*", at) if is_convolution else self.factor()
 
     def starts_factor(self) -> bool:
         return super().starts_factor() or self.text in _OPERANDS[1:]
@@ -128,6 +127,15 @@ class Lenient(Parser):
             return self.attempt(strict, lambda _: rule(self)) if is_bounded else rule(self)
         if token.text == r"\nabla" and self.copy_at(self.k + 1).scripts()[0] is None:
             return binders.gradient(self)
+        if token.text == r"\nabla" and has(self.copy_at(self.k + 1).scripts()[0] or [], ","):
+            self.tokens[self.k] = replace(token, text="nabla", kind="letter")
+            return self.named()
+        if (
+            token.text == "("
+            and has(self.inside(), ",")
+            and not has(self.inside(), r"\row", *RELATION_SIGNS)
+        ):
+            return Term("apply", tuple(map(self.read, split(self.enclosed(), ","))), "()", token.at)
         if term := binders.optimum(self):
             return term
         is_differential = (token.text, token.font) == ("d", "rm")

@@ -30,6 +30,12 @@ class _Written(Printer):
         match node.op:
             case "atom":
                 return node.name, SUM if node.text else ATOM
+            case "apply" if node.name == "*":
+                return f"* {self.text(args[0], POWER)}", POWER
+            case "apply" if node.name == "()":
+                return rf"\left({self.listed(args)}\right)", ATOM
+            case "transpose" if node.value == "row":
+                return self.text(args[0]).removesuffix("^{T}"), ATOM
             case "apply":
                 count = node.name.count("@")
                 head = _filled(node.name, [self.text(index) for index in args[:count]])

@@ -110,6 +110,8 @@ def _from_law(instance: Instance, node: Node, frame: Frame, key: str, args: list
     frame = frame.binding({index.name: value for index, value in places if index.op == "symbol"})
     parameters = [instance.value(parameter, frame) for parameter in traits.law.args]
     record, size = LAWS[traits.law.name], instance.shape_of(node.name)
+    if instance.setting.inverted_scale and record.name in ("Gamma", "Exp"):
+        parameters[-1] = 1 / parameters[-1]
     if record.shape != "scalar":
         rows = max(shape(parameter)[0] for parameter in parameters)
         size = (rows, rows if record.shape == "square" else size[1]) if rows > 1 else size

@@ -16,7 +16,7 @@ from mdlsym.numeric.forward.values import (
     transpose,
 )
 
-_RANGES = {"small": (0.5, 0.35), "large": (2.4, 1.1), "signed": (0.0, 2.0), "whole": (0.5, 0.35)}
+_RANGES = {"small": (0.5, 0.35), "large": (2.4, 1.1), "signed": (0.0, 2.0)}
 _HERMITIAN = {"hermitian", "symmetric", "positive definite", "positive semidefinite"}
 
 
@@ -46,7 +46,11 @@ def _feature(seed: int, value: Value) -> Value:
 
 def ranged(unit: Value, values: str, ends: tuple[float, float] = (-np.inf, np.inf)) -> Value:
     """Map the interval from -1 to 1 into a range of values, or between the ends if it is not."""
-    (middle, radius), (low, high) = _RANGES[values], ends
+    if values == "wide":
+        low, high, spread = max(ends[0], 0.0), ends[1], 1000.0**unit
+        if low < high:
+            return low + spread if np.isinf(high) else low + (high - low) * spread / (1 + spread)
+    (middle, radius), (low, high) = _RANGES.get(values, _RANGES["small"]), ends
     if low >= middle + radius or high <= middle - radius:
         low, high = (high - 2, high) if np.isinf(low) else (low, min(high, low + 2))
         return (low + high) / 2 + 0.4 * (high - low) * unit
@@ -69,4 +73,9 @@ def with_properties(array: Value, words: frozenset[str], values: str) -> Value:
     if words & _HERMITIAN:
         array = (array + conjugate(transpose(array))) / 2
     is_free = values == "signed" and not any(word.startswith("positive") for word in words)
+    if (
+        values == "wide" and words & _HERMITIAN
+    ):  # a positive definite matrix, with a spectrum over four decades
+        scales, axes = np.linalg.eigh(array + conjugate(transpose(array)))
+        return (axes * 100.0 ** np.tanh(scales)[..., None, :]) @ conjugate(transpose(axes))
     return array if is_free else 0.3 * array + 1.3 * np.eye(rows)

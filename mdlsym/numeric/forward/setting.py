@@ -17,16 +17,18 @@ class Setting:
         Their sizes are as ``declared`` and otherwise apart, or all one (``square``). Or they are
         ``scalar``, and then every letter that could be a size may be 1 too (``unit``).
     values
-        Scalars lie between 0 and 1, above 1, or on both sides of 0. Or those that may
+        Scalars lie between 0 and 1, above 1, on both sides of 0, or over six decades. Or those that may
         count something are whole.
     actual
         Whether integrals, series and optima are worked out, or only kept linear.
+    inverted_scale
+        Whether a Gamma law has a rate, and an exponential law a mean.
     simulated
         Whether there are enough trials to estimate any moment. A few give the first two exactly.
     """
 
     arrays: Literal["declared", "square", "scalar", "unit"] = "declared"
-    values: Literal["small", "large", "signed", "whole"] = "small"
+    values: Literal["small", "large", "signed", "whole", "wide"] = "small"
     symmetric: bool = False
     real: bool = False
     uncorrelated: bool = False
@@ -34,4 +36,5 @@ class Setting:
     centred: bool = False
     actual: bool = False
     simulated: bool = False
+    inverted_scale: bool = False
     log_base: float = 0

@@ -1,0 +1,53 @@
+"""Search for a point of the theory at which an inequality fails."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from mdlsym.checks.steps.bench import Bench, Way, admits
+from mdlsym.numeric.forward import values
+from mdlsym.numeric.forward.instance import Instance
+from mdlsym.numeric.forward.values import NoValue, Unevaluable
+
+ORDERS = ("lt", "le", "gt", "ge")
+_SEEDS = 40
+_KNOWN = {"estimate", "functional", "moment", "density"}
+"""What may stay generic: each is a positive operator, as the real thing is."""
+
+
+def is_ordered(bench: Bench, way: Way, op: str) -> bool | None:
+    """Tell whether an inequality holds at all points. None means that too few had a value."""
+    model, count = bench.model(way), 0
+    for seed in range(_SEEDS):
+        instance = Instance(model, way.setting, seed)
+        try:
+            if not admits(instance):
+                continue
+            less, more = (
+                instance(side) for side in (bench.left, bench.right)[:: 1 if op[0] == "l" else -1]
+            )
+        except NoValue:
+            continue
+        except Unevaluable:
+            return None
+        if not (values.is_scalar(less) and values.is_scalar(more)):
+            return None
+        with suppress(NoValue), np.errstate(all="ignore"):
+            is_tied = values.gap(less, more) < 1e-9
+            if np.abs(np.imag(more - less)).max() > 1e-9:
+                continue
+            if op[1] == "t" if is_tied else np.any(np.real(more - less) < 0):
+                return False
+            count += 1
+    return True if count > _SEEDS // 4 else None
+
+
+def holds_widely(bench: Bench, way: Way, op: str) -> bool:
+    """Tell whether it holds for positive values of all magnitudes, with nothing unknown in it."""
+    if not all(
+        is_ordered(bench, way.where(values=values), op) for values in ("small", "large", "wide")
+    ):
+        return False
+    instance, model = bench.first(way), bench.model(way)
+    is_assumed = any({*bound.args} == {bench.left, bench.right} for bound in model.bounds)
+    return instance is not None and instance.printed <= _KNOWN and not is_assumed
