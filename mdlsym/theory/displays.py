@@ -149,7 +149,10 @@ def is_a_value(chain: Chain) -> bool:
 
 
 def citation(chain: Chain) -> str:
-    label = chain.entries[chain.homes[-1]].label
+    return cited(chain.entries[chain.homes[-1]].label)
+
+
+def cited(label: str) -> str:
     return label if label.startswith("line") else f"({label})"
 
 

@@ -65,6 +65,9 @@ def read_document(
     reader.declare([*first, *(s for s in opening if overridden.isdisjoint(s.subjects))])
     reader.read()
     unused = [f"{declarations}: there is no equation labelled {label}" for label in directives]
+    unused += [
+        f"{declarations}: no earlier equation is labelled {label}" for label in reader.unknown
+    ]
     return Document(reader.entries, _with_strays(reader.chains), source, source.warnings + unused)
 
 
@@ -83,6 +86,9 @@ class _Reader:
         self.force = Force(habits_of(displays.all_tokens(source)))
         self.entries: list[Entry] = []
         self.chains: list[Chain] = []
+        self.keys: dict[str, str] = {}
+        self.unknown: list[str] = []
+        """The labels after `from:` that name no earlier equation."""
         self.densities: set[str] = set()
         self.labels: Counter[str] = Counter()
         self.lead: Sentence | None = None
@@ -238,6 +244,7 @@ class _Reader:
     def entries_of(self, passages: list[Passage]) -> Iterator[tuple[Entry, Directive]]:
         for passage in passages:
             label = self.label(passage)
+            self.keys[passage.key] = label
             known = [name for name in (label, passage.key) if name in self.directives]
             directive = self.directives.pop(known[0]) if known else Directive()
             if directive.statements:
@@ -251,12 +258,13 @@ class _Reader:
         cue = cue_of(self.lead, tail)
         chains = [self.with_density(chain) for chain in self.chains_of(list(entries), cue)]
         role = next((each.role for each in directives if each.role), None)
-        cited = [label for each in directives for label in each.premises]
+        cited = [self.keys.get(label, label) for each in directives for label in each.premises]
+        self.unknown += [label for label in cited if label not in self.labels]
         self.displays += 1
         self.fleeting = [(k, p) for k, p in self.fleeting if k > self.displays - _SHORT_LIFE]
         spoken = self.spoken + (self.sentence(tail, after) if tail else [])
         given = [premise for _, premise in self.fleeting]
-        given += [p for label in cited for p in force.by_label.get(f"({label})", ())]
+        given += [p for label in cited for p in force.by_label.get(displays.cited(label), ())]
         made = [
             displays.premises(replace(chain, role=role), displays.citation(chain))
             for chain in chains

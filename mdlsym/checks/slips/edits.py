@@ -152,7 +152,7 @@ def _strong(site: Site) -> Iterator[Change]:
     if node.op == "number" and not node.text:
         value = node.fraction
         for other in dict.fromkeys((value + 1, value - 1, 2 * value, value / 2, value * value)):
-            if other != value and (other.denominator == 1 or is_exponent):
+            if other != value and (other != 1 if is_exponent else other.denominator == 1):
                 yield "power" if is_exponent else "number", build.number(other)
     if site.is_index:
         if node.op == "symbol":

@@ -14,7 +14,7 @@ from mdlsym.numeric.forward.instance import Instance
 from mdlsym.numeric.forward.setting import Setting
 from mdlsym.numeric.forward.values import Mismatch, NoValue, Unevaluable
 from mdlsym.theory.chains import Chain
-from mdlsym.theory.names import free, free_set, is_name, names
+from mdlsym.theory.names import arguments, free, free_set, is_name, names
 
 _INDICES = frozenset("ijkl")
 
@@ -38,7 +38,8 @@ def _clash(chain: Chain, side: int) -> Verdict | None:
     for site in (site for site in Site(tree).below() if site.node.op == "mul"):
         product = site.node
         arrays = {n: model.traits_of(n.name) for n in free(product) if model.kind(n.name)}
-        if len(arrays) < 2 or not all(traits.sizes for traits in arrays.values()):
+        may_be_entries = any(arguments(name) and "bold" not in name.name for name in arrays)
+        if len(arrays) < 2 or may_be_entries or not all(traits.sizes for traits in arrays.values()):
             continue
         if not all(map(fits, product.args)) or not all(_clashes(i, product) for i in instances):
             continue

@@ -124,7 +124,7 @@ class Bench:
 
     def tolerance(self, instance: Instance) -> float:
         if instance.setting.simulated:
-            return _SIMULATED
+            return max(_SIMULATED, 2 * instance.trials.error)  # a gap is half the relative error
         if "rough estimate" in instance.opaque:
             return _ROUGH
         is_estimated = (

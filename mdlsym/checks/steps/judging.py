@@ -84,7 +84,7 @@ class _Step:
         if rigorous and rigorous.status == "refuted":
             return self.refutation(rigorous, way)
         if way:
-            is_doubtful = ways.is_weak(bench, way) and not way.setting.independent
+            is_doubtful = ways.is_weak(bench, way) and not ways.is_excused(way)
             flagged = (self.slip(arrays_only=True) or self.by_notation()) if is_doubtful else None
             return flagged or Judgement(self.confirmed(bench, way), self.home)
         if mended := _briefly(self.after_a_slip):

@@ -56,7 +56,8 @@ def by_form(chain: Chain, k: int) -> Verdict | None:
 def names_a_law(chain: Chain, k: int) -> bool:
     """Tell a law after a tilde from an asymptotic equivalent."""
     right = chain.sides[k + 1]
-    return laws.has_name(right.tokens) or is_name(right.tree) or right.tree.op == "atom"
+    is_unknown = is_name(right.tree) or right.tree.op == "atom"
+    return laws.has_name(right.tokens) or (is_unknown and _is_a_variable(chain.sides[k]))
 
 
 def _is_a_variable(side: Side) -> bool:

@@ -129,6 +129,7 @@ def unsaid(bench: Bench, way: Way) -> Iterator[Way]:
     if arrayed:
         yield way.where(symmetric=True)
         yield way.where(arrays="square", symmetric=True, real=bool(model.complex))
+        yield way.where(arrays="square", unitary=True)
     if model.complex:
         yield way.where(real=True)
     if model.has("abs", "sqrt", "cases", "min", "max", "floor", "sign", "pow", "log"):
@@ -151,7 +152,12 @@ def is_weak(bench: Bench, way: Way) -> bool:
     """Tell a setting that assumes too much for a step that holds in it to count as checked."""
     setting = way.setting
     is_unfounded = (setting.uncorrelated or setting.centred) and not bench.chain.speaks_of_noise
-    return setting.arrays in ("scalar", "unit") or setting.independent or is_unfounded
+    return setting.arrays in ("scalar", "unit") or is_excused(way) or is_unfounded
+
+
+def is_excused(way: Way) -> bool:
+    """Tell an assumption that the text may well have made, in words that we did not read."""
+    return way.setting.independent or way.setting.unitary
 
 
 def holding(bench: Bench) -> Way | None:

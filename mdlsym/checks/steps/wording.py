@@ -79,7 +79,11 @@ def held(bench: Bench, way: Way) -> Verdict:
         )
     covered = "of either sign" if signed == "holds" else "that are positive"
     digits = max(1, int(-np.log10(bench.tolerance(instance))))
-    how = "by simulation, to about 4%," if setting.simulated else f"to {digits} digits"
+    how = (
+        f"by simulation, to {2 * bench.tolerance(instance):.0%},"
+        if setting.simulated
+        else f"to {digits} digits"
+    )
     generic = "".join(
         f", and {words}" for key, words in _GENERIC.items() if key in instance.printed
     )

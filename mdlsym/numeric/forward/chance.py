@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from mdlsym.numeric.forward.instance import Frame, Instance
 
 FEW_TRIALS, MANY_TRIALS = 160, 16_000
-_STEPS_PER_DRAW = 200
+_STEPS_PER_DRAW, _NOISIEST = 200, 0.05
 
 
 class Trials:
@@ -45,8 +45,17 @@ class Trials:
 
     def __init__(self, seed: int, *, simulated: bool) -> None:
         self.seed, self.count = seed, MANY_TRIALS if simulated else FEW_TRIALS
+        self.error = 0.0
         self.basis = np.zeros((self.count // 2, 0))
         self.drawn: dict[tuple[str, int, int, int], Batch] = {}
+
+    def note(self, value: Value) -> None:
+        """Keep the largest relative standard error of the means that are taken."""
+        if _varies(value):
+            error = value.std(-3).sum() / np.abs(value).mean(-3).sum() / np.sqrt(self.count / 2)
+            self.error = max(self.error, float(error))
+            if not error < _NOISIEST:
+                raise NoValue("a moment is too noisy to simulate")
 
     def noise(self, key: str, size: tuple[int, int]) -> Noise:
         return _Whitened(self, key, size)
@@ -141,6 +150,10 @@ def _moment(instance: Instance, node: Node, frame: Frame) -> Value:
             return instance.unknown(node, frame, size)
         instance.opaque.add("constant moment")
     mean = _averager(instance, node, frame, conditions)
+    if instance.setting.simulated:
+        instance.trials.note(
+            found[0] if node.op == "expectation" else abs(found[0] - mean(found[0])) ** 2
+        )
     if node.op == "expectation":
         return mean(found[0])
     first, second = (as_array(value - mean(value)) for value in (found[0], found[-1]))

@@ -17,8 +17,8 @@ class Setting:
         Their sizes are as ``declared`` and otherwise apart, or all one (``square``). Or they are
         ``scalar``, and then every letter that could be a size may be 1 too (``unit``).
     values
-        Scalars lie between 0 and 1, above 1, on both sides of 0, or over six decades. Or those that may
-        count something are whole.
+        Scalars lie between 0 and 1, above 1, on both sides of 0, or over six decades. Or those
+        that may count something are whole.
     actual
         Whether integrals, series and optima are worked out, or only kept linear.
     inverted_scale
@@ -30,6 +30,7 @@ class Setting:
     arrays: Literal["declared", "square", "scalar", "unit"] = "declared"
     values: Literal["small", "large", "signed", "whole", "wide"] = "small"
     symmetric: bool = False
+    unitary: bool = False
     real: bool = False
     uncorrelated: bool = False
     independent: bool = False
