@@ -21,7 +21,7 @@ def are_equal(equation: Node, facts: Facts) -> bool:
     if vanishes(gap, facts.scope):
         return True
     return not gap.shape and (
-        _by_logarithms(*equation.args, facts)
+        _by_logarithms(equation.args[0], equation.args[1], facts)
         or _by_special_functions(gap, facts)
         or _by_squaring(gap, facts)
     )

@@ -23,7 +23,7 @@ from mdlsym.latex.grammar.cursor import Cursor, Term, built, has, split
 from mdlsym.latex.grammar.ellipses import with_last_term
 from mdlsym.latex.grammar.guessing import interpret
 from mdlsym.latex.grammar.names import lone_name, names_in, read_name
-from mdlsym.latex.grammar.notes import Unknown
+from mdlsym.latex.grammar.notes import Undeclared
 from mdlsym.latex.grammar.parser import Notes, Parser
 from mdlsym.latex.grammar.tokens import Token, spelled, tokenize
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
@@ -261,7 +261,7 @@ class Builder:
             indices = statement.names[0].bold * (1 + name[0].isupper())
 
         def shaped(parser: Parser) -> Term:
-            parser.notes.unknowns[name] = Unknown(bold=True, capital=True, indices=indices)
+            parser.notes.unknowns[name] = Undeclared(bold=True, capital=True, indices=indices)
             term = Term("unknown", value=name)
             return Term("trace", (term,)) if square else term
 
@@ -307,7 +307,7 @@ class Builder:
                 quantity = built(before[name].symbol)
             else:
                 wishart = "W" in spelled(statement.rest).partition("(")[0]
-                parser.notes.unknowns[name] = Unknown(subject.bold, capital=wishart)
+                parser.notes.unknowns[name] = Undeclared(subject.bold, capital=wishart)
                 quantity = Term("unknown", value=name)
             inner = parser.inner(statement.rest)
             return inner.finish(moments.similar(inner, quantity, subject.at))

@@ -6,7 +6,7 @@ from itertools import combinations, product
 from mdlsym.catalogue import LAWS
 from mdlsym.formula.tree import walk
 from mdlsym.latex.grammar.cursor import Term
-from mdlsym.latex.grammar.notes import Unknown
+from mdlsym.latex.grammar.notes import Undeclared
 
 FLIPS = ("transpose", "adjoint", "pinv", "dagger", "primed")
 _ON_MATRICES = {*FLIPS, "trace", "det", "rank", "vec", "diag", "kron", "hadamard", "norm", "inner"}
@@ -38,7 +38,7 @@ def by_likelihood(choices: dict[str, tuple[int, ...]]) -> Iterator[dict[str, int
                 yield likeliest | dict(zip(names, kinds, strict=True))
 
 
-def kinds_of(root: Term, unknowns: Mapping[str, Unknown]) -> dict[str, tuple[int, ...]]:
+def kinds_of(root: Term, unknowns: Mapping[str, Undeclared]) -> dict[str, tuple[int, ...]]:
     """List each symbol's possible numbers of indices, the likeliest first."""
     parts = list(root.parts())
     names = list(dict.fromkeys(part.value for part in parts if part.op == "unknown"))

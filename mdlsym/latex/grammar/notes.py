@@ -19,7 +19,7 @@ _VARIANTS += [{"epsilon", "varepsilon", "eps"}, {"l", "ell"}]
 
 
 @dataclass
-class Unknown:
+class Undeclared:
     """How an undeclared symbol is written, and its number of indices if its use shows that."""
 
     bold: bool
@@ -38,7 +38,7 @@ class Notes:
     """Whether an O() with no limit is read, as short of a declaration."""
     plain: frozenset[str] = frozenset()
     """Names that are symbols here, whatever they would otherwise stand for."""
-    unknowns: dict[str, Unknown] = field(default_factory=dict)
+    unknowns: dict[str, Undeclared] = field(default_factory=dict)
     sequences: dict[str, bool] = field(default_factory=dict)
     """Undeclared letters under a bound index, and whether a vector or matrix can hold them."""
     twins: set[str] = field(default_factory=set)
@@ -48,7 +48,7 @@ class Notes:
     undecided: dict[str, int] = field(default_factory=dict)
     """Where an undeclared name may be a function or a factor."""
     missing: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
+    ambiguities: list[str] = field(default_factory=list)
     borrowed: set[str] = field(default_factory=set)
     """Letters read as standard functions, and names read by their definitions."""
     conventions: set[str] = field(default_factory=set)

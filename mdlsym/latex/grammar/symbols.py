@@ -14,7 +14,7 @@ from mdlsym.latex.grammar import arrays, calls, indexing, laws, moments
 from mdlsym.latex.grammar.cursor import Term, built, has, split, texts
 from mdlsym.latex.grammar.indexing import INDEX_LETTERS, bound_in, is_index
 from mdlsym.latex.grammar.names import Name, lone_name, names_in, read_name
-from mdlsym.latex.grammar.notes import Unknown
+from mdlsym.latex.grammar.notes import Undeclared
 from mdlsym.latex.grammar.tokens import Refusal, Token
 
 if TYPE_CHECKING:
@@ -271,7 +271,7 @@ def _constant(parser: Parser, name: Name) -> Term | None:
     if name.stem in ("I", "Ibb", "Id") and (term := arrays.identity(parser, name)):
         return parser.raised(term, name.upper)
     if name.stem == "e" and name.bold and name.lower and is_index(parser, name.lower):
-        notes.doubts.append(f"{name.full} is read as a unit vector, but is not declared")
+        notes.ambiguities.append(f"{name.full} is read as a unit vector, but is not declared")
         unit = arrays.indexed(parser, Term("identity"), name.lower, vector=False, columns=True)
         return parser.raised(unit, name.upper)
     constants = {"e": build.E, "pi": build.PI, "gamma_E": build.EULER}
@@ -337,7 +337,7 @@ def _guess(parser: Parser, name: Name) -> Term:
             return member
         indices = tuple(map(parser.read, arrays.index_parts(lower)))
         return _sequence(parser, name, name.stem, indices)
-    unknown = notes.unknowns.setdefault(name.stem, Unknown(name.bold, count == 2))
+    unknown = notes.unknowns.setdefault(name.stem, Undeclared(name.bold, count == 2))
     unknown.indices = 2 if columns else count
     base = Term("unknown", value=name.stem, at=name.at)
     term = arrays.indexed(parser, base, lower, vector=unknown.indices == 1, columns=True)
@@ -383,7 +383,7 @@ def _unknown(parser: Parser, name: Name, spelling: str) -> Term:
         if name.font == "text" and name.stem[1:].islower():
             raise Refusal(f"the word `{name.stem}` cannot be read as mathematics", name.at)
         notes.bare.add(spelling)
-    unknown = notes.unknowns.setdefault(spelling, Unknown(name.bold, capital))
+    unknown = notes.unknowns.setdefault(spelling, Undeclared(name.bold, capital))
     if unknown.bold != name.bold and unknown.indices is None:
         notes.twins.add(spelling)
     return parser.raised(Term("unknown", value=spelling, at=name.at), name.upper)
