@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from mdlsym.budget import MILLION, within
 from mdlsym.catalogue.values import Undefined, Unknown
 from mdlsym.checks.search.descent import descend
-from mdlsym.checks.search.rays import follow_rays, follow_ridges
-from mdlsym.checks.search.sizes import grow, visit_corners
+from mdlsym.checks.search.rays import follow_rays, follow_ridges, visit_far_points
+from mdlsym.checks.search.sizes import grow, visit_corners, visit_large_sizes
 from mdlsym.checks.search.trial import Trial
 from mdlsym.formula.tree import Op, contains
 from mdlsym.numeric.context import Context
@@ -32,7 +32,9 @@ def press_on(trial: Trial) -> None:
         stages += [] if trial.compare.is_costly else [(follow_ridges, 0.5)]
         stages += [] if trial.compare.is_simulated else [(descend, 2)]
     else:
-        stages = [(_scan, 0.5), (grow, 0.3), (_look_closely, 1 if trial.compare.depth else 3)]
+        stages = [(_scan, 0.5), (visit_large_sizes, 1.5 if trial.compare.is_simulated else 0.3)]
+        stages += [(visit_far_points, 0.7)] if trial.compare.is_costly else []
+        stages += [(_look_closely, 1 if trial.compare.depth else 3)]
     for stage, millions in stages:
         _run(stage, trial, millions)
 

@@ -33,6 +33,14 @@ def follow_rays(trial: Trial) -> None:
                 return
 
 
+def visit_far_points(trial: Trial) -> None:
+    """Try an equation, which has no margin to follow, once in each direction."""
+    home = trial.homes()[1]
+    for way in _directions(trial, home):
+        if not trial.found.witness and (point := _placed(trial, home, *way, 3)):
+            trial.visit(point, is_remote=True)
+
+
 def follow_ridges(trial: Trial) -> None:
     """Send one variable far out and sweep another, as a failure may need x near the root of n."""
     home = trial.homes()[1]
@@ -139,6 +147,8 @@ def _climb(trial: Trial, names: list[str], sign: int, ray: Ray, most: int) -> No
         if not is_clear(decades):
             if decades <= 8 and (compare.is_costly or compare.is_slow):
                 reached = _bisect(is_clear, reached, decades, 4)
+                if _is_diving(seen):
+                    return _doubt(trial, names)
             break
         is_widening = reached in seen and seen[decades].margin >= seen[reached].margin
         if is_widening and spent() - start > _COSTLY_POINT:
@@ -170,5 +180,16 @@ def is_running_out(trial: Trial, rungs: list[Outcome]) -> bool:
 
 def note_trend(trial: Trial, names: list[str], rungs: list[Outcome]) -> None:
     if is_running_out(trial, rungs):
-        moved = " and ".join(names)
-        trial.found.doubt = f"its margin keeps falling with {moved} as far as it can be followed"
+        _doubt(trial, names)
+
+
+def _is_diving(seen: dict[float, Outcome]) -> bool:
+    """Tell whether a wide margin falls ever faster, and would be gone within a decade."""
+    last = [(decades, seen[decades].margin) for decades in sorted(seen)[-3:]]
+    rates = [(a - b) / (far - near) for (near, a), (far, b) in pairwise(last)]
+    return len(rates) == 2 and rates[1] > max(rates[0], last[-1][1]) and last[-1][1] > 1
+
+
+def _doubt(trial: Trial, names: list[str]) -> None:
+    moved = " and ".join(names)
+    trial.found.doubt = f"its margin keeps falling with {moved} as far as it can be followed"

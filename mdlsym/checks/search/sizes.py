@@ -39,6 +39,15 @@ def _styled(trial: Trial, values: Point, styles: Styles, level: int = 1) -> Poin
     return trial.sampler.draw(1, wish)
 
 
+def visit_large_sizes(trial: Trial) -> None:
+    """Try an equation, which has no margin to follow, at a few sizes."""
+    sizes = [name for name in trial.sampler.variables if name in trial.sampler.sizes]
+    for size in (8, 32) if sizes else ():
+        point = _styled(trial, dict.fromkeys(sizes, fmpq(size)), {})
+        if not point or trial.visit(point, is_remote=True).kind != "holds":
+            return
+
+
 def grow(trial: Trial) -> None:
     """Double the sizes, all together and each alone."""
     sampler, home = trial.sampler, trial.homes()[0]
@@ -55,7 +64,7 @@ def grow(trial: Trial) -> None:
 
 
 def _double(trial: Trial, home: Point, group: list[str], choices: list[Styles]) -> None:
-    """Keep to the tightest patterns. At some sizes, sweep the scales, whose best values move."""
+    """Keep to the tightest patterns, by ratio or by slack. At some sizes, sweep the scales."""
     sampler, idle = trial.sampler, 0.1 if trial.compare.is_simulated else 0.03
     ladders: list[tuple[Styles, list[Outcome], Point]] = [(each, [], home) for each in choices]
     for size in _SIZES if group else _SIZES[:1]:
@@ -72,16 +81,18 @@ def _double(trial: Trial, home: Point, group: list[str], choices: list[Styles]) 
         if not reached:
             break
         ladders = sorted(reached, key=lambda ladder: ladder[1][-1].margin)
-        ladders = ladders[: max(1, len(ladders) // 2)]
+        nearest = min(ladders, key=lambda ladder: ladder[1][-1].slack)
+        half = max(1, len(ladders) // 2)
+        ladders = [each for k, each in enumerate(ladders) if k < half or each is nearest]
         (_, outcomes, tightest), cost = ladders[0], spent() - start
-        if size in _SWEPT_SIZES and trial.is_inequality and cost < 0.3 * MILLION:
+        if size in _SWEPT_SIZES and cost < 0.3 * MILLION:
             decades = [(log10(size) + 0.5) * k / 8 for k in range(-8, 9)]
             sweep = partial(sweep_scales, trial, tightest, decades)
             known = len(trial.found.held)
             within(MILLION * trial.effort, sweep, count_calls=False)
             best = min(trial.found.held[known:], key=lambda pair: pair[1].margin, default=None)
             if best and best[1].margin < outcomes[-1].margin:
-                home, ladders = best[0], [(ladders[0][0], [best[1]], best[0])]
+                home, ladders[0] = best[0], (ladders[0][0], [best[1]], best[0])
                 continue
         kept = outcomes[-1].margin / (outcomes[-2].margin or 1) if len(outcomes) > 1 else 0.9
         if cost > MILLION * (2 if kept < 0.4 else 0.8 if kept < 0.99 else idle):

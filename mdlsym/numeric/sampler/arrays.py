@@ -67,10 +67,11 @@ def draw_array(
         a = _projected(kind, a) if kind.has("diagonal") else a
         a = times(a, adjoint(a)) if kind.has("positive semidefinite") else a
     a = _projected(kind, a)
+    is_fixed = level == 1 and style in PATTERNS  # so that it is alike at each size
     if kind.has("positive definite"):
-        is_awkward = level == 2 or style in PATTERNS
-        a += identity(rows) / 2 ** (random.choice([0, 3, 6, 10, 20]) if is_awkward else 0)
-    if level and not whole and (style in ("plain", "scaled", "identity")):
+        shrink = 10 if is_fixed else random.choice([0, 3, 6, 10, 20]) if level == 2 else 0
+        a += identity(rows) / 2**shrink
+    if level and not whole and not is_fixed and style in ("plain", "scaled", "identity"):
         spread = [-2, -1, 0, 0, 1] if level == 1 else [-20, -8, -5, -3, -1, 0, 1, 3, 10]
         a *= acb(fmpq(2) ** random.choice(spread))
     return a
