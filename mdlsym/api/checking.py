@@ -25,7 +25,7 @@ def check(formula: Any, where: Iterable[str] = (), *, timeout: float = TIMEOUT) 
     where
         Declarations, such as ``"x > 0"`` or ``"A in C^{m x n}"``.
     timeout
-        Seconds after which the work is stopped and the verdict is ``undecided``.
+        Seconds of processor time after which the work is stopped, with ``undecided``.
 
     Raises
     ------

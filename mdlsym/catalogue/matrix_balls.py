@@ -79,6 +79,7 @@ def power(a: acb_mat, exponent: Value) -> acb_mat:
     if exponent == 0:
         return identity(a.nrows())
     result = base
+    _charge(a, 2 * int(exponent.p).bit_length())
     for bit in bin(abs(int(exponent.p)))[3:]:
         result = result * result * base if bit == "1" else result * result
     return result

@@ -148,7 +148,7 @@ def _climb(trial: Trial, names: list[str], sign: int, ray: Ray, most: int) -> No
             if decades <= 8 and (compare.is_costly or compare.is_slow):
                 reached = _bisect(is_clear, reached, decades, 4)
                 if _is_diving(seen):
-                    return _doubt(trial, names)
+                    _doubt(trial, names)
             break
         is_widening = reached in seen and seen[decades].margin >= seen[reached].margin
         if is_widening and spent() - start > _COSTLY_POINT:
