@@ -81,3 +81,9 @@ def test_an_answer_agrees_with_ball_arithmetic(left, op, right):
             fails = value <= 0 if op == ">" else value < 0
             holds = value > 0 if op == ">" else value >= 0
             assert not (fails if answer else holds), (a, b)
+
+
+def test_a_premise_may_hold_a_binder():
+    facts, relation = asked(r"2 \min_i x_i > 0", "x in R^n", r"\min_i x_i > 0")
+    assert facts.holds(relation) is not False
+    assert facts.shows(facts.scope.relations[-1])

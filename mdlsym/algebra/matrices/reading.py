@@ -22,7 +22,7 @@ from mdlsym.catalogue import FUNCTIONS
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import IMAGINARY, ONE, make, sizes
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import BINDERS, RELATIONS, Node, free_names
+from mdlsym.formula.tree import BINDERS, RELATIONS, Node, contains, free_names
 
 
 class Reader(Algebra):
@@ -122,7 +122,8 @@ class Reader(Algebra):
     def _with_collected_body(self, binder: Node) -> Node:
         body, index, *ends = binder.args
         variables = {name: v for name, v in self.scope.variables.items() if name != index.name}
-        kept = tuple(bound for bound in self.scope.relations if index.name not in free_names(bound))
+        plain = (bound for bound in self.scope.relations if not contains(bound, *BINDERS))
+        kept = tuple(bound for bound in plain if index.name not in free_names(bound))
         with suppress(OutOfReach):
             body = write(Reader(Scope(variables, kept)).read(body))
         return make(binder.op, body, index, *ends, value=binder.value)
