@@ -84,6 +84,7 @@ class Section:
             return replace(
                 verdict,
                 file=verdict.file and os.path.relpath(verdict.file, root),
+                place=cut(verdict.place),
                 evidence=cut(verdict.evidence),
                 uses=tuple(map(cut, verdict.uses)),
                 parts=tuple(map(moved, verdict.parts)),

@@ -22,7 +22,9 @@ def _record(verdict: Verdict) -> dict[str, Any]:
         record["witness"] = {name: _exact(value) for name, value in verdict.witness.items()}
     del record["expanded_latex"], record["expanded_correction"]
     if not verdict.paper:
-        del record["paper"], record["place"], record["paraphrase"]
+        del record["paper"], record["paraphrase"]
+    if not verdict.place:
+        del record["place"]
     if not verdict.file:
         del record["file"], record["line"]
     return record

@@ -9,13 +9,13 @@ from mdlsym_verify.mdl import PAPER
 
 CLAIMS = {claim.label: claim for claim in PAPER.claims}
 EXPECTED = {
-    "definition": "1 2 4 5 6 7 17 18 24 25 37 38 39 54 edges",
+    "definition": "1 2 3 4 5 6 7 17 18 24 25 27 37 38 39 51 54 edges",
     "definition with a caveat": "44",
-    "undecided": "3 27 51",
-    "proved": """8 9 20 23 26 34 36 40 48 49 50 55
+    "proved": """8 9 20 23 26 28 34 36 40 48 49 50 55
         deterministic-covariance stochastic-covariance likelihood-ratio lemma-terms-of-order-1/n
-        signal-part-of-R null-mean unbiased-trace 46-reduces-to-45 covariance-of-vec""",
-    "supported": """10 11 12 13 14 15 16 21 22 28 52 53 log-Q-increases
+        signal-part-of-R null-mean unbiased-trace 46-reduces-to-45 covariance-of-vec
+        log-Q-increases""",
+    "supported": """10 11 12 13 14 15 16 21 22 52 53
         gaussian-limit noise-mean-1.55 noise-std-0.09 usually-above-1.3 noise-bias-0.02
         models-converge false-alarms-fall reference-3-too-low reference-8-too-high
         reference-8-by-direction not-normal-for-small-n""",

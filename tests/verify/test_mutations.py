@@ -168,7 +168,7 @@ def test_no_mutant_that_differs_stands(claim):
         if stands(claim.judge(replace(reading, tree=tree)))
         and not is_the_same(pairs, reading.scope)
     ]
-    assert not survivors
+    assert not survivors, "\n".join(survivors)
 
 
 def test_the_mutator_makes_each_kind_and_knows_an_equal_mutant():

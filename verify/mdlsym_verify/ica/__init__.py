@@ -26,7 +26,8 @@ def __getattr__(name: str) -> Any:
         r" condition (3.51) is taken to be $\mathbb{E}[\varphi^*(y) y^T] = I$, with the noise-free"
         " score.",
         figures=(figures.bound_against_estimator, figures.sinr_against_mmse),
-        citation="A book chapter that builds on two papers of its authors: Loesch and Yang (IEEE,"
-        " 2013), and one at EUSIPCO 2012. Its text points to an erratum under"
+        citation="Chapter 3 of the book doi:10.1007/978-3-642-55016-4. It builds on two papers of"
+        " its authors: Loesch and Yang (IEEE, 2013), and one in the Proceedings of the 20th"
+        " European Signal Processing Conference (EUSIPCO 2012). Its text points to an erratum under"
         " doi:10.1007/978-3-642-55016-4_3 and doi:10.1007/978-3-642-55016-4_20.",
     )
