@@ -264,7 +264,8 @@ class _Reader:
         self.fleeting = [(k, p) for k, p in self.fleeting if k > self.displays - _SHORT_LIFE]
         spoken = self.spoken + (self.sentence(tail, after) if tail else [])
         given = [premise for _, premise in self.fleeting]
-        given += [p for label in cited for p in force.by_label.get(displays.cited(label), ())]
+        sources = (p for label in cited for p in force.by_label.get(displays.cited(label), ()))
+        given += [replace(premise, is_assumed=True) for premise in sources]
         made = [
             displays.premises(replace(chain, role=role), displays.citation(chain))
             for chain in chains

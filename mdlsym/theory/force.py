@@ -52,7 +52,8 @@ class Force:
         def is_about(premise: Premise) -> bool:
             is_relation = premise.is_assumed or isinstance(premise.head, Node)
             about = premise.needs | premise.brings if is_relation else {premise.head}
-            return any(isinstance(name, str) and light(name) in declared for name in about)
+            names = [light(name) for name in about if isinstance(name, str)]
+            return not declared.isdisjoint([*names, *premise.subjects])
 
         self.keep(lambda premise: not is_about(premise))
 

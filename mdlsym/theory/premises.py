@@ -1,12 +1,16 @@
 """An earlier equation, put in the form in which later ones can use it."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
+from mdlsym.errors import ReadError
 from mdlsym.formula import build
 from mdlsym.formula.tree import Node, contains, walk
+from mdlsym.latex.declarations.statements import statement_of
+from mdlsym.latex.grammar.cursor import split
 from mdlsym.latex.grammar.names import keys, spellings
 from mdlsym.latex.grammar.tokens import Token
 from mdlsym.latex.source import Passage
@@ -69,6 +73,15 @@ class Premise:
     @cached_property
     def written(self) -> set[tuple[str, bool]]:
         return keys(self.tokens)
+
+    @cached_property
+    def subjects(self) -> tuple[str, ...]:
+        """The name that it defines, as a declaration would spell it: ``T_1`` and not ``T``."""
+        if self.is_definition and self.tokens:
+            left, *_ = split(self.tokens, "=")
+            with suppress(ReadError):
+                return statement_of([*left, Token(":=", "mark", 0), *left], "text", "").subjects
+        return ()
 
     @property
     def is_definition(self) -> bool:

@@ -125,6 +125,7 @@ def _merged(entry: Entry, steps: list[Verdict]) -> Verdict:
         evidence=evidence,
         label=entry.label,
         latex=passage.quoted or passage.latex,
+        expanded_latex=passage.latex if passage.macros else "",
         file=passage.file,
         line=passage.line,
         place=f"{passage.file}, cell {passage.cell}, line {passage.line}" if passage.cell else "",

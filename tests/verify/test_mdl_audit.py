@@ -89,6 +89,10 @@ def test_a_slip_anywhere_in_the_relation_is_found(label, old, new):
     assert changed(label, old, new).status in ("refuted", "suspect")
 
 
+def test_a_moment_that_the_derivation_does_not_give_never_passes():
+    assert changed("11", "l_{j}", "l_{i}").status == "undecided"
+
+
 def test_the_step_is_refuted_for_many_sensors_as_the_text_assumes():
     assert verdict("30").witness["L"] >= 1000
 

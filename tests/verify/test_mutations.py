@@ -31,7 +31,12 @@ OPPOSITE = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "ne": "eq"}
 EQUATIONS = ("eq", "approx", "define")
 # (3.87) has one conjugate. Without it the moment is conjugated, and the moment is real.
 # Twice 0.003 is the rate of false alarms in another of the scenarios that the paper leaves open.
-KNOWN_TRUE = {("3.87", "conjugate"), ("false-alarms-0.003", "factor")}
+# Within a term of first order, the outputs may stand for the sources.
+KNOWN_TRUE = {
+    ("3.87", "conjugate"),
+    ("false-alarms-0.003", "factor"),
+    ("noise-free outputs", "name"),
+}
 
 
 def with_operand(node, k, new):
@@ -41,7 +46,8 @@ def with_operand(node, k, new):
 def changes(node, symbols):
     """Yield the kind and the result of each change to a quantity itself."""
     for k, term in enumerate(node.args if node.op in ("add", "law") else ()):
-        if not contains(term, "order"):
+        is_dots = term.op == "apply" and not term.args
+        if not (is_dots or contains(term, "order")):
             yield "factor", with_operand(node, k, build.mul(build.TWO, term))
             yield "sign", with_operand(node, k, build.neg(term))
     if node.op in OPPOSITE:

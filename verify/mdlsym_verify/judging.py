@@ -17,7 +17,7 @@ from mdlsym.formula import build
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.symbolic import from_sympy
-from mdlsym.formula.tree import Node
+from mdlsym.formula.tree import MOMENTS, Node, free_names, walk
 from mdlsym.latex import read_formula
 
 Judge = Callable[[Reading], Verdict]
@@ -79,11 +79,22 @@ def against(reading: Reading, meanings: Mapping[Any, Any], steps: Iterable[Step]
             meaning, scope = from_sympy(meaning, scope)
         table[read(quantity, reading.scope) if isinstance(quantity, str) else quantity] = meaning
     verdict = weakest(
-        decide(Reading(build.substitute(exact(link), table), scope)) for link in links(reading.tree)
+        _decided(build.substitute(exact(link), table), scope) for link in links(reading.tree)
     )
     if verdict.status == "definition":
         verdict = Verdict("undecided", "The derivation does not give a law of this kind.")
     return replace(verdict, steps=(*dict.fromkeys(steps), *verdict.steps), parts=())
+
+
+def _decided(relation: Node, scope: Scope) -> Verdict:
+    """A moment that the derivation has not given would pass for that of a constant."""
+    drawn = {name for name, variable in scope.variables.items() if variable.law}
+    lawless = (
+        node for node in walk(relation) if node.op in MOMENTS and not free_names(node) & drawn
+    )
+    if any(lawless) or free_names(relation) - scope.variables.keys():
+        return Verdict("undecided", "It speaks of more than the derivation gives.")
+    return decide(Reading(relation, scope))
 
 
 def derived(meanings: Callable[[Scope], Mapping[str, Any]]) -> Judge:

@@ -18,6 +18,7 @@ class Correction:
     text: str
     span: tuple[int, int]
     macro: MacroUse | None
+    expanded: str
 
 
 def corrected(passage: Passage, side: Node, edit: Edit) -> Correction:
@@ -36,9 +37,12 @@ def corrected(passage: Passage, side: Node, edit: Edit) -> Correction:
     elif source[:start].rstrip()[-1:] in ("^", "_") or source[:start].rstrip().endswith(r"\frac"):
         text = f"{{{text}}}"
     macro = _macro_around(passage, start, old, text)
+    expanded = (source[:start] + text + source[end:]) * bool(passage.macros)
     if not macro and (moved := _in_quotation(passage, start, end)):
         source, (start, end) = passage.quoted, moved
-    return Correction(source[:start] + text + source[end:], (start, start + len(text)), macro)
+    return Correction(
+        source[:start] + text + source[end:], (start, start + len(text)), macro, expanded
+    )
 
 
 def _macro_around(passage: Passage, start: int, old: str, new: str) -> MacroUse | None:

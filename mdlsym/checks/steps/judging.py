@@ -158,7 +158,12 @@ class _Step:
         if doubt is None:
             if slip and not verdict.correction:
                 shown = slip.verdict
-                verdict = replace(verdict, correction=shown.correction, edit=shown.edit)
+                verdict = replace(
+                    verdict,
+                    correction=shown.correction,
+                    edit=shown.edit,
+                    expanded_correction=shown.expanded_correction,
+                )
             return Judgement(replace(verdict, weight=1.0), self.home, slip.mended if slip else None)
         if way:
             return Judgement(self.confirmed(self.bench, way), self.home)

@@ -1,6 +1,7 @@
 """Reduce a step to a lone formula with its declarations, for the rigorous checks."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 from mdlsym.claims import Reading
@@ -51,7 +52,9 @@ def reading(chain: Chain, k: int, premises: Iterable[Premise]) -> Reading | None
         given = {p.place: _statement(p, chain) for p in premises if not p.is_users}
     except ReadError:
         return None
-    defined = {name for s in given.values() if s.kind == "definition" for name in s.subjects}
+    own = _defined(s for s in chain.said if s.origin == "user")
+    given = {place: s for place, s in given.items() if own.isdisjoint(_defined([s]))}
+    defined = _defined(given.values())
     said = [s for s in chain.said if s.kind == "definition" or defined.isdisjoint(s.subjects)]
     used = free_set(*chain.trees[k : k + 2])
     if any(s.kind == "limit" and used.intersection(s.subjects) for s in said):
@@ -60,13 +63,20 @@ def reading(chain: Chain, k: int, premises: Iterable[Premise]) -> Reading | None
     users = [s for s in said if s.origin == "user"]
     narrowing = [s for s in spoken if is_universal or s.kind in ("constraint", "words")]
     text = [s for s in said if s.origin != "user" and s not in chain.spoken]
-    for statements in ([*users, *text, *spoken], [*users, *narrowing]):
-        try:
+    found = []
+    for statements in ([*users, *narrowing], [*users, *text, *spoken]):
+        with suppress(ReadError):
             scope = declare([*statements, *given.values()])
-            return read_display(display, scope, "user" if is_universal else "text").reading
-        except ReadError:
-            continue
-    return None
+            found.append(read_display(display, scope, "user" if is_universal else "text").reading)
+            if users and is_declared(found[-1]):
+                return found[-1]
+    return found[-1] if found else None
+
+
+def _defined(said: Iterable[Statement]) -> set[str]:
+    return {
+        name for statement in said if statement.kind == "definition" for name in statement.subjects
+    }
 
 
 def _statement(premise: Premise, chain: Chain) -> Statement:

@@ -102,7 +102,8 @@ def with_correction(verdict: Verdict, origin: Origin, edit: Edit) -> Verdict:
     correction, evidence = corrected(origin.passage, origin.tree, edit), verdict.evidence
     if macro := correction.macro:
         evidence += f" It comes from the macro {macro.name}, defined at {macro.file}:{macro.line}."
-    return replace(verdict, evidence=evidence, correction=correction.text, edit=correction.span)
+    verdict = replace(verdict, evidence=evidence, expanded_correction=correction.expanded)
+    return replace(verdict, correction=correction.text, edit=correction.span)
 
 
 def _suspect(bench: Bench, way: Way, evidence: str, weight: float) -> Verdict:
