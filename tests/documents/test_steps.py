@@ -107,6 +107,7 @@ def test_one_solution_of_a_premise_does_not_stand_for_all(judge):
         (r"\frac{u v}{u + v} \ge \frac{u}{4}", False),
         (r"\ln(1 + x) \le 5", False),
         (r"x^2 \le x", False),
+        (r"\sum_{i=1}^n |x_i| \le 3 \sqrt{\sum_{i=1}^n x_i^2}", False),
     ],
 )
 def test_an_inequality_is_searched_widely(judge, claim, holds):

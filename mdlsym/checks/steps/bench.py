@@ -183,7 +183,7 @@ class Bench:
         for instance in self.instances(way):
             try:
                 gap, tolerance = self.gap(instance, self.left, self.right), self.tolerance(instance)
-                gaps.append(gap > (2 * tolerance if tolerance > _ESTIMATED else 1e-4))
+                gaps.append(gap > (1.3 * tolerance if tolerance > _ESTIMATED else 1e-4))
             except Mismatch:
                 gaps.append(True)
         return sum(gaps) >= max(3, len(gaps) - 1)

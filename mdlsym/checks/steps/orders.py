@@ -10,7 +10,7 @@ from mdlsym.numeric.forward.instance import Instance
 from mdlsym.numeric.forward.values import NoValue, Unevaluable
 
 ORDERS = ("lt", "le", "gt", "ge")
-_SEEDS = 40
+_SEEDS = 30
 _KNOWN = {"estimate", "functional", "moment", "density"}
 """What may stay generic: each is a positive operator, as the real thing is."""
 
@@ -18,7 +18,7 @@ _KNOWN = {"estimate", "functional", "moment", "density"}
 def is_ordered(bench: Bench, way: Way, op: str) -> bool | None:
     """Tell whether an inequality holds at all points. None means that too few had a value."""
     model, count = bench.model(way), 0
-    for seed in range(_SEEDS):
+    for seed in range(seeds := _SEEDS // way.setting.stretch**2 + 2):
         instance = Instance(model, way.setting, seed)
         try:
             if not admits(instance):
@@ -39,7 +39,7 @@ def is_ordered(bench: Bench, way: Way, op: str) -> bool | None:
             if op[1] == "t" if is_tied else np.any(np.real(more - less) < 0):
                 return False
             count += 1
-    return True if count > _SEEDS // 4 else None
+    return True if count > seeds // 4 else None
 
 
 def holds_widely(bench: Bench, way: Way, op: str) -> bool:
@@ -47,6 +47,8 @@ def holds_widely(bench: Bench, way: Way, op: str) -> bool:
     if not all(
         is_ordered(bench, way.where(values=values), op) for values in ("small", "large", "wide")
     ):
+        return False
+    if is_ordered(bench, way.where(stretch=6), op) is False:
         return False
     instance, model = bench.first(way), bench.model(way)
     is_assumed = any({*bound.args} == {bench.left, bench.right} for bound in model.bounds)

@@ -197,6 +197,8 @@ def is_worked_out(bench: Bench, way: Way, k: int) -> bool:
     instance, chain, model = bench.first(way), bench.chain, bench.model(way)
     if instance is None or way.implicit or not instance.printed <= {"estimate"}:
         return False
+    if bench.outcome(way) != "fails":
+        return False
     if instance.used and k == 0 and (chain.cue.changes or not chain.cue.follows):
         return False
     left, right = (found - instance.standard for found in bench.primitives(way))

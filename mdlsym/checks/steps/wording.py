@@ -94,7 +94,7 @@ def held(bench: Bench, way: Way) -> Verdict:
 def ordered(bench: Bench, way: Way, *, is_signed: bool) -> Verdict:
     conditions = phrases.conditions(way.setting) + ["its scalars are positive"] * (not is_signed)
     claim = f"It holds{' if ' * bool(conditions)}{phrases.listed(conditions)}{phrases.given(way)}"
-    evidence = "No random point breaks it, with values from 0.001 to 1000 and sizes up to 5"
+    evidence = "No random point breaks it, with values from 0.001 to 1000 and sizes up to 30"
     return _on(bench, way, "supported", f"{claim}. {evidence}.")
 
 

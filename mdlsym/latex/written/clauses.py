@@ -16,7 +16,7 @@ from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, RELATION_SIGNS
 from mdlsym.latex.source.rows import flattened
 from mdlsym.latex.written.habits import Habits
 from mdlsym.latex.written.parser import Lenient, Notebook
-from mdlsym.latex.written.trees import verbatim
+from mdlsym.latex.written.trees import verbatim, with_narrow_derivatives
 
 SIGNS: dict[str, str] = {
     **RELATION_SIGNS,
@@ -73,6 +73,8 @@ def read_side(tokens: list[Token], habits: Habits, formula: list[Token] | None =
     tree, notebook = read(None)
     places = list(dict.fromkeys(notebook.ambiguities))[:_MOST_READINGS]
     others = dict.fromkeys(other for place in places if (other := read(place)[0]) != tree)
+    if (narrow := with_narrow_derivatives(tree)) != tree:
+        others[narrow] = None
     if r"\pm" in texts(tokens):
         others[read(None, "-+")[0]] = None
     return Side(tree, tokens, tuple(others), str(notebook.refusals[0]) if notebook.refusals else "")

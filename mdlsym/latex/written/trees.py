@@ -57,6 +57,15 @@ def _made(term: Term, args: tuple[Node, ...], spelled: Mapping[str, Node]) -> No
     return Node(operation(op), args, value) if op in get_args(Op) else Node("apply", args, op)
 
 
+def with_narrow_derivatives(tree: Node) -> Node:
+    """Let each derivative of a product apply to the first factor alone."""
+    args = tuple(map(with_narrow_derivatives, tree.args))
+    if tree.op == "derivative" and args[0].op == "mul" and args[0].args[0].op != "number":
+        first, *rest = args[0].args
+        return Node("mul", (replace(tree, args=(first, args[1])), *rest))
+    return tree if args == tree.args else replace(tree, args=args)
+
+
 def atom(tokens: list[Token]) -> Node:
     """Keep unreadable tokens as one quantity, which varies with each letter among them."""
     letters = (t.text + "bold" * (t.font == "bold") for t in tokens if t.kind == "letter")

@@ -87,7 +87,9 @@ class Instance:
         self.is_scalar = setting.arrays in ("scalar", "unit")
         self.wholes = self._whole_numbers()
         first = (*model.dimensions, *model.counts, "")[0]
-        self.size = 1 if self.is_scalar else self.wholes.get(first, (3, 2, 4)[seed % 3])
+        self.size = (
+            1 if self.is_scalar else self.wholes.get(first, (3, 2, 4)[seed % 3] * setting.stretch)
+        )
         if setting.values == "whole":
             plain = (n for n in model.names if not (model.kind(n) or n in self.wholes))
             self.wholes |= {n: 1 + (k + seed) % 3 for k, n in enumerate(plain) if n in COUNTING}
@@ -102,7 +104,7 @@ class Instance:
     def _whole_numbers(self) -> dict[str, int]:
         """Give counts different small values, and indices too unless a case turns on them."""
         order = np.argsort(generic.uniform(self.seed, "counts", 4)) if self.seed else range(4)
-        pool = [(4, 2, 3, 5)[k] for k in order]
+        pool = [(4, 2, 3, 5)[k] * self.setting.stretch for k in order]
         wholes = {name: pool[k % 4] for k, name in enumerate(self.model.counts)}
         apart = not (self.seed % 2 and (self.model.has("cases") or "delta_@,@" in self.model.names))
         return wholes | {
@@ -215,7 +217,9 @@ class Instance:
         if self.is_complex(name) and not (self.is_scalar and self.model.kind(name) == 2):
             value = value + 0.6j * generic.wave(self.seed, name + "/i", args, size)
         if is_matrix:
-            return generic.with_properties(value, words, values)
+            is_scaled = values == "wide" and not words & {"unitary", "orthogonal", "idempotent"}
+            scale = generic.ranged(generic.wave(self.seed, name, args), values) if is_scaled else 1
+            return scale * generic.with_properties(value, words, values)
         return value / np.sqrt((np.abs(value) ** 2).sum()) if "unit" in words else value
 
     def _by_premise(self, key: str, node: Node, frame: Frame) -> Value | None:

@@ -19,6 +19,8 @@ class Setting:
     values
         Scalars lie between 0 and 1, above 1, on both sides of 0, or over six decades. Or those
         that may count something are whole.
+    stretch
+        A factor on every size and count.
     actual
         Whether integrals, series and optima are worked out, or only kept linear.
     inverted_scale
@@ -38,4 +40,5 @@ class Setting:
     actual: bool = False
     simulated: bool = False
     inverted_scale: bool = False
+    stretch: int = 1
     log_base: float = 0

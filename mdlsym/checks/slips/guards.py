@@ -1,0 +1,174 @@
+"""Turn away the edits that make a step hold for another reason than a slip.
+
+A step that fails in generic symbols is usually right, by something that we did not understand. It
+is rarely one edit away from an identity, unless it is a condition whose sides differ by little, a
+special case, or a change of notation.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdlsym.checks.slips.edits import Edit, is_negative
+from mdlsym.checks.steps import ways
+from mdlsym.checks.steps.bench import Bench, Way
+from mdlsym.formula.spelling import STEM
+from mdlsym.formula.tree import MOMENTS, Node, contains, walk
+from mdlsym.numeric.forward.values import NoValue, Unevaluable, solid
+from mdlsym.theory.names import (
+    BINDING,
+    free_set,
+    indices,
+    is_density,
+    is_name,
+    light,
+    names,
+    size,
+    stem,
+)
+from mdlsym.theory.reach import primitives
+
+
+@dataclass(frozen=True)
+class Trial:
+    """An edit to one side of a step, under one way to test it."""
+
+    bench: Bench
+    way: Way
+    edit: Edit
+    is_right: bool
+
+    @property
+    def side(self) -> Node:
+        return self.bench.right if self.is_right else self.bench.left
+
+    @property
+    def other(self) -> Node:
+        return self.bench.left if self.is_right else self.bench.right
+
+    @property
+    def sides(self) -> tuple[Node, Node]:
+        """The two sides after the edit."""
+        return (self.other, self.edit.side) if self.is_right else (self.edit.side, self.other)
+
+
+def is_worth_testing(trial: Trial, odd: set[str], *, is_inner: bool) -> bool:
+    """Tell from its form whether an edit could be a slip. ``odd`` names stand on one side only."""
+    edit, way = trial.edit, trial.way
+    if way.setting.simulated and (edit.site.is_averaged or contains(edit.site.node, *MOMENTS)):
+        return False
+    if not edit.site.above and edit.kind in ("symbol", "dropped", "added"):
+        return edit.kind == "added" and size(trial.side) >= 4 and _supplies(trial, odd)
+    if edit.kind == "added":
+        return _supplies(trial, odd) and not _may_be_known(trial)
+    if (
+        odd
+        and edit.kind != "symbol"
+        and not is_inner
+        and (way.all_premises or edit.kind != "dropped")
+    ):
+        return False  # it may generalise an earlier equation, and the edit cancel the new symbol
+    if odd and edit.kind == "symbol":
+        touched = (primitives(node, way.premises) for node in (edit.site.node, edit.new))
+        return not odd.isdisjoint(set[str]().union(*touched)) and not _may_be_known(trial)
+    return not _may_be_known(trial)
+
+
+def _supplies(trial: Trial, odd: set[str]) -> bool:
+    """Tell an added symbol that is no other side, cancels nothing, and is all that a side lacks."""
+    old, new = trial.edit.site.node, trial.edit.new
+    if (is_name(trial.other) and trial.other in walk(new)) or new == Node("div", (old, old)):
+        return False
+    own = trial.bench.primitives(trial.way)[trial.is_right]
+    return not odd or (odd.isdisjoint(own) and odd <= primitives(new, trial.way.premises))
+
+
+def _may_be_known(trial: Trial) -> bool:
+    """Tell an edit that undoes what a true step may do: use a fact that we lack, or substitute."""
+    edit, site, old = trial.edit, trial.edit.site, trial.edit.site.node
+    generic = [(p, k) for p, k in site.above if p.op in BINDING and _is_generic(p, trial.way)]
+    if any(k > 1 for _, k in generic):  # the range of a generic integral
+        return True
+    is_varied = bool(generic) and bool(names(old) & names(*(p.args[1] for p, _ in generic)))
+    is_factor = is_name(old) and edit.kind != "symbol" and not site.is_term
+    if is_varied and (edit.kind in ("one", "index") or is_factor):
+        return edit.kind not in ("power", "function")
+    if edit.kind == "dropped":
+        lost = [arg for arg in old.args if arg not in edit.new.args and arg is not edit.new]
+        is_rich = any(size(arg) > 1 + 2 * is_negative(arg) for arg in lost)
+        gone = names(old) - free_set(*trial.sides) - names(edit.new) - trial.bench.chain.strays
+        return is_rich or not trial.is_right or bool(gone)
+    return edit.kind != "order" and any(is_density(parent) for parent, _ in site.above)
+
+
+def _is_generic(binder: Node, way: Way) -> bool:
+    ends = (part for end in binder.args[2:] for part in walk(end))
+    is_endless = binder.op == "integral" or any(part.value == "infinity" for part in ends)
+    return binder.op == "functional" or (is_endless and not way.setting.actual)
+
+
+def vanishes(bench: Bench, way: Way, node: Node) -> bool:
+    with suppress(NoValue, Unevaluable):
+        return all(np.abs(solid(each(node), 1)).max() < 1e-12 for each in bench.instances(way))
+    return False
+
+
+def is_degenerate(trial: Trial) -> bool:
+    """Tell an edit that makes the step hold by emptying it."""
+    bench, way, edit = trial.bench, trial.way, trial.edit
+    is_end = any(parent.op in BINDING and k > 1 for parent, k in edit.site.above)
+    if not (edit.site.is_index or is_end) and vanishes(bench, way, edit.new):
+        return True
+    if way.implicit:
+        return bench.compare(Way(way.premises, way.setting), *trial.sides) == "holds"
+    if size(trial.other) >= 4 or bench.outcome(way) == "mismatch":
+        return False
+    before, after = (
+        {str(instance(side))[:8] for instance in bench.instances(way)}
+        for side in (trial.side, edit.side)
+    )
+    return len(after) == 1 < len(before)
+
+
+def is_notation(trial: Trial) -> bool:
+    """Tell an edit that only changes how a thing is written, or which convention is used."""
+    bench, way, edit = trial.bench, trial.way, trial.edit
+    old, new, model = edit.site.node, edit.new, bench.model(way)
+    if edit.kind == "symbol" and is_name(old) and is_name(new):
+        if _letter(old) == _letter(new) and old.name != new.name:
+            return True
+        rest = [*trial.sides, *(side for p in way.all_premises for side in (p.left, p.right))]
+        return old.name not in names(*rest) | bench.chain.strays
+    if model.has("derivative", "prime"):
+        is_complex = bool(model.complex) or any(t.field == "complex" for t in model.traits.values())
+        is_layout = edit.kind in ("transpose", "conjugate", "order")
+        return is_layout or (is_complex and edit.kind == "factor")
+    if edit.kind in ("transpose", "order") and old.op != "given":
+        return not ways.is_surely_arrayed(bench, way) or bench.outcome(way) == "mismatch"
+    return False
+
+
+def _letter(name: Node) -> str:
+    found = STEM.fullmatch(light(stem(name.name)))
+    return (found[2] if found else stem(name.name)).lower().removeprefix("var")
+
+
+def is_copy(trial: Trial) -> bool:
+    """Tell an edit that makes the sides the same text, or the step that of an earlier equation."""
+    edited, other = _leaves(trial.edit.side), _leaves(trial.other)
+    earlier = ([_leaves(p.left), _leaves(p.right)] for p in trial.way.all_premises)
+    return edited == other or any(sorted(sides) == sorted([edited, other]) for sides in earlier)
+
+
+def _leaves(node: Node) -> list[str]:
+    """List a tree's parts, but for their order and grouping and the names of indices."""
+
+    def marks(part: Node) -> Iterator[str]:
+        if part.op not in ("add", "mul") and part.value != 1:
+            yield f"{part.op} {part.value}"
+        if part.op != "atom":
+            yield from (mark for arg in part.args[len(indices(part)) :] for mark in marks(arg))
+
+    return sorted(marks(node))
