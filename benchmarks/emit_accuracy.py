@@ -11,7 +11,7 @@ from mdlsym import codegen
 from mdlsym.codegen.ir.spelling import spell
 from mdlsym.codegen.measure.exact import nearest
 from mdlsym.codegen.measure.reference import Reference, true_values
-from mdlsym.codegen.measure.sampling import Sampler
+from mdlsym.codegen.measure.sampling import HardPoints
 from mdlsym.codegen.scalars import translated
 from mdlsym.codegen.targets.numpy import run
 from mdlsym.errors import InputError
@@ -25,7 +25,9 @@ def fresh_reference(tree, scope):
     """Draw points with a seed that the generator does not use."""
     (formula,), domain = translated(codegen.pose([tree], scope))
     formula = spell(formula)
-    return Reference(formula, true_values(formula, Sampler(domain, seed=1).draw(formula, POINTS)))
+    return Reference(
+        formula, true_values(formula, HardPoints(domain, seed=1).draw(formula, POINTS))
+    )
 
 
 def misses(function, reference, *, examined=POINTS):

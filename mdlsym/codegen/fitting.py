@@ -34,7 +34,7 @@ from mdlsym.codegen.measure.accuracy import Accuracy, Sample, has_few_digits
 from mdlsym.codegen.measure.exact import MOST_TERMS, nearest
 from mdlsym.codegen.measure.model import Model
 from mdlsym.codegen.measure.reference import FINE, Reference, true_values
-from mdlsym.codegen.measure.sampling import Domain, Sampler, sampled_terms
+from mdlsym.codegen.measure.sampling import Domain, HardPoints, sampled_terms
 from mdlsym.codegen.rewrites.algebra import atoms, collect, flatten, is_function
 from mdlsym.codegen.rewrites.stabilise import Edit, Stabiliser
 from mdlsym.codegen.targets.numpy import evaluator
@@ -53,7 +53,7 @@ class _Search:
     def __init__(
         self, formula: Expr, domain: Domain, library: Library, inherited: Sequence[Edit] = ()
     ) -> None:
-        self.library, self.sampler = library, Sampler(domain)
+        self.library, self.sampler = library, HardPoints(domain)
         self.loops = [part for part in walk(formula) if part.op in ("sum", "product")]
         self.longest, work = max(map(sampled_terms, self.loops), default=0), _work(formula)
         if self.longest > MOST_TERMS or work > 4 * MOST_TERMS:

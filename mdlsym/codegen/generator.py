@@ -12,7 +12,7 @@ from mdlsym.codegen import describe
 from mdlsym.codegen.arrays.building import ArrayBuilder
 from mdlsym.codegen.library import NUMPY, Library
 from mdlsym.codegen.measure.accuracy import Accuracy
-from mdlsym.codegen.narrowing import Bound, narrowing
+from mdlsym.codegen.narrowing import Narrowing, narrowing
 from mdlsym.codegen.problem import Problem, pose
 from mdlsym.codegen.scalars import scalar_function
 from mdlsym.codegen.targets.base import Function, Printer
@@ -92,11 +92,11 @@ def _build_in_time(name: str, problem: Problem, library: Library) -> tuple[Funct
 
 def _working_domain(
     problem: Problem, accuracy: Accuracy, library: Library
-) -> tuple[list[Bound], Function] | None:
+) -> tuple[list[Narrowing], Function] | None:
     """Narrow the domain until a function that is built for it has no serious miss."""
 
-    def search(accuracy: Accuracy) -> tuple[list[Bound], Function] | None:
-        bounds: list[Bound] = []
+    def search(accuracy: Accuracy) -> tuple[list[Narrowing], Function] | None:
+        bounds: list[Narrowing] = []
         for _ in range(_NARROWINGS):
             if not (more := narrowing(accuracy.samples, problem.scope)):
                 return None

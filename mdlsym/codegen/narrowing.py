@@ -19,7 +19,7 @@ _MOST_BOUNDS = 9
 
 
 @dataclass(frozen=True)
-class Bound:
+class Narrowing:
     """A declaration, as the user would write it and as a constraint."""
 
     text: str
@@ -31,14 +31,14 @@ class Bound:
         return self.text.partition("=")[0]
 
 
-def narrowing(samples: Sequence[Sample], scope: Scope) -> list[Bound] | None:
+def narrowing(samples: Sequence[Sample], scope: Scope) -> list[Narrowing] | None:
     """Choose, one by one, the bound that excludes the most serious misses for the least loss."""
     samples = [s for s in samples if s.arguments.keys() == samples[0].arguments.keys()]
     bad = np.array([sample.is_serious for sample in samples])
     good = np.array([not sample.is_miss for sample in samples])
     worth = good / np.array([1 + sample.extremity / 30 for sample in samples])
     options = list(_options(samples, scope))
-    chosen: list[Bound] = []
+    chosen: list[Narrowing] = []
     while bad.any() and options and len(chosen) < _MOST_BOUNDS:
         floor = worth.sum() / 100 + 1e-9
         bound, kept = max(options, key=lambda o: bad[~o[1]].sum() / (worth[~o[1]].sum() + floor))
@@ -49,7 +49,7 @@ def narrowing(samples: Sequence[Sample], scope: Scope) -> list[Bound] | None:
     return chosen if chosen and not bad.any() else None
 
 
-def _options(samples: Sequence[Sample], scope: Scope) -> Iterator[tuple[Bound, Array]]:
+def _options(samples: Sequence[Sample], scope: Scope) -> Iterator[tuple[Narrowing, Array]]:
     """Yield bounds, each with the samples that meet it."""
     scalars: dict[Node, Array] = {}
     for name in samples[0].arguments:
@@ -67,13 +67,13 @@ def _options(samples: Sequence[Sample], scope: Scope) -> Iterator[tuple[Bound, A
             scalars[declared.symbol] = low
             for k in _POWERS[:-1] if low.min() < 0 else ():
                 bound = make("ge", make("abs", declared.symbol), build.number(Fraction(1, 10**k)))
-                yield Bound(f"|{name}| >= 10^{{-{k}}}", bound), abs(low) >= 10.0**-k
+                yield Narrowing(f"|{name}| >= 10^{{-{k}}}", bound), abs(low) >= 10.0**-k
     for a, b in permutations(scalars, 2) if len(scalars) < 7 else ():
         for k in (6, 3, 1):
             gap, size = make("abs", build.sub(a, b)), make("abs", b)
             bound = make("ge", gap, build.mul(build.number(Fraction(1, 10**k)), size))
             kept = abs(scalars[a] - scalars[b]) >= 10.0**-k * abs(scalars[b])
-            yield Bound(f"|{a.name} - {b.name}| >= 10^{{-{k}}} |{b.name}|", bound), kept
+            yield Narrowing(f"|{a.name} - {b.name}| >= 10^{{-{k}}} |{b.name}|", bound), kept
 
 
 def _numbers() -> Iterator[tuple[str, Fraction]]:
@@ -85,14 +85,14 @@ def _numbers() -> Iterator[tuple[str, Fraction]]:
         yield f"1 + 10^{{-{k}}}", 1 + Fraction(1, 10**k)
 
 
-def _bound(declared: Variable, sign: str, text: str, value: Fraction) -> Bound:
+def _bound(declared: Variable, sign: str, text: str, value: Fraction) -> Narrowing:
     symbol, number = declared.symbol, build.number(value)
     if symbol.shape:
         sides = [make("diag", symbol), build.mul(number, make("identity", symbol.shape[0]))]
         constraint = make("succeq", *(sides if sign == ">=" else sides[::-1]))
-        return Bound(f"{symbol.name}_i {sign} {text}", constraint)
+        return Narrowing(f"{symbol.name}_i {sign} {text}", constraint)
     is_complex = declared.field == "complex"
     constraint = make(
         "ge" if sign == ">=" else "le", make("abs", symbol) if is_complex else symbol, number
     )
-    return Bound(f"{'|' * is_complex}{symbol.name}{'|' * is_complex} {sign} {text}", constraint)
+    return Narrowing(f"{'|' * is_complex}{symbol.name}{'|' * is_complex} {sign} {text}", constraint)

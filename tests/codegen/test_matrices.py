@@ -63,10 +63,19 @@ def test_the_stochastic_bound_keeps_its_digits_for_close_sources():
     with mp.workdps(60):
         a, d = mp.matrix(A.tolist()), mp.matrix(D.tolist())
         x = d.H * (mp.eye(6) - a * (a.H * a) ** -1 * a.H) * d
-        y = a.H * (a * a.H + mp.eye(6)) ** -1 * a
-        fisher = mp.matrix([[2 * mp.re(x[i, j] * y[j, i]) for j in (0, 1)] for i in (0, 1)])
+        y = a.H * (a * a.H + 1e-3 * mp.eye(6)) ** -1 * a
+        fisher = mp.matrix([[2e3 * mp.re(x[i, j] * y[j, i]) for j in (0, 1)] for i in (0, 1)])
         true = np.array((fisher**-1).tolist(), float)
-    np.testing.assert_allclose(bound(A, D, 1), true, rtol=1e-4)
+    # Rounding A to doubles alone changes the bound by some 5e-6.
+    np.testing.assert_allclose(bound(A, D, 1e-3), true, rtol=1e-4)
+
+
+def test_a_distance_between_close_covariances_keeps_its_digits():
+    where = [f"{name} in R^{{n x n}} symmetric positive definite" for name in "AB"]
+    distance = load(r"\log\frac{\det((A + B)/2)}{\sqrt{\det A \det B}}", where)
+    gap = 2.0**-24
+    found = distance(np.diag([1, 1 + gap]), np.eye(2))
+    assert found == pytest.approx(gap**2 / 8, rel=1e-6, abs=0)
 
 
 def test_a_gram_determinant_is_taken_from_the_factor():

@@ -65,6 +65,8 @@ def test_emitting_gives_up_when_its_work_is_spent(monkeypatch):
         ("E_{1/2}(x)", ["x > 0"], [1], lambda: mp.expint(0.5, 1)),
         (r"\zeta(1/2, a)", ["a > 0"], [3], lambda: mp.zeta(0.5, 3)),
         ("{}_0F_1(; 500; -x)", ["0 < x < 2000"], [900], lambda: mp.hyp0f1(500, -900)),
+        (r"\log I_{1/2}(x)", ["x > 1"], [1e10], lambda: mp.log(mp.besseli(0.5, 1e10))),
+        ("I_{x^2}(1/2, 1/2)", ["0 < x < 1/2"], [1e-200], lambda: 2e-200 / mp.pi),
         (r"\sqrt[3]{x}", ["x in R"], [-8], lambda: -2),
         (r"\sqrt{z}", ["z in C"], [complex(-4, -0.0)], lambda: 2j),
         (r"\arcsin z", ["z in C"], [2], lambda: mp.asin(2)),

@@ -15,7 +15,7 @@ from mdlsym.codegen.arrays.steps import Formula, Program
 from mdlsym.codegen.ir.expr import Expr, apply, node
 from mdlsym.codegen.ir.spelling import spell
 from mdlsym.codegen.measure.model import Array, Model
-from mdlsym.codegen.measure.sampling import Domain, Sampler
+from mdlsym.codegen.measure.sampling import Domain, HardPoints
 from mdlsym.formula.build import ONE
 from mdlsym.formula.scope import Variable
 
@@ -65,7 +65,7 @@ class InputSampler:
         longest = 12 if self.is_algebra else LONG
         for largest, share in ((LARGEST_SIZE, count - count // 20), (longest, count // 20)):
             domain = self._domain(scalars, largest)
-            points = Sampler(domain, self.seed).draw(self.aim, share * 5 // 4)
+            points = HardPoints(domain, self.seed).draw(self.aim, share * 5 // 4)
             rows = zip(*(points[leaf].tolist() for leaf in scalars), strict=True)
             for row in list(rows)[:share] if scalars else [()] * share:
                 given = {leaf.value: value for leaf, value in zip(scalars, row, strict=True)}
@@ -116,7 +116,7 @@ class InputSampler:
         if name not in self._pools:
             entry = self.entries.get(name) or node("variable", value="?", field=declared.field)
             domain = self._domain([entry])
-            self._pools[name] = Sampler(domain, self.seed).draw(self.aim, 300)[entry], domain
+            self._pools[name] = HardPoints(domain, self.seed).draw(self.aim, 300)[entry], domain
         return self._pools[name]
 
     def _entries(self, declared: Variable, count: int, pattern: str, alike: list[Array]) -> Array:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fractions import Fraction
 from functools import reduce
-from itertools import permutations
 
+from mdlsym.codegen.arrays.determinants import Determinants
 from mdlsym.codegen.arrays.products import Chain, Products
 from mdlsym.codegen.arrays.quantities import LONGEST, Quantities
 from mdlsym.codegen.arrays.reductions import Plan, Reductions
@@ -54,6 +54,7 @@ class Lowering:
         self.scope = scope = structure.scope
         self.reductions = Reductions(plan, self.known)
         self.products = Products(self.known, self.structure, self.scalar, self.matrix)
+        self.determinants = Determinants(self)
         self.by_entries = all(_length(part) for tree in trees for part in walk(tree))
         self.leaves: dict[Node, Expr] = {}
         self.sizes = {size for v in scope.variables.values() for size in v.symbol.shape}
@@ -122,7 +123,7 @@ class Lowering:
             lacking = "positive definite" if bound.op == "succ" else "positive semidefinite"
             return self._lacks(self.matrix(build.sub(left, right)), frozenset([lacking]))
         place = build.symbol(_POSITION)
-        with self._running(bound, place, build.ONE, left.shape[0]) as index:
+        with self.running(bound, place, build.ONE, left.shape[0]) as index:
             low, high = (self._entry(side, place, place) for side in (right, left))
         condition = node("lt" if bound.op == "succ" else "le", low, high)
         self.known.assume(condition)
@@ -170,7 +171,7 @@ class Lowering:
         return value if is_whole else step("whole", value)
 
     @contextmanager
-    def _running(self, tree: Node, symbol: Node, first: Node, last: Node) -> Iterator[Step]:
+    def running(self, tree: Node, symbol: Node, first: Node, last: Node) -> Iterator[Step]:
         """Bind a symbol to an index, which differs from each that the tree depends on."""
         used = (self.leaves[s] for s in walk(tree) if s.op == "symbol" and s in self.leaves)
         steps = (self.known.steps[part] for leaf in used for part in variables(leaf))
@@ -186,7 +187,7 @@ class Lowering:
     def _reduction(self, tree: Node) -> Expr:
         body, symbol, first, last = tree.args
         outer, self.leaves = self.leaves, {s: v for s, v in self.leaves.items() if s != symbol}
-        with self._running(tree, symbol, first, last) as index:
+        with self.running(tree, symbol, first, last) as index:
             term = self.scalar(body)
         self.leaves = outer
         count = flatten(self.scalar(last) - self.scalar(first) + 1)
@@ -202,7 +203,7 @@ class Lowering:
         term = build.power(make("abs", term), power) if power else term
         return self.scalar(make("sum", term, place, build.ONE, _length(vectors[0]) or build.ONE))
 
-    def _quantity(self, tree: Node, source: Step, name: str) -> Expr:
+    def quantity(self, tree: Node, source: Step, name: str) -> Expr:
         is_real = self.structure.is_real(tree)
         source = step("re", source) if is_real and self.structure.has_complex(tree) else source
         made = self.known.of(source, name, "real" if is_real else "complex")
@@ -223,7 +224,7 @@ class Lowering:
             field = "complex" if self.structure.has_complex(tree) else "real"
             whole = chain.scale * self.known.of(step(op, value), op, field)
             return apply("re", whole) if self.structure.is_real(tree) else whole
-        return chain.scale * self._quantity(tree, step(op, value), op)
+        return chain.scale * self.quantity(tree, step(op, value), op)
 
     def _from_arrays(self, tree: Node) -> Expr | None:
         """Translate a scalar that comes straight from vectors or matrices."""
@@ -231,7 +232,7 @@ class Lowering:
         if op in ("sum", "product") and has_matrix(tree):
             return self._reduction(tree)
         if op in ("maximum", "minimum") and (limits := _limits(tree)):
-            with self._running(tree, args[1], *limits) as index:
+            with self.running(tree, args[1], *limits) as index:
                 term = self.scalar(args[0])
             return self.reductions.extreme(term, index, ONE if op == "maximum" else -ONE)
         if op == "add" and len(args) == 2 and (residual := self.products.residual(*args)):
@@ -247,14 +248,16 @@ class Lowering:
                 return scale * self._summed(*links)
             case "mul":
                 return self._form(tree, self.products.chain(tree), "scalar")
-            case "trace" if self.reductions.plan.centred and (pencil := self._pencil(args[0])):
+            case "trace" if self.reductions.plan.centred and (
+                pencil := self.determinants.trace(args[0])
+            ):
                 return pencil
             case "trace":
                 return self._form(tree, self.products.chain(args[0]), "trace")
             case "entry":
                 return self._entry(*args)
             case "det":
-                return self._determinant(tree)
+                return self.determinants.of(tree)
             case "norm":
                 return self._norm(tree)
             case "eigenvalue" if not self.structure.is_hermitian(args[0]):
@@ -263,31 +266,13 @@ class Lowering:
                 triangle := self.products.triangle(args[0])
             ):
                 root = step(tree.name, step("singular_values", triangle[1]))
-                return triangle[0] * self._quantity(tree, root, "singular") ** 2
+                return triangle[0] * self.quantity(tree, root, "singular") ** 2
             case "eigenvalue" | "singular":
                 values = "eigenvalues" if op == "eigenvalue" else "singular_values"
-                return self._quantity(tree, step(tree.name, step(values, self.matrix(args[0]))), op)
+                return self.quantity(tree, step(tree.name, step(values, self.matrix(args[0]))), op)
             case "rank":
-                return self._quantity(tree, step("rank", self.matrix(args[0])), op)
+                return self.quantity(tree, step("rank", self.matrix(args[0])), op)
         raise OutOfReach(f"code cannot be generated for this use of {op} on a matrix")
-
-    def _pencil(self, product: Node) -> Expr | None:
-        """Write tr(S^-1 T) as n + log det T - log det S, plus what is left when T is near S."""
-        factors = product.args if product.op == "mul" and len(product.args) == 2 else ()
-        for inverse, top in permutations(factors, 2):
-            bottom, times = inverse_base(inverse) or (top, 0)
-            if times == 1 and all(map(self.structure.is_definite, (top, bottom))):
-                upper, lower = (step("cholesky", self.matrix(side)) for side in (top, bottom))
-                ratio = step("solve", step("adjoint", lower), step("adjoint", upper))
-                roots, size = step("stack", step("singular_values", ratio)), top.shape[0]
-                with self._running(product, build.symbol(_POSITION), build.ONE, size) as index:
-                    root = self.known.of(step("entry", roots, index, number(1)), "root")
-                self.known.assume(node("lt", 0, root))
-                term = self.known.step(root**2 - 1 - 2 * apply("log", root))
-                excess = self.known.of(step("sum", step("terms", term, index)), "excess")
-                logs = [self.scalar(make("log", make("det", side))) for side in (top, bottom)]
-                return add(self.scalar(size), logs[0], -logs[1], excess)
-        return None
 
     def _norm(self, tree: Node) -> Expr:
         (array,), kind = tree.args, tree.name
@@ -299,7 +284,7 @@ class Lowering:
             return self._squared_norm(self.matrix(array)) ** HALF
         matrix = self.matrix(array)
         matrix = step("transpose", matrix) if array.shape[0] == build.ONE else matrix
-        return self._quantity(tree, step(f"norm {kind}", matrix), "norm")
+        return self.quantity(tree, step(f"norm {kind}", matrix), "norm")
 
     def _entry(self, tree: Node, row: Node, column: Node) -> Expr:
         """Take an entry, from the entries of the operands where they are enough."""
@@ -339,43 +324,8 @@ class Lowering:
         source = step("entry", matrix, down, self.whole(column))
         name = tree.name if op == "symbol" else "entry"
         if row == column and self.structure.is_hermitian(tree):
-            return self._quantity(make("trace", tree), source, name)
-        return self._quantity(make("entry", tree, row, column), source, name)
-
-    def _determinant(self, tree: Node) -> Expr:
-        (matrix,), sign = tree.args, ONE
-        scale, size = ONE, None
-        if (inverse := inverse_base(matrix)) is not None:
-            return self.scalar(make("det", inverse[0])) ** -inverse[1]
-        if matrix.op == "mul" and all(part.shape in ((), matrix.shape) for part in matrix.args):
-            order = self.scalar(matrix.shape[0])
-            numbers = (self.scalar(part) ** order for part in matrix.args if not part.shape)
-            return mul(*numbers, *(self.scalar(make("det", m)) for m in matrix.args if m.shape))
-        if small := self.products.small_part(matrix):
-            scale, ratio, root = small
-            size = step("log_det_squares", step("singular_values", root), self.known.step(ratio))
-        elif rest := self._beside_identity(matrix):
-            size = step("log_det_values", step("eigenvalues", self.matrix(rest)))
-        elif triangle := self.products.triangle(matrix):
-            scale, size = triangle[0], step("log_det_triangle", triangle[1])
-        else:
-            parts = step("slogdet", self.matrix(matrix))
-            size = step("second", parts)
-            if not self.structure.is_semidefinite(matrix):
-                sign = self._quantity(tree, step("first", parts), "sign")
-                modulus = apply("abs", sign)
-                self.known.assume(node("le", modulus, 1), node("le", 1, 2 * modulus))
-        logarithm = self.known.of(size, "log_det")
-        self.known.assume(node("lt", apply("abs", logarithm), 10**6))
-        self.known.assume(*[node("le", 0, logarithm)] * bool(small))
-        return sign * scale ** self.scalar(matrix.shape[0]) * apply("exp", logarithm)
-
-    def _beside_identity(self, matrix: Node) -> Node | None:
-        """Return S, if a matrix is I + S and S is semidefinite."""
-        others = [term for term in matrix.args if term.op != "identity"]
-        is_shifted = matrix.op == "add" and len(others) == len(matrix.args) - 1
-        rest = build.add(*others) if is_shifted else None
-        return rest if rest and self.structure.is_semidefinite(rest) else None
+            return self.quantity(make("trace", tree), source, name)
+        return self.quantity(make("entry", tree, row, column), source, name)
 
     # Matrices
 
@@ -428,7 +378,7 @@ class Lowering:
 
     def _repeated(self, tree: Node) -> Step:
         body, symbol, first, last = tree.args
-        with self._running(tree, symbol, first, last) as index:
+        with self.running(tree, symbol, first, last) as index:
             if not body.shape:
                 return step("stack", step("terms", self._factor(body), index))
             each = self.matrix(body)

@@ -14,7 +14,7 @@ from mdlsym.codegen.arrays.steps import Step, step
 from mdlsym.codegen.arrays.structure import Structure, inverse_base
 from mdlsym.codegen.ir.expr import HALF, ONE, ZERO, Expr, apply, mul
 from mdlsym.formula.build import make
-from mdlsym.formula.tree import Node
+from mdlsym.formula.tree import Node, contains
 
 
 @dataclass(frozen=True)
@@ -127,6 +127,8 @@ class Products:
 
     def triangle(self, tree: Node) -> tuple[Expr, Step] | None:
         """Write a matrix as a scalar times R^H R, with R upper triangular."""
+        if contains(tree, "re", "hadamard") and (root := self._entrywise_root(tree)):
+            return root[0], step("second", step("qr", root[1]))
         blocks = self.roots(tree) or []
         links = [link for block in blocks for link in block.links]
         if len(links) == len(blocks) == 1 and links[0] == Link(links[0].matrix):
@@ -144,6 +146,26 @@ class Products:
         parts = [step("rows", q, rows[k], *rows[:k]) for k in range(len(rows))] if rows[1:] else [q]
         self._blocks[r] = list(zip(blocks, parts, strict=True))
         return scale, r
+
+    def _entrywise_root(self, tree: Node, *, is_inner: bool = False) -> tuple[Expr, Step] | None:
+        """Write real parts and Hadamard products of Gram matrices as a scalar times F^H F.
+
+        A Fisher matrix is such a product, and forming it would square its condition number.
+        """
+        op, arrays = tree.op, [arg for arg in tree.args if arg.shape]
+        if op not in ("re", "hadamard", "transpose", "conj", "mul") or (op == "mul" and arrays[1:]):
+            chain = self.chain(tree)
+            root = self.squares(chain.links) if is_inner else None
+            return (chain.scale, root) if root and self.known.is_positive(chain.scale) else None
+        is_inner |= op in ("re", "hadamard")
+        parts = [found for one in arrays if (found := self._entrywise_root(one, is_inner=is_inner))]
+        scale = mul(*(s for s, _ in parts), *(self.scalar(x) for x in tree.args if not x.shape))
+        if len(parts) < len(arrays) or not self.known.is_positive(scale):
+            return None
+        root = reduce(lambda a, b: step("khatri_rao", a, b), (root for _, root in parts))
+        if op == "re":
+            return scale, self.stacked([step("re", root), step("im", root)])
+        return scale, step("conj", root) if op in ("transpose", "conj") else root
 
     def _is_regularised(self, tree: Node) -> bool:
         """Tell whether a semidefinite sum has a positive multiple of a definite matrix in it."""

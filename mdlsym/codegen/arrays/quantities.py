@@ -10,7 +10,7 @@ from mdlsym.codegen.arrays.steps import Formula, Role, Step, free_indices, numbe
 from mdlsym.codegen.ir.expr import ONE, Expr, node, power_of_two, variable, variables
 from mdlsym.codegen.ir.spelling import spell
 from mdlsym.codegen.measure.model import Array, Model
-from mdlsym.codegen.measure.sampling import Domain, Sampler
+from mdlsym.codegen.measure.sampling import Domain, HardPoints
 from mdlsym.errors import InputError
 
 LONGEST = 2**30
@@ -108,7 +108,7 @@ def _within(conditions: Iterable[Expr], names: frozenset[str]) -> list[Expr]:
 def _sampled(expr: Expr, domain: Domain) -> Array:
     formula = spell(expr)
     try:
-        points = Sampler(domain).draw(formula, 150)
+        points = HardPoints(domain).draw(formula, 150)
     except InputError:
         return np.array([[1.0, -1.0], [np.inf, -np.inf]])
     values = Model(points, len(next(iter(points.values()), [0]))).wide(formula)

@@ -1,6 +1,6 @@
 """Draw points that cover a declared domain, crowding where formulas break.
 
-Each variable in turn is drawn at a random magnitude or beside a landmark: a bound of the domain,
+Each variable in turn is drawn at a random magnitude or beside a critical value: a domain bound,
 another variable, a zero of a sum, or a value that puts a function's argument somewhere notable.
 Only exact operations are used, so every machine draws the same points.
 """
@@ -86,7 +86,7 @@ def _is_linear(expr: Expr, unknown: Expr) -> bool:
     return expr is unknown or (fits and all(_is_linear(arg, unknown) for arg in holding))
 
 
-def _landmarks(roots: Sequence[Expr]) -> Iterator[tuple[Expr, str]]:
+def _critical_values(roots: Sequence[Expr]) -> Iterator[tuple[Expr, str]]:
     """Yield quantities, each with the kind of value that is worth giving it."""
     for expr in walk(*roots):
         if expr.op in COMPARISONS:
@@ -117,7 +117,7 @@ def _landmarks(roots: Sequence[Expr]) -> Iterator[tuple[Expr, str]]:
             yield expr.args[-1], "one"
 
 
-class Sampler:
+class HardPoints:
     """A repeatable source of points."""
 
     def __init__(self, domain: Domain, seed: int = 0) -> None:
@@ -133,13 +133,13 @@ class Sampler:
             if part.op in ("sum", "product") and part.args[0].names | part.args[1].names
         ]
         conditions = [*self.domain.conditions, *limits]
-        landmarks = [*dict.fromkeys(_landmarks([expr, *self.domain.conditions]))]
+        critical_values = [*dict.fromkeys(_critical_values([expr, *self.domain.conditions]))]
         batches: list[Points] = []
         while variables and sum(len(b[variables[0]]) for b in batches) < count * 0.8:
             if len(batches) == 12:
                 break
             order = sorted(variables, key=lambda _: self.random()) if batches else variables
-            batches.append(self._batch(order, conditions, landmarks, count // 3 + 1))
+            batches.append(self._batch(order, conditions, critical_values, count // 3 + 1))
         points = {v: np.concatenate([batch[v] for batch in batches]) for v in variables}
         if any(not len(column) for column in points.values()):
             raise InputError(
@@ -152,18 +152,18 @@ class Sampler:
         self,
         order: Sequence[Expr],
         conditions: Sequence[Expr],
-        landmarks: Sequence[tuple[Expr, str]],
+        critical_values: Sequence[tuple[Expr, str]],
         count: int,
     ) -> Points:
         points: dict[Expr, Array] = {}
         spreads = np.array([self._pick(_SPREADS) for _ in range(count)])
-        has_gamma = any(kind == "gamma" for _, kind in landmarks)
+        has_gamma = any(kind == "gamma" for _, kind in critical_values)
         for unknown in order:
             known = {unknown.value, *(other.value for other in points)}
             due = [c for c in conditions if unknown.value in c.names and c.names <= known]
             aims = [
                 (solution, kind)
-                for quantity, kind in landmarks
+                for quantity, kind in critical_values
                 if unknown.value in quantity.names and quantity.names <= known
                 if (solution := solve(quantity, unknown, _TARGET)) is not None
             ]

@@ -50,7 +50,7 @@ def _bounded(value: Ball) -> float:
     return HOPELESS if isnan(number) else min(number, HOPELESS)
 
 
-class Site:
+class TroubleSpot:
     """Guides rewrites by the numbers at one point, and notes the facts that they lean on.
 
     ``measured`` gives the loss of those parts of the formula that have a stable form already.
@@ -117,7 +117,7 @@ class Site:
         return (int(self.loss(expr) / GOOD).bit_length() + 1) // 2, len(walk(expr))
 
     def loss(self, expr: Expr) -> float:
-        """Bound the relative error of evaluating an expression as it stands."""
+        """Narrowing the relative error of evaluating an expression as it stands."""
         if expr not in self._losses:
             loss = 0.0 if not expr.names or expr.op in LOGIC else self._own_loss(expr)
             if expr.names and expr.op not in LOGIC:
@@ -147,7 +147,8 @@ class Site:
         size = 0.0 if value.is_zero() else _bounded(abs(abs(value).log()))
         if size > 700 and op in _TAKEN_FROM_LOGARITHMS and base_and_degree(expr)[1] == 1:
             return size
-        if op in _BARE and size > 700:
+        last = self.value(expr.args[-1])  # a library's function sees it rounded to a double
+        if op in _BARE and (size > 700 or 0 < abs(last) < 1e-305):
             return HOPELESS
         error = self.library.error(op, *(nearest(self.value(arg)) for arg in expr.args))
         return min(max(error, 1), HOPELESS)

@@ -17,14 +17,14 @@ from mdlsym.codegen.ir.expr import (
     mul,
     terms,
 )
-from mdlsym.codegen.measure.trouble_spot import Site, at_most
+from mdlsym.codegen.measure.trouble_spot import TroubleSpot, at_most
 from mdlsym.codegen.rewrites.algebra import atoms, collect, distribute, factor, flatten
 from mdlsym.codegen.rewrites.series import nested, series
 
 _FAST = Fraction(2, 5)  # forty terms that fall by this ratio reach double precision
 
 
-def scaled(site: Site, expr: Expr) -> tuple[Expr, Expr]:
+def scaled(spot: TroubleSpot, expr: Expr) -> tuple[Expr, Expr]:
     """Write an expression as ``factor * exp(exponent)``, with all its growth in the exponent."""
     if not expr.args or not expr.names:
         return expr, ZERO
@@ -33,102 +33,102 @@ def scaled(site: Site, expr: Expr) -> tuple[Expr, Expr]:
         case "exp":
             return ONE, u
         case "mul":
-            parts = [scaled(site, part) for part in expr.args]
+            parts = [scaled(spot, part) for part in expr.args]
             return mul(*(part for part, _ in parts)), flatten(add(*(log for _, log in parts)))
         case "add":
-            parts = [scaled(site, part) for part in expr.args]
-            largest = max(expr.args, key=lambda term: site.ratio(term, expr))
+            parts = [scaled(spot, part) for part in expr.args]
+            largest = max(expr.args, key=lambda term: spot.ratio(term, expr))
             top = parts[expr.args.index(largest)][1]
-            if site.ratio(top) > 1:
+            if spot.ratio(top) > 1:
                 for _, log in parts:
-                    site.above(site.tidy(top - log))
-                return add(*(p * apply("exp", site.tidy(log - top)) for p, log in parts)), top
+                    spot.above(spot.tidy(top - log))
+                return add(*(p * apply("exp", spot.tidy(log - top)) for p, log in parts)), top
         case "pow" if u.op == "number" and abs(u.value) <= 16:
-            part, log = scaled(site, expr.args[0])
+            part, log = scaled(spot, expr.args[0])
             if u.field == "integer" or not log.is_complex:
                 return part**u, u * log
-        case "pow" if expr.args[0].is_complex or site.above(expr.args[0]):
-            return ONE, u * logarithm(site, expr.args[0], whole=True)
+        case "pow" if expr.args[0].is_complex or spot.above(expr.args[0]):
+            return ONE, u * logarithm(spot, expr.args[0], whole=True)
         case "pow" if u.field == "integer":
-            return (-ONE) ** u, u * logarithm(site, -expr.args[0], whole=True)
-        case "gamma" if site.above(u):
+            return (-ONE) ** u, u * logarithm(spot, -expr.args[0], whole=True)
+        case "gamma" if spot.above(u):
             return ONE, apply("lgamma", u)
-        case "erfc" if not u.is_complex and not site.library.lacks("erfcx") and site.above(u, 1):
+        case "erfc" if not u.is_complex and not spot.library.lacks("erfcx") and spot.above(u, 1):
             return apply("erfcx", u), -(u**2)
-        case "erfc" if not u.is_complex and site.above(u, 6):
+        case "erfc" if not u.is_complex and spot.above(u, 6):
             return series("erfc", 1 / u) / (u * PI**HALF), -(u**2)
-        case "sinh" | "cosh" if site.ratio(apply("re", u)) > 1:
-            sign = site.sign(u)
-            site.above(sign * u, 1)
+        case "sinh" | "cosh" if spot.ratio(apply("re", u)) > 1:
+            sign = spot.sign(u)
+            spot.above(sign * u, 1)
             other = apply("exp", -2 * sign * u)
             return ((1 + other) if expr.op == "cosh" else sign * (1 - other)) / 2, sign * u
-        case "expm1" if site.above(u, 1):
+        case "expm1" if spot.above(u, 1):
             return -apply("expm1", -u), u
-        case "expint" if expr.args[0].op == "number" and site.above(u, 64):
+        case "expint" if expr.args[0].op == "number" and spot.above(u, 64):
             return series("expint", 1 / u, expr.args[0].value) / u, -u
-        case "Ei" if not u.is_complex and site.small(1 / u, Fraction(1, 64)):
+        case "Ei" if not u.is_complex and spot.small(1 / u, Fraction(1, 64)):
             return series("expint", -1 / u, Fraction(1)) / u, u
-        case "gammaincc" if expr.args[0].op == "number" and site.above(u, 64):
+        case "gammaincc" if expr.args[0].op == "number" and spot.above(u, 64):
             a = expr.args[0]
             return series("expint", 1 / u, 1 - a.value) * u ** (a - 1) / apply("gamma", a), -u
-        case "gammainc" if site.note(valid := at_most(u / ((a := expr.args[0]) + 1), _FAST)):
+        case "gammainc" if spot.note(valid := at_most(u / ((a := expr.args[0]) + 1), _FAST)):
             total = nested(lambda k: u / (a + k), 40, valid)
             return total / a, a * apply("log", u) - u - apply("lgamma", a)
         case "beta_cdf":
             a, b, _ = expr.args
-            if site.note(valid := at_most(u * (1 + b / (a + 1)), _FAST)):
+            if spot.note(valid := at_most(u * (1 + b / (a + 1)), _FAST)):
                 total = nested(lambda k: u * (a + b + (k - 1)) / (a + k), 40, valid)
                 gammas = apply("lgamma", a + b) - apply("lgamma", a) - apply("lgamma", b)
                 return total / a, flatten(a * apply("log", u) + b * apply("log1p", -u) + gammas)
-        case "gammaincc" if tail := _far_tail(site, 1 - (a := expr.args[0]), u):
+        case "gammaincc" if tail := _far_tail(spot, 1 - (a := expr.args[0]), u):
             return tail, (a - 1) * apply("log", u) - u - apply("lgamma", a)
-        case "expint" if tail := _far_tail(site, expr.args[0], u):
+        case "expint" if tail := _far_tail(spot, expr.args[0], u):
             return tail / u, -u
         case "abs" if not u.is_complex:
-            return scaled(site, site.sign(u) * u)
+            return scaled(spot, spot.sign(u) * u)
         case "where":
-            return scaled(site, taken(site, expr))
+            return scaled(spot, taken(spot, expr))
     return expr, ZERO
 
 
-def _far_tail(site: Site, order: Expr, x: Expr) -> Expr | None:
+def _far_tail(spot: TroubleSpot, order: Expr, x: Expr) -> Expr | None:
     """Return x exp(x) E(x) of any order by its asymptotic series, if x is large enough."""
     for length, ratio in ((10, Fraction(1, 48)), (40, _FAST)):
-        if site.note(valid := at_most((apply("abs", order) + length) / x, ratio)):
+        if spot.note(valid := at_most((apply("abs", order) + length) / x, ratio)):
             return nested(lambda k: -flatten(order + (k - 1)) / x, length, valid)
     return None
 
 
-def taken(site: Site, branch: Expr) -> Expr:
+def taken(spot: TroubleSpot, branch: Expr) -> Expr:
     """Return the side of a branch that holds here, valid only under its condition."""
     condition, then, otherwise = branch.args
-    if site.note(condition):
+    if spot.note(condition):
         return then
-    site.note(apply("not", condition))
+    spot.note(apply("not", condition))
     return otherwise
 
 
-def logarithm(site: Site, expr: Expr, *, whole: bool = False) -> Expr:
+def logarithm(spot: TroubleSpot, expr: Expr, *, whole: bool = False) -> Expr:
     """Expand ``log(expr)`` into a sum; with ``whole``, the algebraic factors stay together."""
     if expr.is_complex:
         return apply("log", expr)
-    rest, exponent = scaled(site, expr)
+    rest, exponent = scaled(spot, expr)
     if whole:
         return exponent + apply("log", rest)
     logs = []
     for base, degree in map(base_and_degree, factors(rest)):
-        positive = site.sign(base) * base
-        inner = logarithm(site, positive) if base.op == "mul" else apply("log", positive)
+        positive = spot.sign(base) * base
+        inner = logarithm(spot, positive) if base.op == "mul" else apply("log", positive)
         logs.append(degree * inner)
     return flatten(add(exponent, *logs))
 
 
-def merge_exponentials(site: Site, expr: Expr) -> Expr:
-    rest, exponent = scaled(site, expr)
+def merge_exponentials(spot: TroubleSpot, expr: Expr) -> Expr:
+    rest, exponent = scaled(spot, expr)
     return rest * apply("exp", exponent)
 
 
-def gather_logarithms(site: Site, expr: Expr, *, by_monomial: bool) -> Expr:
+def gather_logarithms(spot: TroubleSpot, expr: Expr, *, by_monomial: bool) -> Expr:
     """Join the logarithms that have one multiplier, so that their arguments can cancel."""
     logs = [a for a in atoms(expr) if a.op in ("log", "log1p") and not a.is_complex]
     groups: dict[Expr, list[tuple[Fraction, Expr]]] = {}
@@ -151,9 +151,9 @@ def gather_logarithms(site: Site, expr: Expr, *, by_monomial: bool) -> Expr:
             others += [shared * scale * apply("log", argument) for scale, argument in members]
             continue
         product = mul(*(argument ** (scale / unit) for scale, argument in members))
-        log = apply("log", min(product, factor(product), key=site.rank))
-        if log.op == "log" and site.ratio(product - 1) < 0.5:
-            log = apply("log1p", site.tidy(product - 1))
-            site.small(log.args[0])
+        log = apply("log", min(product, factor(product), key=spot.rank))
+        if log.op == "log" and spot.ratio(product - 1) < 0.5:
+            log = apply("log1p", spot.tidy(product - 1))
+            spot.small(log.args[0])
         others.append(shared * unit * log)
     return collect(add(*others))

@@ -13,7 +13,7 @@ _NEGLIGIBLE = Fraction(1, 2**55)
 
 
 @dataclass(frozen=True)
-class Series:
+class TruncatedSeries:
     """The sum of ``coefficient(start + k) * u**(step * k)`` over k, for ``|u| <= radius``."""
 
     name: str
@@ -38,11 +38,11 @@ def series(name: str, argument: Expr, parameter: Fraction = Fraction(0)) -> Expr
     step, limit = _EXPANSIONS[name].step, Fraction(_EXPANSIONS[name].radius)
     if name in ("hankel", "expint", "binomial") and parameter:
         limit = min(limit, 1 / abs(parameter) ** (1 if name == "binomial" else 2))
-    return node("series", argument, value=Series(name, step, limit, parameter))
+    return node("series", argument, value=TruncatedSeries(name, step, limit, parameter))
 
 
 @cache
-def coefficients(of: Series) -> tuple[Fraction, ...]:
+def coefficients(of: TruncatedSeries) -> tuple[Fraction, ...]:
     """Return as many coefficients as double precision needs within the radius."""
     kept: list[Fraction] = []
     for k in range(_LENGTH):

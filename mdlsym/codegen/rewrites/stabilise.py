@@ -29,10 +29,10 @@ from mdlsym.codegen.library import Library
 from mdlsym.codegen.measure.accuracy import has_few_digits
 from mdlsym.codegen.measure.model import Array
 from mdlsym.codegen.measure.reference import Reference
-from mdlsym.codegen.measure.trouble_spot import Site, at_most
+from mdlsym.codegen.measure.trouble_spot import TroubleSpot, at_most
 from mdlsym.codegen.rewrites.algebra import atoms, is_function
 from mdlsym.codegen.rewrites.limits import limit
-from mdlsym.codegen.rewrites.search import Form, Search
+from mdlsym.codegen.rewrites.search import Candidate, Search
 
 _STEPS = 1500
 """The work allowed for one formula, counted in steps and sizes, so that no clock decides it."""
@@ -191,7 +191,7 @@ class Stabiliser:
                 rows.insert(1, rows.pop(rows.index(worst)))
         return suspect, queues
 
-    def _propose(self, part: Expr, row: int, required: bool) -> list[Form]:
+    def _propose(self, part: Expr, row: int, required: bool) -> list[Candidate]:
         point = self.reference.points[row]
         edited = {edit.part for edit in self.edits} & set(walk(*part.args))
 
@@ -203,17 +203,17 @@ class Stabiliser:
 
         steps = 50 if required else 12 if any(map(is_function, atoms(part))) else 1
         with ctx.workprec(point.precision + 200):
-            search = Search(Site(point, measured, self.library), steps)
+            search = Search(TroubleSpot(point, measured, self.library), steps)
             form = search.improve(part)
-            value = limit(search.site, form.expr)
-            on_edge = self._on_edge(search, part, row) if search.site.loss(form.expr) > 1e9 else []
+            value = limit(search.spot, form.expr)
+            on_edge = self._on_edge(search, part, row) if search.spot.loss(form.expr) > 1e9 else []
         self.steps += search.steps + search.work // 12 + 1
         if any(piece.op == "series" for piece in walk(form.expr)):
             form = replace(form, label="series")
         forms = [form, *on_edge] if form.expr is not part else on_edge
-        return [*forms, Form(value, form.facts, "limit")] if value else forms
+        return [*forms, Candidate(value, form.facts, "limit")] if value else forms
 
-    def _on_edge(self, search: Search, part: Expr, row: int) -> list[Form]:
+    def _on_edge(self, search: Search, part: Expr, row: int) -> list[Candidate]:
         """Put in the variables that are exactly 0 or 1, where a general form may hold 0 log 0."""
         point = self.reference.points[row]
         edges = {v: lift(int(x.real)) for v, x in point.coordinates.items() if x in (0, 1)}
@@ -223,10 +223,10 @@ class Stabiliser:
         search.most_steps += search.steps
         form = search.improve(substitute(part, edges))
         valid = every(node("eq", v, x) for v, x in edges.items())
-        return [Form(node("within", form.expr, valid), form.facts, "edge")]
+        return [Candidate(node("within", form.expr, valid), form.facts, "edge")]
 
     def _place(
-        self, part: Expr, form: Form, row: int, place: int, suspect: Array, required: bool
+        self, part: Expr, form: Candidate, row: int, place: int, suspect: Array, required: bool
     ) -> Iterator[tuple[int, list[Edit]]]:
         """Find the conditions under which a form helps; yield the new edits with their cost.
 

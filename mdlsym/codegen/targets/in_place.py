@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from mdlsym.codegen.ir.expr import Expr
 
 ARITHMETIC = ("+", "-", "*", "/", "neg")
-_NAMES = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide"}
+NAMES = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide"}
 
 
 def in_place(
@@ -27,7 +27,7 @@ def in_place(
             operands = operands[::-1] if operands[1][1] else operands
         (left, left_is_dead), (right, right_is_dead) = operands
         if step is steps[-1] and out:
-            return lines, f"np.{_NAMES[op]}({left}, {right}, {out})"
+            return lines, f"np.{NAMES[op]}({left}, {right}, {out})"
         if left_is_dead:
             held[step] = left
             lines.append(f"{left} {op}= {right}")

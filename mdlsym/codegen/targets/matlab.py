@@ -103,7 +103,7 @@ class MatlabArrays(ArrayWriter):
         **{f"norm {kind}": f"norm({{0}}, {kind})" for kind in ("1", "2")},
         **{f"norm {kind}": f"norm({{0}}, '{kind}')" for kind in ("inf", "fro")},
         **{op: f"{op}({{all}})" for op in ("zeros", "ones", "conj", "trace", "rank", "pinv")},
-        **{op: f"{op}({{all}})" for op in ("kron", "min", "max", "residual")},
+        **{op: f"{op}({{all}})" for op in ("kron", "min", "max", "residual", "khatri_rao")},
     }
 
     def read_arguments(self, sizes: Mapping[Node, list[tuple[str, int]]]) -> None:

@@ -208,6 +208,12 @@ function factors = sorted_qr(matrix)
     factors = {q(1:m, :), r};
 end
 """,
+    "khatri_rao": """
+function value = khatri_rao(a, b)
+    n = size(a, 2);
+    value = reshape(reshape(a, [], 1, n) .* reshape(b, 1, [], n), [], n);
+end
+""",
     "block_rows": """
 function value = block_rows(matrix, block, varargin)
     start = sum(cellfun(@(other) size(other, 1), varargin));

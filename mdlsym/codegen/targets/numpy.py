@@ -9,13 +9,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from mdlsym.catalogue import PRIMITIVES
 from mdlsym.codegen.ir.expr import LOGIC, Expr, node, walk
 from mdlsym.codegen.ir.lowering import literal, lower
 from mdlsym.codegen.kernel import Kernel
 from mdlsym.codegen.library import NUMPY
 from mdlsym.codegen.measure.model import Array
 from mdlsym.codegen.targets.base import Function, Text, indented
-from mdlsym.codegen.targets.in_place import ARITHMETIC, in_place
+from mdlsym.codegen.targets.in_place import ARITHMETIC, NAMES, in_place
 from mdlsym.codegen.targets.numpy_helpers import HELPERS
 from mdlsym.codegen.targets.python import PythonPrinter, signature
 
@@ -31,6 +32,18 @@ def _is_long_arithmetic(direct: Expr) -> bool:
 def _fills_the_result(direct: Expr) -> bool:
     """Tell whether a function is one run of arithmetic, whose last step can write the result."""
     return _is_long_arithmetic(direct) and all(p.op in ARITHMETIC for p in walk(direct) if p.args)
+
+
+def _into_results(values: Expr) -> Expr:
+    """Let the last step of each of several values write to its result, which spares a copy."""
+    inner = {arg for part in walk(*values.args) for arg in part.args}
+    steps = (
+        node("into", *value.args, value=(NAMES[value.op], k))
+        if value.op in NAMES and value not in inner
+        else value
+        for k, value in enumerate(values.args)
+    )
+    return node("tuple", *steps)
 
 
 def _alternatives(test: Expr) -> list[Expr]:
@@ -108,14 +121,19 @@ class NumpyPrinter(PythonPrinter):
     def define(self, name: str, names: dict[Expr, str], result: Expr, body: list[str]) -> list[str]:
         if result is not self.filled:
             return super().define(name, names, result, body)
-        parameters = [*(f"{own}: Any" for own in names.values()), "out: Any = None"]
+        nowhere = f"(None,) * {len(result.args)}" if result.op == "tuple" else "None"
+        parameters = [*(f"{own}: Any" for own in names.values()), f"out: Any = {nowhere}"]
         return [*signature(name, parameters, "Any"), *indented(body)]
 
     def function(self, name: str, variables: Sequence[Expr], result: Expr) -> list[str]:
-        self.filled = result if self.lazy and _fills_the_result(result) else None
+        filled = self.filled
+        if self.lazy and result.op == "tuple":
+            result = _into_results(result)
+        fills = result.op == "tuple" or _fills_the_result(result)
+        self.filled = result if self.lazy and fills else None
         outer, self.reuses = self.reuses, self.lazy and _is_long_arithmetic(result)
         lines = super().function(name, variables, result)
-        self.reuses, self.filled = outer, None
+        self.reuses, self.filled = outer, filled
         return lines
 
     def block(self, root: Expr, outer: dict[Expr, str], target: str | None) -> list[str]:
@@ -130,7 +148,18 @@ class NumpyPrinter(PythonPrinter):
         )
         return ["# In place, to allocate less.", *lines, self.finish(target, result)]
 
+    def branch(
+        self, expr: Expr, condition: str, names: dict[Expr, str], target: str | None
+    ) -> list[str]:
+        (line,) = super().branch(expr, condition, names, target)
+        steps = (step for side in expr.args[1:] for step in self.region(side, names))
+        is_costly = any(step.op in PRIMITIVES and PRIMITIVES[step.op].error for step in steps)
+        return [f"{line[:-1]}, costly=True)" if is_costly else line]
+
     def expression(self, expr: Expr, operands: list[Text]) -> Text:
+        if expr.op == "into":
+            (name, place), ((left, _), (right, _)) = expr.value, operands
+            return f"np.{name}({left}, {right}, out[{place}])", 9
         code, level = super().expression(expr, operands)
         if (
             self.limit

@@ -90,15 +90,16 @@ def _evaluate_all(direct: Any, wide: Any, outside: Any, kinds: str, *args: Any) 
     shape = np.broadcast_shapes(*(arg.shape for arg in args))
     results = [np.empty(shape, kind) for kind in kinds]
     for part, block in _in_blocks(shape, args, False) if shape else [(..., args)]:
-        for result, value in zip(results, _in_doubles(direct, wide, block), strict=True):
-            result[part] = value
+        outs = [result[part] for result in results]
+        for out, value in zip(outs, _in_doubles(direct, wide, block, outs), strict=True):
+            out[...] = value
         if outside and np.count_nonzero(is_outside := outside(*block)):
             for result in results:
                 np.copyto(result[part], np.nan, where=is_outside)
     return tuple(result[()] for result in results)
 ''',
     "_branch": '''
-def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
+def _branch(condition: Any, then: Any, otherwise: Any, *args: Any, costly: bool = False) -> Any:
     """Evaluate the form that most points take, and the other where it is needed."""
     taken = np.count_nonzero(condition) if condition.ndim else int(condition)
     if taken in (0, condition.size):
@@ -109,6 +110,12 @@ def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
     mask, *flat = (_spread(arg, shape).ravel() if arg.ndim else arg for arg in (condition, *args))
     (rows,) = mask.nonzero()
     few = then(*(arg.take(rows) if arg.ndim else arg for arg in flat))
+    if costly and 64 * len(rows) > mask.size:  # worth sorting the points
+        (others,) = (~mask).nonzero()
+        most = otherwise(*(arg.take(others) if arg.ndim else arg for arg in flat))
+        result = np.empty(mask.size, np.result_type(few, most))
+        result[rows], result[others] = few, most
+        return result.reshape(shape)
     try:
         most = otherwise(*args)
     except FloatingPointError:  # perhaps only at the points that it does not serve
@@ -132,7 +139,7 @@ def _polynomial(x: Any, *coefficients: float) -> Any:
 def _in_range(value: Any) -> Any:
     """Signal overflow and underflow, which SciPy's functions do not."""
     size = abs(value)
-    low, high = (size.min(), size.max()) if size.ndim else (size, size)
+    low, high = (size.item(size.argmin()), size.item(size.argmax())) if size.ndim else (size, size)
     if not 2.3e-308 < low <= high < np.inf:
         raise FloatingPointError
     return value

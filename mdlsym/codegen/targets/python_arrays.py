@@ -67,7 +67,7 @@ class PythonArrays(ArrayWriter):
         **{op: f"_{op}({{0}})" for op in ("argmax", "level", "exponents", "compensated")},
         **{op: f"_{op}({{0}})" for op in ("conj", "squares")},
         **{op: f"_{op}({{0}}, {{1}})" for op in ("pick", "others", "matmul", "solve", "kron")},
-        **{op: f"_{op}({{all}})" for op in ("cholesky", "qr", "rows", "residual")},
+        **{op: f"_{op}({{all}})" for op in ("cholesky", "qr", "rows", "residual", "khatri_rao")},
     }
 
     def results(self) -> list[str]:
@@ -132,6 +132,11 @@ def _size(name: str, *found: tuple[int, ...]) -> int:
 def _kron(a: Any, b: Any) -> Any:
     cells = a[..., :, None, :, None] * b[..., None, :, None, :]
     return cells.reshape(*cells.shape[:-4], a.shape[-2] * b.shape[-2], -1)
+""",
+    "_khatri_rao": """
+def _khatri_rao(a: Any, b: Any) -> Any:
+    cells = a[..., :, None, :] * b[..., None, :, :]
+    return cells.reshape(*cells.shape[:-3], -1, cells.shape[-1])
 """,
     "_blocks": """
 def _blocks(*rows: Any) -> Any:
