@@ -73,6 +73,13 @@ def test_values_and_gradients_are_right_at_the_hard_points(library, title):
     np.testing.assert_allclose(found, gradients, rtol=1e-12, atol=1e-6 * (title == "Gram matrix"))
 
 
+def test_nested_branches_see_whether_their_conditions_left_the_range():
+    latex, where = r"\frac{|a^H x|^2}{\|a\|^2 \|x\|^2}", ["a in C^n", "x in C^n"]
+    pytest.importorskip("torch")
+    function = load(SimpleNamespace(target="torch"), latex, where)
+    assert float(function([1e200, 0], [3e-200j, 4e-200])) == pytest.approx(0.36, rel=1e-12)
+
+
 def test_compiled_code_is_nan_outside_its_domain(library):
     function = library.jit(load(library, r"\sqrt{x + 1} - \sqrt{x}", ["x > 1"]))
     np.testing.assert_allclose(function(library.array([1e20, 0.5])), [5e-11, np.nan], rtol=1e-14)

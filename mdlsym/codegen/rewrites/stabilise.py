@@ -13,6 +13,7 @@ from math import inf
 import numpy as np
 from flint import ctx
 
+from mdlsym.catalogue import PRIMITIVES
 from mdlsym.codegen.ir.expr import (
     LOGIC,
     Expr,
@@ -275,8 +276,10 @@ class Stabiliser:
             return
         if not required and not self._is_cheap(part, form.expr, bool(edit.conditions)):
             return
+        # Beyond a narrower branch a special function may overflow, which is slower still.
+        is_special = any(p.op in PRIMITIVES and PRIMITIVES[p.op].error for p in walk(part))
         for narrow in map(self._plain, _narrower(edit, floors, facts) if edit.conditions else ()):
-            if costs(with_edit(narrow)).sum() <= total + _FOR_SPEED:
+            if costs(with_edit(narrow)).sum() <= total + _FOR_SPEED * (not is_special):
                 implied = [
                     floor
                     for floor in floors

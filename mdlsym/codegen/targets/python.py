@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from mdlsym.codegen.arrays.steps import Program
-from mdlsym.codegen.ir.expr import Expr, results
+from mdlsym.codegen.ir.expr import Expr, results, walk
 from mdlsym.codegen.kernel import Kernel
 from mdlsym.codegen.measure.accuracy import Sample
 from mdlsym.codegen.targets.base import (
@@ -195,6 +195,7 @@ class PythonPrinter(Printer):
     ) -> list[str]:
         sides = expr.args[1:]
         reached = {arg for side in sides for part in self.region(side, names) for arg in part.args}
+        reached |= {part for part in walk(*sides) if self.is_named(part)}
         inner = {part: name for part, name in names.items() if part in reached or part in sides}
         labels = (expr.value or "case", "otherwise")
         titles = [self.fresh(f"_{self.owner.strip('_')}_{label}", local=False) for label in labels]

@@ -241,7 +241,7 @@ def _excess_otherwise_2(c: Any, t1: Any, c_squared: Any) -> Any:
 
 
 def _excess_otherwise(c: Any, t1: Any, t2: Any, t3: Any, t4: Any, t5: Any, c_squared: Any) -> Any:
-    t6 = _branch(c < 0.00625, _excess_series_2, _excess_otherwise_2, c, t1, c_squared)
+    t6 = _branch(c < 0.00625, _excess_series_2, _excess_otherwise_2, c, t1, c_squared, costly=True)
     return t6 - 1.0
 
 
@@ -253,7 +253,7 @@ def _excess_direct(c: Any) -> Any:
     t5 = -t4
     c_squared = c * c
     return _branch(((abs(t2) < 0.25) & (abs(t3) < c / 8.0)) & (t5 > -0.75), _excess_series,
-        _excess_otherwise, c, t1, t2, t3, t4, t5, c_squared)
+        _excess_otherwise, c, t1, t2, t3, t4, t5, c_squared, costly=True)
 
 
 def _excess_wide(c: Any) -> Any:
@@ -796,7 +796,7 @@ def _evaluate(
     return result
 
 
-def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
+def _branch(condition: Any, then: Any, otherwise: Any, *args: Any, costly: bool = False) -> Any:
     """Evaluate the form that most points take, and the other where it is needed."""
     taken = np.count_nonzero(condition) if condition.ndim else int(condition)
     if taken in (0, condition.size):
@@ -807,6 +807,12 @@ def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
     mask, *flat = (_spread(arg, shape).ravel() if arg.ndim else arg for arg in (condition, *args))
     (rows,) = mask.nonzero()
     few = then(*(arg.take(rows) if arg.ndim else arg for arg in flat))
+    if costly and 64 * len(rows) > mask.size:  # worth sorting the points
+        (others,) = (~mask).nonzero()
+        most = otherwise(*(arg.take(others) if arg.ndim else arg for arg in flat))
+        result = np.empty(mask.size, np.result_type(few, most))
+        result[rows], result[others] = few, most
+        return result.reshape(shape)
     try:
         most = otherwise(*args)
     except FloatingPointError:  # perhaps only at the points that it does not serve
@@ -821,7 +827,7 @@ def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
 def _in_range(value: Any) -> Any:
     """Signal overflow and underflow, which SciPy's functions do not."""
     size = abs(value)
-    low, high = (size.min(), size.max()) if size.ndim else (size, size)
+    low, high = (size.item(size.argmin()), size.item(size.argmax())) if size.ndim else (size, size)
     if not 2.3e-308 < low <= high < np.inf:
         raise FloatingPointError
     return value

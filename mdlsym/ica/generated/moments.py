@@ -55,21 +55,25 @@ def _moments_otherwise(c: Any, c_squared: Any, t2: Any) -> Any:
     return c_squared * _in_range(special.gamma(2.0 / c)) / (t1 * t1)
 
 
-def _moments_direct(c: Any, gamma: Any) -> Any:
+def _moments_direct(c: Any, gamma: Any, out: Any = (None,) * 9) -> Any:
     t1 = 1.0 / ((gamma + 1.0) * (1.0 - gamma))
     c_squared = c * c
     t2 = 2.0 * c
-    t3 = _branch(c < 0.00625, _moments_series, _moments_otherwise, c, c_squared, t2)
+    t3 = _branch(c < 0.00625, _moments_series, _moments_otherwise, c, c_squared, t2, costly=True)
     gamma_squared = gamma * gamma
     t4 = c + 1.0
-    t5 = c - 1.0
-    t6 = -0.5 * (3.0 * c * gamma_squared + 2.0 - t2 - gamma_squared) * t1
-    t7 = 0.5 * (t2 + gamma_squared - c * gamma_squared) * t1
-    t8 = -0.5 * (3.0 * gamma_squared - 2.0) * t4 * t1
-    t9 = 0.5 * (2.0 - gamma_squared) * t4 * t1
-    t10 = -1.5 * gamma * t5 * t1 * t3
-    t11 = -0.5 * gamma * t5 * t1 * t3
-    return (t1 * t3, -gamma * t1 * t3, t9, t8, t6, t7, t10, t11, t5 * t1 * t3)
+    t5 = -0.5 * (3.0 * c * gamma_squared + 2.0 - t2 - gamma_squared)
+    t6 = 0.5 * (t2 + gamma_squared - c * gamma_squared)
+    t7 = c - 1.0
+    t8 = np.multiply(-0.5 * (3.0 * gamma_squared - 2.0) * t4, t1, out[3])
+    t9 = np.multiply(0.5 * (2.0 - gamma_squared) * t4, t1, out[2])
+    t10 = np.multiply(-1.5 * gamma * t7 * t1, t3, out[6])
+    t11 = np.multiply(-0.5 * gamma * t7 * t1, t3, out[7])
+    t12 = np.multiply(-gamma * t1, t3, out[1])
+    t13 = np.multiply(t7 * t1, t3, out[8])
+    t14 = np.multiply(t1, t3, out[0])
+    t15 = np.multiply(t5, t1, out[4])
+    return (t14, t12, t9, t8, t15, np.multiply(t6, t1, out[5]), t10, t11, t13)
 
 
 def _moments_wide(c: Any, gamma: Any) -> Any:
@@ -279,15 +283,16 @@ def _evaluate_all(direct: Any, wide: Any, outside: Any, kinds: str, *args: Any) 
     shape = np.broadcast_shapes(*(arg.shape for arg in args))
     results = [np.empty(shape, kind) for kind in kinds]
     for part, block in _in_blocks(shape, args, False) if shape else [(..., args)]:
-        for result, value in zip(results, _in_doubles(direct, wide, block), strict=True):
-            result[part] = value
+        outs = [result[part] for result in results]
+        for out, value in zip(outs, _in_doubles(direct, wide, block, outs), strict=True):
+            out[...] = value
         if outside and np.count_nonzero(is_outside := outside(*block)):
             for result in results:
                 np.copyto(result[part], np.nan, where=is_outside)
     return tuple(result[()] for result in results)
 
 
-def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
+def _branch(condition: Any, then: Any, otherwise: Any, *args: Any, costly: bool = False) -> Any:
     """Evaluate the form that most points take, and the other where it is needed."""
     taken = np.count_nonzero(condition) if condition.ndim else int(condition)
     if taken in (0, condition.size):
@@ -298,6 +303,12 @@ def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
     mask, *flat = (_spread(arg, shape).ravel() if arg.ndim else arg for arg in (condition, *args))
     (rows,) = mask.nonzero()
     few = then(*(arg.take(rows) if arg.ndim else arg for arg in flat))
+    if costly and 64 * len(rows) > mask.size:  # worth sorting the points
+        (others,) = (~mask).nonzero()
+        most = otherwise(*(arg.take(others) if arg.ndim else arg for arg in flat))
+        result = np.empty(mask.size, np.result_type(few, most))
+        result[rows], result[others] = few, most
+        return result.reshape(shape)
     try:
         most = otherwise(*args)
     except FloatingPointError:  # perhaps only at the points that it does not serve
@@ -312,7 +323,7 @@ def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
 def _in_range(value: Any) -> Any:
     """Signal overflow and underflow, which SciPy's functions do not."""
     size = abs(value)
-    low, high = (size.min(), size.max()) if size.ndim else (size, size)
+    low, high = (size.item(size.argmin()), size.item(size.argmax())) if size.ndim else (size, size)
     if not 2.3e-308 < low <= high < np.inf:
         raise FloatingPointError
     return value

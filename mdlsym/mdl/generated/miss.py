@@ -263,7 +263,7 @@ def _evaluate(
 def _in_range(value: Any) -> Any:
     """Signal overflow and underflow, which SciPy's functions do not."""
     size = abs(value)
-    low, high = (size.min(), size.max()) if size.ndim else (size, size)
+    low, high = (size.item(size.argmin()), size.item(size.argmax())) if size.ndim else (size, size)
     if not 2.3e-308 < low <= high < np.inf:
         raise FloatingPointError
     return value

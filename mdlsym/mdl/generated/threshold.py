@@ -250,7 +250,7 @@ def _evaluate(
     return result
 
 
-def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
+def _branch(condition: Any, then: Any, otherwise: Any, *args: Any, costly: bool = False) -> Any:
     """Evaluate the form that most points take, and the other where it is needed."""
     taken = np.count_nonzero(condition) if condition.ndim else int(condition)
     if taken in (0, condition.size):
@@ -261,6 +261,12 @@ def _branch(condition: Any, then: Any, otherwise: Any, *args: Any) -> Any:
     mask, *flat = (_spread(arg, shape).ravel() if arg.ndim else arg for arg in (condition, *args))
     (rows,) = mask.nonzero()
     few = then(*(arg.take(rows) if arg.ndim else arg for arg in flat))
+    if costly and 64 * len(rows) > mask.size:  # worth sorting the points
+        (others,) = (~mask).nonzero()
+        most = otherwise(*(arg.take(others) if arg.ndim else arg for arg in flat))
+        result = np.empty(mask.size, np.result_type(few, most))
+        result[rows], result[others] = few, most
+        return result.reshape(shape)
     try:
         most = otherwise(*args)
     except FloatingPointError:  # perhaps only at the points that it does not serve
