@@ -13,7 +13,6 @@ from math import inf
 import numpy as np
 from flint import ctx
 
-from mdlsym.catalogue import PRIMITIVES
 from mdlsym.codegen.ir.expr import (
     LOGIC,
     Expr,
@@ -26,6 +25,7 @@ from mdlsym.codegen.ir.expr import (
     transform,
     walk,
 )
+from mdlsym.codegen.ir.lowering import lower
 from mdlsym.codegen.library import Library
 from mdlsym.codegen.measure.accuracy import has_few_digits
 from mdlsym.codegen.measure.model import Array
@@ -243,6 +243,11 @@ class Stabiliser:
             local = reference.local_errors(realise(part, edits), part)
             return np.where(suspect, _bits(local, 2.0**-46), 0) + self._costs(edits)
 
+        def lost(edit: Edit) -> int:
+            """Count the points that doubles lose, and so send to the slow wide version."""
+            direct = lower(realise(self.formula, with_edit(edit)))
+            return int((reference.errors(direct, wide=False) > 0.1).sum())
+
         def holds(conditions: Sequence[Expr]) -> Array:
             masks = [reference.model.wide(realise(c, below)) for c in conditions]
             return np.asarray(np.all([np.ones(len(suspect), bool), *masks], axis=0))
@@ -276,10 +281,8 @@ class Stabiliser:
             return
         if not required and not self._is_cheap(part, form.expr, bool(edit.conditions)):
             return
-        # Beyond a narrower branch a special function may overflow, which is slower still.
-        is_special = any(p.op in PRIMITIVES and PRIMITIVES[p.op].error for p in walk(part))
         for narrow in map(self._plain, _narrower(edit, floors, facts) if edit.conditions else ()):
-            if costs(with_edit(narrow)).sum() <= total + _FOR_SPEED * (not is_special):
+            if costs(with_edit(narrow)).sum() <= total + _FOR_SPEED and lost(narrow) <= lost(edit):
                 implied = [
                     floor
                     for floor in floors

@@ -38,7 +38,7 @@ def log_pdf(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> NDArr
         \gamma} \Gamma^{2}\left(\frac{1}{c}\right)}\right)
     Domain: x \in \mathbb{R}; y \in \mathbb{R}; c \in \mathbb{R}; \gamma \in \mathbb{R}; c >
         0; 0 \leq \gamma; \gamma < 1. The caller checks it.
-    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1168
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1174
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_log_pdf_direct, _log_pdf_wide, None, np.float64,
@@ -125,102 +125,98 @@ def _log_alpha_wide(c: Any) -> Any:
     return _narrow(_select(t14, _wide_add(t11, t12), _wide_log(t13)))
 
 
-def _log_pdf_series(c: Any, t1: Any, t3: Any, t4: Any, t7: Any) -> Any:
+def _log_pdf_series(c: Any, t2: Any, t4: Any, t5: Any, t8: Any) -> Any:
     c_squared = c * c
-    t2 = _polynomial(0.25 * c_squared, 0.0008417508417508417, -0.0005952380952380953,
+    t1 = _polynomial(0.25 * c_squared, 0.0008417508417508417, -0.0005952380952380953,
         0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
-    t5 = 0.5 * np.log(0.07957747154594767 / c) + 0.5 * c * t2
+    t3 = 0.5 * np.log(0.07957747154594767 / c) + 0.5 * c * t1
     t6 = _polynomial(c_squared, 0.0008417508417508417, -0.0005952380952380953,
         0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
-    return np.log(t4 * np.exp(t5 + 1.3862943611198906 / c - 2.0 * c * t6) / t7)
+    return np.log(t5 * np.exp(t3 + 1.3862943611198906 / c - 2.0 * c * t6) / t8)
 
 
-def _log_pdf_otherwise(c: Any, t1: Any, t3: Any, t4: Any, t7: Any) -> Any:
-    t2 = _in_range(special.gamma(t3))
-    return np.log(t4 * _in_range(special.gamma(t1)) / (t7 * (t2 * t2)))
+def _log_pdf_otherwise(c: Any, t2: Any, t4: Any, t5: Any, t8: Any) -> Any:
+    t1 = _in_range(special.gamma(t4))
+    return np.log(t5 * _in_range(special.gamma(t2)) / (t8 * (t1 * t1)))
 
 
-def _log_pdf_series_2(c: Any, t1: Any, t3: Any, t8: Any, t9: Any) -> Any:
+def _log_pdf_series_2(c: Any, t2: Any, t4: Any, t9: Any, t10: Any) -> Any:
     c_squared = c * c
-    t2 = _polynomial(0.25 * c_squared, -0.0019175269175269176, 0.0008417508417508417,
-        -0.0005952380952380953, 0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
-    t4 = np.log(4.0 / (c * t8)) + 0.5 * c * np.log(0.5 * (t9 * t9))
-    t5 = _polynomial(c_squared, -0.0019175269175269176, 0.0008417508417508417,
-        -0.0005952380952380953, 0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
-    return -np.expm1(t4 + 0.5 * c_squared * t2 - c_squared * t5 - 1.0) * t8
+    t1 = _polynomial(0.25 * c_squared, 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
+    t3 = np.log(4.0 / (c * t9)) + 0.5 * c * np.log(0.5 * (t10 * t10))
+    t5 = _polynomial(c_squared, 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
+    return -np.expm1(t3 + 0.5 * c_squared * t1 - c_squared * t5 - 1.0) * t9
 
 
-def _log_pdf_otherwise_2(c: Any, t1: Any, t3: Any, t8: Any, t9: Any) -> Any:
-    t2 = t9 * _in_range(special.gamma(t1)) / _in_range(special.gamma(t3))
-    return t8 - t2 ** c
+def _log_pdf_otherwise_2(c: Any, t2: Any, t4: Any, t9: Any, t10: Any) -> Any:
+    t1 = t10 * _in_range(special.gamma(t2)) / _in_range(special.gamma(t4))
+    return t9 - t1 ** c
 
 
 def _log_pdf_direct(x: Any, y: Any, c: Any, gamma: Any) -> Any:
-    t1 = 2.0 / c
-    t2 = special.gammaln(t1)
-    t3 = 1.0 / c
-    t4 = 0.3183098861837907 * c
-    t5 = gamma + 1.0
-    t6 = 1.0 - gamma
-    t7 = np.sqrt(t5) * np.sqrt(t6)
-    t8 = _branch((c < 0.025) & (abs(t2 - 2.0 * special.gammaln(t3)) < abs(t2) / 8.0),
-        _log_pdf_series, _log_pdf_otherwise, c, t1, t3, t4, t7, costly=True)
-    t9 = x * x / t5 + y * y / t6
-    return _branch(c < 0.05, _log_pdf_series_2, _log_pdf_otherwise_2, c, t1, t3, t8, t9,
-        costly=True)
+    t1 = c < 0.025
+    t2 = 2.0 / c
+    t3 = special.gammaln(t2)
+    t4 = 1.0 / c
+    t5 = 0.3183098861837907 * c
+    t6 = gamma + 1.0
+    t7 = 1.0 - gamma
+    t8 = np.sqrt(t6) * np.sqrt(t7)
+    t9 = _branch(t1 & (abs(t3 - 2.0 * special.gammaln(t4)) < abs(t3) / 8.0), _log_pdf_series,
+        _log_pdf_otherwise, c, t2, t4, t5, t8, costly=True)
+    t10 = x * x / t6 + y * y / t7
+    return _branch(t1, _log_pdf_series_2, _log_pdf_otherwise_2, c, t2, t4, t9, t10, costly=True)
 
 
 def _log_pdf_wide(x: Any, y: Any, c: Any, gamma: Any) -> Any:
+    t1 = c < 0.025
     c_wide = _widen(c)
-    t1 = _widen(2.0)
-    t2 = _wide_divide(t1, c_wide)
-    t3 = _wide_lgamma(t2)
-    t4 = _widen(1.0)
-    t5 = _wide_divide(t4, c_wide)
-    t6 = _wide_abs(_wide_subtract(t3, _wide_multiply(t1, _wide_lgamma(t5))))
-    t7 = _wide_subtract(t6, _wide_divide(_wide_abs(t3), _widen(8.0)))[0]
-    t8 = _wide_multiply(_widen(0.3183098861837907), c_wide)
-    t9 = _widen(0.5)
-    t10 = _wide_log(_wide_divide(_widen(0.07957747154594767), c_wide))
-    t11 = _wide_multiply(t9, c_wide)
-    t12 = _wide_multiply(c_wide, c_wide)
-    t13 = _narrow(_wide_multiply(_widen(0.25), t12))
-    t14 = _polynomial(t13, 0.0008417508417508417, -0.0005952380952380953,
+    t2 = _widen(2.0)
+    t3 = _wide_divide(t2, c_wide)
+    t4 = _wide_lgamma(t3)
+    t5 = _widen(1.0)
+    t6 = _wide_divide(t5, c_wide)
+    t7 = _wide_abs(_wide_subtract(t4, _wide_multiply(t2, _wide_lgamma(t6))))
+    t8 = _wide_subtract(t7, _wide_divide(_wide_abs(t4), _widen(8.0)))[0]
+    t9 = _wide_multiply(_widen(0.3183098861837907), c_wide)
+    t10 = _widen(0.5)
+    t11 = _wide_log(_wide_divide(_widen(0.07957747154594767), c_wide))
+    t12 = _wide_multiply(t10, c_wide)
+    t13 = _wide_multiply(c_wide, c_wide)
+    t14 = _narrow(_wide_multiply(_widen(0.25), t13))
+    t15 = _polynomial(t14, 0.0008417508417508417, -0.0005952380952380953,
         0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
-    t15 = _wide_add(_wide_multiply(t9, t10), _wide_multiply(t11, _widen(t14)))
-    t16 = _narrow(t12)
-    t17 = _polynomial(t16, 0.0008417508417508417, -0.0005952380952380953,
+    t16 = _widen(t15)
+    t17 = _wide_add(_wide_multiply(t10, t11), _wide_multiply(t12, t16))
+    t18 = _polynomial(_narrow(t13), 0.0008417508417508417, -0.0005952380952380953,
         0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
-    t18 = _wide_add(t15, _wide_divide(_widen(1.3862943611198906), c_wide))
-    t19 = _wide_multiply(_wide_multiply(t1, c_wide), _widen(t17))
+    t19 = _widen(t18)
+    t20 = _wide_add(t17, _wide_divide(_widen(1.3862943611198906), c_wide))
+    t21 = _wide_subtract(t20, _wide_multiply(_wide_multiply(t2, c_wide), t19))
     gamma_wide = _widen(gamma)
-    t20 = _wide_add(gamma_wide, t4)
-    t21 = _wide_subtract(t4, gamma_wide)
-    t22 = _wide_multiply(_wide_sqrt(t20), _wide_sqrt(t21))
-    t23 = _wide_multiply(t8, _wide_exp(_wide_subtract(t18, t19)))
-    t24 = _wide_gamma(t2)
-    t25 = _wide_gamma(t5)
-    t26 = _wide_multiply(t22, _wide_multiply(t25, t25))
-    t27 = _wide_log(_wide_divide(_wide_multiply(t8, t24), t26))
-    t28 = _wide_log(_wide_divide(t23, t22))
-    t29 = _select((c < 0.025) & (t7 < 0.0), t28, t27)
+    t22 = _wide_add(gamma_wide, t5)
+    t23 = _wide_subtract(t5, gamma_wide)
+    t24 = _wide_multiply(_wide_sqrt(t22), _wide_sqrt(t23))
+    t25 = _wide_gamma(t3)
+    t26 = _wide_gamma(t6)
+    t27 = _wide_multiply(t24, _wide_multiply(t26, t26))
+    t28 = _wide_log(_wide_divide(_wide_multiply(t9, _wide_exp(t21)), t24))
+    t29 = _wide_log(_wide_divide(_wide_multiply(t9, t25), t27))
+    t30 = _select(t1 & (t8 < 0.0), t28, t29)
     x_wide = _widen(x)
     y_wide = _widen(y)
-    t30 = _wide_divide(_wide_multiply(x_wide, x_wide), t20)
-    t31 = _wide_add(t30, _wide_divide(_wide_multiply(y_wide, y_wide), t21))
-    t32 = _wide_log(_wide_multiply(t9, _wide_multiply(t31, t31)))
-    t33 = _wide_log(_wide_divide(_widen(4.0), _wide_multiply(c_wide, t29)))
-    t34 = _polynomial(t13, -0.0019175269175269176, 0.0008417508417508417,
-        -0.0005952380952380953, 0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
-    t35 = _wide_multiply(_wide_multiply(t9, t12), _widen(t34))
-    t36 = _polynomial(t16, -0.0019175269175269176, 0.0008417508417508417,
-        -0.0005952380952380953, 0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
-    t37 = _wide_add(_wide_add(t33, _wide_multiply(t11, t32)), t35)
-    t38 = _wide_subtract(t37, _wide_multiply(t12, _widen(t36)))
-    t39 = _wide_negate(_wide_expm1(_wide_subtract(t38, t4)))
-    t40 = _wide_pow(_wide_divide(_wide_multiply(t31, t24), t25), c_wide)
-    t41 = _select(c < 0.05, _wide_multiply(t39, t29), _wide_subtract(t29, t40))
-    return _narrow(t41)
+    t31 = _wide_divide(_wide_multiply(x_wide, x_wide), t22)
+    t32 = _wide_add(t31, _wide_divide(_wide_multiply(y_wide, y_wide), t23))
+    t33 = _wide_log(_wide_multiply(t10, _wide_multiply(t32, t32)))
+    t34 = _wide_log(_wide_divide(_widen(4.0), _wide_multiply(c_wide, t30)))
+    t35 = _wide_multiply(_wide_multiply(t10, t13), t16)
+    t36 = _wide_add(_wide_add(t34, _wide_multiply(t12, t33)), t35)
+    t37 = _wide_subtract(_wide_subtract(t36, _wide_multiply(t13, t19)), t5)
+    t38 = _wide_pow(_wide_divide(_wide_multiply(t32, t25), t26), c_wide)
+    t39 = _wide_multiply(_wide_negate(_wide_expm1(t37)), t30)
+    return _narrow(_select(t1, t39, _wide_subtract(t30, t38)))
 
 
 def _score_real_direct(x: Any, y: Any, c: Any, gamma: Any) -> Any:

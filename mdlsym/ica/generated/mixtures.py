@@ -20,7 +20,7 @@ def excess(c: ArrayLike) -> NDArray[np.float64]:
     Formula: \frac{c^{2} \Gamma\left(\frac{2}{c}\right)}{\Gamma^{2}\left(\frac{1}{c}\right)}
         - 1
     Domain: c \in \mathbb{R}; c > 0. The caller checks it.
-    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1090
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1084
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_excess_direct, _excess_wide, None, np.float64,
@@ -227,11 +227,11 @@ def _excess_series(c: Any, t1: Any, t2: Any, t3: Any, t4: Any, t5: Any, c_square
 
 
 def _excess_series_2(c: Any, t1: Any, c_squared: Any) -> Any:
-    t2 = _polynomial(0.25 * c_squared, -0.0005952380952380953, 0.0007936507936507937,
-        -0.002777777777777778, 0.08333333333333333)
+    t2 = _polynomial(0.25 * c_squared, 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
     t3 = 0.5 * np.log(0.07957747154594767 / c) + 0.5 * c * t2
-    t4 = _polynomial(c_squared, -0.0005952380952380953, 0.0007936507936507937,
-        -0.002777777777777778, 0.08333333333333333)
+    t4 = _polynomial(c_squared, 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
     return c_squared * np.exp(t3 + 1.3862943611198906 / c - 2.0 * c * t4)
 
 
@@ -241,7 +241,7 @@ def _excess_otherwise_2(c: Any, t1: Any, c_squared: Any) -> Any:
 
 
 def _excess_otherwise(c: Any, t1: Any, t2: Any, t3: Any, t4: Any, t5: Any, c_squared: Any) -> Any:
-    t6 = _branch(c < 0.00625, _excess_series_2, _excess_otherwise_2, c, t1, c_squared, costly=True)
+    t6 = _branch(c < 0.025, _excess_series_2, _excess_otherwise_2, c, t1, c_squared, costly=True)
     return t6 - 1.0
 
 
@@ -289,21 +289,21 @@ def _excess_wide(c: Any) -> Any:
     t17 = _widen(0.5)
     t18 = _wide_log(_wide_divide(_widen(0.07957747154594767), c_wide))
     t19 = _narrow(_wide_multiply(_widen(0.25), t11))
-    t20 = _polynomial(t19, -0.0005952380952380953, 0.0007936507936507937,
-        -0.002777777777777778, 0.08333333333333333)
+    t20 = _polynomial(t19, 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
     t21 = _wide_multiply(_wide_multiply(t17, c_wide), _widen(t20))
     t22 = _wide_divide(_widen(1.3862943611198906), c_wide)
-    t23 = _polynomial(_narrow(t11), -0.0005952380952380953, 0.0007936507936507937,
-        -0.002777777777777778, 0.08333333333333333)
+    t23 = _polynomial(_narrow(t11), 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
     t24 = _wide_add(_wide_add(_wide_multiply(t17, t18), t21), t22)
     t25 = _wide_multiply(_wide_multiply(t13, c_wide), _widen(t23))
     t26 = _wide_gamma(t2)
     t27 = _wide_multiply(t11, _wide_gamma(_wide_divide(t13, c_wide)))
     t28 = _wide_multiply(t11, _wide_exp(_wide_subtract(t24, t25)))
-    t29 = _wide_divide(t27, _wide_multiply(t26, t26))
+    t29 = _select(c < 0.025, t28, _wide_divide(t27, _wide_multiply(t26, t26)))
     t30 = _wide_expm1(_wide_subtract(t16, _wide_divide(t15, t11)))
-    t31 = _wide_subtract(_select(c < 0.00625, t28, t29), t1)
-    return _narrow(_select(t8 & (_narrow(t7) > -0.75), t30, t31))
+    t31 = _select(t8 & (_narrow(t7) > -0.75), t30, _wide_subtract(t29, t1))
+    return _narrow(t31)
 
 
 def _scale_bound_direct(c_i: Any, L: Any) -> Any:

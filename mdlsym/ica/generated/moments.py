@@ -42,11 +42,11 @@ def moments(c: ArrayLike, gamma: ArrayLike) -> tuple[NDArray[np.float64], ...]:
 
 
 def _moments_series(c: Any, c_squared: Any, t2: Any) -> Any:
-    t1 = _polynomial(0.25 * c_squared, -0.0005952380952380953, 0.0007936507936507937,
-        -0.002777777777777778, 0.08333333333333333)
+    t1 = _polynomial(0.25 * c_squared, 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
     t3 = 0.5 * np.log(0.07957747154594767 / c) + 0.5 * c * t1
-    t4 = _polynomial(c_squared, -0.0005952380952380953, 0.0007936507936507937,
-        -0.002777777777777778, 0.08333333333333333)
+    t4 = _polynomial(c_squared, 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
     return c_squared * np.exp(t3 + 1.3862943611198906 / c - t2 * t4)
 
 
@@ -59,7 +59,7 @@ def _moments_direct(c: Any, gamma: Any, out: Any = (None,) * 9) -> Any:
     t1 = 1.0 / ((gamma + 1.0) * (1.0 - gamma))
     c_squared = c * c
     t2 = 2.0 * c
-    t3 = _branch(c < 0.00625, _moments_series, _moments_otherwise, c, c_squared, t2, costly=True)
+    t3 = _branch(c < 0.025, _moments_series, _moments_otherwise, c, c_squared, t2, costly=True)
     gamma_squared = gamma * gamma
     t4 = c + 1.0
     t5 = -0.5 * (3.0 * c * gamma_squared + 2.0 - t2 - gamma_squared)
@@ -86,20 +86,20 @@ def _moments_wide(c: Any, gamma: Any) -> Any:
     t5 = _widen(0.5)
     t6 = _wide_log(_wide_divide(_widen(0.07957747154594767), c_wide))
     t7 = _narrow(_wide_multiply(_widen(0.25), t4))
-    t8 = _polynomial(t7, -0.0005952380952380953, 0.0007936507936507937, -0.002777777777777778,
-        0.08333333333333333)
+    t8 = _polynomial(t7, 0.0008417508417508417, -0.0005952380952380953, 0.0007936507936507937,
+        -0.002777777777777778, 0.08333333333333333)
     t9 = _wide_multiply(_wide_multiply(t5, c_wide), _widen(t8))
     t10 = _wide_divide(_widen(1.3862943611198906), c_wide)
     t11 = _widen(2.0)
     t12 = _wide_multiply(t11, c_wide)
-    t13 = _polynomial(_narrow(t4), -0.0005952380952380953, 0.0007936507936507937,
-        -0.002777777777777778, 0.08333333333333333)
+    t13 = _polynomial(_narrow(t4), 0.0008417508417508417, -0.0005952380952380953,
+        0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
     t14 = _wide_add(_wide_add(_wide_multiply(t5, t6), t9), t10)
     t15 = _wide_exp(_wide_subtract(t14, _wide_multiply(t12, _widen(t13))))
     t16 = _wide_gamma(_wide_divide(t1, c_wide))
     t17 = _wide_multiply(t4, _wide_gamma(_wide_divide(t11, c_wide)))
     t18 = _wide_divide(t17, _wide_multiply(t16, t16))
-    t19 = _select(c < 0.00625, _wide_multiply(t4, t15), t18)
+    t19 = _select(c < 0.025, _wide_multiply(t4, t15), t18)
     t20 = _wide_multiply(_wide_multiply(_wide_negate(gamma_wide), t3), t19)
     t21 = _wide_multiply(gamma_wide, gamma_wide)
     t22 = _wide_add(c_wide, t1)
