@@ -15,6 +15,7 @@ from mdlsym.catalogue.matrix_balls import as_matrix
 from mdlsym.catalogue.values import (
     Divergent,
     Imprecise,
+    Indeterminate,
     Infinite,
     Pole,
     Undefined,
@@ -28,7 +29,7 @@ from mdlsym.catalogue.values import (
 )
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import BINDERS, MOMENTS, OPTIMA, Node, Op, contains
+from mdlsym.formula.tree import BINDERS, MOMENTS, OPTIMA, Node, Op, contains, free_names, walk
 from mdlsym.numeric.binders import approach, binders, spaces
 from mdlsym.numeric.context import Context, Evaluator, Point
 
@@ -139,6 +140,8 @@ def _compile(node: Node, scope: Scope) -> Evaluator:
             function = _product(args, node)
         case "div":
             function = _applied(_operation(node), [args[0], _divisor(args[1])])
+            if not free_names(node.args[1]) or build.ZERO in walk(node.args[1]):
+                function = _at_a_written_point(function)
         case "log" if node.args[0].op == "div":
             function = _applied(balls.log, [_logged_ratio(args[0])])
         case "cases":
@@ -212,6 +215,18 @@ def _divisor(function: Evaluator) -> Evaluator:
             raise
         except Infinite:
             raise Unknown("one over infinity is a matter of convention") from None
+
+    return value
+
+
+def _at_a_written_point(quotient: Evaluator) -> Evaluator:
+    """Leave 0/0 open where the author put the point in, as with an evaluation bar."""
+
+    def value(context: Context) -> Value:
+        try:
+            return quotient(context)
+        except Indeterminate:
+            raise Unknown("0/0 may stand for a limit; write the limit") from None
 
     return value
 
