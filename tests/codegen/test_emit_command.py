@@ -20,6 +20,7 @@ FORMULAS = {
 MATLAB_FORMULAS = {
     "log-sum-exp": (r"\log\sum_i e^{z_i} - \frac{1}{n} \sum_i z_i + \max_i z_i", "z in R^n"),
     "least squares": ("(A^H A)^{-1} A^H y", "A in C^{m x k}", "y in C^m"),
+    "odd roots": (r"\sqrt[5]{x + 1} - \sqrt[5]{x}", "x in R"),
     "expint": (r"E_\nu(x)", "0 < nu < 9", "x > 0"),
     "Marcum": ("Q_1(a, b)", "0.1 < a < 5", "0.1 < b < 9"),
     "incomplete beta": ("I_x(a, b)", "0 <= x <= 1", "1 < a < 9", "1 < b < 9"),

@@ -36,9 +36,10 @@ _RESERVED = """
     log2 nargin nargout varargin varargout widen narrow normalise
     erfcinv sum prod all nonzeros assert fprintf isscalar isvector
 """
+_MAY_TURN_COMPLEX = ("pow", "sqrt", "log", "log1p", "asin", "acos", "acosh", "atanh")
 _CALLED_BY_HELPERS = """
     any cat cellfun chol cumprod cumsum det diff fliplr gamma gammainc isfinite lu numel psi qr
-    find reshape sort strcmp true
+    find isreal reshape sort strcmp true
 """
 
 
@@ -274,6 +275,8 @@ class MatlabPrinter(Printer):
         if expr.op in ("first", "second") and expr.args[0].args:
             return f"wide_part({operands[0][0]}, {1 + (expr.op == 'second')})", 9
         code, level = super().expression(expr, operands)
+        if expr.op in _MAY_TURN_COMPLEX and not expr.is_complex:
+            code, level = f"real_or_nan({code})", 9
         if self.limit and may_leave_range(expr):
             return f"moderate({code}, 2^{int(self.limit).bit_length() - 1})", 9
         return code, level

@@ -9,6 +9,14 @@ function x = moderate(x, limit)
     end
 end
 """,
+    "real_or_nan": """
+function x = real_or_nan(x)
+    % A complex root or logarithm of a real number could pass a test that NaN fails.
+    if ~isreal(x)
+        x = NaN;
+    end
+end
+""",
     "scale": """
 function value = scale(x, k)
     % Multiply by 2^k. A wide number is such a pair [x, k], so it cannot overflow.
