@@ -186,7 +186,8 @@ def derived():
 
     def at(latex, where, exact=True, **point):
         columns = {name: np.c_[x] if np.ndim(x) == 1 else x for name, x in point.items()}
-        assert isinstance(found := tree(latex, where, exact), Node), found
+        found = tree(latex, where, exact)
+        assert isinstance(found, Node), found
         return value(found, columns).squeeze()
 
     return at

@@ -131,3 +131,43 @@ def test_taylor_polynomials_of_matrices(latex, exact):
 def test_refusals(latex, where, reason):
     with pytest.raises(mdlsym.InputError, match=reason):
         mdlsym.derive(latex, where)
+
+
+def test_poles_that_cancel_are_no_divergence():
+    result = mdlsym.derive(r"\operatorname{CRB}_x(b; m)", ["b > 0", "m in R", "x ~ Laplace(m, b)"])
+    assert result.latex == "b^{2}"
+
+
+def test_a_request_is_stopped_at_its_time_limit():
+    with pytest.raises(mdlsym.InputError, match="Out of time"):
+        mdlsym.derive(r"E[\operatorname{tr}(W^{30})]", WISHART, timeout=0.02)
+
+
+@pytest.mark.parametrize(
+    ("latex", "where", "reason"),
+    [
+        ("g(x)", ["x > 0"], "no definition"),
+        ("x + 1", ["e^x = x + 2"], "neither linear nor quadratic"),
+        ("x", ["x^2 = 2"], "single out"),
+        (r"\begin{bmatrix} 1 & 2 \\ 2 & 4 \end{bmatrix}^{-1}", [], "singular"),
+    ],
+)
+def test_nothing_comes_back_unevaluated(latex, where, reason):
+    with pytest.raises(mdlsym.InputError, match=reason):
+        mdlsym.derive(latex, where)
+
+
+@pytest.mark.parametrize(
+    ("latex", "where", "expected"),
+    [
+        ("E[c]", ["c in R"], "c"),
+        ("x", ["x + y = 3", "x - y = 1"], "2"),
+        (r"E[\sin x]", ["m in R", "x ~ N(m, 2)"], r"\sin(m)"),
+        (r"E[\Pi_X^\perp y y^T \Pi_X^\perp]", REGRESSION, r"s \Pi_{X}^{\perp}"),
+    ],
+)
+def test_plain_results(latex, where, expected):
+    found = mdlsym.derive(latex, where).latex
+    assert expected in found
+    assert r"\mathrm{i}" not in found
+    assert len(found) < len(expected) + 20

@@ -139,7 +139,16 @@ class Averager:
                 groups = coefficient.split(lambda atom: not is_other(atom)).items()
                 yield from ((rest, monomial(powers)) for powers, rest in groups)
             else:
-                yield from ((monomial(m), rest) for m, rest in coefficient.split(is_other).items())
+                inside = (
+                    coefficient.denominator.atoms,
+                    (a for a in coefficient.atoms if not is_other(a)),
+                )
+                tied = set[str]().union(*(free_names(a.node) for atoms in inside for a in atoms))
+                tied -= set(self.random)
+                groups = coefficient.split(
+                    lambda a: is_other(a) and not free_names(a.node) & tied
+                ).items()
+                yield from ((monomial(powers), rest) for powers, rest in groups)
 
         @cache
         def average(part: Ratio) -> Ratio:
