@@ -129,6 +129,8 @@ class Draws:
             case "pow" if node.shape and node.args[1].op != "div":
                 spend(self.count * self.shape(node)[0] ** 2 / 8)
                 return np.linalg.matrix_power(self.of(node.args[0]), self._whole(node.args[1]))
+            case "minimum" | "maximum" | "argmin" | "argmax":
+                raise Unknown("an optimum of something random is not simulated")
         args = list(map(self.of, node.args))
         spend(args[0].size / 6 if node.op in _FACTORISED else 0)
         return self._apply(node, args)
