@@ -76,7 +76,8 @@ def polished(tree: Node, scope: Scope) -> Node:
 def as_one_term(term: Node, scope: Scope) -> Node:
     """Polish a term of a series, unless that would make several of it."""
     whole = polished(collect(term, scope), scope)
-    return shorter(arranged(term, scope), *[whole] * (whole.op != "add" or term.op == "add"))
+    is_split = whole.op == "add" and term.op != "add"
+    return arranged(term, scope) if is_split or contains(term, "exp") else whole
 
 
 def _over_one_divisor(matrix: Node, scope: Scope) -> Iterator[Node]:

@@ -130,25 +130,17 @@ class Averager:
             return not free_names(atom.node) & names
 
         def parts(coefficient: Ratio) -> Iterator[tuple[Ratio, Ratio]]:
-            """Yield fixed factors with random ones. Other functions' poles may cancel in sums."""
-            monomial, random = (
-                self.algebra.field.monomial,
-                (a for a in coefficient.atoms if not is_other(a)),
-            )
-            if all(a.kind == "symbol" and a not in coefficient.denominator.atoms for a in random):
-                groups = coefficient.split(lambda atom: not is_other(atom)).items()
-                yield from ((rest, monomial(powers)) for powers, rest in groups)
-            else:
-                inside = (
-                    coefficient.denominator.atoms,
-                    (a for a in coefficient.atoms if not is_other(a)),
-                )
-                tied = set[str]().union(*(free_names(a.node) for atoms in inside for a in atoms))
-                tied -= set(self.random)
-                groups = coefficient.split(
-                    lambda a: is_other(a) and not free_names(a.node) & tied
-                ).items()
-                yield from ((monomial(powers), rest) for powers, rest in groups)
+            """Yield fixed factors with random ones. Terms whose poles may cancel stay together."""
+            monomial, below = self.algebra.field.monomial, coefficient.denominator.atoms
+            random = [atom for atom in coefficient.atoms if not is_other(atom)]
+            if all(atom.kind == "symbol" and atom not in below for atom in random):
+                groups = coefficient.split(lambda atom: not is_other(atom))
+                yield from ((rest, monomial(powers)) for powers, rest in groups.items())
+                return
+            tied = set[str]().union(*(free_names(atom.node) for atom in (*below, *random)))
+            tied -= set(self.random)
+            groups = coefficient.split(lambda a: is_other(a) and not free_names(a.node) & tied)
+            yield from ((monomial(powers), rest) for powers, rest in groups.items())
 
         @cache
         def average(part: Ratio) -> Ratio:
