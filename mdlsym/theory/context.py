@@ -1,6 +1,6 @@
 """The declarations and definitions in force at a place in a document."""
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from functools import lru_cache
 
 from mdlsym.formula.scope import Scope
@@ -81,14 +81,11 @@ class Context:
         said = (old for subject, name in pairs for old in self.text.get((subject, name.bold), ()))
         return [old for old in said if old.kind == "member"]
 
-    def about(
-        self,
-        spelled: set[str],
-        written: set[Key],
-        accept: Callable[[Statement], bool],
-        renewed: Container[str] = (),
-    ) -> tuple[Statement, ...]:
-        """Collect what bears on these names, and on the names that it uses in turn."""
+    def about(self, spelled: set[str], written: Set[Key] = frozenset()) -> tuple[Statement, ...]:
+        """Collect what bears on these names, and on the names that it uses in turn.
+
+        What the text says is found by how a name is ``written``. Without that, it is left out.
+        """
         found: dict[Statement, None] = {}
         names, keys = {*spelled, ""}, set(written)
         pending = True
@@ -101,13 +98,7 @@ class Context:
                     for s in self.bounds.get(name, ())
                     if self.holds(s)
                 ),
-                *(
-                    s
-                    for key in sorted(keys & self.text.keys())
-                    if key[0] not in renewed
-                    for s in self.text[key]
-                    if accept(s)
-                ),
+                *(s for key in sorted(keys & self.text.keys()) if written for s in self.text[key]),
             ]
             fresh = [statement for statement in fresh if statement not in found]
             for statement in fresh:

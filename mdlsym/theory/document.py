@@ -109,7 +109,7 @@ class _Reader:
         context = self.force.context
         for statement in said:  # so that a faulty one is reported, though nothing may use it
             if statement.kind != "definition":
-                context.scope(context.about(statement.uses, set(), lambda _: False))
+                context.scope(context.about(statement.uses))
 
     def read(self) -> None:
         taken, comments = 0, list[Text]()

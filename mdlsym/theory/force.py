@@ -113,7 +113,7 @@ class Force:
         for premise in [*found, *recent]:
             spelled |= premise.spelled
             written |= premise.written
-        said = self.context.about(spelled, written, lambda _: True)
+        said = self.context.about(spelled, written)
         traits, bounds = self.traits(said)
         found += [
             *sample_means(chain, found),
@@ -140,7 +140,7 @@ class Force:
         return replace(told, recent=chain.recent) if fresh else chain
 
     def _users_definitions(self, spelled: set[str]) -> Iterator[Premise]:
-        for statement in self.context.about(spelled, set(), lambda _: False):
+        for statement in self.context.about(spelled):
             if statement.kind == "definition":
                 for clause in read_clauses(statement.tokens, self.habits)[:1]:
                     for premise in premises_of(clause.sides[0], clause.sides[-1], "", -1):
