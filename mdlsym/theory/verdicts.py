@@ -20,7 +20,10 @@ class Judgement:
     mended: tuple[int, Node] | None = None
     blame: "Judgement | None" = None
     """A finding in an earlier equation, which would make this step hold."""
+    is_repeat: bool = False
 
+
+_SETTLED = ("proved", "supported", "definition")
 
 Run = Callable[[Sequence[Chain]], Iterable[list[Judgement]]]
 """Judges chains, and gives their judgements in the same order."""
@@ -92,15 +95,15 @@ def _with_repairs(chain: Chain, repairs: dict[int, list[tuple[Node, Node]]]) -> 
 
 def _better(printed: Judgement, repaired: Judgement) -> Judgement:
     """A step that holds with either form of an earlier equation is not flagged."""
-    holds = ("proved", "supported")
-    is_settled = repaired.verdict.status in holds or repaired.verdict.evidence.startswith(
-        "It repeats"
-    )
-    if printed.verdict.status in holds or not (
-        is_settled or (repaired.verdict.is_finding and not printed.verdict.is_finding)
-    ):
+    if printed.verdict.status in _SETTLED or printed.is_repeat:
         return printed
-    return repaired
+    is_hidden = repaired.verdict.is_finding and repaired.verdict.weight >= 0.5  # by the first slip
+    is_news = is_hidden and not printed.verdict.is_finding
+    return (
+        repaired
+        if is_news or repaired.verdict.status in _SETTLED or repaired.is_repeat
+        else printed
+    )
 
 
 def _merged(entry: Entry, steps: list[Verdict]) -> Verdict:

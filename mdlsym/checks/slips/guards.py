@@ -136,7 +136,11 @@ def is_notation(trial: Trial) -> bool:
     """Tell an edit that only changes how a thing is written, or which convention is used."""
     bench, way, edit = trial.bench, trial.way, trial.edit
     old, new, model = edit.site.node, edit.new, bench.model(way)
-    if edit.kind == "symbol" and is_name(old) and is_name(new):
+    while edit.kind == "symbol" and old.value == new.value and (pairs := _differing(old, new)):
+        old, new = pairs[0]
+    if edit.kind == "added" and model.complex and any(p.op == "abs" for p, _ in edit.site.above):
+        return True  # the factor may have a modulus of one
+    if edit.kind == "symbol" and is_name(old) and is_name(new) and old.value not in model.indices:
         if _letter(old) == _letter(new) and old.name != new.name:
             return True
         rest = [*trial.sides, *(side for p in way.all_premises for side in (p.left, p.right))]
@@ -148,6 +152,10 @@ def is_notation(trial: Trial) -> bool:
     if edit.kind in ("transpose", "order") and old.op != "given":
         return not ways.is_surely_arrayed(bench, way) or bench.outcome(way) == "mismatch"
     return False
+
+
+def _differing(old: Node, new: Node) -> list[tuple[Node, Node]]:
+    return [(a, b) for a, b in zip(old.args, new.args, strict=False) if a != b]
 
 
 def _letter(name: Node) -> str:

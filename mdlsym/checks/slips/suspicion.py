@@ -90,7 +90,8 @@ def _trials(bench: Bench, way: Way) -> Iterator[Trial]:
     given = (side for premise in way.all_premises for side in (premise.right, premise.left))
     known, first = candidates(bench.left, bench.right, *given), bench.first(way)
     for side, other in ((bench.right, bench.left), (bench.left, bench.right)):
-        solved = solved_edits(first, side, other) if first and not way.setting.simulated else ()
+        is_solvable = any(bench.primitives(way)) and not way.setting.simulated
+        solved = solved_edits(first, side, other) if first and is_solvable else ()
         for edit in chain(edits(side, known, arrayed=arrayed), solved):
             yield Trial(bench, way, edit, side is bench.right)
 
@@ -144,6 +145,7 @@ def _weight(trial: Trial, place: Place, *, is_copy: bool) -> float:
     growth = max(-3, min(len([*walk(edit.new)]) - len([*walk(edit.site.node)]), 3))
     weight = 0.6 if edit.is_strong else 0.45
     weight += 0.15 * place.is_inner + 0.05 * is_right - 0.1 * (not is_right and place.left_is_sound)
+    weight -= 0.2 * (chain.entries[chain.homes[0]].is_inline and bool(premises))
     weight += 0.05 * (whole > 25) - 0.3 * (whole < 9 and not (place.is_inner and edit.is_strong))
     weight -= 0.3 * (length < 3 and bool(free_set(trial.side)))
     weight -= 0.03 * max(0, len(premises) - 2) + 0.03 * edit.everywhere + 0.005 * growth

@@ -67,10 +67,8 @@ class _Step:
             return self.as_stated(wording.introduced(self.chain, self.k))
         way, bench = _briefly(self.explore) or (None, self.bench)
         if way and roles.repeats(bench, way):
-            return Judgement(
-                wording.repeated(way, is_given=roles.repeats_a_definition(self.chain, way)),
-                self.home,
-            )
+            verdict = wording.repeated(way, is_given=roles.repeats_a_definition(self.chain, way))
+            return Judgement(verdict, self.home, is_repeat=True)
         if introduces and not (way and not ways.is_weak(bench, way)):
             slip = None
             if (is_rule := roles.is_about_known_functions(self.bench)) or self.chain.cue.follows:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -41,8 +42,8 @@ def named(parser: Lenient) -> Term:
     primes = len(upper) if upper and set(texts(upper)) == {"'"} else 0
     if _is_called(parser, name):
         node = Node("apply", (*indices, *arguments(parser)), template)
-        if template in _ORDERS and len(node.args) == 1:
-            node = Node(_ORDERS[template], node.args)
+        if (order := _ORDERS.get(re.sub(r"_[pP](bb)?$", "", template))) and len(node.args) == 1:
+            node = Node(order, node.args)
         if primes and not (name.bold and parser.habits.primes_transpose):
             node, upper = Node("prime", (node,), primes), None
         elif upper and texts(upper) == ["-", "1"] and not name.bold:

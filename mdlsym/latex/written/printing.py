@@ -32,6 +32,8 @@ class _Written(Printer):
                 return node.name, SUM if node.text else ATOM
             case "apply" if node.name == "*":
                 return f"* {self.text(args[0], POWER)}", POWER
+            case "apply" if node.name == "<>":
+                return rf"\langle {self.listed(args)} \rangle", ATOM
             case "apply" if node.name == "()":
                 return rf"\left({self.listed(args)}\right)", ATOM
             case "transpose" if node.value == "row":

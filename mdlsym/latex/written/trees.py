@@ -46,6 +46,8 @@ def _made(term: Term, args: tuple[Node, ...], spelled: Mapping[str, Node]) -> No
             return Node("transpose", (Node("array", args),), "row")
         case "apply" if term.value == "...":
             return Node("order")
+        case "expectation":  # angle brackets, which have too many other meanings
+            return Node("apply", args, "<>")
         case "gradient":
             return args[0]
         case "const":

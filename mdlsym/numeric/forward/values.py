@@ -134,6 +134,7 @@ def conjugate(value: Value) -> Value:
 def power(base: Value, exponent: Value) -> Value:
     if not is_scalar(exponent):
         raise Mismatch(shape(exponent), (1, 1))
+    exponent = exponent * 1.0  # it may be a truth value
     if isinstance(base, Multiple):
         return Multiple(power(base.scale, exponent))
     integral = is_plain(exponent) and abs(exponent) < 99 and exponent == round(exponent.real)
