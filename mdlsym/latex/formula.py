@@ -138,26 +138,24 @@ def _read(display: remarks.Display, scope: Scope, origin: Origin, met: set[str])
         tree, scope = tree.args[0], replace(scope, limit=tree.args[1])
         written = written.args[0]
     if display.hypothesis:
-        notes.ambiguities.append(f"it is stated under the hypothesis {display.hypothesis}")
+        notes.caveats.append(f"it is stated under the hypothesis {display.hypothesis}")
     if name := laws.truncated(tree, scope):
         raise Refusal(
             f"{name} has a law and a bound, and truncated laws are not read", tokens[0].at
         )
-    notes.ambiguities += (*_dependences(tree, scope), *decompositions.unordered(tree, scope))
-    notes.ambiguities += unjoined_columns(tree, scope)
+    notes.caveats += (*_dependences(tree, scope), *decompositions.unordered(tree, scope))
+    notes.caveats += unjoined_columns(tree, scope)
     used = scope.around(tree).variables
     if strays := described - used.keys():
-        notes.ambiguities.append(
-            f"a side remark speaks of {min(strays)}, which is not in the formula"
-        )
+        notes.caveats.append(f"a side remark speaks of {min(strays)}, which is not in the formula")
     if guessed := [name for name, variable in used.items() if variable.origin == "guess"]:
         seen = [name for name in guessed if name in notes.unknowns or name in free_names(tree)]
         names = [name for name in seen if name in notes.unknowns] or seen or guessed
-        notes.ambiguities.append(
+        notes.caveats.append(
             f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} not declared, so this may "
             "be a condition or an equation to solve, or be meant on a smaller domain"
         )
-    doubt, missing = (*notes.ambiguities, "")[0], (*notes.missing, "")[0]
+    doubt, missing = (*notes.caveats, "")[0], (*notes.missing, "")[0]
     scope = replace(scope, restated=None)
     reading = Reading(tree, scope, doubt, missing, written if written != tree else None)
     return Result(reading, notes.borrowed)

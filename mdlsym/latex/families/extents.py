@@ -150,7 +150,7 @@ def _extreme(index: Node, variable: Node, ends: tuple[Node, ...]) -> Node:
 
 def placed(trees: list[Node], scope: Scope) -> tuple[list[Node], Scope, list[str]]:
     """Close each open size by the first tree's use of it, and say which lengths are guesses."""
-    ambiguities = []
+    caveats = []
     for name in [name for name in scope.variables if is_open(name, scope)]:
         size, tree = build.symbol(name), trees[0]
         found = [use for use in uses(tree, {}) if use.size == size]
@@ -160,7 +160,7 @@ def placed(trees: list[Node], scope: Scope) -> tuple[list[Node], Scope, list[str
         low, high = declared_range(scope, name.removesuffix(_OPEN))
         ranges = {(use.low, use.high) for use in found if use.running}
         if not high and len(ranges) != 1 and (whole := _whole(tree, size)):
-            ambiguities.append(
+            caveats.append(
                 f"it is not said how many members {whole} has; declare its index's range"
             )
         low = _first(found, low)
@@ -173,7 +173,7 @@ def placed(trees: list[Node], scope: Scope) -> tuple[list[Node], Scope, list[str
             n: old for n, old in scope.variables.items() if n not in sizes or old.origin != "guess"
         }
         scope = replace(scope, variables={**sizes, **declared})
-    return trees, _within(trees[0], scope), ambiguities
+    return trees, _within(trees[0], scope), caveats
 
 
 def _whole(node: Node, size: Node) -> str:

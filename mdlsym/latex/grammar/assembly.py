@@ -280,7 +280,7 @@ class Assembler:
         if not _is_arrayed(base) and not exponent.shape and (named or plain):
             return build.power(base, build.neg(exponent) if inverted else exponent)
         if variable and variable.field == "integer" and len(set(base.shape)) == 1:
-            self.notes.ambiguities.append(f"^{letter} is read as a transpose, but may be a power")
+            self.notes.caveats.append(f"^{letter} is read as a transpose, but may be a power")
         return build.power(make(operation(op), base), -1) if inverted else make(operation(op), base)
 
     def entry(self, term: Term, base: Node, *indices: Node) -> Node:

@@ -39,10 +39,10 @@ def up_to_a_constant(parser: Parser, step: Term, named: list[Token], *, added: b
         return _free_of(parser, Term("eq_const", sides, at=step.at), []) if constant else step
     variable = (primitives[0] or primitives[1])[0].args[1]
     if not all(side.mentions(variable.symbol) for side in sides):
-        parser.notes.ambiguities.append("an integral with no limits is read as over the whole line")
+        parser.notes.caveats.append("an integral with no limits is read as over the whole line")
         return _definite(step)
     if not all(_is_linear(side, variable.symbol) for side in sides):
-        parser.notes.ambiguities.append("the constant of an indefinite integral matters here")
+        parser.notes.caveats.append("the constant of an indefinite integral matters here")
     sides = tuple(_without(side, "unknown", "C", "c", "K", "C_1", "C_0") for side in sides)
     return Term("eq_const", (*sides, variable), at=step.at)
 
@@ -67,7 +67,7 @@ def _free_of(parser: Parser, step: Term, variables: list[Term]) -> Term:
     variables = variables or [argument for argument in arguments if argument.symbol]
     if not variables:
         hint = "name the variable, as in \\propto_x, or write a function of it on the left"
-        parser.notes.ambiguities.append(f"it is not said of what the constant is free; {hint}")
+        parser.notes.caveats.append(f"it is not said of what the constant is free; {hint}")
         names = ({part.symbol: part for part in side.parts()} for side in step.args)
         left, right = names
         shared = [left[name] for name in left if name and name in right]

@@ -39,14 +39,14 @@ def conclude(notes: Notes, rule: Callable[[Parser], Term]) -> tuple[Node, Node, 
     (tree, written), scope = _assembled(notes, rule)
     try:
         tree, scope, loose = unrolled(tree, scope)
-        (tree, written), scope, ambiguities = placed([tree, written], scope)
+        (tree, written), scope, caveats = placed([tree, written], scope)
         tree, scope = with_outcomes(tree, scope)
     except ShapeError as error:
         raise Refusal(str(error), notes.tokens[0].at) from None
     tree, written = collapsed(tree), collapsed(written)
-    notes.ambiguities += (*ambiguities, *_stray_indices(written, scope))
+    notes.caveats += (*caveats, *_stray_indices(written, scope))
     for name in loose:
-        said = notes.missing if contains(tree, *MOMENTS) else notes.ambiguities
+        said = notes.missing if contains(tree, *MOMENTS) else notes.caveats
         said.append(f"it is not known which values the recursion of {name} reaches")
     notes.missing += (*_gaps(tree, scope), *declared_apart(tree, scope))
     scope = _self_evident(tree, _completed(tree, scope), notes)
@@ -75,9 +75,9 @@ def _assembled(notes: Notes, rule: Callable[[Parser], Term]) -> tuple[list[Node]
     tree = assembler().tree(term)
     if written is term:
         return [tree, tree], scope
-    said = list(notes.ambiguities), list(notes.missing)
+    said = list(notes.caveats), list(notes.missing)
     folded = assembler().tree(written)
-    notes.ambiguities, notes.missing = said  # a folded name hides what these speak of
+    notes.caveats, notes.missing = said  # a folded name hides what these speak of
     return [tree, folded], scope
 
 

@@ -125,9 +125,7 @@ def _averaged(parser: Parser, body: Term, *, rounded: bool) -> Term:
             factors.append(parser.factor())
         return multiplied(factors, body.at)
     if parser.text == "^" and (summed or (rounded and body.op in ("mul", "div"))):
-        parser.notes.ambiguities.append(
-            "a power is read as outside an expectation, but may be inside"
-        )
+        parser.notes.caveats.append("a power is read as outside an expectation, but may be inside")
     return body
 
 
@@ -152,7 +150,7 @@ def barred(parser: Parser, body: Term, at: int) -> Term:
     """Read a bar over an expression as a conjugate; over a real random one it may be a mean."""
     used = [v for name, v in parser.notes.scope.variables.items() if body.mentions(name)]
     if any(v.law for v in used) and all(v.field != "complex" for v in used):
-        parser.notes.ambiguities.append("a bar is read as a conjugate, but may be a mean")
+        parser.notes.caveats.append("a bar is read as a conjugate, but may be a mean")
     return Term("conj", (body,), at=at)
 
 

@@ -48,7 +48,7 @@ class Notes:
     undecided: dict[str, int] = field(default_factory=dict)
     """Where an undeclared name may be a function or a factor."""
     missing: list[str] = field(default_factory=list)
-    ambiguities: list[str] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
     borrowed: set[str] = field(default_factory=set)
     """Letters read as standard functions, and names read by their definitions."""
     conventions: set[str] = field(default_factory=set)

@@ -174,7 +174,7 @@ def _partner(parser: Parser, lower: list[Token]) -> list[str]:
             if text in BIG and second in texts(cursor.script("_") or []):
                 break
     if sign == r"\neq":
-        parser.notes.ambiguities.append(f"the sum may run over {first} alone, or over {second} too")
+        parser.notes.caveats.append(f"the sum may run over {first} alone, or over {second} too")
     return [second] if sign != r"\neq" or first < second else []
 
 

@@ -271,7 +271,7 @@ def _constant(parser: Parser, name: Name) -> Term | None:
     if name.stem in ("I", "Ibb", "Id") and (term := arrays.identity(parser, name)):
         return parser.raised(term, name.upper)
     if name.stem == "e" and name.bold and name.lower and is_index(parser, name.lower):
-        notes.ambiguities.append(f"{name.full} is read as a unit vector, but is not declared")
+        notes.caveats.append(f"{name.full} is read as a unit vector, but is not declared")
         unit = arrays.indexed(parser, Term("identity"), name.lower, vector=False, columns=True)
         return parser.raised(unit, name.upper)
     constants = {"e": build.E, "pi": build.PI, "gamma_E": build.EULER}
