@@ -15,11 +15,12 @@ EXPECTED = {
         deterministic-covariance stochastic-covariance likelihood-ratio lemma-terms-of-order-1/n
         signal-part-of-R null-mean unbiased-trace 46-reduces-to-45 covariance-of-vec
         log-Q-increases""",
+    "proved with a caveat": "47",
     "supported": """10 11 12 13 14 15 16 21 22 52 53
         gaussian-limit noise-mean-1.55 noise-std-0.09 usually-above-1.3 noise-bias-0.02
         models-converge false-alarms-fall reference-3-too-low reference-8-too-high
         reference-8-by-direction not-normal-for-small-n""",
-    "supported with a caveat": """19 31 32 33 35 41 42 45 46 47
+    "supported with a caveat": """19 31 32 33 35 41 42 45 46
         distinct-eigenvalues example-std-0.15 small-noise-variance equal-performance
         accuracy-0.03-dB false-alarms-0.003""",
     "refuted": "29 30 43 independent-samples variance-grows-with-mean example-mean-2.2",
