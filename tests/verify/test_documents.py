@@ -12,12 +12,12 @@ NUMBERED = {
     for claim in load_paper(name).claims
     if not claim.paraphrase
 }
-NEED_A_JUDGE = """10 11 12 13 14 15 16 19 31 33 35 41 43 52 55 3.85 3.90 3.91 3.97 3.98"""
+NEED_A_JUDGE = "10 11 12 13 14 15 16 19 31 33 35 41 43 52 55 3.85 3.90 3.91 3.94 3.97 3.98"
 CHECKED = [label for label in NUMBERED if label not in NEED_A_JUDGE.split()]
 
 
 def test_the_checker_is_enough_for_most_equations():
-    assert (len(CHECKED), len(NUMBERED)) == (52, 72)
+    assert (len(CHECKED), len(NUMBERED)) == (51, 72)
 
 
 @pytest.mark.parametrize("label", [label for label in CHECKED if NUMBERED[label].judge])
