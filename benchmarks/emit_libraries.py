@@ -120,6 +120,7 @@ def main(cases, targets):
 
 
 if __name__ == "__main__":
-    from _emit_cases import CASES
+    from _emit_cases import FIRST, SECOND
 
-    main(CASES, sys.argv[1:] or TARGETS)
+    for cases in (FIRST, SECOND):
+        main(cases, sys.argv[1:] or TARGETS)

@@ -55,9 +55,9 @@ def main():
     rng = np.random.default_rng(0)
     for low in (0.2, 0.005):
         shapes, gammas = np.exp(rng.uniform(np.log(low), np.log(8), POINTS)), rng.random(POINTS)
-        found, ours = timed(lambda s=shapes, g=gammas: ica.ggd_moments(s, g), 3)
+        found, ours = timed(lambda s=shapes, g=gammas: ica.ggd_moments(s, g), 7)
         with np.errstate(all="ignore"):
-            values, theirs = timed(lambda s=shapes, g=gammas: plain(s, g), 3)
+            values, theirs = timed(lambda s=shapes, g=gammas: plain(s, g), 7)
         lost = [np.mean(~np.isfinite(x).all(axis=0)) for x in (astuple(found), values)]
         print(
             f"| `ggd_moments`, 1e6 points, c from {low} to 8 | {ours:.2f} s,"

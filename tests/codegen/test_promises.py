@@ -82,7 +82,7 @@ def test_values_that_libraries_get_wrong(latex, where, point, true):
 def test_the_lower_tail_of_marcums_function():
     weights = (mp.exp(-242) * mp.mpf(242) ** k / mp.factorial(k) for k in range(60))
     true = mp.fsum(w * mp.gammainc(k + 1, 0, 0.5, regularized=True) for k, w in enumerate(weights))
-    assert load("1 - Q_1(a, 1)", ["20 < a < 25"])(22) == pytest.approx(true, rel=1e-12, abs=0)
+    assert load("1 - Q_1(a, b)", ["a > 0", "b > 0"])(22, 1) == pytest.approx(true, rel=1e-12, abs=0)
 
 
 @pytest.mark.parametrize("shape", [(1,), (1, 1)])
