@@ -23,6 +23,7 @@ CASES = {
     "product near 1": (r"1 - \prod_i (1 - x_i)", ["0 <= x_i <= 1"], [1e-20, 2e-20], 3e-20),
     "compensated": (r"\sum_i x_i", [], [1e16, 1, -1e16], 1),
     "largest apart": (r"(\sum_i x_i)^2 - \sum_i x_i^2", ["x_i > 0"], [1, 1e20], 2e20),
+    "odd roots": (r"\sum_i \sqrt[3]{x_i}", [], [-8, 27], 1),
     "extremes": (r"\max_i x_i - \min_i x_i", [], [2, -1, 7], 8),
 }
 

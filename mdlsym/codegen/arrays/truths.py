@@ -19,10 +19,13 @@ from mdlsym.catalogue.values import (
     entries,
 )
 from mdlsym.codegen.arrays.inputs import Inputs
+from mdlsym.codegen.arrays.structure import Structure
+from mdlsym.codegen.ir.translate import Translator
 from mdlsym.codegen.measure.accuracy import EPSILON, TARGET, Sample
 from mdlsym.codegen.measure.model import Array
+from mdlsym.formula.build import make, rewrite
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import Node, contains, free_names
+from mdlsym.formula.tree import Node, contains, free_names, walk
 from mdlsym.numeric.evaluate import compile_tree
 
 _VANISHING = arb(2) ** -1100
@@ -90,6 +93,22 @@ def _largest(balls: Iterable[Value]) -> arb:
     return max(abs(ball).mid() for ball in balls)
 
 
+def _real_root(tree: Node, scope: Scope) -> Node:
+    """Make an odd root of a real number real, as generated code does."""
+    if tree.op != "pow" or tree.shape or tree.args[1].text:
+        return tree
+    base, exponent = tree.args
+    if any(part.op not in ("number", "div", "mul") for part in walk(exponent)):
+        return tree
+    degree = Translator({})(exponent).value
+    if not degree or degree.denominator % 2 == 0 or degree.denominator == 1:
+        return tree
+    if Structure(scope).has_complex(base):
+        return tree
+    root = make("pow", make("abs", base), exponent)
+    return make("mul", make("sign", base), root) if degree.numerator % 2 else root
+
+
 class Truths:
     """Evaluates formulas in ball arithmetic, at the arguments that lie in their domain."""
 
@@ -97,7 +116,9 @@ class Truths:
         self.scope, self.is_algebra = scope, is_algebra
         self.is_normwise = is_algebra or not any(contains(tree, "entry") for tree in trees)
         """Whether the entries of an array may change by a share of the largest, or of their own."""
-        self.functions = [compile_tree(tree, scope) for tree in trees]
+        self.functions = [
+            compile_tree(rewrite(t, lambda n: _real_root(n, scope)), scope) for t in trees
+        ]
         self.bounds = [b for b in scope.constraints if free_names(b) <= scope.variables.keys()]
         self.tests = {
             part: compile_tree(part, scope)
