@@ -89,6 +89,7 @@ class _Reader:
         self.keys: dict[str, str] = {}
         self.unknown: list[str] = []
         """The labels after `from:` that name no earlier equation."""
+        self.was_explaining = False
         self.densities: set[str] = set()
         self.labels: Counter[str] = Counter()
         self.lead: Sentence | None = None
@@ -256,6 +257,11 @@ class _Reader:
         force, tail = self.force, next(sentences(after.text), None)
         entries, directives = zip(*self.entries_of(passages), strict=True)
         cue = cue_of(self.lead, tail)
+        goes_on = (
+            self.lead is not None and self.lead.text.startswith("and ") and self.was_explaining
+        )
+        cue = replace(cue, explains=cue.explains or goes_on)
+        self.was_explaining = cue.explains
         chains = [self.with_density(chain) for chain in self.chains_of(list(entries), cue)]
         role = next((each.role for each in directives if each.role), None)
         cited = [self.keys.get(label, label) for each in directives for label in each.premises]
@@ -274,7 +280,7 @@ class _Reader:
         if cue.explains:
             for k in self.previous:
                 self.chains[k] = force.explained(self.chains[k], explained)
-        self.previous = []
+        self.previous = self.previous * cue.explains
         for k, (chain, premises) in enumerate(zip(chains, made, strict=True)):
             with suppress(ReadError):
                 force.declare(displays.declared(chain), displays.citation(chain))

@@ -126,6 +126,12 @@ class Model:
         return direct | {name for name in self.names if self.kind(name)}
 
     @cached_property
+    def flipped(self) -> set[str]:
+        """The matrices that are transposed."""
+        bases = (part.args[0] for part in self.parts if part.op in ("transpose", "adjoint"))
+        return {base.name for base in bases if is_name(base) and self.kind(base.name) == 2}
+
+    @cached_property
     def random(self) -> set[str]:
         """The names that have a law, and those that stand only inside moments."""
         inside: set[str] = set()

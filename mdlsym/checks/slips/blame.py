@@ -35,27 +35,42 @@ def blame(bench: Bench) -> Blame | None:
         or ways.is_weak(bench, way)
     ):
         return None
-    known = candidates(*sides, *(premise.right for premise in way.premises))
+    known = candidates(*(premise.right for premise in way.premises), *sides, most=10)
     near = [p for p in way.premises if p.origin and bench.chain.place - p.place <= _FARTHEST]
-    for premise in sorted(near, key=lambda premise: -premise.place)[:_MOST_PREMISES]:
-        assert premise.origin
-        tree = premise.origin.tree
-        if premise.is_mended or premise.left in sides or size(tree) < _LEAST_SIZE:
-            continue
-        site = next(site for site in Site(premise.right).below() if site.node is tree)
-        for edit in edits(tree, [*candidates(tree), *known], arrayed=ways.has_arrays(bench, way)):
-            if _is_slight(edit, tree) and _mends(bench, way, premise, site.with_node(edit.side)):
-                return Blame(premise, edit, way)
-    return None
+    near = sorted(near, key=lambda premise: -premise.place)[:_MOST_PREMISES]
+    tried = [
+        Blame(premise, edit, way)
+        for premise in near
+        if premise.origin and not premise.is_mended and premise.left not in sides
+        if size(tree := premise.origin.tree) >= _LEAST_SIZE
+        for edit in edits(tree, known, arrayed=ways.has_arrays(bench, way))
+        if _is_slight(edit, tree)
+    ]
+    lacking = {*bench.model(way).counts, *ways.apart(bench, way)}
+
+    def rarity(found: Blame) -> int:
+        supplies = (names(found.edit.new) - names(found.edit.site.node)) & lacking
+        return 0 if supplies else 1 if found.edit.is_strong else 2 + (found.edit.kind == "added")
+
+    return next((found for found in sorted(tried, key=rarity) if _mends(bench, found)), None)
 
 
 def _is_slight(edit: Edit, tree: Node) -> bool:
     """Tell an edit that keeps every name, and so makes no special case of a definition."""
-    return names(tree) <= names(edit.side) and edit.kind not in ("transpose", "order", "dropped")
+    is_term = edit.kind == "added" and edit.new.op == "add"
+    is_rare = (
+        is_term or edit.everywhere or edit.kind in ("transpose", "conjugate", "order", "dropped")
+    )
+    return not is_rare and names(tree) <= names(edit.side)
 
 
-def _mends(bench: Bench, way: Way, premise: Premise, right: Node) -> bool:
-    amended = (instance.amended(premise, right) for instance in bench.instances(way))
+def _mends(bench: Bench, found: Blame) -> bool:
+    premise, edit = found.premise, found.edit
+    tree = edit.site.above[0][0] if edit.site.above else edit.site.node
+    right = next(site for site in Site(premise.right).below() if site.node is tree).with_node(
+        edit.side
+    )
+    amended = (instance.amended(premise, right) for instance in bench.instances(found.way))
     with suppress(NoValue, Unevaluable):
         return all(bench.gap(i, bench.left, bench.right) <= bench.tolerance(i) for i in amended)
     return False

@@ -14,10 +14,10 @@ from mdlsym.latex.written.printing import as_written
 from mdlsym.numeric.forward.setting import Setting
 from mdlsym.numeric.forward.standard import is_standard
 from mdlsym.theory.chains import Chain
+from mdlsym.theory.model import font_kind
 from mdlsym.theory.names import arguments, free, free_set, indices, is_name, size, stem
 
 _MINUS_INFINITY = Node("mul", (build.MINUS_ONE, INFINITY))
-_WAYS = [Way((), Setting("unit", values, real=True, actual=True)) for values in ("small", "large")]
 _OPAQUE: tuple[Op, ...] = (
     "atom",
     "sum",
@@ -38,9 +38,10 @@ def unnormalised(chain: Chain, k: int) -> Verdict | None:
     variable = _variable(chain, head)
     if variable is None or size(body) < 6 or not _is_concrete(body):
         return None
+    ways = _ways(body)
     chain = replace(chain, premises=(), traits={}, is_complex=False)
     benches = [Bench(chain, total, ONE) for total in _totals(chain, body, variable)]
-    if any(bench.outcome(way) in ("holds", "mixed") for bench in benches for way in _WAYS):
+    if any(bench.outcome(way) in ("holds", "mixed") for bench in benches for way in ways):
         return None
     mentions = variable.name in free_set(body)
     known = [name for name in candidates(head, body) if not name.args]
@@ -48,9 +49,18 @@ def unnormalised(chain: Chain, k: int) -> Verdict | None:
         if mentions and _is_telling(edit, head, variable):
             for bench in benches:
                 total = _with_body(bench.left, body, edit.side)
-                if any(bench.holds_anywhere(way, total, ONE) for way in _WAYS):
+                if any(bench.holds_anywhere(way, total, ONE) for way in ways):
                     return _verdict(chain, k, variable, edit, bench)
     return None
+
+
+def _ways(body: Node) -> list[Way]:
+    """A density of a vector is tested in one dimension."""
+    is_arrayed = contains(body, "transpose", "adjoint", "det", "norm") or any(
+        map(font_kind, free_set(body))
+    )
+    setting = Setting("unit" if is_arrayed else "scalar", real=True, actual=True)
+    return [Way((), setting), Way((), replace(setting, values="large"))]
 
 
 def _variable(chain: Chain, head: Node) -> Node | None:
@@ -110,7 +120,10 @@ def _is_telling(edit: Edit, head: Node, variable: Node) -> bool:
     old = edit.site.node
     if edit.kind == "symbol":
         return is_name(old) and old.name not in free_set(head) and edit.new == variable
-    is_scaled = edit.kind == "added" and variable in walk(old) and bool(edit.site.above)
+    is_kept = edit.kind == "dropped" and old.op == "mul" and free_set(old) <= free_set(edit.side)
+    is_scaled = (
+        (edit.kind == "added" or is_kept) and variable in walk(edit.new) and bool(edit.site.above)
+    )
     return is_scaled or (edit.is_strong and edit.kind != "function")
 
 

@@ -152,14 +152,17 @@ def _strong(site: Site) -> Iterator[Change]:
     if node.op == "number" and not node.text:
         value = node.fraction
         for other in dict.fromkeys((value + 1, value - 1, 2 * value, value / 2, value * value)):
-            if other != value and (other != 1 if is_exponent else other.denominator == 1):
+            if other not in (value, *[0] * bool(parent and is_negative(parent))) and (
+                other != 1 if is_exponent else other.denominator == 1
+            ):
                 yield "power" if is_exponent else "number", build.number(other)
     if site.is_index:
         if node.op == "symbol":
             yield from _shifted(node, "index")
         return
     if site.is_term and not (parent and is_negative(parent)):
-        yield "sign", negated(node)
+        if not _is_signed_above(site):
+            yield "sign", negated(node)
         if node.op != "number" or is_exponent:
             yield "factor", times(TWO, node)
             yield "factor", times(Node("div", (ONE, TWO)), node)
@@ -190,6 +193,13 @@ def _strong(site: Site) -> Iterator[Change]:
     for k, arg in enumerate(node.args if node.op in ("add", "mul") else ()):
         if (constant(arg) or arg.op == "constant" or _is_fraction(arg)) and not is_negative(node):
             yield "one" if node.op == "add" else "factor", _without(node, k)
+
+
+def _is_signed_above(site: Site) -> bool:
+    """Tell a place where a minus sign would be the same as one on the whole term, or absurd."""
+    parent, k = site.above[-1] if site.above else (site.node, -1)
+    is_operand = parent.op in ("div", *_FLIPS, "trace") or (parent.op == "pow" and k == 0)
+    return k >= 0 and (is_operand or parent.op in ("sum", "product"))
 
 
 def _product(factors: tuple[Node, ...]) -> Node:

@@ -93,15 +93,18 @@ def _unbound_indices(chain: Chain, side: int) -> Iterator[str]:
     for total in sums:
         body, own = total.args[:2]
         places = {place.value for name in free(body) for place in name.args}
+        start = f"The {total.op} over ${as_written(own)}$ has terms that depend on "
+        outer = {other.args[1].name for other in sums if total in walk(other.args[0])}
+        if own.name not in names(body) and (borrowed := sorted(outer & places)):
+            yield f"{start}${borrowed[0]}$, and not on its own index."
         for letter in sorted(loose & places & free_set(total)):
-            start = f"The {total.op} over ${as_written(own)}$ has terms that depend on "
-            start += f"${letter}$, which nothing binds"
+            unbound = f"{start}${letter}$, which nothing binds"
             if own.name not in names(body):
-                yield f"{start}, and not on its own index."
+                yield f"{unbound}, and not on its own index."
             elif own.name in free_set(*chain.trees[0].args) and is_name(chain.trees[0]):
-                yield f"{start}, while ${as_written(own)}$ is free on the left."
+                yield f"{unbound}, while ${as_written(own)}$ is free on the left."
             elif any(other.args[1].value == letter for other in sums):
-                yield f"{start} there."
+                yield f"{unbound} there."
 
 
 def _without(node: Node, parts: list[Node]) -> Node:

@@ -259,7 +259,7 @@ class _Step:
         if self.chain.cue.disowns or self.is_quiet:
             return None
         for check in (densities.unnormalised, notation.clashing_shapes, notation.stray_index):
-            if verdict := _briefly(partial(check, self.chain, self.k)):
+            if verdict := within(MILLION, partial(check, self.chain, self.k), count_calls=False):
                 return Judgement(verdict, self.home)
         return None
 

@@ -53,7 +53,7 @@ def conditions(setting: Setting) -> list[str]:
     clauses = {
         "its vectors and matrices are scalars": setting.arrays in ("scalar", "unit"),
         "its square matrices are symmetric": setting.symmetric,
-        "its matrices are unitary": setting.unitary,
+        "the matrices that it transposes are unitary": setting.unitary,
         "all its sizes are equal": setting.arrays == "square",
         "its quantities are real": setting.real and setting.arrays not in ("scalar", "unit"),
         "its scalars are above 1": setting.values == "large",

@@ -68,7 +68,7 @@ def _earlier(chain: Chain, name: Node) -> list[Premise]:
     """Return the equations that already give this name, at these indices, a value."""
     found = []
     for premise in chain.premises:
-        if premise.head == name.name and not premise.is_later and premise.place < chain.place:
+        if premise.head == name.name and not premise.is_later and premise.place != chain.place:
             instance = Instance(Model((name,), (premise,), chain.traits), Setting("scalar"), 0)
             try:
                 is_given = matched(instance, premise, name, instance.root) is not None

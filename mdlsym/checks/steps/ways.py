@@ -7,7 +7,7 @@ from itertools import combinations
 
 from mdlsym.checks.steps.bench import Bench, Way
 from mdlsym.formula.tree import MOMENTS, OPTIMA, Node
-from mdlsym.numeric.forward.standard import is_standard
+from mdlsym.numeric.forward.standard import is_standard, named_law
 from mdlsym.theory.model import font_kind
 from mdlsym.theory.names import free_set, is_density, names
 from mdlsym.theory.premises import Premise
@@ -15,6 +15,7 @@ from mdlsym.theory.reach import may_apply, primitives
 
 _MOST_SINGLES, _MOST_PAIRED, _MOST_IMPLICIT, _MOST_WAYS = 8, 5, 3, 10
 _NEAR = 3
+_SCALED = ("Gamma", "Exp")
 
 
 def premise_ways(bench: Bench) -> list[Way]:
@@ -114,7 +115,7 @@ def worked_out(bench: Bench, way: Way) -> Iterator[Way]:
     if is_lawful and not way.implicit and distance(bench, way) <= 1:
         yield way.where(simulated=True)
         laws = (model.traits_of(name).law for name in sorted(model.random))
-        if any(law and law.name in ("Gamma", "Exp") for law in laws):
+        if any(law and law.name in _SCALED for law in laws):
             yield way.where(simulated=True, inverted_scale=True)
 
 
@@ -129,6 +130,7 @@ def unsaid(bench: Bench, way: Way) -> Iterator[Way]:
     if arrayed:
         yield way.where(symmetric=True)
         yield way.where(arrays="square", symmetric=True, real=bool(model.complex))
+    if model.flipped - model.rules.keys():
         yield way.where(arrays="square", unitary=True)
     if model.complex:
         yield way.where(real=True)
@@ -141,6 +143,8 @@ def unsaid(bench: Bench, way: Way) -> Iterator[Way]:
     if model.has(*MOMENTS) and not way.setting.simulated:
         yield way.where(uncorrelated=True, symmetric=arrayed)
         yield way.where(centred=True, symmetric=arrayed)
+    if any(law and law.name in _SCALED for law in map(named_law, model.parts)):
+        yield way.where(inverted_scale=True)
     if any(map(is_density, model.parts)):
         yield way.where(independent=True)
     if arrayed or model.has("det", "trace", "abs"):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from mdlsym.errors import ReadError
 from mdlsym.formula.tree import Node
+from mdlsym.latex.grammar import laws
 from mdlsym.latex.grammar.cursor import Term, built, has, split, step, texts
 from mdlsym.latex.grammar.parser import Notes, Parser
 from mdlsym.latex.grammar.tokens import MAX_DEPTH, Refusal, Token
@@ -142,6 +143,7 @@ class Lenient(Parser):
         if token.kind in ("digit", "mark") or is_differential:
             return strict()
         is_function = token.kind == "word" and token.text in FUNCTION_WORDS.keys() - moments.WORDS
+        is_function &= not laws.has_name([token]) or token.text in ("beta", "gamma", "exp")
         if is_function and (token.text in ("log", "ln") or self.peek(1).text != "_"):
             return self.attempt(strict, lambda _: self.named())
         return self.named()

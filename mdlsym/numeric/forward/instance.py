@@ -210,7 +210,7 @@ class Instance:
         is_matrix = min(size) > 1
         if self.setting.symmetric and size[0] == size[1]:
             words |= {"hermitian"}
-        if self.setting.unitary and size[0] == size[1] and not words:
+        if self.setting.unitary and name in self.model.flipped and not words:
             words |= {"unitary"}
         unit = generic.wave(self.seed, name, args, size)
         value = unit if is_matrix else generic.ranged(unit, values, self.model.ends(name))

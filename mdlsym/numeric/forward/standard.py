@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mdlsym.catalogue import FUNCTIONS
-from mdlsym.formula import build
+from mdlsym.catalogue import FUNCTIONS, LAWS
+from mdlsym.formula import build, templates
 from mdlsym.formula.tree import Node
+from mdlsym.latex.grammar.vocabulary import LAWS as FAMILIES
 from mdlsym.numeric.forward import binders, generic
 from mdlsym.numeric.forward.values import (
     Mismatch,
@@ -55,12 +57,22 @@ def meaning(node: Node) -> Node | None:
 
 
 def is_standard(node: Node) -> bool:
-    return node.op == "apply" and bool(meaning(node) or _is_gaussian(node))
+    return node.op == "apply" and bool(meaning(node) or _is_gaussian(node) or named_law(node))
 
 
 def is_chance(node: Node) -> bool:
     """Tell the probability of an inequality."""
     return is_density(node) and arguments(node)[0].op in ("lt", "le", "gt", "ge")
+
+
+def named_law(node: Node) -> Node | None:
+    """Return the scalar law of which a call such as Beta(x | a, b) is the density."""
+    is_call = node.op == "apply" and len(node.args) == 1 and node.args[0].op == "given"
+    family = FAMILIES.get(node.name) if is_call and len(node.name) > 2 else None
+    if family is None or LAWS[family].shape != "scalar":
+        return None
+    parameters = node.args[0].args[1:]
+    return Node("law", parameters, family) if len(parameters) == LAWS[family].arities[0] else None
 
 
 def _is_gaussian(node: Node) -> bool:
@@ -78,6 +90,12 @@ def value(instance: Instance, node: Node, frame: Frame) -> Value | None:
         instance.standard.add(node.name)
         point, mean, spread = (instance.value(arg, frame) for arg in arguments(node))
         return _gaussian(point, mean, spread, _GAUSSIANS[node.name])
+    elif law := named_law(node):
+        instance.standard.add(node.name)
+        if instance.setting.inverted_scale and law.name in ("Gamma", "Exp"):
+            law = replace(law, args=(*law.args[:-1], Node("div", (build.ONE, law.args[-1]))))
+        formula = templates.density(law, arguments(node)[0])
+        return instance.value(formula, frame) if formula else None
     elif is_density(node):
         return _density(instance, node, frame)
     return None
