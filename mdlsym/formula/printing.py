@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from fractions import Fraction
 
 from mdlsym.catalogue import FUNCTIONS, LAWS, OPERATORS
@@ -13,15 +12,15 @@ from mdlsym.formula.build import (
     E,
     add,
     dimension,
-    div,
     mul,
     number,
     sub,
     substitute,
 )
+from mdlsym.formula.conventions import as_written
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.spelling import name_to_latex
-from mdlsym.formula.tree import BINDERS, OPTIMA, RELATIONS, Node, contains, walk
+from mdlsym.formula.tree import BINDERS, OPTIMA, RELATIONS, Node, contains, is_inner_product, walk
 
 # How tightly a printed form holds together. An OPEN one swallows the factors to its right.
 SUM, KRON, OPEN, PRODUCT, POWER, CALL, ATOM = range(7)
@@ -124,10 +123,6 @@ def _unsigned(node: Node) -> Node | None:
     return None
 
 
-def _is_inner(node: Node) -> bool:
-    return node.op == "mul" and not node.shape and any(arg.shape for arg in node.args)
-
-
 class Printer:
     def __init__(self, names: set[str], scope: Scope) -> None:
         self.names, self.scope = names, scope
@@ -147,7 +142,7 @@ class Printer:
     def show(self, node: Node) -> Printed:
         if positive := _unsigned(node):
             return "-" + self.text(positive, KRON), SUM
-        node = self.conventional(node)
+        node = as_written(node, self.scope)
         op, args = node.op, node.args
         match op:
             case "conj" if node.shape and self.scope.conventions.get("star") == "adjoint":
@@ -206,26 +201,6 @@ class Printer:
                 return f"{self.text(args[0])} {_SIGNS[op]} {self.text(args[1])}", SUM
         return self.fenced(node) or (self.call(node), CALL)
 
-    def conventional(self, node: Node) -> Node:
-        """Undo what reading did for the scope's conventions, and for indices that start at 0."""
-        op, args, chosen = node.op, node.args, self.scope.conventions
-        holder = self.scope.variables.get(str(args[0].value)) if args else None
-        if op in ("entry", "column") and holder and holder.shifts:
-            places = map(dimension, map(sub, args[1:], holder.shifts))
-            return replace(node, args=(args[0], *places, *args[1 + len(holder.shifts) :]))
-        if op == "law" and node.name == "Gamma" and chosen.get("gamma") == "rate":
-            inverse = args[1].op == "div" and args[1].args[0] == ONE
-            return replace(node, args=(args[0], args[1].args[1] if inverse else div(ONE, args[1])))
-        slope = args[0] if op == "transpose" else node
-        if slope.op != "derivative" or not slope.args[1].shape or slope.text:
-            return node
-        body = slope.args[0]
-        key, other = ("jacobian", "denominator") if body.shape else ("gradient", "row")
-        if chosen.get(key) == other and body.op != "derivative":
-            slope = replace(slope, text=other)
-            return slope if op == "transpose" else Node("transpose", (slope,))
-        return node
-
     def region(self, variable: Node, *tests: Node) -> str:
         """Write where an optimum is taken."""
         name = self.text(variable)
@@ -252,12 +227,16 @@ class Printer:
 
     def product(self, factors: tuple[Node, ...]) -> Printed:
         text, level = "", PRODUCT
+        arrays = sum(bool(factor.shape) or is_inner_product(factor) for factor in factors)
         for k, factor in enumerate(factors, 1):
             part, holds = self.show(factor)
-            inner = _is_inner(factor) and sum(bool(f.shape) or _is_inner(f) for f in factors) > 1
+            inner = (
+                is_inner_product(factor)
+                and sum(bool(f.shape) or is_inner_product(f) for f in factors) > 1
+            )
             if holds == OPEN and k == len(factors):
                 level = OPEN
-            elif holds < PRODUCT or inner:
+            elif holds < PRODUCT or (is_inner_product(factor) and arrays > 1):
                 part = _fence(part)
             numeric = re.match(r"\d|\\frac\{\d+\}\{\d+\}", part)
             # A dot keeps a bracket from reading as an argument, and digits from joining.

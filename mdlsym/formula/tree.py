@@ -166,3 +166,8 @@ def free_names(node: Node) -> set[str]:
         bound = set().union(*map(free_names, inside)) - {node.args[1].name}
         return bound.union(*map(free_names, outside))
     return set().union(*map(free_names, node.args))
+
+
+def is_inner_product(node: Node) -> bool:
+    """Tell a scalar that is a product of arrays."""
+    return node.op == "mul" and not node.shape and any(arg.shape for arg in node.args)

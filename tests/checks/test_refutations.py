@@ -144,6 +144,8 @@ def test_a_gradient_by_a_symmetric_matrix_is_not_refuted_for_its_convention():
         ("(A B)^* = B^* A^*", ["A, B in C^{n x n}"], "star", "adjoint", "conjugate"),
         (r"10 \log 100 = 20", [], "log", "10", "e"),
         ("E[s] = a/b", ["a, b > 0", "s ~ Gamma(a, b)"], "gamma", "rate", "scale"),
+        ("E[s] = m", ["m > 0", "s ~ Exp(m)"], "exponential", "mean", "rate"),
+        (r"E[x^2] = \sigma^2", ["sigma > 0", "x ~ N(0, sigma)"], "normal", "deviation", "variance"),
     ],
 )
 def test_a_convention_is_named_until_it_is_declared(latex, where, key, other, default):
@@ -154,6 +156,14 @@ def test_a_convention_is_named_until_it_is_declared(latex, where, key, other, de
     assert f"convention {key} = {other}" in under().evidence
     assert under(f"convention {key} = {other}").status in ("proved", "supported")
     assert under(f"convention {key} = {default}").status == "refuted"
+
+
+def test_only_a_lone_sigma_may_be_a_deviation_unasked():
+    claim = "E[x^2] = v^2", "v > 0", "x ~ N(0, v)"
+    assert verdict_on(*claim).status == "refuted"
+    fixed = verdict_on(*claim, "convention normal = deviation")
+    assert fixed.status == "proved"
+    assert r"x \sim \mathcal{N}(0, v)" in fixed.premises
 
 
 def test_support_says_what_range_it_covered():

@@ -172,6 +172,7 @@ def test_declarations_that_stand_for_several(claim, where, status):
         ),
         (r"\nabla_w w^H w = 2 w", ["w in C^2"], "wirtinger = 2", "wirtinger = 1"),
         ("E[s] = 1/2", ["s ~ Gamma(1, 2)"], "gamma = rate", "gamma = scale"),
+        ("E[s] = 2", ["s ~ Exp(2)"], "exponential = mean", "exponential = rate"),
     ],
 )
 def test_conventions(claim, where, convention, default):

@@ -198,8 +198,8 @@ class Assembler:
                 return make(op, *args, ONE, binders.length(first, args[1]))
             case "density" | "divergence" | "follows" | "given" | "joint" | "pdf":
                 return chance.assemble(term, args, self.notes)
-            case "law" if term.value == "Gamma" and self.notes.convention("gamma") == "rate":
-                return make(op, first, build.div(ONE, args[1]), value="Gamma")
+            case "law":
+                return chance.law(term.value, args, self.notes)
             case "lt" | "le" | "gt" | "ge" if any(arg.shape for arg in args):
                 raise ShapeError("between matrices, write \\succeq for the Loewner order")
             case "pow" if args[1].shape:

@@ -32,6 +32,28 @@ def assemble(term: Term, args: tuple[Node, ...], notes: Notes) -> Node:
     return _given(first, (*args[1:], *_held(first, term.value, notes.scope)), notes)
 
 
+def law(name: str, args: tuple[Node, ...], notes: Notes) -> Node:
+    """Build a law with the catalogue's parameters, whichever convention it was written in."""
+    *rest, last = args
+    match name:
+        case "Gamma" if notes.convention("gamma") == "rate":
+            last = build.div(ONE, last)
+        case "Exp" if notes.convention("exponential") == "mean":
+            last = build.div(ONE, last)
+        case "N" if _is_deviation(last, notes):
+            last = build.power(last, 2)
+    return make("law", *rest, last, value=name)
+
+
+def _is_deviation(spread: Node, notes: Notes) -> bool:
+    """Only a lone sigma leaves it open whether a normal law is given by its variance."""
+    if spread.shape or spread == ZERO:
+        return False
+    is_sigma = spread.op == "symbol" and spread.name.partition("_")[0] == "sigma"
+    is_asked = is_sigma or "normal" in notes.scope.conventions
+    return is_asked and notes.convention("normal") == "deviation"
+
+
 def _untransposed(node: Node) -> Node:
     return node.args[0] if node.op == "transpose" else node
 

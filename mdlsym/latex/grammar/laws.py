@@ -74,7 +74,8 @@ def density(parser: Parser) -> Term | None:
     spread = lone_name(parts[-1]) if parts and family == "N" else None
     if not given or len(parts) not in catalogue.LAWS[family].arities:
         return None
-    if spread and spread.stem in ("sigma", "s"):  # it may be a variance or its root
+    is_open = "normal" not in parser.notes.scope.conventions
+    if is_open and spread and spread.stem in ("sigma", "s"):  # it may be a variance or its root
         return None
     parser.k = cursor.k
     args = parser.read(point), _with_parameters(parser, family, parts, first.at)

@@ -157,6 +157,8 @@ CONVENTIONS = {
     "jacobian": ("numerator", "denominator"),
     "wirtinger": ("1", "2"),
     "gamma": ("scale", "rate"),
+    "exponential": ("rate", "mean"),
+    "normal": ("variance", "deviation"),
     "stack": ("either", "column", "binomial"),
     "decibel": ("exact", "rounded"),
 }
