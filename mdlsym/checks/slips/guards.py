@@ -61,6 +61,9 @@ def is_worth_testing(trial: Trial, odd: set[str], *, is_inner: bool) -> bool:
         return False
     if not edit.site.above and edit.kind in ("symbol", "dropped", "added"):
         return edit.kind == "added" and size(trial.side) >= 4 and _supplies(trial, odd)
+    is_differentiated = any(parent.op == "derivative" for parent, _ in edit.site.above)
+    if is_differentiated and edit.kind in ("symbol", "added", "dropped"):
+        return edit.site.node.value in trial.bench.chain.strays
     if edit.kind == "added":
         return _supplies(trial, odd) and not _may_be_known(trial)
     if (

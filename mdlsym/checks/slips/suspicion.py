@@ -133,8 +133,8 @@ def _is_faithful(bench: Bench, way: Way) -> bool:
     """Tell that no side vanishes only because we took its symbols to be unrelated."""
     sides = [side for side in (bench.left, bench.right) if free_set(side)]
     instance = bench.first(way)
-    is_still = instance is None or "constant moment" in instance.printed
-    return not is_still and not any(guards.vanishes(bench, way, side) for side in sides)
+    is_guessed = instance is None or "constant moment" in instance.printed
+    return not is_guessed and not any(guards.vanishes(bench, way, side) for side in sides)
 
 
 def _weight(trial: Trial, place: Place, *, is_copy: bool) -> float:
