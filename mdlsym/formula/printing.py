@@ -230,10 +230,6 @@ class Printer:
         arrays = sum(bool(factor.shape) or is_inner_product(factor) for factor in factors)
         for k, factor in enumerate(factors, 1):
             part, holds = self.show(factor)
-            inner = (
-                is_inner_product(factor)
-                and sum(bool(f.shape) or is_inner_product(f) for f in factors) > 1
-            )
             if holds == OPEN and k == len(factors):
                 level = OPEN
             elif holds < PRODUCT or (is_inner_product(factor) and arrays > 1):
