@@ -6,13 +6,16 @@ them. To add a function, add its name to ``names.py`` and its record; the tests 
 parts against each other.
 """
 
+from mdlsym.catalogue.bessel import BESSEL
 from mdlsym.catalogue.elementary import ELEMENTARY
 from mdlsym.catalogue.laws import LAWS
 from mdlsym.catalogue.operators import OPERATORS
 from mdlsym.catalogue.records import Function, Law, Operator
 from mdlsym.catalogue.special import HYPERGEOMETRIC, SPECIAL
 
-FUNCTIONS: dict[str, Function] = {record.name: record for record in (*ELEMENTARY, *SPECIAL)}
+FUNCTIONS: dict[str, Function] = {
+    record.name: record for record in (*ELEMENTARY, *SPECIAL, *BESSEL)
+}
 PRIMITIVES = {
     primitive.name: primitive
     for primitives in (*(record.primitives for record in FUNCTIONS.values()), HYPERGEOMETRIC)
