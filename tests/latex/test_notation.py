@@ -191,3 +191,25 @@ def test_a_reading_keeps_the_names_of_defined_things():
     reading = read("f(y) + c", ["f(x) := x^2", "c := 2 y", "y in R"])
     assert to_latex(reading.written) == "f(y) + c"
     assert to_latex(reading.tree) == "y^{2} + 2 y"
+
+
+@pytest.mark.parametrize(
+    ("claim", "where"),
+    [
+        (
+            r"E[x_1 x_2] = \rho",
+            ["-1 < rho < 1", r"x ~ N(0, \begin{bmatrix} 1 & rho \\ rho & 1 \end{bmatrix})"],
+        ),
+        (
+            "f(2) + f(-1) = 2",
+            [r"f(x) := \begin{cases} x & \text{if } x > 0 \\ 0 & \text{otherwise} \end{cases}"],
+        ),
+    ],
+)
+def test_a_declaration_may_hold_an_environment(claim, where):
+    assert decide(read(claim, where)).status in ("proved", "supported")
+
+
+def test_a_listed_argument_may_hold_a_quadratic_form():
+    reading = read(r"\Gamma(2, 1/(a^T a))", ["a in R^n"])
+    assert reading.tree.op == "uppergamma"

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from mdlsym.latex.declarations.statements import DESCRIPTION
+from mdlsym.latex.declarations.respelling import DESCRIPTION
 from mdlsym.latex.grammar.cursor import Cursor, has, outermost, split, step, texts
 from mdlsym.latex.grammar.laws import has_name
 from mdlsym.latex.grammar.names import lone_name, spellings

@@ -7,8 +7,9 @@ from itertools import groupby, pairwise, takewhile
 from typing import Literal
 
 from mdlsym.formula.scope import Origin
-from mdlsym.formula.spelling import GREEK, STEM, canonical, name_to_latex
+from mdlsym.formula.spelling import GREEK
 from mdlsym.latex.declarations import subjects
+from mdlsym.latex.declarations.respelling import from_plain, is_description, meanings, with_words
 from mdlsym.latex.families.members import member_of
 from mdlsym.latex.grammar.cursor import Cursor, has, outermost, split, texts
 from mdlsym.latex.grammar.ellipses import without_dots
@@ -22,71 +23,12 @@ from mdlsym.latex.grammar.names import (
     spellings,
 )
 from mdlsym.latex.grammar.tokens import TIGHT, Refusal, Token, spelled, tokenize
-from mdlsym.latex.grammar.vocabulary import CONVENTIONS, FUNCTION_WORDS, LAWS, RELATION_SIGNS
+from mdlsym.latex.grammar.vocabulary import CONVENTIONS, FUNCTION_WORDS, RELATION_SIGNS
 
 Kind = Literal[
     "member", "law", "words", "definition", "limit", "constraint", "convention", "subset"
 ]
 
-PHRASES = {
-    r"positive[- ]?semi[- ]?definite|non-?negative[- ]definite|psd": "positive semidefinite",
-    r"positive[- ]?definite|pd": "positive definite",
-    r"spd|hpd": "positive definite",
-    r"hermitian|self-?adjoint": "hermitian",
-    r"skew[- ]?symmetric|anti[- ]?symmetric": "skew",
-    r"symmetric": "symmetric",
-    r"invertible|non-?singular": "invertible",
-    r"diagonal": "diagonal",
-    r"unitary": "unitary",
-    r"orthogonal": "orthogonal",
-    r"idempotent": "idempotent",
-    r"square": "square",
-    r"full[- ]column[- ]rank": "full column rank",
-    r"full[- ]row[- ]rank": "full row rank",
-    r"full[- ]rank": "full rank",
-    r"unit[- ]norm|unit": "unit",
-    r"non-?negative": "nonnegative",
-    r"non-?zero": "nonzero",
-    r"positive": "positive",
-    r"negative": "negative",
-    r"integers?": "integer",
-    r"real": "real",
-    r"complex": "complex",
-    r"functions?": "function",
-    r"matrix|matrices": "matrix",
-    r"vectors?": "vector",
-    r"is|are|be|an|of|numbers?|scalars?|constants?|all|any|every": "",
-    r"independent|iid|i\.i\.d\.?": "",
-}
-"""The words that may describe a symbol, and the one spelling of each."""
-
-DESCRIPTION = rf"(?i)\b({'|'.join(key for key, word in PHRASES.items() if word)})\b"
-_ALL_PHRASES = {
-    r"evd|eigen-?decomposition|(?:eigenvalue|spectral) decomposition": "evd",
-    r"svd|singular value decomposition": "svd",
-    r"random(?: variables?)?": "random",
-    r"independent": "independent",
-    r"iid|i\.i\.d\.?": "iid",
-} | PHRASES
-_PHRASE = "|".join(f"(?P<p{k}>{pattern})" for k, pattern in enumerate(_ALL_PHRASES))
-_PLAIN = re.compile(
-    rf"(?<![\\A-Za-z_])(?i:{_PHRASE})(?![A-Za-z_])"
-    r"|(?P<kept>\\(?:math(?:rm|cal|bb)|operatorname)\s*\{[A-Za-z]*\}|[_^]\s*\\text\w*\s*\{[^{}]*\})"
-    r"|(?P<phase>[ij]\d+(?=\s*\\pi)|(?:(?<=\^\{)|(?<=\^\{-))[ij]\d+)"
-    r"|(?P<lower>_\{(?:[^{}]|\{[^{}]*\})*\})"
-    r"|(?P<text>\\(?:text\w*|mbox)\s*\{(?:[^{}]|\{[^{}]*\})*\})"
-    r"|(?P<command>\\[A-Za-z]+|\\.)"
-    r"|(?P<number>\d+(?:\.\d+)?e[-+]?\d+)"
-    r"|(?P<word>[A-Za-z]+\d*(?:_-?[A-Za-z0-9]+)?)"
-    r"|(?P<power>(?:\^|\*\*)(?:-?\d+(?:\.\d+)?|\((?:[^()]|\([^()]*\))*\)|-?[A-Za-z]+)?)"
-    r"|(?P<sign>!=|==|~|\$|(?<![\^{])\*)"
-)
-_WORDS = {"in": r"\in", "inf": r"\infty", "infinity": r"\infty", "oo": r"\infty", "and": ","}
-_WORDS |= {"subset": r"\subseteq", "argmin": r"\arg\min", "argmax": r"\arg\max"}
-_WORDS |= {"or": r"\lor", "lamda": r"\lambda", "let": "", "Let": ""}
-_WORDS |= dict.fromkeys(("for", "where", "with"), ",")
-_UNITS = re.compile(r"dB[mWi]?|[kMG]?Hz")
-_SIGNS = {"!=": r"\neq ", "==": "=", "~": r"\sim ", "$": " ", "*": r"\cdot "}
 _ORDER = ("<", r"\leq", ">", r"\geq")
 _CONVENTION = re.compile(
     r"(?i)\s*(?:\\text\{)?convention\b[\s:]*\\?(\w*)\s*=?\s*(.*?)[\s}]*", re.DOTALL
@@ -137,18 +79,18 @@ def statements(text: str, origin: Origin = "user", *, plain: bool = True) -> lis
     """
     if fixed := _CONVENTION.fullmatch(text):
         return [_convention(fixed[1].lower(), fixed[2].lower(), origin, text)]
-    tokens = tokenize(_to_latex(text) if plain else _with_words(text))
+    tokens = tokenize(from_plain(text) if plain else with_words(text))
     tokens = _without_quantifiers(tokens[:-1] if texts(tokens[-1:]) == ["."] else tokens)
     parts = [part for part in split(without_dots(tokens), ",", ";", r"\quad") if part]
     found: list[Statement] = []
     listed: list[list[Token]] = []
     while parts:
         part = parts.pop(0)
-        while parts and _is_description(parts[0][0]):
+        while parts and is_description(parts[0][0]):
             part = part + parts.pop(0)
         if has(part, "=") and parts and not has(parts[0], *_VERBS):
             part = _enumeration(part, parts)
-        if not has(part, *_VERBS) and not any(_is_description(t) for _, t in outermost(part)):
+        if not has(part, *_VERBS) and not any(is_description(t) for _, t in outermost(part)):
             listed.append(part)
             continue
         if subjects.is_chain(part):
@@ -165,7 +107,7 @@ def statements(text: str, origin: Origin = "user", *, plain: bool = True) -> lis
             found += [statement_of(part[:cut] + name + tail, origin, text) for name in names]
             del parts[: end + 1]
             continue
-        cut = next(k for k, t in outermost(part) if t.text in _VERBS or _is_description(t))
+        cut = next(k for k, t in outermost(part) if t.text in _VERBS or is_description(t))
         heads, ends = subjects.counted([*listed, part[:cut]])
         found += [replace(statement_of(h + part[cut:], origin, text), ends=ends) for h in heads]
         listed = []
@@ -209,10 +151,6 @@ def _convention(key: str, choice: str, origin: Origin, source: str) -> Statement
     return Statement("convention", (), [], said, frozenset(), origin, source)
 
 
-def _is_description(token: Token) -> bool:
-    return token.text.startswith(r"\is")
-
-
 def _is_open_range(part: list[Token], later: list[list[Token]]) -> bool:
     sides = split(part, "<", r"\leq")
     closing = next((other for other in later if has(other, *_VERBS)), [])
@@ -248,10 +186,8 @@ def _subject(tokens: list[Token], *, long: int = 2) -> Name | None:
 
 
 def statement_of(tokens: list[Token], origin: Origin, source: str) -> Statement:
-    meanings = list(_ALL_PHRASES.values())
-    words = frozenset(meanings[_index(t.text)] for t in tokens if _is_description(t)) - {""}
-    at = tokens[0].at
-    stretches = [[*run] for described, run in groupby(tokens, _is_description) if not described]
+    words, at = meanings(tokens), tokens[0].at
+    stretches = [[*run] for described, run in groupby(tokens, is_description) if not described]
     for before, after in pairwise(stretches):
         if before[-1].text not in _VERBS and after[0].text not in _VERBS:
             raise Refusal("a word stands within the mathematics; part it with commas", after[0].at)
@@ -325,74 +261,3 @@ def _symmetry(left: list[Token], right: list[Token]) -> tuple[Name, str] | None:
     word = {"T": "symmetric", r"\top": "symmetric", "H": "hermitian"}.get(mark)
     name = lone_name(short)
     return (name, word) if name and word and texts(long[: len(short)]) == texts(short) else None
-
-
-def _index(command: str) -> int:
-    return len(command) - len(r"\is") - 1
-
-
-def _to_latex(text: str) -> str:
-    """Respell the plain parts of a declaration, leaving LaTeX as it is."""
-    text = re.sub(r"\\(overset|stackrel)\s*\{(\\\w+\s*\{)?i\.?i\.?d\.?\}*\s*(?=\{?\\sim)", "", text)
-    text = re.sub(r"\bfor (all|any|each|every)\b", r"\\forall ", text)
-    text = re.sub(r"\{\s*\\sim\s*\}", r"\\sim ", text)
-    text = re.sub(r"(?<=[RCZ}])\s*(\\ |-)\s*(?=\\?\{)", r" \\setminus ", text)
-    text = re.sub(r"(?<=[RCZ]\^)\(([^()]*)\)", r"{\1}", text)
-    text = re.sub(r"(?<=\^\{)([^{}]*\S)\s+x\s+(?=\w|\()", r"\1 \\times ", text)
-    text = re.sub(r"(?<=\^\{)(\w|\d+)x(\w|\d+)(?=\})", r"\1 \\times \2", text)
-    text = re.sub(r"(?:(?<=\bis )|(?<=\bbe ))a (?=[A-Za-z]{3})", "", text)
-    return _PLAIN.sub(_respelled, text)
-
-
-def _with_words(latex: str) -> str:
-    """Respell only the words that describe a symbol."""
-
-    def respelled(found: re.Match[str]) -> str:
-        if found.lastgroup in ("word", "power", "number") or found[0] == "~":
-            return found[0]
-        return _respelled(found)
-
-    return _PLAIN.sub(respelled, latex)
-
-
-def _respelled(found: re.Match[str]) -> str:
-    kind, text = found.lastgroup or "", found[0]
-    match kind:
-        case "kept" | "command" | "phase":
-            return text
-        case "lower":
-            return re.sub(rf"(?<![\\A-Za-z])({'|'.join(GREEK)})\b", r"\\\1", text)
-        case "text":
-            return f" {_to_latex(text[text.index('{') + 1 : -1])} "
-        case "number":
-            mantissa, exponent = text.split("e")
-            return rf"({mantissa} \cdot 10^{{{exponent}}})"
-        case "power":
-            exponent = text.lstrip("^*")
-            named = re.fullmatch(r"\(\w(\+\d)?\)", exponent) and text[0] == "^"
-            exponent = exponent[1:-1] if exponent[:1] == "(" and not named else exponent
-            return f"^{{{_to_latex(exponent)}}}" if exponent else "^"
-        case "sign":
-            return _SIGNS[text]
-        case "word":
-            return _word(text, called=found.string[found.end() :].lstrip().startswith("("))
-    return r" \is" + "x" * (int(kind[1:]) + 1) + " "
-
-
-def _word(word: str, *, called: bool) -> str:
-    stem = canonical(word).partition("_")[0]
-    if word in _WORDS:
-        return f" {_WORDS[word]} "
-    if _UNITS.fullmatch(word):
-        raise Refusal("units are not read; write the plain number, such as 10^{3/10} for 3 dB", 0)
-    if word in ("if", "unless", "when", "otherwise"):
-        raise Refusal("a declaration cannot have a condition; define a symbol with `cases`", 0)
-    if word == "chi2":
-        return r"\chi^2"
-    if len(stem) == 1 and stem == word:
-        return word
-    if word in FUNCTION_WORDS and (called or word not in GREEK):
-        return rf"\operatorname{{{word}}}"
-    if stem == word and not STEM.fullmatch(word) and (len(word) == 2 or word in LAWS):
-        return word
-    return f" {name_to_latex(word)} "

@@ -260,6 +260,8 @@ def _holds_arrays(parser: Parser, inside: list[Token]) -> bool:
     """Tell whether a bracket's value is a matrix, so that the letter before it is one too."""
     if has(inside, "|", r"\|", r"\frac", r"\sqrt", "^") or has(inside, *FUNCTION_WORDS):
         return False
+    if has(inside, ",") and "^" in texts(inside):  # as in Gamma(n, t/(a^H S a))
+        return False
     variables = parser.notes.scope.variables
     shaped = (n.full in variables and variables[n.full].symbol.shape for n in names_in(inside))
     return any(token.font == "bold" for token in inside) or any(shaped)

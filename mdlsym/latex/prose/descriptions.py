@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from mdlsym.errors import ReadError
-from mdlsym.latex.declarations.statements import PHRASES, Statement, statements
+from mdlsym.latex.declarations.respelling import PHRASES
+from mdlsym.latex.declarations.statements import Statement, statements
 from mdlsym.latex.grammar import sets
 from mdlsym.latex.grammar.cursor import split, texts
 from mdlsym.latex.grammar.names import lone_name

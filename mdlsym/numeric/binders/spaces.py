@@ -210,8 +210,9 @@ def _best_value(node: Node, compile_: Compile, scope: Scope, sign: int) -> Evalu
                 scale = float(magnitude(cost(x))) or 1.0
                 for _ in range(2):  # the second run is scaled to the optimum
                     result = minimize(
-                        lambda y, unit=scale: sign * float(real(cost(y))) / unit,
+                        lambda y, unit: sign * float(real(cost(y))) / unit,
                         x,
+                        args=(scale,),
                         method="SLSQP",
                         jac="3-point",
                         constraints=constraints,
