@@ -8,6 +8,7 @@ from typing import Literal
 
 from mdlsym.formula.tree import Node
 from mdlsym.latex.declarations.remarks import Display
+from mdlsym.latex.declarations.scopes import declare
 from mdlsym.latex.declarations.statements import Statement
 from mdlsym.latex.grammar.tokens import Token
 from mdlsym.latex.prose import Cue
@@ -33,6 +34,7 @@ class Entry:
     fault: str = ""
     restated: str = ""
     is_inline: bool = False
+    role: Role | None = None
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class Chain:
         The equations that can be put into it, nearest first; and those that it may follow from.
     said
         The declarations in force, of which ``traits`` and ``bounds`` are the written form.
+    hedges
+        What the text says of the symbols that the user has declared.
     spoken
         What its own sentence declares.
     speaks_of_noise
@@ -82,10 +86,23 @@ class Chain:
     premises: tuple[Premise, ...] = ()
     recent: tuple[Premise, ...] = ()
     said: tuple[Statement, ...] = ()
+    hedges: tuple[Statement, ...] = ()
     spoken: tuple[Statement, ...] = ()
     traits: Mapping[str, Traits] = field(default_factory=dict)
     bounds: tuple[Node, ...] = ()
     strays: frozenset[str] = frozenset()
+
+    @property
+    def is_universal(self) -> bool:
+        """Tell a claim for all values of its symbols, with no condition left unread."""
+        return self.cue.plain and (
+            self.cue.universal or bool(self.display and self.display.universal)
+        )
+
+    @property
+    def conventions(self) -> Mapping[str, str]:
+        fixed = [statement for statement in self.said if statement.kind == "convention"]
+        return declare(fixed).conventions if fixed else {}
 
     @property
     def ops(self) -> list[str]:

@@ -17,6 +17,8 @@ class Context:
     def __init__(self) -> None:
         self.user: dict[str, list[Statement]] = {}
         self.text: dict[Key, list[Statement]] = {}
+        self.beside: dict[Key, list[Statement]] = {}
+        """What the text says of a symbol that the user has declared."""
         self.bounds: dict[str, list[Statement]] = {}
         """The user's constraints by each name that they use; limits are under ''."""
         self.recent: set[Statement] = set()
@@ -41,15 +43,16 @@ class Context:
                 if statement.origin == "user":
                     slot = self.user.setdefault(subject, [])
                     for bold in (False, True):
-                        self.text.pop((subject, bold), None)
+                        self.beside[subject, bold] = self.text.pop((subject, bold), [])
                 elif subject not in self.user:
                     slot = self.text.setdefault((subject, name.bold), [])
                 else:
-                    continue
+                    slot = self.beside.setdefault((subject, name.bold), [])
                 slot[:] = [old for old in slot if self.survives(old, statement)] + [statement]
 
     def holds(self, statement: Statement) -> bool:
-        return any(statement in self.user[subject] for subject in statement.subjects)
+        is_kept = (statement in self.user[subject] for subject in statement.subjects)
+        return statement.kind == "convention" or any(is_kept)
 
     def survives(self, old: Statement, new: Statement) -> bool:
         if "definition" in (old.kind, new.kind) and "user" not in (old.origin, new.origin):
@@ -68,7 +71,10 @@ class Context:
 
     def forget(self, keep: Callable[[Statement], bool]) -> None:
         """Drop what the text said, at a heading."""
-        self.text = {key: kept for key, old in self.text.items() if (kept := [*filter(keep, old)])}
+        self.text, self.beside = (
+            {key: kept for key, old in said.items() if (kept := [*filter(keep, old)])}
+            for said in (self.text, self.beside)
+        )
 
     def copy(self) -> "Context":
         other = Context()

@@ -160,13 +160,15 @@ def premises(chain: Chain, source: str) -> list[Premise]:
     """Set the first side equal to the second and to the last, as far as the chain is exact."""
     ops = chain.ops
     is_assumed = chain.role == "assumption" or (chain.cue.poses and chain.role is None)
-    if chain.role == "skip" or chain.cue.disowns or not ops:
+    is_skipped = all(entry.role == "skip" for entry in chain.entries.values())
+    if is_skipped or chain.cue.disowns or not ops:
         return []
     if ops[0] in ORDERS and is_assumed and len(ops) == 1:
         return [
             Premise.condition(chain.sides[0], chain.signs[0], chain.sides[1], source, chain.place)
         ]
-    count = next((k for k, op in enumerate(ops) if op not in EQUALITIES), len(ops))
+    skipped = {k for k, home in enumerate(chain.homes[1:]) if chain.entries[home].role == "skip"}
+    count = next((k for k, op in enumerate(ops) if op not in EQUALITIES or k in skipped), len(ops))
     pairs = [(0, k) for k in dict.fromkeys((1, count)) if count]
     if ops[-1] in ("defined", "define") and len(ops) > 1 and is_name(chain.trees[-1]):
         pairs.append((len(ops), len(ops) - 1))

@@ -90,6 +90,7 @@ class _Reader:
         self.unknown: list[str] = []
         """The labels after `from:` that name no earlier equation."""
         self.was_explaining = False
+        self.cases: set[Premise | Statement] = set()
         self.densities: set[str] = set()
         self.labels: Counter[str] = Counter()
         self.lead: Sentence | None = None
@@ -130,6 +131,7 @@ class _Reader:
             else:
                 self.structure(event.kind, event.text.lower())
             taken = 0
+        self.comments(comments)
         self.structure("section", "")
 
     def comments(self, comments: list[Text]) -> None:
@@ -184,7 +186,17 @@ class _Reader:
         for sentence in sentences(text.text):
             if heading := _RUN_IN.match(sentence.text):
                 self.structure("begin", heading[1].lower())
+            if sentence.text[:1].isupper():
+                self.end_cases()
             self.lead, self.spoken = sentence, self.sentence(sentence, text)
+
+    def end_cases(self) -> None:
+        """What follows "for", "if" or "when" holds to the end of its sentence."""
+        if cases := self.cases:
+            self.fleeting = [(k, premise) for k, premise in self.fleeting if premise not in cases]
+            self.force.context.forget(lambda statement: statement not in cases)
+            self.force.keep(lambda premise: premise not in cases)
+            self.cases = set()
 
     def sentence(self, sentence: Sentence, text: Text) -> list[Statement]:
         """Take in what a sentence declares, and its inline equations."""
@@ -193,6 +205,8 @@ class _Reader:
         self.force.regime = regime(sentence) or self.force.regime
         if said:
             self.force.declare(said, f"line {lines[0]}: “{_shortened(sentence.quoted)}”")
+        if re.match(r"(If|When|Whenever|Unless)\b", sentence.text):
+            self.cases |= {statement for statement in said if statement.kind == "constraint"}
         for slot, latex in enumerate(sentence.formulas):
             if not re.search(r"=|\\(triangleq|coloneq|equiv)", latex):
                 continue
@@ -205,6 +219,7 @@ class _Reader:
                 premises = displays.premises(chain, f"line {line}: ${latex}$")
                 self.chains.append(self.force.informed(chain))
                 if displays.is_a_value(chain) or cue.poses:
+                    self.cases |= set(premises if cue.case else ())
                     self.fleeting += [(self.displays, premise) for premise in premises]
                 else:
                     self.force.add(premises, anew=cue.defines)
@@ -251,7 +266,7 @@ class _Reader:
             if directive.statements:
                 self.force.context.recent.clear()
                 self.declare(directive.statements)
-            yield Entry(label, passage, restated=directive.restated), directive
+            yield Entry(label, passage, restated=directive.restated, role=directive.role), directive
 
     def display(self, passages: list[Passage], after: Text) -> None:
         force, tail = self.force, next(sentences(after.text), None)
@@ -293,6 +308,7 @@ class _Reader:
             chain = displays.narrowed(replace(chain, role=role), spoken)
             self.previous.append(len(self.chains))
             self.chains.append(force.informed(chain, [*given, *siblings], only=bool(cited)))
+            self.cases |= set(premises if cue.case and cue.poses and not role else ())
             force.add(premises, anew=cue.defines or role == "definition")
             if self.theorem is not None:
                 self.theorem.append((chain, premises))

@@ -11,11 +11,12 @@ from mdlsym.latex.written import Habits, read_clauses
 from mdlsym.theory.chains import Chain, Regime
 from mdlsym.theory.context import Context
 from mdlsym.theory.implied import conditionals, sample_means
-from mdlsym.theory.names import free_set, light
+from mdlsym.theory.names import emboldened, free_set, light, names
 from mdlsym.theory.premises import Premise, premises_of, relevant
 from mdlsym.theory.traits import Said, Traits, understood
 
 MOST_PREMISES = 20
+_USERS = "your definition"
 _KEPT_PER_HEAD, _RECENT = 5, 3
 
 
@@ -52,8 +53,8 @@ class Force:
         def is_about(premise: Premise) -> bool:
             is_relation = premise.is_assumed or isinstance(premise.head, Node)
             about = premise.needs | premise.brings if is_relation else {premise.head}
-            names = [light(name) for name in about if isinstance(name, str)]
-            return not declared.isdisjoint([*names, *premise.subjects])
+            plain = [light(name) for name in about if isinstance(name, str)]
+            return not declared.isdisjoint([*plain, *premise.subjects])
 
         self.keep(lambda premise: not is_about(premise))
 
@@ -105,7 +106,8 @@ class Force:
         cited = [p for label in chain.cue.references for p in self.by_label.get(f"({label})", ())]
         tokens = [token for side in chain.sides for token in side.tokens]
         spelled, written = spellings(tokens), keys(tokens)
-        users = self._users_definitions(spelled)
+        own = names(*chain.trees)
+        users = self._users_definitions(spelled, own)
         pool = [*users, *chained(*([] if only else self.premises.values())), *cited, *extra]
         recent = [*extra, *cited, *chained(*reversed([] if only else self.recent))]
         found = relevant(dict.fromkeys(pool), free_set(*chain.trees), MOST_PREMISES)
@@ -114,7 +116,18 @@ class Force:
             spelled |= premise.spelled
             written |= premise.written
         said = self.context.about(spelled, written)
+        hedges = [s for key in sorted(written) for s in self.context.beside.get(key, ())]
         traits, bounds = self.traits(said)
+        for told in map(self.said, hedges):
+            bounds += told.bounds
+            for name in (
+                {told.subject.name, light(told.subject.name)} & traits.keys()
+                if told.subject
+                else ()
+            ):
+                traits[name] = replace(traits[name], words=traits[name].words | told.traits.words)
+        users_bounds = {bound for s in said if s.origin == "user" for bound in self.said(s).bounds}
+        bounds = [emboldened(bound, own) if bound in users_bounds else bound for bound in bounds]
         found += [
             *sample_means(chain, found),
             *conditionals(chain, found, [*bounds, *chain.bounds]),
@@ -124,6 +137,7 @@ class Force:
             premises=tuple(found),
             recent=tuple(dict.fromkeys(recent)),
             said=said,
+            hedges=tuple(dict.fromkeys(hedges)),
             speaks_of_noise=self.speaks_of_noise,
             regime=self.regime,
             traits=traits,
@@ -139,12 +153,13 @@ class Force:
         told = self.informed(chain, [*chain.premises, *fresh], only=True)
         return replace(told, recent=chain.recent) if fresh else chain
 
-    def _users_definitions(self, spelled: set[str]) -> Iterator[Premise]:
+    def _users_definitions(self, spelled: set[str], own: set[str]) -> Iterator[Premise]:
         for statement in self.context.about(spelled):
             if statement.kind == "definition":
                 for clause in read_clauses(statement.tokens, self.habits)[:1]:
                     for premise in premises_of(clause.sides[0], clause.sides[-1], "", -1):
-                        yield replace(premise, source="your definition", is_users=True)
+                        left, right = (emboldened(t, own) for t in (premise.left, premise.right))
+                        yield replace(premise, left=left, right=right, source=_USERS, is_users=True)
 
     def traits(self, said: Iterable[Statement]) -> tuple[dict[str, Traits], list[Node]]:
         traits: dict[str, Traits] = {}

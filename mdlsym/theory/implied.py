@@ -1,6 +1,6 @@
 """Equations that authors take for granted: sample means, and marginal and conditional densities."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from mdlsym.formula.build import INFINITY, ONE
 from mdlsym.formula.tree import Node, walk
@@ -44,13 +44,13 @@ def conditionals(chain: Chain, premises: list[Premise], bounds: list[Node]) -> I
             first, *conditions = arguments(call)
             if {first, *conditions} <= {*variables} and first not in conditions:
                 (free,) = [first] if conditions else {*variables} - {first}
-                if ends := _ends(free, bounds):
+                if ends := stated_range(free, bounds):
                     total = Node("integral", (joint.left, free, *ends))
                     value = Node("div", (joint.left, total)) if conditions else total
                     yield Premise(call, value, joint.source, -1, [])
 
 
-def _ends(variable: Node, bounds: list[Node]) -> tuple[Node, Node] | None:
+def stated_range(variable: Node, bounds: Sequence[Node]) -> tuple[Node, Node] | None:
     orders = [
         b.args[:: 1 if b.op in ("lt", "le") else -1]
         for b in bounds

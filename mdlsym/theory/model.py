@@ -25,6 +25,7 @@ class Model:
     guesses: Mapping[str, int] = field(default_factory=dict)
     """The number of indices of light, undeclared names."""
     is_complex: bool = False
+    conventions: Mapping[str, str] = field(default_factory=dict)
     _kinds: dict[str, int] = field(default_factory=dict, compare=False)
 
     @cached_property
@@ -126,6 +127,10 @@ class Model:
         return direct | {name for name in self.names if self.kind(name)}
 
     @cached_property
+    def intervals(self) -> set[tuple[Node, ...]]:
+        return {part.args[2:] for part in self.parts if part.op == "integral"}
+
+    @cached_property
     def flipped(self) -> set[str]:
         """The matrices that are transposed."""
         bases = (part.args[0] for part in self.parts if part.op in ("transpose", "adjoint"))
@@ -194,10 +199,16 @@ class Model:
 
     @cached_property
     def relevant_bounds(self) -> list[Node]:
-        return [bound for bound in self.bounds if free_set(bound) <= {*self.names}]
+        """Those on its own names, but for a name that the text has bounded in opposite ways."""
+        known = {name for name in self.names if (ends := self._ends(name))[0] <= ends[1]}
+        return [bound for bound in self.bounds if free_set(bound) <= known]
 
     def ends(self, name: str) -> tuple[float, float]:
         """Return the numbers between which the bounds keep a name."""
+        low, high = self._ends(name)
+        return (low, high) if low < high else (-inf, inf)
+
+    def _ends(self, name: str) -> tuple[float, float]:
         low, high = -inf, inf
         for bound in self.bounds:
             if bound.op in ("lt", "le", "gt", "ge"):
@@ -206,7 +217,7 @@ class Model:
                     low = max(low, end)
                 if is_name(less) and less.name == name and (end := _number(more)) is not None:
                     high = min(high, end)
-        return (low, high) if low < high else (-inf, inf)
+        return (low, high) if low != high else (inf, -inf)
 
     def has(self, *ops: str) -> bool:
         return any(part.op in ops for part in self.parts)

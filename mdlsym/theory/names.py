@@ -1,6 +1,7 @@
 """The names in a written tree, and the places where they stand."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mdlsym.formula.tree import BINDERS, Node, walk
 
@@ -46,6 +47,14 @@ def stem(name: str) -> str:
 
 def light(name: str) -> str:
     return name.replace("bold", "", 1)
+
+
+def emboldened(node: Node, written: set[str]) -> Node:
+    """Give each light name the bold form in which alone it is written."""
+    args = tuple(emboldened(arg, written) for arg in node.args)
+    is_light = is_name(node) and node.name not in written
+    bold = (name for name in sorted(written) if is_light and light(name) == node.name)
+    return replace(node, args=args, value=next(bold, node.value))
 
 
 def free(node: Node, bound: frozenset[str] = frozenset()) -> Iterator[Node]:

@@ -26,6 +26,7 @@ class Traits:
     field: str = ""
     sizes: tuple[Node, ...] | None = None
     words: frozenset[str] = frozenset()
+    members: tuple[Node, ...] = ()
     law: Node | None = None
     indices: tuple[Node, ...] = ()
     """Those of the member whose law is given."""
@@ -90,7 +91,8 @@ def understood(statement: Statement, habits: Habits, source: str) -> Said:
             sizes = tuple(read_side(tokens, habits).tree for tokens in space.sizes)
             words = traits.words | space.properties
             bounded = [(operation(op), end) for op, end in space.bounds]
-            traits = replace(traits, field=space.field, sizes=sizes, words=words)
+            members = tuple(read_side(tokens, habits).tree for tokens in space.members if not sizes)
+            traits = replace(traits, field=space.field, sizes=sizes, words=words, members=members)
             bounds += [Node(op, (subject, read_side(end, habits).tree)) for op, end in bounded]
     except ReadError:
         return Said(None, traits)

@@ -1,8 +1,9 @@
 """Judge a whole document: each chain alone, then again those that rest on a slip."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from mdlsym.claims import STATUSES, Verdict
 from mdlsym.formula.tree import Node
@@ -39,18 +40,19 @@ def judge_document(
     chains = [chain for chain in document.chains if wanted.intersection(chain.homes)]
     judged = list(run(chains))
     repairs = {
-        chain.place: [(chain.trees[j.mended[0]], j.mended[1]) for j in found if j.mended]
+        chain.place: [(chain.trees[k], new) for k, new in _faults(found)]
         for chain, found in zip(chains, judged, strict=True)
     }
     again = {
         k: mended
         for k, (chain, found) in enumerate(zip(chains, judged, strict=True))
-        if any(j.verdict.status in ("refuted", "suspect", "undecided") for j in found)
-        and (mended := _with_repairs(chain, repairs))
+        if (mended := _with_repairs(chain, repairs))
+        and any(_may_change(j, chain, mended) for j in found)
     }
     for k, found in zip(again, run(list(again.values())), strict=True):
         if len(found) == len(judged[k]):
-            judged[k] = list(map(_better, judged[k], found))
+            faulty = _faulty(chains[k], again[k])
+            judged[k] = list(map(partial(_better, faulty), judged[k], found))
     steps: dict[int, list[Verdict]] = defaultdict(list)
     for chain, found in zip(chains, judged, strict=True):
         for judgement in found:
@@ -77,33 +79,60 @@ def _with_blame(steps: list[Verdict], blame: Verdict) -> list[Verdict]:
     return [*steps[:place], replace(blame, latex=steps[place].latex), *steps[place + 1 :]]
 
 
-def _with_repairs(chain: Chain, repairs: dict[int, list[tuple[Node, Node]]]) -> Chain | None:
-    def repaired(premise: Premise) -> Premise:
+def _faults(found: list[Judgement]) -> Iterator[tuple[int, Node | None]]:
+    """Yield each side of a chain that is at fault, with what it should be if that is known."""
+    for k, judgement in enumerate(found):
+        if judgement.mended or judgement.verdict.status == "refuted":
+            yield judgement.mended or (k + 1, None)
+
+
+def _with_repairs(chain: Chain, repairs: dict[int, list[tuple[Node, Node | None]]]) -> Chain | None:
+    """Correct each premise that is at fault, or else leave it out."""
+
+    def repaired(premise: Premise) -> Premise | None:
         for old, new in repairs.get(premise.place, ()) if premise.place != chain.place else ():
             if old in (premise.right, premise.left):
-                sides = (new if side == old else side for side in (premise.left, premise.right))
+                if new is None:
+                    return None
+                left, right = (
+                    new if side == old else side for side in (premise.left, premise.right)
+                )
                 source = f"{premise.source} as corrected"
                 return replace(
-                    premise, left=next(sides), right=next(sides), source=source, is_mended=True
+                    premise, left=left, right=right, source=source, tokens=[], is_mended=True
                 )
         return premise
 
-    premises, recent = (tuple(map(repaired, group)) for group in (chain.premises, chain.recent))
+    premises, recent = (
+        tuple(filter(None, map(repaired, p))) for p in (chain.premises, chain.recent)
+    )
     changed = premises != chain.premises or recent != chain.recent
     return replace(chain, premises=premises, recent=recent) if changed else None
 
 
-def _better(printed: Judgement, repaired: Judgement) -> Judgement:
+def _faulty(chain: Chain, mended: Chain) -> set[str]:
+    """Return the sources of the premises that were corrected or left out."""
+    kept = {*mended.premises, *mended.recent}
+    return {premise.source for premise in (*chain.premises, *chain.recent) if premise not in kept}
+
+
+def _may_change(judgement: Judgement, chain: Chain, mended: Chain) -> bool:
+    verdict = judgement.verdict
+    return verdict.status not in _SETTLED or not _faulty(chain, mended).isdisjoint(verdict.uses)
+
+
+def _better(faulty: set[str], printed: Judgement, repaired: Judgement) -> Judgement:
     """A step that holds with either form of an earlier equation is not flagged."""
+    is_settled = repaired.verdict.status in _SETTLED or repaired.is_repeat
     if printed.verdict.status in _SETTLED or printed.is_repeat:
-        return printed
+        used = sorted(faulty.intersection(printed.verdict.uses))
+        if not used or printed.verdict.status == "definition":
+            return printed
+        evidence = f"It follows from {used[0].partition(':')[0]} as printed, which has a finding."
+        doubted = replace(printed.verdict, status="undecided", evidence=evidence, steps=())
+        return repaired if is_settled else replace(printed, verdict=doubted)
     is_hidden = repaired.verdict.is_finding and repaired.verdict.weight >= 0.5  # by the first slip
-    is_news = is_hidden and not printed.verdict.is_finding
-    return (
-        repaired
-        if is_news or repaired.verdict.status in _SETTLED or repaired.is_repeat
-        else printed
-    )
+    return repaired if is_settled or (is_hidden and not printed.verdict.is_finding) else printed
 
 
 def _merged(entry: Entry, steps: list[Verdict]) -> Verdict:

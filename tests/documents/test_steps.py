@@ -75,8 +75,7 @@ def test_one_slip_is_one_finding(judge):
 
 def test_a_later_equation_may_use_the_corrected_form(judge):
     text = r"\[ s = (a + b)^2 - b^2 = a^2 + ab \] Hence \[ s - a^2 = %s \]"
-    for form in ("ab", "2ab"):
-        assert [verdict.status for verdict in judge(text % form)][1] in ("proved", "supported")
+    assert [judge(text % form)[1].status for form in ("ab", "2ab")] == ["undecided", "proved"]
 
 
 def test_a_slip_in_a_definition_is_put_there(judge):

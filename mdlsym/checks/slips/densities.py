@@ -14,6 +14,7 @@ from mdlsym.latex.written.printing import as_written
 from mdlsym.numeric.forward.setting import Setting
 from mdlsym.numeric.forward.standard import is_standard
 from mdlsym.theory.chains import Chain
+from mdlsym.theory.implied import stated_range
 from mdlsym.theory.model import font_kind
 from mdlsym.theory.names import arguments, free, free_set, indices, is_name, size, stem
 
@@ -71,8 +72,8 @@ def _variable(chain: Chain, head: Node) -> Node | None:
     is_conditioned = last.op == "given"
     variable = last.args[0] if is_conditioned else last
     variable = variable.args[1] if variable.op == "eq" else variable
-    is_named = stem(head.name) in _PROBABILITIES and (is_conditioned or stem(head.name) != "f")
-    is_said = chain.cue.density or is_named or (is_conditioned and len(stem(head.name)) > 3)
+    is_named = stem(head.name) in _PROBABILITIES or len(stem(head.name)) > 3
+    is_said = chain.cue.density or (is_conditioned and is_named)
     return variable if is_said and not others and variable.op == "symbol" else None
 
 
@@ -91,6 +92,8 @@ def _totals(chain: Chain, body: Node, variable: Node) -> Iterator[Node]:
     ranges = [(_MINUS_INFINITY, INFINITY), (ZERO, INFINITY), (ZERO, ONE), (ONE, INFINITY)]
     ranges += [(name, INFINITY) for name in others[:3]] + [(ZERO, name) for name in others[:3]]
     ranges += [(a, b) for a in others[:2] for b in others[:2] if a != b]
+    ranges += [(Node("mul", (build.MINUS_ONE, end)), end) for end in (ONE, *others[:2])]
+    ranges += filter(None, [stated_range(variable, chain.bounds)])
     if contains(body, "cos", "sin"):
         ranges += [(ZERO, build.PI), (ZERO, Node("mul", (build.TWO, build.PI)))]
     for ends in ranges:

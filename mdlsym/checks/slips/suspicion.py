@@ -134,6 +134,7 @@ def _is_faithful(bench: Bench, way: Way) -> bool:
     sides = [side for side in (bench.left, bench.right) if free_set(side)]
     instance = bench.first(way)
     is_guessed = instance is None or "constant moment" in instance.printed
+    is_guessed |= len(bench.model(way).intervals) > 1 and not way.setting.actual
     return not is_guessed and not any(guards.vanishes(bench, way, side) for side in sides)
 
 
@@ -149,6 +150,7 @@ def _weight(trial: Trial, place: Place, *, is_copy: bool) -> float:
     weight += 0.05 * (whole > 25) - 0.3 * (whole < 9 and not (place.is_inner and edit.is_strong))
     weight -= 0.3 * (length < 3 and bool(free_set(trial.side)))
     weight -= 0.03 * max(0, len(premises) - 2) + 0.03 * edit.everywhere + 0.005 * growth
+    weight -= 0.3 * (cue.reasons and not place.is_inner and not premises)
     if is_copy:
         weight -= 0.1 if edit.is_strong and length >= 8 else 0.3
     if premises and not place.is_inner:

@@ -73,7 +73,13 @@ class Bench:
             )
             formulas = (self.left, self.right, *solved)
             self.models[key] = Model(
-                formulas, way.premises, chain.traits, bounds, self.guesses, chain.is_complex
+                formulas,
+                way.premises,
+                chain.traits,
+                bounds,
+                self.guesses,
+                chain.is_complex,
+                chain.conventions,
             )
         return self.models[key]
 
@@ -98,7 +104,7 @@ class Bench:
         model, misses = self.model(way), 0
         for seed in range(4 * _ATTEMPTS):
             instance = Instance(model, way.setting, seed)
-            if seed < 3 * _ATTEMPTS and not admits(instance):
+            if not admits(instance):
                 continue
             try:
                 if way.implicit:
@@ -136,11 +142,12 @@ class Bench:
     def rounding(self) -> float:
         """How far the sides may differ through the last digits of the numbers that they quote."""
         sides = (self.left, self.right)
-        quoted = [Decimal(part.text) for side in sides for part in walk(side) if part.text]
-        digits = [number.as_tuple().digits for number in quoted if number]
-        exact = max([3 - 2 * self.rounds, *map(len, digits)]) - 2  # too short to have been rounded
-        units = [1 / int("".join(map(str, d))) for d in digits if len(d) > exact]
-        return min(sum(units), 0.1)
+        left, right = ({part.text for part in walk(side) if part.text} for side in sides)
+        digits = {text: Decimal(text).as_tuple().digits for text in left ^ right if Decimal(text)}
+        least = max([4, *map(len, digits.values())]) - 1  # a shorter number is taken as exact
+        results = {side.text for side in sides} if not self.rounds else digits.keys()
+        rounded = (d for text, d in digits.items() if text in results or len(d) >= least)
+        return sum(0.26 / int("".join(map(str, d))) for d in rounded)  # a gap is half the error
 
     def outcome(self, way: Way) -> Outcome:
         """Judge the step as printed. One clear failure settles that it does not hold."""

@@ -1,6 +1,8 @@
 """What a sign compares: the sides, or only how they change, or the start of their series."""
 
 from mdlsym.formula.tree import Node, walk
+from mdlsym.latex.grammar.cursor import texts
+from mdlsym.latex.grammar.tokens import spelled
 from mdlsym.theory.chains import Chain
 from mdlsym.theory.names import UP_TO, arguments, free_set, indices, is_name
 from mdlsym.theory.premises import constant
@@ -11,7 +13,9 @@ _HIGHEST_POWER = 6
 
 def compared(chain: Chain, k: int, left: Node, right: Node) -> tuple[Node, Node]:
     """Return the two trees that must be equal."""
-    if expansion := _expansion(left, right):
+    if (expansion := _expansion(left, right)) and (
+        expansion[1] < 0 or not _grows(chain, expansion[0])
+    ):
         variable, power = expansion
         return Node("truncated", (left, variable), power), Node(
             "truncated", (right, variable), power
@@ -25,6 +29,14 @@ def compared(chain: Chain, k: int, left: Node, right: Node) -> tuple[Node, Node]
 
 def uncompared(side: Node) -> Node:
     return side.args[0] if side.op in UP_TO else side
+
+
+def _grows(chain: Chain, variable: Node) -> bool:
+    """Tell a variable that tends to infinity, by its regime or else as a count does."""
+    for name, point in filter(None, (chain.display and chain.display.limit, chain.regime)):
+        if spelled(name) == variable.name:
+            return r"\infty" in texts(point)
+    return variable.name in "nNmMKLTdk"
 
 
 def _adds_a_constant(*sides: Node) -> bool:

@@ -33,7 +33,7 @@ def judge_chain(chain: Chain) -> list[Judgement]:
         return [Judgement(roles.without_relation(chain), chain.homes[0])]
     done: list[Judgement] = []
     for k in range(len(chain.signs)):
-        step = _Step(chain, k, done)
+        step = _Step(replace(chain, role=chain.entries[chain.homes[k + 1]].role), k, done)
         judgement = step.judge()
         done.append(replace(judgement, verdict=wording.located(judgement.verdict, chain, k)))
     return done
@@ -146,13 +146,14 @@ class _Step:
 
     def refutation(self, verdict: Verdict, way: Way | None) -> Judgement:
         """A counterexample refutes only where nothing was inferred that it could be blamed on."""
-        chain = self.chain
         if mended := self.after_a_slip():
             return mended
         slip = None if way else self.slip()
         if way and self.bench.rounding and not way.all_premises:
             return Judgement(wording.held(self.bench, way), self.home)
-        doubt = roles.doubt(chain, self.k, self.premises, is_closed=self.is_closed)
+        doubt = self.hedged() or roles.doubt(
+            self.bench, self.k, self.premises, is_closed=self.is_closed
+        )
         if doubt is None:
             if slip and not verdict.correction:
                 shown = slip.verdict
@@ -169,6 +170,15 @@ class _Step:
         status: Status = "suspect" if is_specific else "undecided"
         softened = replace(verdict, status=status, evidence=f"{verdict.evidence} {reason}")
         return slip or Judgement(softened, self.home)
+
+    def hedged(self) -> tuple[str, bool] | None:
+        """Tell if the counterexample may only break what the text adds to the user's word."""
+        if not self.chain.hedges or self.chain.role == "claim":
+            return None
+        found = strict.reading(self.chain, self.k, self.premises, self.chain.hedges)
+        if found is None or decide(found).status == "refuted":
+            return None
+        return "The text says more of its symbols than your declarations do.", False
 
     def confirmed(self, bench: Bench, way: Way) -> Verdict:
         """Turn a step that holds at instances into a proof, where that is cheap."""
@@ -292,7 +302,8 @@ class _Step:
         bench = self.bench
         tried = (
             way
-            for start in starts
+            for plain in starts
+            for start in [plain.where(actual=bench.model(plain).has("integral"))]
             for way in (start, start.where(symmetric=True))[: 1 + ways.has_arrays(bench, start)]
         )
         if way := next((way for way in tried if orders.holds_widely(bench, way, self.op)), None):

@@ -38,7 +38,8 @@ def without_relation(chain: Chain) -> Verdict:
 def by_form(chain: Chain, k: int) -> Verdict | None:
     """Judge a step that its sign, or the user, shows to be no claim, or that cannot be read."""
     op, sides = chain.ops[k], chain.sides[k : k + 2]
-    if chain.role == "skip" or (k == 0 and chain.role in ("definition", "assumption")):
+    opens = k == 0 or chain.homes[k] != chain.homes[k + 1]
+    if chain.role == "skip" or (opens and chain.role in ("definition", "assumption")):
         return Verdict("definition", f"Your declarations give it the role “{chain.role}”.")
     if atoms := [side for side in sides if side.tree.op == "atom"] * (op not in ("in", "follows")):
         return wording.unread(atoms[0].fault)
@@ -137,9 +138,10 @@ def may_be_flagged(chain: Chain, k: int) -> bool:
 
 
 def doubt(
-    chain: Chain, k: int, premises: Sequence[Premise], *, is_closed: bool
+    bench: Bench, k: int, premises: Sequence[Premise], *, is_closed: bool
 ) -> tuple[str, bool] | None:
     """Say why a counterexample does not refute, and whether it is still evidence of a slip."""
+    chain = bench.chain
     sides = chain.sides[k : k + 2]
     is_annotated = any(statement.origin == "user" for statement in chain.said)
     if chain.role == "claim" and not chain.is_unsure:
@@ -153,13 +155,23 @@ def doubt(
             return "Its letters are read as constants; the text may have other meanings.", False
         if all(side.tree.op == "number" for side in sides):
             return "Two numbers are set equal, which may be in other units.", False
+        calls = (
+            part for side in sides for part in walk(side.tree) if part.op in ("sin", "cos", "tan")
+        )
+        if any(call.args[0].op == "number" and call.args[0].fraction >= 10 for call in calls):
+            return "Its angles may be in degrees.", False
         if any(free_set(side.tree) for side in sides):
             return (
                 "Its letters are read in their standard meanings; the text may have others.",
                 False,
             )
-    head = solved(*chain.trees[k : k + 2])[0].value
-    if any(p.head == head and not p.is_explicit and k == 0 for p in premises):
+    if len(chain.signs) == 1 and not (chain.is_universal or premises) and _looks_posed(bench):
+        return (
+            "It has the form of a condition or an update. If it is a claim, say `role: claim`.",
+            False,
+        )
+    head, is_drawn = solved(*chain.trees[k : k + 2])[0].value, chain.cue.follows
+    if any(p.head == head and not (p.is_explicit and is_drawn) and k == 0 for p in premises):
         return (
             "So the two equations give it different values, unless it is defined anew.",
             not chain.cue.changes,
@@ -170,6 +182,25 @@ def doubt(
     ):
         return "It rests on an equation in the text, which may not hold here.", True
     return None
+
+
+def _looks_posed(bench: Bench) -> bool:
+    """Tell an equation that sets a sum of symbols to a number, or a name to itself and more."""
+    left, right = bench.left, bench.right
+    if bench.chain.ops != ["eq"] or any(contains(side, *_EVALUATED) for side in (left, right)):
+        return False
+    if left.op == "symbol" and right.op == "add":
+        return left in right.args
+    if right.op != "number" or any(
+        statement.kind == "definition" for statement in bench.chain.said
+    ):
+        return False
+    values = {
+        str(instance(left))[:8]
+        for instance in bench.instances(Way())
+        if bench.outcome(Way()) == "fails"
+    }
+    return len(values) > 1
 
 
 def repeats(bench: Bench, way: Way) -> bool:
@@ -197,7 +228,7 @@ def is_worked_out(bench: Bench, way: Way, k: int) -> bool:
     instance, chain, model = bench.first(way), bench.chain, bench.model(way)
     if instance is None or way.implicit or not instance.printed <= {"estimate"}:
         return False
-    if bench.outcome(way) != "fails":
+    if bench.outcome(way) != "fails" or (chain.cue.reasons and k == 0):
         return False
     if instance.used and k == 0 and (chain.cue.changes or not chain.cue.follows):
         return False

@@ -38,7 +38,9 @@ def assumptions(chain: Chain, k: int) -> list[Premise]:
     return [p for p in posed.values() if free_set(p.left, p.right) & used]
 
 
-def reading(chain: Chain, k: int, premises: Iterable[Premise]) -> Reading | None:
+def reading(
+    chain: Chain, k: int, premises: Iterable[Premise], hedges: Iterable[Statement] = ()
+) -> Reading | None:
     """Read a step by the strict grammar, with less of what the text said if that does not fit."""
     display = chain.display
     premises = list(premises)
@@ -47,7 +49,7 @@ def reading(chain: Chain, k: int, premises: Iterable[Premise]) -> Reading | None
     if not chain.is_implied:
         claim = [*chain.sides[k].tokens, chain.signs[k], *chain.sides[k + 1].tokens]
         display = replace(display, claims=[claim])
-    is_universal = display.universal or chain.cue.universal
+    is_universal = chain.is_universal
     try:
         given = {p.place: _statement(p, chain) for p in premises if not p.is_users}
     except ReadError:
@@ -62,6 +64,7 @@ def reading(chain: Chain, k: int, premises: Iterable[Premise]) -> Reading | None
     spoken = [replace(s, origin="user") if is_universal else s for s in chain.spoken]
     users = [s for s in said if s.origin == "user"]
     narrowing = [s for s in spoken if is_universal or s.kind in ("constraint", "words")]
+    narrowing += [replace(statement, origin="user") for statement in hedges]
     text = [s for s in said if s.origin != "user" and s not in chain.spoken]
     found = []
     for statements in ([*users, *narrowing], [*users, *text, *spoken]):
@@ -97,5 +100,4 @@ def is_declared(found: Reading) -> bool:
 
 def has_users(chain: Chain, k: int) -> bool:
     """Tell cheaply whether that could be so."""
-    is_universal = chain.cue.universal or bool(chain.display and chain.display.universal)
-    return is_universal or any(statement.origin == "user" for statement in chain.said)
+    return chain.is_universal or any(statement.origin == "user" for statement in chain.said)

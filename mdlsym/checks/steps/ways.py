@@ -129,7 +129,9 @@ def unsaid(bench: Bench, way: Way) -> Iterator[Way]:
     model, arrayed = bench.model(way), has_arrays(bench, way)
     if arrayed:
         yield way.where(symmetric=True)
-        yield way.where(arrays="square", symmetric=True, real=bool(model.complex))
+        if len(model.dimensions) < 2:
+            yield way.where(arrays="square", symmetric=True)
+        yield way.where(symmetric=True, transposed_too=True)
     if model.flipped - model.rules.keys():
         yield way.where(arrays="square", unitary=True)
     if model.complex:
@@ -155,13 +157,15 @@ def unsaid(bench: Bench, way: Way) -> Iterator[Way]:
 def is_weak(bench: Bench, way: Way) -> bool:
     """Tell a setting that assumes too much for a step that holds in it to count as checked."""
     setting = way.setting
+    if setting.real and bench.model(way).has("adjoint", "conj"):
+        return True
     is_unfounded = (setting.uncorrelated or setting.centred) and not bench.chain.speaks_of_noise
     return setting.arrays in ("scalar", "unit") or is_excused(way) or is_unfounded
 
 
 def is_excused(way: Way) -> bool:
     """Tell an assumption that the text may well have made, in words that we did not read."""
-    return way.setting.independent or way.setting.unitary
+    return way.setting.independent or way.setting.unitary or way.setting.transposed_too
 
 
 def holding(bench: Bench) -> Way | None:

@@ -57,7 +57,10 @@ def _on(bench: Bench, way: Way, status: Status, evidence: str, weight: float = 0
 def held(bench: Bench, way: Way) -> Verdict:
     instance, setting = bench.first(way), way.setting
     assert instance
-    if not free_set(bench.left, bench.right) - instance.standard:
+    is_numeric = not free_set(bench.left, bench.right) - instance.standard and instance.printed <= {
+        "estimate"
+    }
+    if is_numeric and not ways.has_arrays(bench, way) and not phrases.conditions(setting):
         return Verdict("supported", phrases.witness(bench, way))
     conditions, is_weak = phrases.conditions(setting), ways.is_weak(bench, way)
     signed, large = (
@@ -92,7 +95,11 @@ def held(bench: Bench, way: Way) -> Verdict:
 
 
 def ordered(bench: Bench, way: Way, *, is_signed: bool) -> Verdict:
-    conditions = phrases.conditions(way.setting) + ["its scalars are positive"] * (not is_signed)
+    positive = (
+        "its scalars are positive"
+        + ", and its matrices positive definite" * ways.has_arrays(bench, way)
+    )
+    conditions = phrases.conditions(way.setting) + [positive] * (not is_signed)
     claim = f"It holds{' if ' * bool(conditions)}{phrases.listed(conditions)}{phrases.given(way)}"
     evidence = "No random point breaks it, with values from 0.001 to 1000 and sizes up to 30"
     return _on(bench, way, "supported", f"{claim}. {evidence}.")

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from mdlsym.latex.prose.descriptions import is_declaration
 from mdlsym.latex.prose.sentences import Sentence
 
 
@@ -16,14 +17,16 @@ _DEFINES = _words(
 )
 _POSES = _words(
     r"(if|iff|when(ever)?|unless|subject to|solv(e|es|ing)|constraints?|conditions?|found from"
-    r"|(such|provided|suppos\w+|assum\w+|requir\w+)( that)?|(solutions?|roots?) (of|to)"
+    r"|(such|provided|suppos\w+|assum\w+|requir\w+)( also| further| now)?( that)?"
+    r"|(solutions?|roots?) (of|to)"
     r"|equations?|hypothes[ie]s|model)[ :,]*$"
     r"|(suppos|assum|requir)\w*[^,]* that[ :,]*$"
     r"|(must satisfy|only if|(setting|equating) .* to (zero|@)|sufficiently (large|small)"
     r"|(large|small) enough)\b"
 )
 _DISOWNS = _words(
-    r"(contradict\w+|absurd|wrong\w*|(is|be|are) false|incorrect\w*|naive\w*|mod(ulo)?|would)\b"
+    r"(contradict\w+|absurd|wrong\w*"
+    r"|(is|be|are) false|incorrect\w*|naive\w*|mod(ulo)?|would|not true|finite field)\b"
 )
 _CHANGES = _words(
     r"(if|when|case|cases|instead|replac\w+|modif\w+|suppos\w+|assum\w+|example|under|similarly"
@@ -36,8 +39,19 @@ _FOLLOWS = _words(
     r"|vice versa|dividing|multiplying|arrive|have|derivatives?|gradient)\b"
 )
 _EXPLAINS = _words(r"(where|with|in which|here)( we have)?( \S+){0,6}[ :,]*$")
-_DENSITY = _words(r"(densit(y|ies)|pdf|pmf|p\.d\.f|mass function|probability distribution)")
+_DENSITY = _words(
+    r"((?<!spectral )(?<!power )(?<!energy )(?<!ed )densit(y|ies)"
+    r"|pdf|pmf|p\.d\.f|mass function|probability distribution)"
+)
 _EVERY = _words(r"for (all|any|every|each)\b")
+_PLAIN = re.compile(
+    r"([^\w@]|@\d+@|(for|all|any|every|each|and|we|have|then|hence|thus|so|it|holds|that|the|following"
+    r"|identity|inequality|bound|formula|real|complex|positive|numbers?|integers?|matrix|matrices"
+    r"|vectors?|moreover|recall|note)\b)*",
+    re.IGNORECASE,
+)
+_REASON = _words(r"(since|because|due to|by (?!\(|eq|defin|the [\w -]*(lemma|rule))\w+|correlated)")
+_CASE = _words(r"(for|if|iff|when(ever)?|unless|case)\b[^,]*$")
 _NUMBER = re.compile(r"\(((?:[A-Z]\.?)?\d[\w.]*)\)")
 
 
@@ -59,6 +73,10 @@ class Cue:
         It calls the formula a density or a mass function.
     universal
         It asserts the formula for all values of the symbols that it declares.
+    plain
+        It has no word or formula that we passed over, and that could be a condition.
+    reasons, case
+        It gives a reason in words; or it states the formula as one case, for that sentence alone.
     references
         The equations that it cites.
     """
@@ -71,21 +89,28 @@ class Cue:
     explains: bool = False
     density: bool = False
     universal: bool = False
+    plain: bool = True
+    reasons: bool = False
+    case: bool = False
     references: tuple[str, ...] = ()
 
 
 def cue_of(lead: Sentence | None, tail: Sentence | None) -> Cue:
     before, after = (sentence.text if sentence else "" for sentence in (lead, tail))
     both = f"{before} {after}"
+    formulas = [formula for sentence in (lead, tail) if sentence for formula in sentence.formulas]
     opening = " ".join(after.lstrip(", ").split()[:4])
     return Cue(
         defines=bool(_DEFINES.search(before)),
         poses=bool(_POSES.search(before) or re.match(r"if and only|iff\b|only if", opening)),
-        disowns=bool(_DISOWNS.search(both)),
+        disowns=bool(_DISOWNS.search(both) or re.search(r"mathbb\W*F|GF", " ".join(formulas))),
         changes=bool(_CHANGES.search(before) or re.match(r"if|when|for|in the case", opening)),
         follows=bool(_FOLLOWS.search(before)),
         explains=bool(_EXPLAINS.match(before.lstrip(", "))),
         density=bool(_DENSITY.search(both)),
         universal=bool(_EVERY.search(both)),
+        plain=bool(_PLAIN.fullmatch(both)) and all(map(is_declaration, formulas)),
+        reasons=bool(_REASON.search(both)),
+        case=bool(_CASE.search(before)),
         references=tuple(_NUMBER.findall(both)),
     )

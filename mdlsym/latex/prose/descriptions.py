@@ -14,9 +14,12 @@ from mdlsym.latex.grammar.tokens import Token, tokenize
 from mdlsym.latex.prose.sentences import SLOT, Sentence
 
 _ADJECTIVE = "|".join(pattern for pattern, word in PHRASES.items() if word not in ("", "function"))
+_UNMODIFIED = "".join(
+    f"(?<!{word}[ -])" for word in ("non", "not", "block", "almost", "nearly", "off")
+)
 _OF_ARRAYS = re.compile(
     "|".join(
-        rf"\b(?:{pattern})\b"
+        rf"{_UNMODIFIED}\b(?:{pattern})\b"
         for pattern, word in PHRASES.items()
         if word not in ("", "function", "positive", "negative", "nonnegative", "nonzero", "unit")
     ),
@@ -64,6 +67,12 @@ def declared(sentence: Sentence) -> list[Statement]:
     return [statement for statement in said if statement not in _cases(said)]
 
 
+def is_declaration(formula: str) -> bool:
+    """Tell an inline formula that declares, and says nothing else."""
+    found = _read(formula)
+    return bool(found) and all(map(_is_declaration, found))
+
+
 def speaks_of_noise(sentence: Sentence) -> bool:
     return bool(_NOISE.search(sentence.text))
 
@@ -105,6 +114,8 @@ def _descriptions(sentence: Sentence, before: str, after: str) -> Iterator[str]:
 
     for beside in filter(None, (_BEFORE.search(before[-120:]), _AFTER.match(after))):
         phrase = beside[1] or beside[2]
+        if not beside[1] and re.search(r"\bno[nt]\W*$", before[-120:][: beside.start()]):
+            continue
         words = " ".join(_OF_ARRAYS.findall(phrase)) if beside[1] else SLOT.sub("", phrase)
         field = "C" if re.search("complex|hermitian|unitary", words, re.IGNORECASE) else "R"
         for size in filter(None, (_SIZE.fullmatch(formula(s)) for s in SLOT.findall(phrase))):

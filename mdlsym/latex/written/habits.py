@@ -29,6 +29,8 @@ class Habits:
     """Whether light letters are transposed or inverted as matrices are."""
     commands: frozenset[str] = frozenset()
     """Undefined commands that are used as names, as those of a missing style file are."""
+    names_pi: bool = False
+    """Whether the document gives pi a value or a set of its own."""
 
 
 def stem_of(name: Name) -> str:
@@ -48,7 +50,7 @@ def habits_of(formulas: Iterable[list[Token]]) -> Habits:
     calls: Counter[str] = Counter()
     imaginary: set[str] = set()
     commands: set[str] = set()
-    is_complex = primes = arrays = False
+    is_complex = primes = arrays = names_pi = False
     for tokens in formulas:
         cursor = Cursor(tokens)
         marks = "".join(texts(tokens))
@@ -56,6 +58,7 @@ def habits_of(formulas: Iterable[list[Token]]) -> Habits:
         is_complex |= any(t.text == "C" and t.font in ("bb", "cal") for t in tokens)
         primes |= ")'" in marks and ")'(" not in marks
         arrays |= bool(_OF_MATRICES.search(marks))
+        names_pi |= bool(re.match(r"\\?pi(=(?!3\.?1|\\frac|[24])|\\in|\\sim)", marks))
         commands |= set(_named_commands(tokens))
         while cursor.text:
             start = cursor.k
@@ -73,7 +76,9 @@ def habits_of(formulas: Iterable[list[Token]]) -> Habits:
     functions = frozenset(name for name, count in calls.items() if count > 0)
     is_complex |= bool(imaginary)
     arrays |= primes
-    return Habits(functions, frozenset(imaginary), is_complex, primes, arrays, frozenset(commands))
+    return Habits(
+        functions, frozenset(imaginary), is_complex, primes, arrays, frozenset(commands), names_pi
+    )
 
 
 def _named_commands(tokens: list[Token]) -> Iterator[str]:

@@ -75,7 +75,12 @@ def _constant(parser: Lenient, name: Name) -> Term | None:
     )
     if name.stem in ("i", "j") and unit:
         return parser.raised(built(build.IMAGINARY, name.at), name.upper)
-    if name.stem == "pi" and not (parser.text == "(" and is_plain_call(parser.inside())):
+    is_own = parser.habits.names_pi and "2" not in texts(
+        parser.tokens[max(parser.k - 2, 0) : parser.k]
+    )
+    if name.stem == "pi" and not (
+        is_own or (parser.text == "(" and is_plain_call(parser.inside()))
+    ):
         return parser.raised(built(build.PI, name.at), name.upper)
     if name.stem == "e" and name.upper and texts(name.upper) not in (["T"], [r"\top"], ["'"]):
         return parser.raised(built(build.E, name.at), name.upper)

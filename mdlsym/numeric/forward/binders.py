@@ -120,7 +120,8 @@ def _integral(instance: Instance, node: Node, frame: Frame) -> Value:
         if not is_scalar(instance.value(node.args[1], frame)):
             raise Unevaluable("an integral over a vector is not worked out")
         return quadrature(term, low, high, frame.depth)
-    if np.all(np.isinf(high)) and (np.all(np.isinf(low)) or np.all(low == 0)):
+    is_whole = np.all(np.isinf(low)) or (np.all(low == 0) and len(instance.model.intervals) < 2)
+    if np.all(np.isinf(high)) and is_whole:
         return _functional(instance, replace(node, args=node.args[:2], value=r"\int"), frame)
     instance.opaque.add("functional")
     low, high = np.where(np.isinf(low), -1.0, low), np.where(np.isinf(high), 9.0, high)
@@ -159,17 +160,21 @@ def _limit(instance: Instance, node: Node, frame: Frame) -> Value:
     term, point = along(instance, node, frame), instance.value(node.args[2], frame)
     if not is_plain(point):
         return term(point)
-    if node.op == "at" and np.isfinite(point) and np.all(np.isfinite(value := term(point))):
+    if (
+        node.op == "at"
+        and np.isfinite(point)
+        and np.all(np.isfinite(solid(value := term(point), 1)))
+    ):
         return value
     side = -1 if node.value == "-" else 1
     places = (
         np.sign(point) / h if np.isinf(point) else point + side * h for h in (4e-4, 2e-4, 1e-4)
     )
     far, middle, near = (solid(term(x), instance.size) for x in places)
-    if not np.abs(near - middle).max() < 1e-2 * (np.abs(near).max() + 1e-2):
+    limit = (8 * near - 6 * middle + far) / 3
+    if not np.abs(limit - 2 * near + middle).max() < 2e-6 * (np.abs(near).max() + 0.1):
         raise Unevaluable("a limit is approached too slowly")
     instance.opaque.add("estimate")
-    limit = (8 * near - 6 * middle + far) / 3
     return np.float64(0) if np.abs(limit).max() < 1e-9 else limit
 
 
@@ -178,7 +183,10 @@ def slope(function: Function, point: Value, size: int, *, conjugated: bool = Fal
 
     def towards(unit: Value) -> Value:
         a, b, c, d = (solid(function(point + k * _STEP * unit), size) for k in (2, 1, -1, -2))
-        return (8 * (b - c) - (a - d)) / (12 * _STEP)
+        fine, coarse = (8 * (b - c) - (a - d)) / (12 * _STEP), (b - c) / (2 * _STEP)
+        if np.abs(fine - coarse).max() > 1e-3 * np.abs(fine).max() + 1e-5 * np.abs(b).max():
+            raise NoValue("a function varies too quickly to be differentiated")
+        return fine
 
     def partial(unit: Value) -> Value:
         if not np.iscomplexobj(point):

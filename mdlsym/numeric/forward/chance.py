@@ -28,7 +28,7 @@ from mdlsym.numeric.forward.values import (
     solid,
     transpose,
 )
-from mdlsym.theory.names import indices, names
+from mdlsym.theory.names import indices, light, names, stem
 
 if TYPE_CHECKING:
     from mdlsym.numeric.forward.instance import Frame, Instance
@@ -119,7 +119,7 @@ def _from_law(instance: Instance, node: Node, frame: Frame, key: str, args: list
     frame = frame.binding({index.name: value for index, value in places if index.op == "symbol"})
     parameters = [instance.value(parameter, frame) for parameter in traits.law.args]
     record, size = LAWS[traits.law.name], instance.shape_of(node.name)
-    if instance.setting.inverted_scale and record.name in ("Gamma", "Exp"):
+    if instance.inverts_scale(record.name):
         parameters[-1] = 1 / parameters[-1]
     if record.shape != "scalar":
         rows = max(shape(parameter)[0] for parameter in parameters)
@@ -168,6 +168,10 @@ def _averager(
     if given and len(given) == len(conditions) and all(map(_varies, given)):
         return lambda value, is_spread=False: _regressed(value, given, is_spread=is_spread)
     lawful = any(instance.model.traits_of(name).law for name in instance.model.random)
+    averaged = instance.model.random & instance.model.reach(names(*node.args))
+    named = [name for name in averaged if stem(light(name)) in str(node.value or "")]
+    if lawful and 0 < len(named) < len(averaged):
+        raise Unevaluable("a mean over only some of its variables is not taken")
     if not lawful:
         instance.opaque.add("moment")
     weights = np.ones((instance.trials.count, 1, 1))

@@ -68,6 +68,8 @@ def with_properties(array: Value, words: frozenset[str], values: str) -> Value:
     if "idempotent" in words:
         basis = np.linalg.qr(array)[0][..., :-1]
         return basis @ conjugate(transpose(basis))
+    if "skew" in words:
+        return array - transpose(array)
     if "diagonal" in words:
         array = array * np.eye(rows)
     if words & _HERMITIAN:

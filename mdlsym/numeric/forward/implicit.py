@@ -19,6 +19,8 @@ def solve(instance: Instance, equation: Premise) -> None:
     inner = free_set(*(arg for name in found for arg in name.args))
     fixed = {*model.counts, *model.indices, *model.rules, *model.random}
     unknowns = [name for name in dict.fromkeys(found) if name.name not in fixed]
+    if len({name.name for name in found}) < 2 and not equation.is_assumed:
+        raise Unevaluable("the equation would leave nothing free")
     unknowns.sort(key=lambda name: (name.name in inner, bool(arguments(name)), found.count(name)))
     if values.gap(*map(instance, sides)) < 1e-9:
         raise Unevaluable("the equation says nothing")

@@ -30,6 +30,7 @@ from mdlsym.theory.premises import Premise
 Key = str | tuple[str, tuple[complex, ...]]
 """A symbol, or a member of a family by its indices."""
 
+_SCALES = {"Gamma": ("gamma", "rate"), "Exp": ("exponential", "mean")}
 _DEEPEST_RULES = 24
 _STEPS_PER_NODE, _ENTRIES_PER_STEP = 16, 30
 
@@ -105,7 +106,8 @@ class Instance:
         """Give counts different small values, and indices too unless a case turns on them."""
         order = np.argsort(generic.uniform(self.seed, "counts", 4)) if self.seed else range(4)
         pool = [(4, 2, 3, 5)[k] * self.setting.stretch for k in order]
-        wholes = {name: pool[k % 4] for k, name in enumerate(self.model.counts)}
+        least = {name: int(max(self.model.ends(name)[0], 1)) - 1 for name in self.model.counts}
+        wholes = {name: pool[k % 4] + least[name] for k, name in enumerate(self.model.counts)}
         apart = not (self.seed % 2 and (self.model.has("cases") or "delta_@,@" in self.model.names))
         return wholes | {
             name: (2, 1, 3)[(k * apart + self.seed) % (2 + (len(self.model.indices) > 2))]
@@ -166,6 +168,9 @@ class Instance:
             return frame.values[key]
         if (value := self._by_premise(name, node, frame)) is not None:
             return value
+        if members := self.model.traits_of(name).members:
+            place = generic.wave(self.seed, name, [self.value(arg, frame) for arg in node.args])
+            return self.value(members[int(abs(np.sum(place)) * 1e6) % len(members)], frame)
         if node.op == "symbol" and name in self.wholes:
             return np.float64(self.wholes[name])
         if array := self.model.holder(node) if not self.is_scalar else None:
@@ -192,6 +197,12 @@ class Instance:
             raise NoValue("a size is out of range")
         return rows, columns
 
+    def inverts_scale(self, family: str) -> bool:
+        """Tell whether a law's last parameter is the reciprocal of the catalogue's."""
+        key, inverted = _SCALES.get(family, ("", ""))
+        fixed = self.model.conventions.get(key)
+        return bool(key) and (self.setting.inverted_scale if fixed is None else fixed == inverted)
+
     def is_complex(self, name: str) -> bool:
         field = self.model.traits_of(name).field
         return field == "complex" if field else name in self.model.complex and not self.setting.real
@@ -208,7 +219,10 @@ class Instance:
         size, values = self.shape_of(name), self.setting.values
         words = self.model.traits_of(name).words
         is_matrix = min(size) > 1
-        if self.setting.symmetric and size[0] == size[1]:
+        is_free = "skew" not in words and (
+            self.setting.transposed_too or name not in self.model.flipped
+        )
+        if self.setting.symmetric and size[0] == size[1] and is_free:
             words |= {"hermitian"}
         if self.setting.unitary and name in self.model.flipped and not words:
             words |= {"unitary"}

@@ -67,11 +67,16 @@ def apply(instance: Instance, node: Node, args: list[Value]) -> Value:
             return values.conjugate(values.transpose(first))
         case "identity":
             size = whole(first) if args and node.args[0].value not in instance.model.indices else 0
+            if not 0 <= size <= 100:
+                raise NoValue("a size is out of range")
             return (
                 1.0 if instance.is_scalar else solid(Multiple(1.0), size) if size else Multiple(1.0)
             )
         case "ones":
-            return np.ones((1, *(*map(whole, args), instance.size, 1)[-2 * (not args) :][:2]))
+            sizes = (*map(whole, args), 1) if args else (instance.size, 1)
+            if min(sizes) < 1 or max(sizes) > 100:
+                raise NoValue("a size is out of range")
+            return np.ones((1, *sizes[:2]))
         case "block":
             assert isinstance(node.value, int)
             return _block([solid(arg, instance.size) for arg in args], node.value)
@@ -113,7 +118,8 @@ def _catalogued(instance: Instance, node: Node, args: list[Value]) -> Value:
             raise Unevaluable("a function has the wrong number of arguments")
         args = [np.real_if_close(arg) if np.iscomplexobj(arg) else arg for arg in args]
         value = FUNCTIONS[op].batch(*args)
-        base = instance.setting.log_base
+        fixed = instance.model.conventions.get("log")
+        base = instance.setting.log_base if fixed is None else 0 if fixed == "e" else float(fixed)
         return value / np.log(base) if op == "log" and base else value
     if op in ("exp", "log", "sqrt", *_ON_SQUARES):
         values.square(first)

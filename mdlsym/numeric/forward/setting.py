@@ -19,6 +19,8 @@ class Setting:
     values
         Scalars lie between 0 and 1, above 1, on both sides of 0, or over six decades. Or those
         that may count something are whole.
+    symmetric, transposed_too
+        Whether square matrices are symmetric, and even those that the step transposes.
     stretch
         A factor on every size and count.
     actual
@@ -32,6 +34,7 @@ class Setting:
     arrays: Literal["declared", "square", "scalar", "unit"] = "declared"
     values: Literal["small", "large", "signed", "whole", "wide"] = "small"
     symmetric: bool = False
+    transposed_too: bool = False
     unitary: bool = False
     real: bool = False
     uncorrelated: bool = False

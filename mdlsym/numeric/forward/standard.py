@@ -92,7 +92,7 @@ def value(instance: Instance, node: Node, frame: Frame) -> Value | None:
         return _gaussian(point, mean, spread, _GAUSSIANS[node.name])
     elif law := named_law(node):
         instance.standard.add(node.name)
-        if instance.setting.inverted_scale and law.name in ("Gamma", "Exp"):
+        if instance.inverts_scale(law.name):
             law = replace(law, args=(*law.args[:-1], Node("div", (build.ONE, law.args[-1]))))
         formula = templates.density(law, arguments(node)[0])
         return instance.value(formula, frame) if formula else None
