@@ -27,11 +27,11 @@ from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import IMAGINARY, INFINITY, ONE, ZERO, make, mul, rebuild
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import BINDERS, MOMENTS, OPTIMA, Node, contains, free_names, walk
+from mdlsym.formula.tree import BINDERS, MOMENTS, OPTIMA, Node, Op, contains, free_names, walk
 
-INFERENCE = frozenset({"pdf", "fisher", "crb", "divergence"})
-CLOSABLE = frozenset({"integral", "sum", "product", "antiderivative"})
-EVALUATED = MOMENTS | INFERENCE | OPTIMA | {"derivative"}
+INFERENCE = frozenset[Op]({"pdf", "fisher", "crb", "divergence"})
+CLOSABLE = frozenset[Op]({"integral", "sum", "product", "antiderivative"})
+EVALUATED = MOMENTS | INFERENCE | OPTIMA | frozenset[Op]({"derivative"})
 """The operations that ``resolve`` always removes."""
 
 _TITLES = {

@@ -19,7 +19,7 @@ from mdlsym.formula.build import ONE, ZERO, add, make, rebuild, sub, substitute,
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Field, Scope, Variable
 from mdlsym.formula.symbolic import from_sympy, sympy_symbols, to_sympy
-from mdlsym.formula.tree import BINDERS, MOMENTS, Node, free_names, walk
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, Op, free_names, walk
 
 _OPAQUE = (*BINDERS, *MOMENTS, "apply", "derivative")
 _ORDERS = ("lt", "le", "gt", "ge")
@@ -53,7 +53,8 @@ class Scalars:
             reader = Reader(self.outer)
             value = reader.size(node)
             field: Field = "real" if is_real(value) else "complex"
-            signs = [op for op in ("gt", "ge") if holds(make(op, node, ZERO), self.outer)][:1]
+            orders: tuple[Op, Op] = ("gt", "ge")
+            signs = [op for op in orders if holds(make(op, node, ZERO), self.outer)][:1]
             variable = Variable(name, "integer" if is_integer(reader, value) else field)
             bounds = (make(op, name, ZERO) for op in signs)
             self.scope = assuming(declaring(self.scope, variable), *bounds)

@@ -157,7 +157,7 @@ def inside(binder: Node, scope: Scope) -> tuple[Node, Node, Scope]:
     if index.shape and declared:
         field = declared.field
     outer = replace(scope, constraints=scope.constraints_without(index.name))
-    ops = ("gt", "lt") if binder.op == "integral" else ("ge", "le")
+    ops: tuple[Op, Op] = ("gt", "lt") if binder.op == "integral" else ("ge", "le")
     bounds = [
         make(op, index, end)
         for op, end in zip(ops, (low, high), strict=True)

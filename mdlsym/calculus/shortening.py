@@ -280,7 +280,7 @@ def _by_tails(tree: Node, scope: Scope) -> Node:
 
     def by_q(node: Node) -> Node:
         node = rebuild(node, by_q)
-        if node.op == "Q" and to_latex(*node.args).startswith("-"):
+        if node.op == "Q" and to_latex(node.args[0]).startswith("-"):
             turned = collect(neg(*node.args), scope)
             return sub(ONE, make("Q", turned)) if turned in tails else node
         if node.op not in ("erf", "erfc"):
@@ -321,7 +321,7 @@ def _by_sines(tree: Node, scope: Scope) -> Node:
         node = node if node.op in BINDERS else rebuild(node, by_sine)
         if node.op != "atan" or not contains(node, "sqrt") or not Facts(scope).is_real(*node.args):
             return node
-        secant = make("sqrt", collect(add(ONE, power(*node.args, 2)), scope))
+        secant = make("sqrt", collect(add(ONE, power(node.args[0], 2)), scope))
         sine = _taken_apart(div(node.args[0], secant), scope)
         if to_latex(sine).startswith("-"):
             return shorter(neg(make("asin", collect(neg(sine), scope))), node)

@@ -100,8 +100,11 @@ class _Density:
         is_declared = x.op == "symbol" and not ancestors(random_variables(x, scope), scope)
         if not table and is_declared:
             return self._by_model(scope, working)
-        others = [] if table else [partial(self._by_model, scope), partial(self._by_tail, scope)]
-        return working.first(as_gaussian, *others)
+        if table:
+            return working.first(as_gaussian)
+        return working.first(
+            as_gaussian, partial(self._by_model, scope), partial(self._by_tail, scope)
+        )
 
     def _by_model(self, scope: Scope, working: Working) -> Node:
         model = model_of(self.node, scope)

@@ -116,7 +116,8 @@ def _of_members(data: Node, scope: Scope) -> Model:
     is_shared = {v.symbol for v in random_variables(plain, inner)} != set(table.values())
     if is_shared or len(members) > len(noises):
         raise OutOfReach(f"the members of {to_latex(data)} are not independent")
-    return replace(model_of(plain, inner), value=body, ranges=((index, *data.args[2:]),))
+    low, high = data.args[2:]
+    return replace(model_of(plain, inner), value=body, ranges=((index, low, high),))
 
 
 def marginal_model(data: Node, scope: Scope) -> Model:
@@ -141,7 +142,7 @@ def marginal_model(data: Node, scope: Scope) -> Model:
     return Working().first(as_given, as_one_gaussian)
 
 
-def covariance(a: Node, b: Node, scope: Scope, mark: str = "adjoint") -> Node:
+def covariance(a: Node, b: Node, scope: Scope, mark: Op = "adjoint") -> Node:
     means = [quietly(x, scope) for x in (a, b)]
     product = mul(sub(a, means[0]), make(mark, sub(b, means[1])))
     return collect(quietly(product, scope), scope)
@@ -152,9 +153,8 @@ def gaussian_law(data: Node, scope: Scope) -> Node:
     if sizes(data)[1] != ONE:
         raise OutOfReach(f"the law of the matrix {to_latex(data)} is not known")
     centre = simplified(quietly(data, scope), scope)
-    spread, pseudo = (
-        simplified(covariance(data, data, scope, mark), scope) for mark in ("adjoint", "transpose")
-    )
+    spread = simplified(covariance(data, data, scope), scope)
+    pseudo = simplified(covariance(data, data, scope, "transpose"), scope)
     if vanishes(make("im", data), scope):
         return make("law", centre, spread, value="N")
     return make("law", centre, spread, *[pseudo] * (pseudo != zero_like(pseudo)), value="CN")

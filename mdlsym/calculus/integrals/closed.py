@@ -88,9 +88,10 @@ def _by_words(node: Node, scope: Scope, inner: Scope, working: Working) -> Node:
     return add(*terms)
 
 
-def _view(node: Node, inner: Scope) -> tuple[Scalars, list[Any]]:
+def _view(node: Node, inner: Scope) -> tuple[Scalars, tuple[Any, Any, Any, Any]]:
     view = Scalars(inner, *node.args, moving=[node.args[1].name])
-    return view, view.forms
+    body, variable, low, high = view.forms
+    return view, (body, variable, low, high)
 
 
 def _by_rules(node: Node, scope: Scope, inner: Scope, working: Working) -> Node:

@@ -70,7 +70,8 @@ def _over_a_period(f: Any, x: Any, known: Premises) -> Any:
     if not g.is_rational_function(z):
         raise OutOfReach("the integrand is not a rational function of sines and cosines")
     total = sp.S.Zero
-    for pole, residue in _poles(*sp.fraction(sp.cancel(g / z)), z):
+    top, bottom = sp.fraction(sp.cancel(g / z))
+    for pole, residue in _poles(top, bottom, z):
         if not (side := _inside(pole, g, z, known)):
             raise OutOfReach("it is not known whether a pole lies inside the unit circle")
         total += residue * int(side > 0)

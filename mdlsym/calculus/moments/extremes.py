@@ -17,7 +17,7 @@ from mdlsym.calculus.scopes import (
 from mdlsym.catalogue import LAWS
 from mdlsym.formula.build import ONE, ZERO, add, make, mul, power, sub, substitute
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import Node, contains, free_names, walk
+from mdlsym.formula.tree import Node, Op, contains, free_names, walk
 
 
 def is_over_members(node: Node) -> bool:
@@ -75,11 +75,8 @@ def _by_one_member(body: Node, extreme: Node, scope: Scope, mean: Mean) -> Rewri
     if others or has_ties or index.name in free_names(one) or families.keys() & set(walk(rest)):
         return None
     known = all_observed(scope)
-    bounds = [
-        make(op, level, end)
-        for op, end in (("gt", ZERO), ("lt", ONE))
-        if holds(make(op, one, end), known)
-    ]
+    ends: dict[Op, Node] = {"gt": ZERO, "lt": ONE}
+    bounds = [make(op, level, end) for op, end in ends.items() if holds(make(op, one, end), known)]
     beaten = make("cases", ONE, make("lt" if extreme.op == "maximum" else "gt", one, level), ZERO)
     share = substitute(mean(beaten, assuming(scope, *bounds)), {level: one})
     return mul(rest, add(sub(high, low), ONE), power(share, collect(sub(high, low), scope))), scope

@@ -212,11 +212,11 @@ class _Puller:
                 (sum((ranges for ranges, _ in choice), ()), make(node.op, *(t for _, t in choice)))
                 for choice in product(*map(self.terms, node.args))
             ]
-        count = others[0].fraction if node.op == "pow" and others[0].op == "number" else 0
-        if is_length(first) and count in (2, 4):
-            return self.terms(mul(*[squared(first.args[0])] * (int(count) // 2)))
-        if count in range(1, MOST_MEMBERS + 1):
-            return self.terms(mul(*[first] * int(count)))
+        times = others[0].fraction if node.op == "pow" and others[0].op == "number" else 0
+        if is_length(first) and times in (2, 4):
+            return self.terms(mul(*[squared(first.args[0])] * (int(times) // 2)))
+        if times in range(1, MOST_MEMBERS + 1):
+            return self.terms(mul(*[first] * int(times)))
         raise OutOfReach(f"the law of {to_latex(node)} is not known")
 
 

@@ -62,7 +62,7 @@ def with_cumulants(body: Node, scope: Scope, mean: Mean, working: Working) -> Re
     s, count = fresh(scope, "suvw", avoiding=[body]), add(sub(total.args[3], total.args[2]), ONE)
     members, rest = members_in(term, families), substitute(body, {total: s})
     others = substitute(term, dict.fromkeys((m for m in members if not m.shape), ONE))
-    order = degree(rest, {s.name})
+    order = degree(rest, {s.name}) or 0
     if (
         order not in range(2, HIGHEST_MOMENT + 1)
         or families_in(rest, scope)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
 
 from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.matrices.writing import write, write_ratio
@@ -45,17 +46,17 @@ from mdlsym.formula.build import (
 )
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Field, Scope, Variable
-from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, free_names, walk
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, Op, contains, free_names, walk
 
 _DEGREES = (2, 4, 6)
 _REMAINDER = symbol("#c")
-_BOUNDED = frozenset({"sin", "cos", "atan", "tanh", "erf", "erfc", "Q", "sign", "Si"})
+_BOUNDED = frozenset[Op]({"sin", "cos", "atan", "tanh", "erf", "erfc", "Q", "sign", "Si"})
 _TAME = frozenset(
     {"abs", "norm", "min", "max", "asin", "acos", "asinh", "det", "cases", "lt", "le", "gt", "ge"}
 )
 _MILD = frozenset({"digamma", "polygamma", "expint", "lambertw", "besselj", "besselk"})
 """Functions that are smooth, and bounded by powers, where their last operand is positive."""
-_GROWING = frozenset({"exp", "sinh", "cosh", "besseli"})
+_GROWING = frozenset[Op]({"exp", "sinh", "cosh", "besseli"})
 _PLAIN = frozenset({"add", "mul", "re", "im", "conj", "trace", "transpose", "adjoint", "entry"})
 
 
@@ -158,7 +159,7 @@ class _Taylor:
                 raise TooFewTerms("the function is not smooth at the mean")
             if any(size.exponent or size.power not in range(99) for size in series.terms):
                 raise OutOfReach("the function is not smooth at the mean")
-            return [write(series.terms.get(Scale(k), series.zero)) for k in range(count)]
+            return [write(series.terms.get(Scale(Fraction(k)), series.zero)) for k in range(count)]
 
         approach = Approach(STEP, ZERO, ONE, scope)
         found = approach.deepening(terms, inner := self.working.aside(), count - 1)
