@@ -14,13 +14,12 @@ from typing import TypedDict
 
 import mdlsym
 from mdlsym.algebra.normal import vanishes
-from mdlsym.api.deriving import as_reading, derived
+from mdlsym.api.deriving import as_reading, derived, without_remainder
 from mdlsym.api.inputs import declared, read
 from mdlsym.calculus.scopes import all_observed, assuming, with_implied_properties
 from mdlsym.checks import decide
 from mdlsym.claims import Reading
-from mdlsym.formula.build import add, make, sub, substitute
-from mdlsym.formula.tree import Node, contains
+from mdlsym.formula.build import make, sub, substitute
 
 SETS = Path(__file__).with_name("requests")
 
@@ -38,17 +37,12 @@ def is_right(derivation: mdlsym.Derivation, request: Request) -> bool:
     reading = read(f"{latex} = {request['expected']} {regime}", declared(request["where"]))
     names = {d.args[0]: d.args[1] for d in reading.scope.definitions.values()}
     found, *conditions = (substitute(n, names) for n in (derivation.tree, *derivation.conditions))
-    sides = _terms(found), _terms(reading.tree.args[1])
+    sides = without_remainder(found), without_remainder(reading.tree.args[1])
     scope = assuming(all_observed(with_implied_properties(reading.scope)), *conditions)
     if vanishes(sub(*sides), scope):
         return True
     verdict = decide(Reading(make("eq", *sides), scope))
     return verdict.status in ("proved", "supported")
-
-
-def _terms(tree: Node) -> Node:
-    terms = tree.args if tree.op == "add" else (tree,)
-    return add(*(term for term in terms if not contains(term, "order")))
 
 
 def measure(path: Path) -> None:

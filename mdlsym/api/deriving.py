@@ -96,12 +96,12 @@ def as_reading(formula: Any, where: Iterable[str]) -> Reading:
         own = formula.scope.around(formula.tree, *formula.conditions)
         variables = {**scope.variables, **own.variables, **scope.variables}
         constraints = own.constraints + formula.conditions + scope.constraints
-        return Reading(_without_remainder(formula.tree), type(scope)(variables, constraints))
+        return Reading(without_remainder(formula.tree), type(scope)(variables, constraints))
     reading = read(formula, scope)
     refuse_huge_numbers(reading.tree)
     return reading
 
 
-def _without_remainder(tree: Node) -> Node:
+def without_remainder(tree: Node) -> Node:
     terms = tree.args if tree.op == "add" else (tree,)
     return add(*(term for term in terms if not contains(term, "order")))

@@ -11,7 +11,7 @@ from mdlsym.algebra.matrices.writing import write_ratio
 from mdlsym.algebra.normal import collect, vanishes
 from mdlsym.algebra.scalars.ratios import Ratio
 from mdlsym.calculus.derivatives.gradients import differentiate
-from mdlsym.calculus.quadratics import degree, zero_like
+from mdlsym.calculus.quadratics import degree
 from mdlsym.calculus.scopes import holds
 from mdlsym.calculus.working import Working
 from mdlsym.errors import InputError, OutOfReach
@@ -28,6 +28,7 @@ from mdlsym.formula.build import (
     sizes,
     sub,
     substitute,
+    zero_like,
 )
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope

@@ -14,7 +14,6 @@ from mdlsym.algebra.matrices.rewriting import rewritten
 from mdlsym.algebra.matrices.writing import write_ratio
 from mdlsym.algebra.normal import collect, tidy, vanishes
 from mdlsym.calculus.indices import spelled_out, unit
-from mdlsym.calculus.quadratics import zero_like
 from mdlsym.calculus.scopes import declaring, fresh, holds, inside, random_variables
 from mdlsym.calculus.shortening import polished
 from mdlsym.errors import InputError
@@ -29,6 +28,7 @@ from mdlsym.formula.build import (
     sizes,
     sub,
     substitute,
+    zero_like,
 )
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Field, Scope, Variable

@@ -8,7 +8,7 @@ from mdlsym.algebra.normal import collect, vanishes
 from mdlsym.calculus.derivatives.gradients import differentiate
 from mdlsym.calculus.scopes import declaring
 from mdlsym.calculus.working import NoPolynomial
-from mdlsym.formula.build import ONE, TWO, ZERO, div, make, sizes, sub, substitute
+from mdlsym.formula.build import ONE, TWO, div, make, sizes, sub, substitute, zero_like
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import Node, free_names
@@ -47,10 +47,6 @@ def degree(node: Node, names: Collection[str]) -> int | None:
         return None
     inner = degree(first.args[0] if is_length(first) else first, names)
     return inner and inner * int(count)
-
-
-def zero_like(x: Node) -> Node:
-    return make("zeros", *x.shape) if x.shape else ZERO
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ def derive(
     steps: Annotated[bool, typer.Option("--steps", help="Show the steps first.")] = False,
     emit: Annotated[
         str | None,
-        typer.Option(metavar="TARGET", help="Print numpy, c or matlab code in place of LaTeX."),
+        typer.Option(metavar="TARGET", help="Print code for a target of emit, such as numpy."),
     ] = None,
     timeout: Annotated[float, typer.Option(help="Seconds after which the work is stopped.")] = 30,
 ) -> None:

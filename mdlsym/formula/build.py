@@ -73,6 +73,10 @@ def make(op: Op, *args: Node, value: Fraction | str | int | None = None) -> Node
     return Node(op, args, value, _infer(op, args, value))
 
 
+def zero_like(node: Node) -> Node:
+    return make("zeros", *node.shape) if node.shape else ZERO
+
+
 def rebuild(node: Node, change: Callable[[Node], Node]) -> Node:
     """Apply ``change`` to each operand."""
     args = tuple(map(change, node.args))

@@ -23,6 +23,7 @@ from mdlsym.formula.build import (
     sub,
     substitute,
     symbol,
+    zero_like,
 )
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
@@ -64,10 +65,12 @@ class Differential:
             case op if op in _LINEAR or (op in ("entry", "column") and self._fixed(*others)):
                 return self._in_place(node, 0)
             case "block":
-                changes = [self.of(block) or _zero(block) for block in node.args]
+                changes = [self.of(block) or zero_like(block) for block in node.args]
                 return make("block", *changes, value=node.value)
             case "cases" if self._fixed(*node.args[1::2]):
-                parts = (x if k % 2 else self.of(x) or _zero(x) for k, x in enumerate(node.args))
+                parts = (
+                    x if k % 2 else self.of(x) or zero_like(x) for k, x in enumerate(node.args)
+                )
                 return make("cases", *parts)
             case "div":
                 return self.of(mul(first, power(others[0], -1)))
@@ -214,10 +217,6 @@ def _total(terms: Sequence[Node | None]) -> Node | None:
 
 def _scaled(factor: Node, change: Node | None) -> Node | None:
     return change and mul(factor, change)
-
-
-def _zero(node: Node) -> Node:
-    return make("zeros", *node.shape) if node.shape else ZERO
 
 
 def _refusal(node: Node) -> OutOfReach:

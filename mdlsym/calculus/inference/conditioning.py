@@ -14,7 +14,7 @@ from mdlsym.calculus.indices import member
 from mdlsym.calculus.inference.models import Model, covariance, flattened, gaussian_law, model_of
 from mdlsym.calculus.logarithms import with_split_logarithms
 from mdlsym.calculus.moments.means import as_mean, mean, moment
-from mdlsym.calculus.quadratics import degree, zero_like
+from mdlsym.calculus.quadratics import degree
 from mdlsym.calculus.scopes import (
     all_observed,
     ancestors,
@@ -29,7 +29,19 @@ from mdlsym.calculus.shortening import simplified
 from mdlsym.calculus.working import Working
 from mdlsym.catalogue import LAWS
 from mdlsym.errors import OutOfReach
-from mdlsym.formula.build import ONE, ZERO, add, div, make, mul, power, sizes, sub, substitute
+from mdlsym.formula.build import (
+    ONE,
+    ZERO,
+    add,
+    div,
+    make,
+    mul,
+    power,
+    sizes,
+    sub,
+    substitute,
+    zero_like,
+)
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import RELATIONS, Node, free_names

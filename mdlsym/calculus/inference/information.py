@@ -12,7 +12,6 @@ from mdlsym.calculus.derivatives.gradients import differentiate, is_tied
 from mdlsym.calculus.inference.models import Model, marginal_model
 from mdlsym.calculus.logarithms import log_of_positives
 from mdlsym.calculus.moments.means import mean
-from mdlsym.calculus.quadratics import zero_like
 from mdlsym.calculus.scopes import (
     GAUSSIAN,
     assuming,
@@ -26,7 +25,20 @@ from mdlsym.calculus.shortening import simplified
 from mdlsym.calculus.working import Working
 from mdlsym.catalogue import LAWS
 from mdlsym.errors import OutOfReach
-from mdlsym.formula.build import ONE, TWO, ZERO, add, div, make, mul, power, sizes, sub, substitute
+from mdlsym.formula.build import (
+    ONE,
+    TWO,
+    ZERO,
+    add,
+    div,
+    make,
+    mul,
+    power,
+    sizes,
+    sub,
+    substitute,
+    zero_like,
+)
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Field, Scope, Variable
 from mdlsym.formula.templates import about

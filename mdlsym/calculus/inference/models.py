@@ -9,7 +9,7 @@ from mdlsym.calculus.derivatives.gradients import differentiate
 from mdlsym.calculus.logarithms import log_of_positives
 from mdlsym.calculus.moments import families
 from mdlsym.calculus.moments.means import quietly
-from mdlsym.calculus.quadratics import degree, zero_like
+from mdlsym.calculus.quadratics import degree
 from mdlsym.calculus.scopes import (
     GAUSSIAN,
     ancestors,
@@ -24,7 +24,19 @@ from mdlsym.calculus.shortening import simplified
 from mdlsym.calculus.working import Working
 from mdlsym.catalogue import LAWS
 from mdlsym.errors import OutOfReach
-from mdlsym.formula.build import ONE, ZERO, add, div, make, mul, power, sizes, sub, substitute
+from mdlsym.formula.build import (
+    ONE,
+    ZERO,
+    add,
+    div,
+    make,
+    mul,
+    power,
+    sizes,
+    sub,
+    substitute,
+    zero_like,
+)
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.templates import density

@@ -13,7 +13,7 @@ from mdlsym.algebra.matrices.writing import write
 from mdlsym.algebra.normal import collect, vanishes
 from mdlsym.calculus.derivatives.gradients import differentiate
 from mdlsym.calculus.logarithms import with_split_logarithms
-from mdlsym.calculus.quadratics import degree, is_length, quadratic, zero_like
+from mdlsym.calculus.quadratics import degree, is_length, quadratic
 from mdlsym.calculus.scopes import assuming, declaring, holds
 from mdlsym.calculus.shortening import simplified
 from mdlsym.calculus.working import Working
@@ -31,6 +31,7 @@ from mdlsym.formula.build import (
     sizes,
     sub,
     substitute,
+    zero_like,
 )
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable

@@ -25,7 +25,7 @@ from mdlsym.calculus.integrals.zetas import by_zetas
 from mdlsym.calculus.moments.means import mean
 from mdlsym.calculus.moments.tilting import exponentials
 from mdlsym.calculus.presentation import in_real_terms
-from mdlsym.calculus.quadratics import quadratic, zero_like
+from mdlsym.calculus.quadratics import quadratic
 from mdlsym.calculus.scalars import Scalars, divisors
 from mdlsym.calculus.scopes import assuming, declaring, inside, observed
 from mdlsym.calculus.series.expansion import limit
@@ -44,6 +44,7 @@ from mdlsym.formula.build import (
     neg,
     power,
     sub,
+    zero_like,
 )
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable

@@ -16,7 +16,7 @@ from mdlsym.algebra.normal import collect
 from mdlsym.budget import spend
 from mdlsym.calculus.indices import as_deltas, as_sum, without_deltas
 from mdlsym.calculus.moments.statistics import Mean
-from mdlsym.calculus.quadratics import LINEAR, is_length, squared, zero_like
+from mdlsym.calculus.quadratics import LINEAR, is_length, squared
 from mdlsym.calculus.scopes import (
     GAUSSIAN,
     declaring,
@@ -28,7 +28,19 @@ from mdlsym.calculus.scopes import (
     random_variables,
 )
 from mdlsym.errors import OutOfReach
-from mdlsym.formula.build import ONE, ZERO, add, make, mul, number, power, sizes, sub, substitute
+from mdlsym.formula.build import (
+    ONE,
+    ZERO,
+    add,
+    make,
+    mul,
+    number,
+    power,
+    sizes,
+    sub,
+    substitute,
+    zero_like,
+)
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import BINDERS, Node, contains, free_names, walk

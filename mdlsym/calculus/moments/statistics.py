@@ -12,7 +12,7 @@ from functools import partial
 from itertools import combinations, permutations
 
 from mdlsym.algebra.normal import vanishes
-from mdlsym.calculus.quadratics import degree, is_length, squared, zero_like
+from mdlsym.calculus.quadratics import degree, is_length, squared
 from mdlsym.calculus.scopes import (
     GAUSSIAN,
     assuming,
@@ -37,6 +37,7 @@ from mdlsym.formula.build import (
     rebuild,
     sub,
     substitute,
+    zero_like,
 )
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable

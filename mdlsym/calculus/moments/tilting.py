@@ -13,7 +13,7 @@ from mdlsym.algebra.matrices.writing import write, write_ratio
 from mdlsym.algebra.normal import collect, vanishes
 from mdlsym.algebra.scalars.ratios import Atom
 from mdlsym.calculus.derivatives.gradients import differentiate
-from mdlsym.calculus.quadratics import degree, quadratic, zero_like
+from mdlsym.calculus.quadratics import degree, quadratic
 from mdlsym.calculus.scopes import (
     GAUSSIAN,
     WISHART,
@@ -39,6 +39,7 @@ from mdlsym.formula.build import (
     sizes,
     sub,
     substitute,
+    zero_like,
 )
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable

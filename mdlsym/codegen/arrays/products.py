@@ -14,7 +14,7 @@ from mdlsym.codegen.arrays.steps import Step, step
 from mdlsym.codegen.arrays.structure import Structure, inverse_base
 from mdlsym.codegen.ir.expr import HALF, ONE, ZERO, Expr, apply, mul
 from mdlsym.formula.build import make
-from mdlsym.formula.tree import Node, contains
+from mdlsym.formula.tree import Node, contains, is_inner_product
 
 
 @dataclass(frozen=True)
@@ -47,14 +47,9 @@ def _half(links: Links) -> Links | None:
     return right if links == flipped(right) + right else None
 
 
-def _is_form(tree: Node) -> bool:
-    """Tell whether a tree is a scalar that is a product of matrices."""
-    return tree.op == "mul" and not tree.shape and any(arg.shape for arg in tree.args)
-
-
 def _unnested(tree: Node) -> Node:
     """Join a multiple of one such product into a single product."""
-    forms = [arg for arg in tree.args if _is_form(arg)]
+    forms = [arg for arg in tree.args if is_inner_product(arg)]
     if tree.op != "mul" or len(forms) != 1:
         return tree
     return replace(tree, args=(*(arg for arg in tree.args if arg not in forms), *forms[0].args))
@@ -211,7 +206,7 @@ class Products:
     def residual(self, first: Node, second: Node) -> Chain | None:
         """Read X Y - X Q Q^H Y as X C^H C Y, where C is what a projection on Q leaves over."""
         sides = [side if side.shape else _unnested(side) for side in (first, second)]
-        if not all(side.shape or _is_form(side) for side in sides):
+        if not all(side.shape or is_inner_product(side) for side in sides):
             return None
         for whole, part in permutations(map(self.chain, sides)):
             for k, link in enumerate(part.links[:-1]):

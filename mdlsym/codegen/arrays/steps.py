@@ -22,7 +22,7 @@ from dataclasses import dataclass
 from typing import Literal
 from weakref import WeakValueDictionary
 
-from mdlsym.codegen.ir.expr import ONE, Expr
+from mdlsym.codegen.ir.expr import ONE, Expr, walk
 from mdlsym.codegen.measure.sampling import Domain
 from mdlsym.formula.scope import Variable
 
@@ -58,21 +58,6 @@ def free_indices(of: Step) -> frozenset[Step]:
 
 def number(value: float) -> Step:
     return step("number", data=value)
-
-
-def walk(*roots: Step) -> list[Step]:
-    """List each distinct step once, operands first."""
-    seen: dict[Step, None] = {}
-
-    def visit(one: Step) -> None:
-        if one not in seen:
-            for arg in one.args:
-                visit(arg)
-            seen[one] = None
-
-    for root in roots:
-        visit(root)
-    return list(seen)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
+from typing import Any, Protocol, Self, TypeVar
 from weakref import WeakValueDictionary
 
 from flint import fmpz
@@ -286,11 +286,19 @@ def every(conditions: Iterable[Expr]) -> Expr:
     return joined
 
 
-def walk(*roots: Expr) -> list[Expr]:
-    """List each distinct subexpression once, operands first."""
-    seen: dict[Expr, None] = {}
+class _Branching(Protocol):
+    @property
+    def args(self) -> tuple[Self, ...]: ...
 
-    def visit(expr: Expr) -> None:
+
+_Part = TypeVar("_Part", bound=_Branching)
+
+
+def walk(*roots: _Part) -> list[_Part]:
+    """List each distinct subexpression, or step of a program, once and operands first."""
+    seen: dict[_Part, None] = {}
+
+    def visit(expr: _Part) -> None:
         if expr not in seen:
             for arg in expr.args:
                 visit(arg)

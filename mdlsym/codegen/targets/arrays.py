@@ -8,7 +8,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar
 
-from mdlsym.codegen.arrays.steps import BINDERS, Formula, Program, Step, free_indices, walk
+from mdlsym.codegen.arrays.steps import BINDERS, Formula, Program, Step, free_indices
+from mdlsym.codegen.ir.expr import walk
 from mdlsym.codegen.kernel import Kernel
 from mdlsym.codegen.targets.base import Printer, indented
 from mdlsym.formula.build import ONE
