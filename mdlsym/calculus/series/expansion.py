@@ -251,8 +251,11 @@ def _above(series: Series, gauge: Series, expander: Expander) -> list[tuple[Scal
             )
         if c and series.rank(term, size) != -1:
             kept.append((term, c))
-    by_size = cmp_to_key(lambda a, b: -(series.rank(a, b) or 0))
-    return sorted(kept, key=lambda pair: by_size(pair[0]))
+
+    def larger_first(a: tuple[Scale, Form], b: tuple[Scale, Form]) -> int:
+        return -(series.rank(a[0], b[0]) or 0)
+
+    return sorted(kept, key=cmp_to_key(larger_first))
 
 
 def _unbounded(value: Ratio, height: int, expander: Expander) -> Ratio:

@@ -190,6 +190,9 @@ def _best_value(node: Node, compile_: Compile, scope: Scope, sign: int) -> Evalu
             Random(context.bits),
         )
 
+        def scaled_cost(x: Floats, unit: float) -> float:
+            return sign * float(real(cost(x))) / unit
+
         def numbers(gap: Evaluator, parts: int) -> Callable[[Floats], list[float]]:
             at = space.function(gap, context)
             return lambda x: [float(p) for z in entries(at(x)) for p in (z.real, z.imag)[:parts]]
@@ -210,7 +213,7 @@ def _best_value(node: Node, compile_: Compile, scope: Scope, sign: int) -> Evalu
                 scale = float(magnitude(cost(x))) or 1.0
                 for _ in range(2):  # the second run is scaled to the optimum
                     result = minimize(
-                        lambda y, unit: sign * float(real(cost(y))) / unit,
+                        scaled_cost,
                         x,
                         args=(scale,),
                         method="SLSQP",
