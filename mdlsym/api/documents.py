@@ -72,7 +72,7 @@ def judged(
     advance: Callable[[], object] = int,
 ) -> list[Verdict]:
     """Judge a document on all cores, calling ``advance`` as each chain ends."""
-    limit = limit_of(timeout)
+    limit, ticks = limit_of(timeout), [advance] * len(document.chains)  # some are judged twice
 
     def run(chains: Sequence[Chain]) -> list[list[Judgement]]:
         found = {}
@@ -81,7 +81,8 @@ def judged(
             found[k] = (
                 [Judgement(result, h) for h in homes] if isinstance(result, Verdict) else result
             )
-            advance()
+            if ticks:
+                ticks.pop()()
         return [found[k] for k in range(len(chains))]
 
     return judge_document(document, run, labels)

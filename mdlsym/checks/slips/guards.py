@@ -59,6 +59,11 @@ def is_worth_testing(trial: Trial, odd: set[str], *, is_inner: bool) -> bool:
     edit, way = trial.edit, trial.way
     if way.setting.simulated and (edit.site.is_averaged or contains(edit.site.node, *MOMENTS)):
         return False
+    moments = (parent for parent, _ in edit.site.above if parent.op in MOMENTS)
+    if any(moment.args[-1].op == "given" for moment in moments):
+        return False  # too little of conditioning is modelled
+    if odd and not is_inner and not odd.isdisjoint(_left_over(trial)):
+        return False  # it may generalise an earlier equation, and the edit cancel the new symbol
     if not edit.site.above and edit.kind in ("symbol", "dropped", "added"):
         return edit.kind == "added" and size(trial.side) >= 4 and _supplies(trial, odd)
     is_differentiated = any(parent.op == "derivative" for parent, _ in edit.site.above)
@@ -66,17 +71,18 @@ def is_worth_testing(trial: Trial, odd: set[str], *, is_inner: bool) -> bool:
         return edit.site.node.value in trial.bench.chain.strays
     if edit.kind == "added":
         return _supplies(trial, odd) and not _may_be_known(trial)
-    if (
-        odd
-        and edit.kind != "symbol"
-        and not is_inner
-        and (way.all_premises or edit.kind != "dropped")
-    ):
-        return False  # it may generalise an earlier equation, and the edit cancel the new symbol
+    if odd and not is_inner and way.implicit and edit.kind != "symbol":
+        return False
     if odd and edit.kind == "symbol":
         touched = (primitives(node, way.premises) for node in (edit.site.node, edit.new))
         return not odd.isdisjoint(set[str]().union(*touched)) and not _may_be_known(trial)
     return not _may_be_known(trial)
+
+
+def _left_over(trial: Trial) -> set[str]:
+    """Return the names that only one side comes down to after the edit."""
+    other = trial.bench.primitives(trial.way)[not trial.is_right]
+    return set() if trial.way.implicit else other ^ primitives(trial.edit.side, trial.way.premises)
 
 
 def _supplies(trial: Trial, odd: set[str]) -> bool:

@@ -18,7 +18,7 @@ from mdlsym.theory.names import (
     size,
 )
 
-LEAST_WEIGHT = 0.4
+LEAST_WEIGHT = 0.47
 _STEPS = 0.8 * MILLION
 _MOST_WAYS, _FARTHEST, _MOST_SLIPS = 4, 2, 6
 
@@ -154,8 +154,9 @@ def _weight(trial: Trial, place: Place, *, is_copy: bool) -> float:
     if is_copy:
         weight -= 0.1 if edit.is_strong and length >= 8 else 0.3
     if premises and not place.is_inner:
+        is_new = place.restates and bool(ways.apart(trial.bench, trial.way))
         is_variant = 0.2 * cue.changes + 0.15 * (place.restates and not cue.follows)
-        weight += 0.05 * cue.follows - is_variant * (1 if is_copy else 0.4)
+        weight += 0.05 * cue.follows - is_variant * (1 if is_copy or is_new else 0.4)
         weight -= 0.15 * (chain.place - max(premise.place for premise in premises) > 40)
     if edit.kind == "symbol" and edit.site.node.value in chain.strays:
         weight += 0.15

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import combinations
+from itertools import combinations, islice, product
 
 from mdlsym.checks.steps.bench import Bench, Way
 from mdlsym.formula.tree import MOMENTS, OPTIMA, Node
@@ -14,7 +14,7 @@ from mdlsym.theory.premises import Premise
 from mdlsym.theory.reach import may_apply, primitives
 
 _MOST_SINGLES, _MOST_PAIRED, _MOST_IMPLICIT, _MOST_WAYS = 8, 5, 3, 10
-_NEAR = 3
+_NEAR, _MOST_SIZINGS = 3, 16
 _SCALED = ("Gamma", "Exp")
 
 
@@ -100,9 +100,24 @@ def with_spares(bench: Bench, way: Way) -> Way:
 
 
 def fitting(bench: Bench, way: Way) -> Way:
-    """Make all sizes equal, if that is what it takes for the shapes to fit."""
-    squared = way.where(arrays="square")
-    return squared if bench.outcome(way) == "mismatch" != bench.outcome(squared) else way
+    """Find sizes for the undeclared arrays under which the shapes fit, or else make all equal."""
+    if bench.outcome(way) != "mismatch":
+        return way
+    model = bench.model(way)
+    unsized = [
+        n
+        for n in model.names
+        if model.kind(n) and not model.traits_of(n).sizes and n not in model.rules
+    ]
+    choices = (
+        product(model.dimensions, repeat=len(unsized)) if len(model.dimensions) > 1 else iter(())
+    )
+    sized = (
+        way.where(sizes=tuple(zip(unsized, c, strict=True)))
+        for c in islice(choices, 1, _MOST_SIZINGS)
+    )
+    tried = (*sized, way.where(arrays="square"))
+    return next((other for other in tried if bench.outcome(other) != "mismatch"), way)
 
 
 def worked_out(bench: Bench, way: Way) -> Iterator[Way]:
@@ -158,6 +173,8 @@ def is_weak(bench: Bench, way: Way) -> bool:
     """Tell a setting that assumes too much for a step that holds in it to count as checked."""
     setting = way.setting
     if setting.real and bench.model(way).has("adjoint", "conj"):
+        return True
+    if setting.arrays == "square" and len(bench.model(way).dimensions) > 1 and way.premises:
         return True
     is_unfounded = (setting.uncorrelated or setting.centred) and not bench.chain.speaks_of_noise
     return setting.arrays in ("scalar", "unit") or is_excused(way) or is_unfounded

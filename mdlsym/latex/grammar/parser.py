@@ -50,6 +50,7 @@ _STARTS |= {
     *OPTIMA,
     *("\\" + name for name in ACCENTS),
 }
+UNSEEN_BRACES = "braces group this, but do not show in print; add brackets"
 _MIRRORED = {"prec": "succ", "preceq": "succeq", "defined": "define"}
 _PROSE = {"and", "or", "if", "for", "where", "with", "when", "otherwise", "else"}
 _HINTS = {
@@ -341,11 +342,10 @@ class Parser(Cursor):
             self.tokens[self.k : self.k] = inside  # a function's name, or a subscript's base
             return self.primary()
         term = self.read(inside)
-        reason = "braces group this, but do not show in print; add brackets"
         scripted = self.text in ("^", "_", "'", "!")
         loose = term.op == "add" and (not alone or self.starts_factor() or self.text == "/")
         hidden = not term.bracket and (loose or (scripted and term.op in ("add", "mul", "neg")))
-        if hidden and self.ambiguous(reason, at):  # as it prints
+        if hidden and self.ambiguous(UNSEEN_BRACES, at):  # as it prints
             unit = [Token("1", "digit", at)] if inside[0].text in ("+", "-") else []
             self.tokens[self.k : self.k] = [*unit, *inside]
             return self.primary()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate
 
-from mdlsym.latex.grammar.cursor import Cursor, has, split, step, texts
+from mdlsym.latex.grammar.cursor import Cursor, has, split, step
 from mdlsym.latex.grammar.tokens import Refusal, Token, spelled, tokenize
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
 from mdlsym.latex.source.displays import Row
@@ -79,14 +79,14 @@ def runs_on(before: list[Token], row: list[Token]) -> bool:
 
 
 def _without_reason(tokens: list[Token]) -> list[Token]:
-    """Drop the words beside a step, which would come between it and the next."""
+    """Close a side before the next step: drop the words beside it, or join what a space parts."""
     side = split(tokens, *RELATION_SIGNS)[-1]
     head, *rest = split(side, r"\quad")
     aside = [token for cell in rest for token in cell]
-    is_worded = any(token.font == "text" for token in aside[:2]) or texts(aside[:1]) == [
-        r"\because"
-    ]
-    return tokens[: len(tokens) - len(side) + len(head)] if head and is_worded else tokens
+    if not head or not aside or has(head, ",", ";"):
+        return tokens
+    is_worded = any(token.font == "text" for token in aside[:2]) or aside[0].text == r"\because"
+    return [*tokens[: len(tokens) - len(side)], *head, *([] if is_worded else aside)]
 
 
 def flattened(tokens: list[Token]) -> list[Token]:

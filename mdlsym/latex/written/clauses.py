@@ -15,7 +15,7 @@ from mdlsym.latex.grammar.tokens import Token
 from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, RELATION_SIGNS
 from mdlsym.latex.source.rows import flattened
 from mdlsym.latex.written.habits import Habits
-from mdlsym.latex.written.parser import Lenient, Notebook
+from mdlsym.latex.written.parser import EVERYWHERE, Lenient, Notebook
 from mdlsym.latex.written.trees import verbatim, with_narrow_derivatives
 
 SIGNS: dict[str, str] = {
@@ -73,6 +73,8 @@ def read_side(tokens: list[Token], habits: Habits, formula: list[Token] | None =
     tree, notebook = read(None)
     places = list(dict.fromkeys(notebook.ambiguities))[:_MOST_READINGS]
     others = dict.fromkeys(other for place in places if (other := read(place)[0]) != tree)
+    if len(places) > 1 and (other := read(EVERYWHERE)[0]) != tree:
+        others[other] = None
     if (narrow := with_narrow_derivatives(tree)) != tree:
         others[narrow] = None
     if r"\pm" in texts(tokens):
@@ -105,12 +107,28 @@ def read_clauses(tokens: list[Token], habits: Habits) -> list[Clause]:
                 last = clauses.pop()
                 sides, signs = last.sides + clause.sides, last.signs + clause.signs
                 clauses.append(replace(last, sides=sides, signs=signs))
+            elif not clause.signs and clauses and not is_remark:
+                clauses[-1] = _with_tail(clauses[-1], piece, habits, tokens)
             elif clause.signs or not clauses:
                 clauses.append(replace(clause, is_remark=is_remark, is_implied=number > 0))
     stated = [clause for clause in clauses if clause.signs]
     if stated and not clauses[0].signs and has(tokens, ":"):  # each is a hypothesis, by its name
         return [replace(clause, is_remark=True) for clause in stated]
     return clauses
+
+
+def _with_tail(clause: Clause, tail: list[Token], habits: Habits, formula: list[Token]) -> Clause:
+    """What follows a wide space may be a factor, unless it is a label or follows a comma."""
+    last = clause.sides[-1]
+    between = (token for token in formula if last.tokens[-1].at < token.at < tail[0].at)
+    is_label = re.fullmatch(
+        r"\(([A-Z]?[\d.]+[a-z]?|\*+|[a-z]|[iv]+)\)|\\\w*square", "".join(texts(tail))
+    )
+    if is_label or tail[0].font == "text" or any(token.text != r"\quad" for token in between):
+        return clause
+    joined = read_side([*last.tokens, *tail], habits, formula)
+    side = replace(joined, others=(*joined.others, last.tree))
+    return replace(clause, sides=(*clause.sides[:-1], side), has_words=True)
 
 
 def _unbraced(tokens: list[Token]) -> list[Token]:
@@ -185,13 +203,13 @@ def _with_phrases_whole(tokens: list[Token]) -> list[Token]:
     """Make one word of each run of text, unless a word in it parts the clauses."""
 
     def is_text(token: Token) -> bool:
-        worded = token.kind in ("word", "digit") or token.text in ("-", "_", r"\_", "'")
+        worded = token.kind != "mark" or token.text in ("-", "_", r"\_", "'")
         return token.font == "text" and worded and token.text not in _PROSE
 
     merged: list[Token] = []
     for textual, group in groupby(tokens, is_text):
         run = list(group)
-        if textual and len(run) > 1 and run[0].kind == "word":
+        if textual and len(run) > 1 and any(token.kind == "word" for token in run):
             word = re.sub(r"\\operatorname|\W", "", verbatim(run))
             run = [replace(run[0], text=word, kind="word", end=run[-1].end)] if word else run
         merged += run

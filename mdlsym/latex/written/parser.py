@@ -9,12 +9,13 @@ from mdlsym.errors import ReadError
 from mdlsym.formula.tree import Node
 from mdlsym.latex.grammar import laws
 from mdlsym.latex.grammar.cursor import Term, built, has, split, step, texts
-from mdlsym.latex.grammar.parser import Notes, Parser
+from mdlsym.latex.grammar.parser import UNSEEN_BRACES, Notes, Parser
 from mdlsym.latex.grammar.tokens import MAX_DEPTH, Refusal, Token
 from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, RELATION_SIGNS
 from mdlsym.latex.written import binders, moments, names, trees
 from mdlsym.latex.written.habits import Habits
 
+EVERYWHERE = -1
 _OPERANDS = (r"\ldots", r"\emptyset", r"\varnothing", r"\sup", r"\inf", *binders.INTEGRALS)
 
 
@@ -48,7 +49,8 @@ class Lenient(Parser):
 
     def ambiguous(self, reason: str, at: int) -> bool:
         self.notebook.ambiguities.append(at)
-        return at == self.notebook.flipped
+        is_unseen = reason == UNSEEN_BRACES  # the usual reading is then the printed one
+        return (self.notebook.flipped in (at, EVERYWHERE)) != is_unseen
 
     def named(self) -> Term:
         return names.named(self)

@@ -179,6 +179,9 @@ def _averager(
         instance.opaque.add("moment")
         places = [i for c in conditions for p in walk(c) for i in indices(p)]
         label = f"{node.value} {sorted(names(*conditions) - names(*places))}"
+        label += str(
+            [c for c in conditions if c.op not in ("symbol", "apply", "transpose", "array")]
+        )
         label += str(sorted(str(instance.value(place, frame)) for place in places))
         weights = generic.uniform(instance.seed, label, *weights.shape) ** 4
 

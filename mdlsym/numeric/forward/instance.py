@@ -191,7 +191,8 @@ class Instance:
         if self.is_scalar or not kind:
             return 1, 1
         if not sizes:
-            return self.size, self.size if kind == 2 else 1
+            size = self.wholes.get(dict(self.setting.sizes).get(name, ""), self.size)
+            return size, size if kind == 2 else 1
         rows, columns = (*(whole(self.value(size, self.root)) for size in sizes), 1)[:2]
         if not 0 < min(rows, columns) <= max(rows, columns) <= 40:
             raise NoValue("a size is out of range")

@@ -21,6 +21,8 @@ class Setting:
         that may count something are whole.
     symmetric, transposed_too
         Whether square matrices are symmetric, and even those that the step transposes.
+    sizes
+        The declared dimension that each undeclared array has.
     stretch
         A factor on every size and count.
     actual
@@ -43,5 +45,6 @@ class Setting:
     actual: bool = False
     simulated: bool = False
     inverted_scale: bool = False
+    sizes: tuple[tuple[str, str], ...] = ()
     stretch: int = 1
     log_base: float = 0
