@@ -62,6 +62,9 @@ def is_worth_testing(trial: Trial, odd: set[str], *, is_inner: bool) -> bool:
     moments = (parent for parent, _ in edit.site.above if parent.op in MOMENTS)
     if any(moment.args[-1].op == "given" for moment in moments):
         return False  # too little of conditioning is modelled
+    old = edit.site.node
+    if way.setting.arrays == "scalar" and is_name(old) and trial.bench.model(way).kind(old.name):
+        return edit.kind == "symbol"  # an array's powers mean nothing
     if odd and not is_inner and not odd.isdisjoint(_left_over(trial)):
         return False  # it may generalise an earlier equation, and the edit cancel the new symbol
     if not edit.site.above and edit.kind in ("symbol", "dropped", "added"):
@@ -134,11 +137,7 @@ def is_degenerate(trial: Trial) -> bool:
         return bench.compare(Way(way.premises, way.setting), *trial.sides) == "holds"
     if size(trial.other) >= 4 or bench.outcome(way) == "mismatch":
         return False
-    before, after = (
-        {str(instance(side))[:8] for instance in bench.instances(way)}
-        for side in (trial.side, edit.side)
-    )
-    return len(after) == 1 < len(before)
+    return bench.varies(way, trial.side) and not bench.varies(way, edit.side)
 
 
 def is_notation(trial: Trial) -> bool:

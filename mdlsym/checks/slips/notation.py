@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mdlsym.checks.slips.edits import Edit, Site, candidates, edits
+from mdlsym.checks.slips.suspicion import is_vague
 from mdlsym.checks.steps import phrases, wording
 from mdlsym.checks.steps.bench import Bench, Way
 from mdlsym.claims import Verdict
@@ -29,6 +30,8 @@ def clashing_shapes(chain: Chain, k: int) -> Verdict | None:
 
 def _clash(chain: Chain, side: int) -> Verdict | None:
     tree = chain.trees[side]
+    if is_vague(tree):
+        return None
     model = Bench(chain, tree, tree).model(Way())
     instances = [Instance(model, Setting(), seed) for seed in range(4)]
 

@@ -12,7 +12,7 @@ from mdlsym.checks.slips.edits import Edit, candidates, edits
 from mdlsym.checks.slips.guards import Trial
 from mdlsym.checks.steps import ways
 from mdlsym.checks.steps.bench import Bench, Way
-from mdlsym.formula.tree import Node, contains, walk
+from mdlsym.formula.tree import MOMENTS, Node, contains, walk
 from mdlsym.theory.names import (
     free_set,
     size,
@@ -61,10 +61,19 @@ def slips(bench: Bench, place: Place) -> list[Slip]:
 
 
 def is_vague(side: Node) -> bool:
-    atoms = [part for part in walk(side) if part.op == "atom"]
+    """Tell a side with a part that no generic value can stand for."""
     is_open = side.op != "truncated" and contains(side, "order", "little_o")
-    has_impulse = any(p.op == "apply" and p.name == "delta" for p in walk(side))
-    return side.op == "atom" or is_open or has_impulse or any("dots" in atom.name for atom in atoms)
+    return side.op == "atom" or is_open or any(map(_is_vague_part, walk(side)))
+
+
+def _is_vague_part(part: Node) -> bool:
+    if part.op in MOMENTS and part.args[-1].op == "given":
+        return any(event.op in ("lt", "le", "gt", "ge") for event in part.args[-1].args[1:])
+    is_phrase = (
+        is_name(part) and len(part.name) > 11 and part.name.isalpha() and "bold" not in part.name
+    )
+    is_impulse = part.op == "apply" and part.name == "delta"
+    return is_phrase or is_impulse or (part.op == "atom" and "dots" in part.name)
 
 
 def _search(bench: Bench, place: Place, found: list[Trial]) -> None:

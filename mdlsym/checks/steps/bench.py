@@ -195,6 +195,11 @@ class Bench:
                 gaps.append(True)
         return sum(gaps) >= max(3, len(gaps) - 1)
 
+    def varies(self, way: Way, side: Node) -> bool:
+        """Tell whether a side has different values at different points."""
+        first, *others = (np.abs(values.solid(each(side), 1)).sum() for each in self.instances(way))
+        return not np.allclose(others, first, rtol=1e-6, atol=0)
+
     def first(self, way: Way) -> Instance | None:
         return next(self.instances(way), None)
 

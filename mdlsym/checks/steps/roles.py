@@ -195,12 +195,7 @@ def _looks_posed(bench: Bench) -> bool:
         statement.kind == "definition" for statement in bench.chain.said
     ):
         return False
-    values = {
-        str(instance(left))[:8]
-        for instance in bench.instances(Way())
-        if bench.outcome(Way()) == "fails"
-    }
-    return len(values) > 1
+    return bench.outcome(Way()) == "fails" and bench.varies(Way(), left)
 
 
 def repeats(bench: Bench, way: Way) -> bool:

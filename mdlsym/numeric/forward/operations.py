@@ -88,6 +88,7 @@ def apply(instance: Instance, node: Node, args: list[Value]) -> Value:
             return first
     args = [solid(arg, instance.size) for arg in args]
     if node.op in _TESTS:
+        args = args if any(map(is_scalar, args)) else values.alike(args)
         return _TESTS[node.op](*(np.real(arg) for arg in args))
     try:
         return _catalogued(instance, node, args)
