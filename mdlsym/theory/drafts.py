@@ -74,6 +74,8 @@ def _declaration(model: Model, name: Node) -> str:
     sizes = [*map(as_written, traits.sizes)] if traits.sizes else ["n"] * model.kind(name.name)
     space = f"{field}^{{{' x '.join(sizes)}}}" if sizes else field
     words = sorted(traits.words - {"matrix", "vector", *_FIELDS})
-    member = " ".join([as_written(name), "in", "N" if name.name in model.counts else space, *words])
+    membership = " ".join(
+        [as_written(name), "in", "N" if name.name in model.counts else space, *words]
+    )
     bounds = (as_written(bound) for bound in model.bounds if free_set(bound) == {name.name})
-    return "; ".join([member, *bounds])
+    return "; ".join([membership, *bounds])

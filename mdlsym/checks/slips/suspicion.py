@@ -13,7 +13,7 @@ from mdlsym.checks.slips.guards import Trial
 from mdlsym.checks.steps import ways
 from mdlsym.checks.steps.bench import Bench, Way
 from mdlsym.formula.tree import MOMENTS, Node, contains, walk
-from mdlsym.theory.names import (
+from mdlsym.theory.names import is_name, (
     free_set,
     size,
 )

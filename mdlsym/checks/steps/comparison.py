@@ -33,7 +33,7 @@ def uncompared(side: Node) -> Node:
 
 def _grows(chain: Chain, variable: Node) -> bool:
     """Tell a variable that tends to infinity, by its regime or else as a count does."""
-    for name, point in filter(None, (chain.display and chain.display.limit, chain.regime)):
+    for name, point in filter(None, (chain.display.limit if chain.display else None, chain.regime)):
         if spelled(name) == variable.name:
             return r"\infty" in texts(point)
     return variable.name in "nNmMKLTdk"

@@ -121,7 +121,6 @@ def _descriptions(sentence: Sentence, before: str, after: str) -> Iterator[str]:
         for size in filter(None, (_SIZE.fullmatch(formula(s)) for s in SLOT.findall(phrase))):
             yield rf"\in {field}^{{{size[1]} \times {size[2]}}}"
         yield re.sub(r"\band\b|,", " ", words)
-    found: re.Match[str] | None
     if found := _MEMBER.match(after):
         space = formula(found[1] or found[2])
         if size := _SIZE.fullmatch(space):
