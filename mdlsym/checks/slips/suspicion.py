@@ -13,8 +13,9 @@ from mdlsym.checks.slips.guards import Trial
 from mdlsym.checks.steps import ways
 from mdlsym.checks.steps.bench import Bench, Way
 from mdlsym.formula.tree import MOMENTS, Node, contains, walk
-from mdlsym.theory.names import is_name, (
+from mdlsym.theory.names import (
     free_set,
+    is_name,
     size,
 )
 
