@@ -36,6 +36,12 @@ def test_tables_as_people_save_them(form, encoding, tmp_path):
     np.testing.assert_array_equal(read_matrix(tmp_path / "x.csv"), MATRIX)
 
 
+def test_a_decimal_point_shows_that_commas_group_thousands(tmp_path):
+    (tmp_path / "x.csv").write_text('"-1,333.20",7.5,"2,000"\n4,"1,000,000.5",-3\n')
+    wanted = [[-1333.2, 7.5, 2000], [4, 1000000.5, -3]]
+    np.testing.assert_array_equal(read_matrix(tmp_path / "x.csv"), wanted)
+
+
 WRITERS = {
     "x.csv": lambda path: np.savetxt(path, MATRIX, delimiter=","),
     "x.txt": lambda path: np.savetxt(path, MATRIX, header="1 2 4"),

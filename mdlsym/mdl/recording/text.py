@@ -8,7 +8,7 @@ import cmath
 import csv
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from io import BufferedReader, FileIO, TextIOWrapper
 from itertools import chain
@@ -28,7 +28,7 @@ SEPARATORS = (";", "\t", "|", ",", None)  # None is any run of spaces
 
 _REAL = r"(?:(?:\d[\d.,]*|[.,]\d+)(?:e[-+−]?\d+)?|nan|inf)"
 _NUMBER = re.compile(rf"\(?[-+−]?{_REAL}(?:[ij]| ?[-+−]-? ?{_REAL}[ij])?\)?", re.I)
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
+_GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _SPACED_COMPLEX = re.compile(r"(?<=\d) ([-+]) +(?=[\d.])")  # MATLAB's 1 + 2i
 _COMMENT = re.compile(r'\s*"?(%|```|#(?!DIV/0|N/A|VALUE|REF|NUM|NAME|NULL))+')
 _WORD = re.compile(r"[a-df-hk-zA-DF-HK-Z]")  # a letter that no finite number has
@@ -90,6 +90,10 @@ def _number(cell: str) -> complex:
     return value if value.imag else value.real
 
 
+def _grouped_number(cell: str) -> complex:
+    return _number(cell.replace(",", "") if _GROUPED.fullmatch(cell.strip(' "')) else cell)
+
+
 @dataclass
 class _Reader:
     path: Path
@@ -101,6 +105,7 @@ class _Reader:
     labels: dict[int, str] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
     current: Line = (0, "")
+    convert: Callable[[str], complex] = _number
 
     def read(self, lines: Iterator[Line], wanted: str | None) -> Table:
         head, size = [], 0
@@ -129,7 +134,7 @@ class _Reader:
                 complex if is_complex else float,
                 comments=None,
                 delimiter=self.separator,
-                converters=_number,
+                converters=self.convert,
                 usecols=numeric,
                 ndmin=2,
                 quotechar='"',
@@ -197,7 +202,10 @@ class _Reader:
                     break
         if not numeric:
             raise InputError(f"{self.path} holds no table of numbers")
-        if commas and all(_GROUPED.fullmatch(cell) for _, cell in commas):
+        is_grouped = bool(commas) and all(_GROUPED.fullmatch(cell) for _, cell in commas)
+        if is_grouped and any("." in cell for _, cell in commas):  # as in 1,333.20
+            self.convert = _grouped_number
+        elif is_grouped:
             raise InputError(
                 f"{self.path}, line {commas[0][0]}: the comma in {commas[0][1]!r} may mark "
                 "decimals or thousands. Save the file with decimal points and no grouping"
@@ -265,7 +273,7 @@ class _Reader:
         for index in [] if isinstance(error, InputError) else columns:
             cell = cells[index] if index < len(cells) else ""
             try:
-                _number(cell)
+                self.convert(cell)
             except ValueError as cause:
                 fault = str(cause) if isinstance(cause, InputError) else "is not a finite number"
                 fault = f"{cell[:40]!r} {fault}" if cell else "a value is missing"
