@@ -180,7 +180,10 @@ class ArrayBuilder:
         return [miss for fit in weak for miss in fit.accuracy().misses]
 
     def _notes(self) -> list[str]:
-        notes = [f"Sizes that the declarations leave open were up to {LONG}."]
+        notes = [
+            f"Sizes that the declarations leave open were up to {LONG}.",
+            "Nonzero entries were between 1e-300 and 1e300 in modulus.",
+        ]
         if self.is_algebra:
             notes = [
                 f"The inputs were small, scaled by up to {ALGEBRA_RANGE:.0e} either way, with "
