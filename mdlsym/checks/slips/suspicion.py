@@ -52,9 +52,15 @@ def slips(bench: Bench, place: Place) -> list[Slip]:
     found: list[Trial] = []
     if not any(is_vague(side) for side in (bench.left, bench.right)):
         within(_STEPS, partial(_search, bench, place, found), count_calls=False)
-    is_copy = any(map(guards.is_copy, found))  # the others then make the same copy in disguise
+    copies = [trial.edit.site.node for trial in found if guards.is_copy(trial)]
+
+    def is_copy(trial: Trial) -> bool:
+        """Another edit at the same place makes the same copy in disguise."""
+        node = trial.edit.site.node
+        return any(node in walk(copy) or copy in walk(node) for copy in copies)
+
     weighed = (
-        Slip(trial.edit, trial.is_right, trial.way, _weight(trial, place, is_copy=is_copy))
+        Slip(trial.edit, trial.is_right, trial.way, _weight(trial, place, is_copy=is_copy(trial)))
         for trial in found
         if not guards.is_notation(trial)
     )

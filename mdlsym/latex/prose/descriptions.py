@@ -121,14 +121,14 @@ def _descriptions(sentence: Sentence, before: str, after: str) -> Iterator[str]:
         for size in filter(None, (_SIZE.fullmatch(formula(s)) for s in SLOT.findall(phrase))):
             yield rf"\in {field}^{{{size[1]} \times {size[2]}}}"
         yield re.sub(r"\band\b|,", " ", words)
-    if found := _MEMBER.match(after):
-        space = formula(found[1] or found[2])
+    if member := _MEMBER.match(after):
+        space = formula(member[1] or member[2])
         if size := _SIZE.fullmatch(space):
             yield rf"\in R^{{{size[1]} \times {size[2]}}}"
-        elif found[1]:
+        elif member[1]:
             yield rf"\in {space}"
-    if found := _DRAWN.match(after):
-        yield rf"\sim {formula(found[1])}"
+    if drawn := _DRAWN.match(after):
+        yield rf"\sim {formula(drawn[1])}"
     elif (found := _GAUSSIAN.match(after)) and (found[1] or re.search("zero.mean", found[0])):
         family = "CN" if "complex" in found[0] else "N"
         mean = formula(found[1]) if found[1] else 0
