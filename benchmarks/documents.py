@@ -115,22 +115,21 @@ def papers(clones, cases):
 
 
 def speed():
-    """Time the command on papers whose chapters are the right copies of the appendices."""
+    """Time the command on a paper whose chapters are the right copies of the appendices."""
     paths = sorted(HERE.glob("appendices/*_ok.tex"))
     chapters = [
         re.sub(r"\\(documentclass.*|(begin|end)\{document\})", "", p.read_text()) for p in paths
     ]
     sizes = [sum(not e.is_inline for e in read_document(read_source(p)).entries) for p in paths]
-    for wanted in (200, 2000):
-        text, count, k = "", 0, 0
-        while count < wanted:
-            text += rf"\chapter{{Next}} \begingroup {chapters[k]} \endgroup"
-            count, k = count + sizes[k], (k + 1) % len(paths)
-        with TemporaryDirectory() as folder:
-            Path(folder, "paper.tex").write_text(text)
-            start = time.perf_counter()
-            subprocess.run(["mdlsym", "check", Path(folder, "paper.tex")], capture_output=True)
-        print(f"{count} displays: {time.perf_counter() - start:.0f} s", flush=True)
+    text, count, k = "", 0, 0
+    while count < 200:
+        text += rf"\chapter{{Next}} \begingroup {chapters[k]} \endgroup"
+        count, k = count + sizes[k], (k + 1) % len(paths)
+    with TemporaryDirectory() as folder:
+        Path(folder, "paper.tex").write_text(text)
+        start = time.perf_counter()
+        subprocess.run(["mdlsym", "check", Path(folder, "paper.tex")], capture_output=True)
+    print(f"{count} displays: {time.perf_counter() - start:.0f} s", flush=True)
 
 
 def main(clones=None, only=None):

@@ -123,8 +123,8 @@ def _descriptions(sentence: Sentence, before: str, after: str) -> Iterator[str]:
         yield re.sub(r"\band\b|,", " ", words)
     if member := _MEMBER.match(after):
         space = formula(member[1] or member[2])
-        if size := _SIZE.fullmatch(space):
-            yield rf"\in R^{{{size[1]} \times {size[2]}}}"
+        if sized := _SIZE.fullmatch(space):
+            yield rf"\in R^{{{sized[1]} \times {sized[2]}}}"
         elif member[1]:
             yield rf"\in {space}"
     if drawn := _DRAWN.match(after):
