@@ -7,12 +7,10 @@ a git clone of each repository, named ``owner+name``. Without it, only the plant
 appendices/ and the speed are measured. The errata and the slips are model-labelled.
 """
 
-import io
 import json
 import re
 import subprocess
 import sys
-import tarfile
 import time
 from collections import Counter
 from pathlib import Path
@@ -64,10 +62,9 @@ def checkout(clone, commit, path, folder):
     git = ["git", "-C", clone]
     listed = subprocess.check_output([*git, "ls-tree", "-rz", "--name-only", commit], text=True)
     sources = r".*\.(tex|sty|cls|def)" if path.endswith(".tex") else re.escape(path)
-    names = [name for name in listed.split("\0") if re.fullmatch(sources, name)]
-    archive = subprocess.check_output([*git, "--literal-pathspecs", "archive", commit, *names])
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter=lambda member, _: member if member.isfile() else None)
+    for name in (name for name in listed.split("\0") if re.fullmatch(sources, name)):
+        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+        Path(folder, name).write_bytes(subprocess.check_output([*git, "show", f"{commit}:{name}"]))
     return Path(folder, path)
 
 

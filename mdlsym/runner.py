@@ -120,11 +120,15 @@ def run(
         pool.shutdown(cancel_futures=True)
 
 
-def call(job: Callable[[], T], timeout: float, module: str) -> T:
-    """Return one job's result. Raise its InputError, or OutOfReach if it is stopped or fails."""
+def limit_of(timeout: float) -> float:
     if not (isinstance(timeout, int | float) and isfinite(timeout) and timeout > 0):
         raise InputError(f"the timeout must be a positive number of seconds, not {timeout!r}")
-    ((_, result),) = run([partial(_or_refusal, job)], timeout, module)
+    return min(timeout, 1e6)
+
+
+def call(job: Callable[[], T], timeout: float, module: str) -> T:
+    """Return one job's result. Raise its InputError, or OutOfReach if it is stopped or fails."""
+    ((_, result),) = run([partial(_or_refusal, job)], limit_of(timeout), module)
     if isinstance(result, Verdict):
         raise OutOfReach(result.evidence)
     if isinstance(result, InputError):

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from math import isfinite
 from typing import Any
 
 from mdlsym import runner
@@ -32,7 +31,7 @@ def check(formula: Any, where: Iterable[str] = (), *, timeout: float = TIMEOUT) 
     InputError
         If a declaration or an option cannot be used. A formula that cannot be read is ``unread``.
     """
-    scope, limit = declared(where), limit_of(timeout)
+    scope, limit = declared(where), runner.limit_of(timeout)
     text = formula if isinstance(formula, str) else str(formula)
     if not text.strip():
         raise InputError("the formula is empty")
@@ -57,12 +56,6 @@ def assert_holds(
     if verdict.status not in (("proved",) if proved else ("proved", "supported")):
         raise AssertionError(f"{verdict.latex} is {verdict.status}. {verdict.evidence}")
     return verdict
-
-
-def limit_of(timeout: float) -> float:
-    if not (isinstance(timeout, int | float) and isfinite(timeout) and timeout > 0):
-        raise InputError(f"the timeout must be a positive number of seconds, not {timeout!r}")
-    return min(timeout, 1e6)
 
 
 def _decide(reading: Reading) -> Verdict:

@@ -7,7 +7,7 @@ from os import PathLike, fspath
 from warnings import warn
 
 from mdlsym import runner
-from mdlsym.api.checking import TIMEOUT, limit_of
+from mdlsym.api.checking import TIMEOUT
 from mdlsym.api.inputs import lines_of
 from mdlsym.claims import Verdict
 from mdlsym.errors import InputError
@@ -15,6 +15,8 @@ from mdlsym.latex.source import Source, read_source, read_text_source
 from mdlsym.theory.chains import Chain
 from mdlsym.theory.document import Document, read_document
 from mdlsym.theory.verdicts import Judgement, judge_document
+
+_JUDGES = "mdlsym.checks.steps.judging"
 
 
 def check_document(
@@ -72,11 +74,14 @@ def judged(
     advance: Callable[[], object] = int,
 ) -> list[Verdict]:
     """Judge a document on all cores, calling ``advance`` as each chain ends."""
-    limit, ticks = limit_of(timeout), [advance] * len(document.chains)  # some are judged twice
+    limit, ticks = (
+        runner.limit_of(timeout),
+        [advance] * len(document.chains),
+    )  # some are judged twice
 
     def run(chains: Sequence[Chain]) -> list[list[Judgement]]:
         found = {}
-        for k, result in runner.run([partial(_judge, chain) for chain in chains], limit):
+        for k, result in runner.run([partial(_judge, chain) for chain in chains], limit, _JUDGES):
             homes = chains[k].homes[1:] or chains[k].homes
             found[k] = (
                 [Judgement(result, h) for h in homes] if isinstance(result, Verdict) else result
