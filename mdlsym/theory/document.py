@@ -20,6 +20,7 @@ from mdlsym.theory import displays
 from mdlsym.theory.chains import Chain, Entry
 from mdlsym.theory.directives import Directive, read_directives
 from mdlsym.theory.force import Force
+from mdlsym.theory.implied import stationarity
 from mdlsym.theory.names import names, stem
 from mdlsym.theory.premises import Premise
 
@@ -287,6 +288,13 @@ class _Reader:
         given = [premise for _, premise in self.fleeting]
         sources = (p for label in cited for p in force.by_label.get(displays.cited(label), ()))
         given += [replace(premise, is_assumed=True) for premise in sources]
+        if cue.zeroes and self.previous and chains:
+            slope = self.chains[self.previous[-1]]
+            if root := stationarity(slope, chains[0], displays.citation(slope)):
+                given.append(root)
+                chains[0] = replace(
+                    chains[0], cue=replace(cue, poses=False, follows=True, case=False)
+                )
         made = [
             displays.premises(replace(chain, role=role), displays.citation(chain))
             for chain in chains

@@ -1,11 +1,12 @@
-"""Equations that authors take for granted: sample means, and marginal and conditional densities."""
+"""Equations that authors take for granted: sample means, marginal densities and stationarity."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from mdlsym.formula.build import INFINITY, ONE
+from mdlsym.formula.build import INFINITY, ONE, ZERO
 from mdlsym.formula.tree import Node, walk
 from mdlsym.theory.chains import Chain
-from mdlsym.theory.names import arguments, names
+from mdlsym.theory.names import arguments, free, is_name, names, stem
 from mdlsym.theory.premises import Premise
 
 
@@ -43,9 +44,9 @@ def conditionals(chain: Chain, premises: list[Premise], bounds: list[Node]) -> I
         ):
             first, *conditions = arguments(call)
             if {first, *conditions} <= {*variables} and first not in conditions:
-                (free,) = [first] if conditions else {*variables} - {first}
-                if ends := stated_range(free, bounds):
-                    total = Node("integral", (joint.left, free, *ends))
+                (summed,) = [first] if conditions else {*variables} - {first}
+                if ends := stated_range(summed, bounds):
+                    total = Node("integral", (joint.left, summed, *ends))
                     value = Node("div", (joint.left, total)) if conditions else total
                     yield Premise(call, value, joint.source, -1, [])
 
@@ -59,3 +60,24 @@ def stated_range(variable: Node, bounds: Sequence[Node]) -> tuple[Node, Node] | 
     low = next((less for less, more in orders if more == variable), None)
     high = next((more for less, more in orders if less == variable), INFINITY)
     return (low, high) if low else None
+
+
+def stationarity(slope: Chain, point: Chain, source: str) -> Premise | None:
+    """Set a formula to zero at a point that is named after its variable, as x-hat is."""
+    head, formula = point.trees[0], slope.trees[-1]
+    if (
+        not is_name(head)
+        or arguments(head)
+        or formula == ZERO
+        or set(slope.ops + point.ops) != {"eq"}
+    ):
+        return None
+    letter = stem(head.name).replace("hat", "").replace("star", "")
+    variable = head if head in free(formula) else Node("symbol", value=letter)
+    if variable not in free(formula):
+        return None
+
+    def moved(node: Node) -> Node:
+        return head if node == variable else replace(node, args=tuple(map(moved, node.args)))
+
+    return Premise(moved(formula), ZERO, f"{source} set to zero", slope.place, [], is_assumed=True)

@@ -101,7 +101,8 @@ def _with_repairs(chain: Chain, repairs: dict[int, list[tuple[Node, Node | None]
                 return replace(
                     premise, left=left, right=right, source=source, tokens=[], is_mended=True
                 )
-        return premise
+        is_drawn = not premise.tokens and premise.is_assumed  # from a side, as its zero is
+        return None if is_drawn and repairs.get(premise.place) else premise
 
     premises, recent = (
         tuple(filter(None, map(repaired, p))) for p in (chain.premises, chain.recent)

@@ -22,6 +22,10 @@ STEPS = {
     "taylor": (r"\[ f(x + h) = f(x) + f'(x) h + %s f''(x) h^2 + O(h^3) \]", r"\frac12", ""),
     "optimum": (r"\[ \arg\min_m \sum_{i=1}^n w_i (x_i - m)^2 = \frac{\sum_{i=1}^n w_i x_i}{\sum_{i=1}^n %s} \]", "w_i", "w_i^2"),
     "proportion": (r"\[ g(t) \propto e^{-(t - a)^2 / 2} \propto e^{-t^2 / 2 + %s t} \]", "a", "2a"),
+    "stationary point": (r"The slope \[ h'(t) = 1 + c - \frac{1}{1 - 2t} \] vanishes at \[ t_* = \frac{c}{%s (1 + c)} \]", "2", ""),
+    "normal equations": (BOLD + r"\[ \mathbf{g} = \A^T (\A\x - \y) + c \x \] Setting this to zero gives \[ \hat{\x} = (\A^T \A %s c \mathbf{I})^{-1} \A^T \y \]", "+", "-"),
+    "divergence": (r"\[ D_{KL}(\mathcal{N}(m, s^2) \| \mathcal{N}(0, 1)) = \frac12 (m^2 + s^2 - 1 %s \ln s^2) \]", "-", "+"),
+    "bold expectation": (r"Let $g$ be standard normal. \[ \mathbf{E} (a g + b)^2 = a^2 + %s \]", "b^2", "2 b^2"),
     "derivative of a definition": (r"\[ L(a) = \ln a + b / a \] so \[ L'(a) = 1 / a %s b / a^2 \]", "-", "+"),
 }  # fmt: skip
 

@@ -18,6 +18,7 @@ from mdlsym.theory.names import (
     is_name,
     size,
 )
+from mdlsym.theory.premises import Premise
 
 LEAST_WEIGHT = 0.47
 _STEPS = 0.8 * MILLION
@@ -151,7 +152,18 @@ def _is_faithful(bench: Bench, way: Way) -> bool:
     instance = bench.first(way)
     is_guessed = instance is None or "constant moment" in instance.printed
     is_guessed |= len(bench.model(way).intervals) > 1 and not way.setting.actual
-    return not is_guessed and not any(guards.vanishes(bench, way, side) for side in sides)
+    return not (is_guessed or _is_another_root(bench, way)) and not any(
+        guards.vanishes(bench, way, side) for side in sides
+    )
+
+
+def _is_another_root(bench: Bench, way: Way) -> bool:
+    """Tell a step that gives one solution of an equation, where we happened on another."""
+    if way.implicit is None or not is_name(bench.left):
+        return False
+    root = Premise(bench.left, bench.right, "", bench.chain.place, [])
+    converse = Bench(bench.chain, way.implicit.left, way.implicit.right)
+    return converse.outcome(Way((root, *way.premises), way.setting)) == "holds"
 
 
 def _weight(trial: Trial, place: Place, *, is_copy: bool) -> float:
@@ -159,6 +171,7 @@ def _weight(trial: Trial, place: Place, *, is_copy: bool) -> float:
     chain, edit, is_right = trial.bench.chain, trial.edit, trial.is_right
     cue, premises, length = chain.cue, trial.way.all_premises, size(trial.side)
     whole = length + size(trial.other) + sum(size(premise.right) for premise in premises)
+    whole += size(trial.way.implicit.left) if trial.way.implicit else 0
     growth = max(-3, min(len([*walk(edit.new)]) - len([*walk(edit.site.node)]), 3))
     weight = 0.6 if edit.is_strong else 0.45
     weight += 0.15 * place.is_inner + 0.05 * is_right - 0.1 * (not is_right and place.left_is_sound)
@@ -167,6 +180,8 @@ def _weight(trial: Trial, place: Place, *, is_copy: bool) -> float:
     weight -= 0.3 * (length < 3 and bool(free_set(trial.side)))
     weight -= 0.03 * max(0, len(premises) - 2) + 0.03 * edit.everywhere + 0.005 * growth
     weight -= 0.3 * (cue.reasons and not place.is_inner and not premises)
+    first = trial.bench.first(trial.way)
+    weight -= 0.4 * (cue.reasons and first is not None and "functional" in first.printed)
     if is_copy:
         weight -= 0.1 if edit.is_strong and length >= 8 else 0.3
     if premises and not place.is_inner:

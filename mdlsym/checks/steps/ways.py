@@ -38,9 +38,10 @@ def premise_ways(bench: Bench) -> list[Way]:
         ::-1
     ]
     ways.sort(key=lambda way: len(way.premises))
-    solvable = {
-        p.place: p for p in bench.chain.recent if p.relation == "eq" and not p.is_definition
-    }
+    solvable: dict[int, Premise] = {}
+    for premise in bench.chain.recent:
+        if premise.relation == "eq" and not premise.is_definition:
+            solvable.setdefault(premise.place, premise)
     for premise in list(solvable.values())[:_MOST_IMPLICIT]:
         about = free_set(premise.left, premise.right)
         if about & used:
@@ -231,7 +232,7 @@ def apart(bench: Bench, way: Way) -> set[str]:
         sides = (way.implicit.left, way.implicit.right)
         left, right = left | right, set[str]().union(*(primitives(s, way.premises) for s in sides))
     model = bench.model(way)
-    usual = {part.name for part in model.parts if is_standard(part)}
+    usual = {part.name for part in model.parts if is_standard(part)} | {"Ncal"}
     odd = (left ^ right) - {*usual, *model.indices, *model.counts}
     if odd and model.has(*MOMENTS):
         laws = (law for name in model.random if (law := model.traits_of(name).law))

@@ -51,6 +51,9 @@ _PLAIN = re.compile(
     re.IGNORECASE,
 )
 _REASON = _words(r"(since|because|due to|by (?!\(|eq|defin|the [\w -]*(lemma|rule))\w+|correlated)")
+_ZEROES = _words(
+    r"(vanishes|is zero|equals zero) (at|for|when)[ :,]*$|(sett?(ing)?|equating) .{0,60}to zero"
+)
 _CASE = _words(r"(for|if|iff|when(ever)?|unless|case)\b[^,]*$")
 _NUMBER = re.compile(r"\(((?:[A-Z]\.?)?\d[\w.]*)\)")
 
@@ -77,6 +80,8 @@ class Cue:
         It has no word or formula that we passed over, and that could be a condition.
     reasons, case
         It gives a reason in words; or it states the formula as one case, for that sentence alone.
+    zeroes
+        It gives the point at which the formula before it is zero.
     references
         The equations that it cites.
     """
@@ -92,6 +97,7 @@ class Cue:
     plain: bool = True
     reasons: bool = False
     case: bool = False
+    zeroes: bool = False
     references: tuple[str, ...] = ()
 
 
@@ -111,6 +117,7 @@ def cue_of(lead: Sentence | None, tail: Sentence | None) -> Cue:
         universal=bool(_EVERY.search(both)),
         plain=bool(_PLAIN.fullmatch(both)) and all(map(is_declaration, formulas)),
         reasons=bool(_REASON.search(both)),
+        zeroes=bool(_ZEROES.search(before)),
         case=bool(_CASE.search(before)),
         references=tuple(_NUMBER.findall(both)),
     )

@@ -42,6 +42,10 @@ _DRAWN = re.compile(
     r" ?(?:be|are|is)(?: (?:an?|i\.i\.d\.|iid|independent(?:ly)?|and|identically|distributed"
     r"|samples?|random|variables?|drawn|from|as|according to),?)+ (@\d+@)"
 )
+_STANDARD = re.compile(
+    r" ?(?:(?:is|are|be|an?|independent|i\.i\.d\.|iid) )+standard (?:normal|Gaussian)"
+    r"(?! (?:(?:random )?vec|density|distribution function|c\.?d\.?f|p\.?d\.?f))"
+)
 _GAUSSIAN = re.compile(
     r" ?(?:is|are|be)\b[^@.]{0,40}\b(?:Gaussian|normal)\b[^@.]{0,40}?(?:zero.mean|mean (@\d+@))?"
     r"[^@.]{0,40}\b(?:co)?variance(?: matrix)? (@\d+@)"
@@ -127,7 +131,9 @@ def _descriptions(sentence: Sentence, before: str, after: str) -> Iterator[str]:
             yield rf"\in R^{{{sized[1]} \times {sized[2]}}}"
         elif member[1]:
             yield rf"\in {space}"
-    if drawn := _DRAWN.match(after):
+    if _STANDARD.match(after):
+        yield r"\sim \mathcal{N}(0, 1)"
+    elif drawn := _DRAWN.match(after):
         yield rf"\sim {formula(drawn[1])}"
     elif (found := _GAUSSIAN.match(after)) and (found[1] or re.search("zero.mean", found[0])):
         family = "CN" if "complex" in found[0] else "N"

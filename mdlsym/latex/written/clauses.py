@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import Node
@@ -91,6 +91,13 @@ def read_clauses(tokens: list[Token], habits: Habits) -> list[Clause]:
     tokens = [
         replace(t, text=t.text[1:], kind="word", font="rm") if t.text in habits.commands else t
         for t in tokens
+    ]
+    tokens = [
+        replace(token, font="bb")
+        if habits.is_operator(token)
+        and (after.text in "([" or (token.text == "E" and after.kind == "letter"))
+        else token
+        for token, after in pairwise([*tokens, Token("=", "mark", 0)])
     ]
     tokens = without_dots(_with_phrases_whole(tokens))
     clauses: list[Clause] = []

@@ -31,6 +31,11 @@ class Habits:
     """Undefined commands that are used as names, as those of a missing style file are."""
     names_pi: bool = False
     """Whether the document gives pi a value or a set of its own."""
+    bold_capitals: frozenset[str] = frozenset()
+
+    def is_operator(self, token: Token) -> bool:
+        """Where no other capital is bold, a bold E or P is an expectation or a probability."""
+        return token.font == "bold" and token.text in self.bold_capitals <= {"E", "P"}
 
 
 def stem_of(name: Name) -> str:
@@ -50,6 +55,7 @@ def habits_of(formulas: Iterable[list[Token]]) -> Habits:
     calls: Counter[str] = Counter()
     imaginary: set[str] = set()
     commands: set[str] = set()
+    capitals: set[str] = set()
     is_complex = primes = arrays = names_pi = False
     for tokens in formulas:
         cursor = Cursor(tokens)
@@ -59,6 +65,7 @@ def habits_of(formulas: Iterable[list[Token]]) -> Habits:
         primes |= ")'" in marks and ")'(" not in marks
         arrays |= bool(_OF_MATRICES.search(marks))
         names_pi |= bool(re.match(r"\\?pi(=(?!3\.?1|\\frac|[24])|\\in|\\sim)", marks))
+        capitals |= {t.text for t in tokens if t.font == "bold" and t.text[0].isupper()}
         commands |= set(_named_commands(tokens))
         while cursor.text:
             start = cursor.k
@@ -77,7 +84,14 @@ def habits_of(formulas: Iterable[list[Token]]) -> Habits:
     is_complex |= bool(imaginary)
     arrays |= primes
     return Habits(
-        functions, frozenset(imaginary), is_complex, primes, arrays, frozenset(commands), names_pi
+        functions,
+        frozenset(imaginary),
+        is_complex,
+        primes,
+        arrays,
+        frozenset(commands),
+        names_pi,
+        frozenset(capitals),
     )
 
 

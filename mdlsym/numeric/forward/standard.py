@@ -57,7 +57,9 @@ def meaning(node: Node) -> Node | None:
 
 
 def is_standard(node: Node) -> bool:
-    return node.op == "apply" and bool(meaning(node) or _is_gaussian(node) or named_law(node))
+    return node.op == "apply" and bool(
+        meaning(node) or _is_gaussian(node) or named_law(node) or _is_divergence(node)
+    )
 
 
 def is_chance(node: Node) -> bool:
@@ -75,6 +77,25 @@ def named_law(node: Node) -> Node | None:
     return Node("law", parameters, family) if len(parameters) == LAWS[family].arities[0] else None
 
 
+def _is_divergence(node: Node) -> bool:
+    """Tell the divergence of one real Gaussian law from another."""
+    laws = (_GAUSSIANS.get(str(law.value)) == 0.5 and len(law.args) == 2 for law in node.args)
+    return node.name == "D_KL" and all(laws)
+
+
+def _divergence(mean: Value, spread: Value, centre: Value, width: Value) -> Value:
+    offset = as_array(total([mean, -1 * solid(centre, 1)]))
+    rows = shape(offset)[0]
+    ours, theirs = (
+        as_array(solid(Multiple(s) if is_scalar(s) else s, rows)) for s in (spread, width)
+    )
+    if not shape(ours) == shape(theirs) == (rows, rows):
+        raise Mismatch(shape(ours), shape(offset))
+    ratio = np.linalg.solve(theirs, ours)
+    volumes = np.trace(ratio, axis1=-2, axis2=-1) - rows - np.log(np.linalg.det(ratio))
+    return (volumes[..., None, None] + transpose(offset) @ np.linalg.solve(theirs, offset)) / 2
+
+
 def _is_gaussian(node: Node) -> bool:
     return node.name in _GAUSSIANS and len(arguments(node)) == 3
 
@@ -90,6 +111,12 @@ def value(instance: Instance, node: Node, frame: Frame) -> Value | None:
         instance.standard.add(node.name)
         point, mean, spread = (instance.value(arg, frame) for arg in arguments(node))
         return _gaussian(point, mean, spread, _GAUSSIANS[node.name])
+    elif _is_divergence(node):
+        instance.standard |= {node.name, *(law.name for law in node.args)}
+        mean, spread, centre, width = (
+            instance.value(p, frame) for law in node.args for p in law.args
+        )
+        return _divergence(mean, spread, centre, width)
     elif law := named_law(node):
         instance.standard.add(node.name)
         if instance.inverts_scale(law.name):
