@@ -1,6 +1,6 @@
 """Measure how many errors `check` finds in unedited documents, and how much it decides.
 
-Usage: python benchmarks/documents.py [CLONES [tuned | unseen]]
+Usage: python benchmarks/documents.py [CLONES]
 
 documents.json points at errata, by the commit that fixed each, and at research papers. CLONES holds
 a git clone of each repository, named ``owner+name``. Without it, only the planted slips in
@@ -41,19 +41,18 @@ def findings(verdicts):
     return [step for v in verdicts for step in v.parts or (v,) if step.is_finding]
 
 
-def appendices(tuned):
+def appendices():
     counts = Counter()
-    for name, case in json.loads((HERE / "appendices/slips.json").read_text()).items():
-        if case["tuned"] == tuned:
-            document = read_document(read_source(HERE / f"appendices/{name}.tex"))
-            flagged = {verdict.label for verdict in judged(document) if verdict.is_finding}
-            for slip in case["slips"]:
-                places = covering(document, slip["first"], slip["last"])
-                labels = {document.entries[k].label for k in places}
-                counts.update(slips=1, flagged=bool(flagged & labels))
-                flagged -= labels
-            right = check_document(HERE / f"appendices/{name}_ok.tex")
-            counts.update(elsewhere=len(flagged), in_right_copies=len(findings(right)))
+    for name, slips in json.loads((HERE / "appendices/slips.json").read_text()).items():
+        document = read_document(read_source(HERE / f"appendices/{name}.tex"))
+        flagged = {verdict.label for verdict in judged(document) if verdict.is_finding}
+        for slip in slips:
+            places = covering(document, slip["first"], slip["last"])
+            labels = {document.entries[k].label for k in places}
+            counts.update(slips=1, flagged=bool(flagged & labels))
+            flagged -= labels
+        right = check_document(HERE / f"appendices/{name}_ok.tex")
+        counts.update(elsewhere=len(flagged), in_right_copies=len(findings(right)))
     print(f"planted slips: {dict(counts)}", flush=True)
 
 
@@ -129,15 +128,14 @@ def speed():
     print(f"{count} displays: {time.perf_counter() - start:.0f} s", flush=True)
 
 
-def main(clones=None, only=None):
+def main(clones=None):
+    appendices()
+    speed()
     pointers = json.loads((HERE / "documents.json").read_text())
-    for name in [only] if only else ["tuned", "unseen"]:
-        print(f"### {name}")
-        appendices(tuned := name == "tuned")
-        for measure in (errata, papers) if clones else ():
+    for tuned in (True, False) if clones else ():
+        print("### tuned on" if tuned else "### not tuned on")
+        for measure in (errata, papers):
             measure(Path(clones), [c for c in pointers[measure.__name__] if c["tuned"] == tuned])
-    if not only:
-        speed()
 
 
 if __name__ == "__main__":
