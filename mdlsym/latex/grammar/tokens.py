@@ -59,7 +59,7 @@ _FONTS = _table(
     bb="mathbb mathds mathbbm Bbb",
     frak="mathfrak",
     same="mathit mathnormal mathord smash boxed mathclap mathsmaller mathlarger",
-    clear="ensuremath mathop mathrel mathbin lefteqn",
+    clear="ensuremath mathop mathrel mathbin lefteqn hiderel",
 )
 _SWITCHES = _table(bold="bf bfseries", rm="rm sf tt", cal="cal", same="it")
 _SIZES = re.compile(r"\\(?:m?(left)|m?(right)|middle|[bB]igg?(?:(l)|(r)|m)?)")
@@ -67,7 +67,7 @@ _SILENT = _table(
     silent="displaystyle textstyle scriptstyle scriptscriptstyle limits nolimits nonumber notag "
     "allowbreak relax protect mathstrut strut ! / hfill qedhere "
     "tiny scriptsize footnotesize small normalsize large Large",
-    space=", ; : > thinspace medspace thickspace enspace space negthinspace",
+    space=", ; : > thinspace medspace thickspace enspace enskip space negthinspace",
     hidden="label phantom vphantom hphantom color vspace noalign",
 ) | {"\\ ": "space", "\\\n": "space", "~": "space"}
 _SET_ACCENTS = {
@@ -89,6 +89,7 @@ _SET_ACCENTS = {
 _LEXEME = re.compile(
     rf"{SCIENTIFIC}|(?<=\d)\{{,\}}(?=\d)|[{RAISED}]+|[{LOWERED}]+|\\num\s*\{{[^{{}}]*\}}|"
     r"\s+|%[^\n]*|\\begin\{array\}\s*\[[tbc]\]|\\(?:begin|end)\s*\{[A-Za-z*]+\}|\\[hm]space\*?\s*\{[^{}]*\}"
+    r"|\\(?:m?kern|[hm]skip)\s*-?[\d.]+\s*(?:mu|pt|em|ex|[cm]m)"
     r"|\\operatorname\*|\\\\(?:\[[-\d. ]+[a-z]{2}\])?|\\not\s*=|\\[A-Za-z]+|\\.|[A-Za-z]+"
     r"|:=|=:|<=|>=|->|\.\.\.|.",
     re.DOTALL,
@@ -196,7 +197,7 @@ class _Scanner:
         if text in (r"\lvert", r"\lVert", r"\rvert", r"\rVert"):
             self.side = "open" if text[1] == "l" else "close"
         text = SYNONYMS.get(text, text)
-        if text.isspace() or text[0] == "%":
+        if text.isspace() or text.startswith(("%", r"\kern", r"\mkern", r"\hskip", r"\mskip")):
             self.gap = max(self.gap, BLANK)
         elif text == "{":
             self.emit("{", "mark", at)
@@ -317,6 +318,10 @@ def _without_annotations(tokens: list[Token]) -> list[Token]:
             del tokens[k]
         elif [token.text for token in tokens[k : k + 2]] == [":", "="]:
             tokens[k : k + 2] = [replace(tokens[k], text=":=", end=tokens[k + 1].end)]
+        elif tokens[k].text == r"\xrightarrow":
+            marks = [token.text for token in tokens[k:]]
+            above = k + marks.index("]") + 1 if marks[1:2] == ["["] and "]" in marks else k + 1
+            tokens[k : end(above)] = [replace(tokens[k], text=r"\to")]
         elif tokens[k].text == r"\accentset":
             if accent := _SET_ACCENTS.get(spelled(tokens[k + 1 : end(k + 1)])):
                 tokens[k : end(k + 1)] = [replace(tokens[k], text="\\" + accent)]

@@ -5,15 +5,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 
 from mdlsym.latex.grammar.cursor import Cursor, has, split, texts
-from mdlsym.latex.grammar.names import Name, lone_name, read_name
-from mdlsym.latex.grammar.tokens import Refusal, Token
+from mdlsym.latex.grammar.names import Name, lone_name, names_in, read_name
+from mdlsym.latex.grammar.tokens import TIGHT, Refusal, Token
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
 
 _COMMAND = re.compile(
     r"\\(?!infty|[lcvd]dots|sum|prod|i+nt|nabla|partial|cdot|times|quad|in$|to$)[a-zA-Z]{2,}"
 )
+_UPPER_INDEX = re.compile(r"([ijklmntA-GI-SU-Z]|ell)( [+-] \d)?|[01]")
 _OF_MATRICES = re.compile(r"\^\{?(T|H|\\top|\\dagger)|[A-Z]\)?\^\{-1\}|det|tr|matrix")
 
 
@@ -32,6 +34,10 @@ class Habits:
     names_pi: bool = False
     """Whether the document gives pi a value or a set of its own."""
     bold_capitals: frozenset[str] = frozenset()
+    words: frozenset[str] = frozenset()
+    """Runs of italic capitals that are one name, such as SNR, and a Delta that is no increment."""
+    iterates: frozenset[str] = frozenset()
+    """The light letters whose superscript is an index or a label, and no power."""
 
     def is_operator(self, token: Token) -> bool:
         """Where no other capital is bold, a bold E or P is an expectation or a probability."""
@@ -51,7 +57,21 @@ def is_plain_call(inside: list[Token]) -> bool:
         return False
 
 
+def is_one_power(inside: list[Token]) -> bool:
+    """Tell a name with a superscript, which needs no bracket to be a factor."""
+    cursor = Cursor(inside)
+    with suppress(Refusal):
+        return read_name(cursor) is not None and not cursor.text
+    return False
+
+
+def is_upper_index(upper: list[Token]) -> bool:
+    return bool(_UPPER_INDEX.fullmatch(" ".join(texts(upper))))
+
+
 def habits_of(formulas: Iterable[list[Token]]) -> Habits:
+    formulas = list(formulas)
+    words = frozenset(_words(formulas))
     calls: Counter[str] = Counter()
     imaginary: set[str] = set()
     commands: set[str] = set()
@@ -70,7 +90,7 @@ def habits_of(formulas: Iterable[list[Token]]) -> Habits:
         while cursor.text:
             start = cursor.k
             try:
-                if (name := read_name(cursor)) is None:
+                if (name := read_name(cursor, words)) is None:
                     cursor.take()
                     continue
                 called = cursor.text == "(" and is_plain_call(cursor.inside())
@@ -92,7 +112,49 @@ def habits_of(formulas: Iterable[list[Token]]) -> Habits:
         frozenset(commands),
         names_pi,
         frozenset(capitals),
+        words,
+        frozenset(stem for tokens in formulas for stem in _iterates(tokens)),
     )
+
+
+def _words(formulas: list[list[Token]]) -> Iterator[str]:
+    """Find the runs that open an equation, and that have a letter which stands nowhere else."""
+    runs: set[str] = set()
+    heads: set[str] = set()
+    for tokens in formulas:
+        line = "".join(
+            " " * (token.gap != TIGHT) + token.text
+            if token.kind == "letter" and not token.font and len(token.text) == 1
+            else f" {token.text.lower()} "
+            for token in tokens
+        )
+        runs.update(re.findall("[A-Z]+", line))
+        heads.update(re.findall(r"^ *([A-Z]{2,}) +(?:[(=]|:=|_ [^=+-]*=)", line))
+        pairs = pairwise([*texts(tokens), ""])
+        if any(a == "Delta" and b in (*RELATION_SIGNS, "^", "") for a, b in pairs):
+            yield "Delta"
+    yield from (head for head in heads if set(head) - set("".join(runs - {head})))
+
+
+def _iterates(tokens: list[Token]) -> Iterator[str]:
+    """Find a small letter whose superscript tells which quantity an equation defines."""
+    left, *rights = split([token for token in tokens if token.text != "&"], "=", ":=", r"\gets")
+    cursor = Cursor(left)
+    with suppress(Refusal):
+        name = read_name(cursor)
+        if not (rights and name and name.upper and is_upper_index(name.upper)) or cursor.text:
+            return
+        if name.stem[0].isupper() or name.stem in ("e", "i", "j") or name.upper[0].kind == "digit":
+            return
+        others = list(names_in(rights[0]))
+        is_raised = [bool(other.upper) for other in others if other.stem == name.stem]
+        pairs = pairwise(["", "", *texts(rights[0])])
+        is_a_factor = any(b == name.upper[0].text and a not in "^{_(" for a, b in pairs)
+        if all(is_raised) and not is_a_factor:
+            yield stem_of(name)
+            for other in others:
+                if other.lower and other.upper and texts(other.upper) == texts(name.upper):
+                    yield stem_of(other)
 
 
 def _named_commands(tokens: list[Token]) -> Iterator[str]:

@@ -14,7 +14,7 @@ from mdlsym.latex.grammar.names import Name, counters, read_name
 from mdlsym.latex.grammar.tokens import SPACED, Token, spelled
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
 from mdlsym.latex.written import moments
-from mdlsym.latex.written.habits import is_plain_call, stem_of
+from mdlsym.latex.written.habits import is_one_power, is_plain_call, is_upper_index, stem_of
 
 if TYPE_CHECKING:
     from mdlsym.latex.written.parser import Lenient
@@ -30,7 +30,7 @@ _CONDITIONS = ("|", r"\mid", ";")
 
 def named(parser: Lenient) -> Term:
     start = parser.peek()
-    name = read_name(parser)
+    name = read_name(parser, parser.habits.words)
     if name is None:  # an accent over more than one symbol
         accent, body = parser.take().text, parser.tree(parser.argument())
         if accent == r"\bar" and parser.habits.is_complex:
@@ -103,6 +103,9 @@ def _scripted(parser: Lenient, name: Name) -> tuple[str, tuple[Node, ...], list[
 
 
 def _is_label(parser: Lenient, name: Name, upper: list[Token]) -> bool:
+    is_vector = name.bold and name.stem[0].islower()
+    if (is_vector or stem_of(name) in parser.habits.iterates) and is_upper_index(upper):
+        return True
     if len(upper) == 1:
         return upper[0].text in _LABELS or upper[0].kind == "word"
     if upper[0].text != "(" or not name.decorated:
@@ -144,12 +147,13 @@ def _is_called(parser: Lenient, name: Name) -> bool:
     inside, worded = parser.inside(), name.font in ("rm", "text", "cal", "bb", "bare")
     if not inside or any(token.text.startswith(r"\begin") for token in inside):
         return False
-    if has(inside, *RELATION_SIGNS, r"\|") and name.stem != "e":
+    if (has(inside, *RELATION_SIGNS) or _is_parted(inside)) and name.stem != "e":
         return True
     if parser.text != "(":
         sample = all(t.kind == "digit" or t.text in (*"+-,", *INDEX_LETTERS) for t in inside)
         return sample or (worded and parser.peek().gap != SPACED) or has(inside, "|", r"\mid")
-    if is_plain_call(inside):
+    is_raised = parser.peek(len(inside) + 2).text == "^"
+    if is_plain_call(inside) or (is_one_power(inside) and not (is_raised or name.bold)):
         return not (
             inside[0].kind == "digit" and len(inside) == 1 and parser.ambiguous("", name.at)
         )
@@ -163,11 +167,16 @@ def _is_called(parser: Lenient, name: Name) -> bool:
     return usual != parser.ambiguous("", name.at)
 
 
+def _is_parted(inside: list[Token]) -> bool:
+    """Tell the double bar of a divergence from those of a norm."""
+    return len(split(inside, r"\|")) % 2 == 0
+
+
 def arguments(parser: Lenient) -> tuple[Node, ...]:
     """Read a call's arguments. Those after a bar or semicolon hang on the last one before it."""
     inside = parser.enclosed()
     doubled = "".join(texts(inside)).replace("||", r"\|")
-    if has(inside, r"\|") or (has(inside, "|") and doubled.count(r"\|") == 1):
+    if _is_parted(inside) or (has(inside, "|") and doubled.count(r"\|") == 1):
         parts = [part for part in split(inside, r"\|", "|") if part]
         if len(parts) == 2:
             return tuple(map(parser.tree, parts))

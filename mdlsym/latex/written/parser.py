@@ -8,15 +8,15 @@ from dataclasses import dataclass, field, replace
 from mdlsym.errors import ReadError
 from mdlsym.formula.tree import Node
 from mdlsym.latex.grammar import laws
-from mdlsym.latex.grammar.cursor import Term, built, has, split, step, texts
+from mdlsym.latex.grammar.cursor import Term, built, has, step, texts
 from mdlsym.latex.grammar.parser import UNSEEN_BRACES, Notes, Parser
 from mdlsym.latex.grammar.tokens import MAX_DEPTH, Refusal, Token
 from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, RELATION_SIGNS
-from mdlsym.latex.written import binders, moments, names, trees
+from mdlsym.latex.written import binders, moments, names, operators, trees
 from mdlsym.latex.written.habits import Habits
 
 EVERYWHERE = -1
-_OPERANDS = (r"\ldots", r"\emptyset", r"\varnothing", r"\sup", r"\inf", *binders.INTEGRALS)
+_OPERANDS = (r"\emptyset", r"\varnothing", r"\sup", r"\inf", *binders.INTEGRALS)
 
 
 @dataclass
@@ -102,7 +102,7 @@ class Lenient(Parser):
         return self.spanned(super().signed)
 
     def term(self) -> Term:
-        return self.spanned(super().term)
+        return self.spanned(lambda: operators.infixed(self, super(Lenient, self).term))
 
     def factor(self) -> Term:
         return self.spanned(lambda: self.attempt(super(Lenient, self).factor, self.unreadable))
@@ -117,7 +117,7 @@ class Lenient(Parser):
         return Term("apply", (self.factor(),), "*", at) if is_convolution else self.factor()
 
     def starts_factor(self) -> bool:
-        return super().starts_factor() or self.text in _OPERANDS[1:]
+        return super().starts_factor() or self.text in _OPERANDS or operators.is_prefix(self)
 
     def primary(self) -> Term:
         return self.spanned(self.generic_primary)
@@ -133,13 +133,7 @@ class Lenient(Parser):
         if token.text == r"\nabla" and has(self.copy_at(self.k + 1).scripts()[0] or [], ","):
             self.tokens[self.k] = replace(token, text="nabla", kind="letter")
             return self.named()
-        if (
-            token.text == "("
-            and has(self.inside(), ",")
-            and not has(self.inside(), r"\row", *RELATION_SIGNS)
-        ):
-            return Term("apply", tuple(map(self.read, split(self.enclosed(), ","))), "()", token.at)
-        if term := binders.optimum(self):
+        if term := operators.collection(self) or binders.optimum(self):
             return term
         is_differential = (token.text, token.font) == ("d", "rm")
         if token.kind in ("digit", "mark") or is_differential:
@@ -169,6 +163,8 @@ class Lenient(Parser):
 
     def unreadable(self, refusal: Refusal) -> Term:
         """Take one factor whole: a bracket, or a command with its scripts and arguments."""
+        if term := operators.fenced(self):
+            return term
         start, token = self.k, self.peek()
         command = token.text[:1] == "\\" and token.text[1:].isalpha()
         if step(token) > 0:

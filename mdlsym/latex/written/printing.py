@@ -4,6 +4,7 @@ from mdlsym.formula.printing import ATOM, CALL, OPEN, POWER, SUM, Printed, Print
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.spelling import name_to_latex
 from mdlsym.formula.tree import Node
+from mdlsym.latex.written.trees import SLOT
 
 _SIGNS = {"becomes": r"\gets", "in": r"\in", "tends": r"\to", "versus": r"\lessgtr"}
 
@@ -14,6 +15,8 @@ def as_written(node: Node, level: int = SUM) -> str:
 
 def name_as_written(name: str) -> str:
     """Print a name with letters for its indices."""
+    if SLOT in name:
+        return name.replace(SLOT, r"\cdot")
     return _filled(name, list("ijkl" * name.count("@")))
 
 
@@ -32,10 +35,12 @@ class _Written(Printer):
                 return node.name, SUM if node.text else ATOM
             case "apply" if node.name == "*":
                 return f"* {self.text(args[0], POWER)}", POWER
-            case "apply" if node.name == "<>":
-                return rf"\langle {self.listed(args)} \rangle", ATOM
-            case "apply" if node.name == "()":
-                return rf"\left({self.listed(args)}\right)", ATOM
+            case "apply" if node.name.count(SLOT) == 1:
+                return node.name.replace(SLOT, self.listed(args)), ATOM
+            case "apply" if SLOT in node.name:
+                first, *marks = node.name.split(SLOT)
+                parts = (self.text(arg) + mark for arg, mark in zip(args, marks, strict=True))
+                return first + "".join(parts), ATOM if first else SUM
             case "transpose" if node.value == "row":
                 return self.text(args[0]).removesuffix("^{T}"), ATOM
             case "apply":

@@ -9,6 +9,8 @@ from mdlsym.formula.tree import Node, Op, operation
 from mdlsym.latex.grammar.cursor import Term
 from mdlsym.latex.grammar.tokens import Token
 
+SLOT = "·"
+"""In the name of an operator that has no known meaning, this stands for the operands."""
 _RENAMED = {"bars": "abs", "dagger": "adjoint", "primed": "transpose", "index": "entry"}
 _RENAMED |= {"stack": "binomial"}
 _FONTS = {"bold": "boldsymbol", "cal": "mathcal", "bb": "mathbb", "frak": "mathfrak"}
@@ -36,6 +38,10 @@ def _made(term: Term, args: tuple[Node, ...], spelled: Mapping[str, Node]) -> No
             return Node("transpose", (slope,), "gradient") if transposed else slope
         case "transpose" | "adjoint" | "conj" | "dagger" | "primed":
             letter, inverted = term.value if isinstance(term.value, tuple) else (None, False)
+            if letter and _has_a_number(args[0]):  # so it is no array, and the letter a power
+                power = Node("symbol", value=letter)
+                exponent = Node("mul", (build.MINUS_ONE, power)) if inverted else power
+                return Node("pow", (args[0], exponent))
             marked = Node(operation(_RENAMED.get(term.op, term.op)), args, letter)
             return Node("pow", (marked, build.MINUS_ONE)) if inverted else marked
         case "inner":
@@ -47,7 +53,7 @@ def _made(term: Term, args: tuple[Node, ...], spelled: Mapping[str, Node]) -> No
         case "apply" if term.value == "...":
             return Node("order")
         case "expectation":  # angle brackets, which have too many other meanings
-            return Node("apply", args, "<>")
+            return Node("apply", args, rf"\langle {SLOT} \rangle")
         case "gradient":
             return args[0]
         case "const":
@@ -57,6 +63,10 @@ def _made(term: Term, args: tuple[Node, ...], spelled: Mapping[str, Node]) -> No
     value = term.value if isinstance(term.value, str | int) and term.op != "stack" else None
     op = _RENAMED.get(term.op, term.op)
     return Node(operation(op), args, value) if op in get_args(Op) else Node("apply", args, op)
+
+
+def _has_a_number(node: Node) -> bool:
+    return node.op == "add" and any(term.op == "number" and term.fraction for term in node.args)
 
 
 def with_narrow_derivatives(tree: Node) -> Node:
