@@ -174,6 +174,8 @@ def premises(chain: Chain, source: str) -> list[Premise]:
         pairs.append((len(ops), len(ops) - 1))
     elif count > 1 and not is_name(chain.trees[0]) and size(chain.trees[0]) < 3:
         pairs.append((1, count))
+    elif count > 1 and size(chain.trees[count]) == 1 and not any(map(is_name, chain.trees[:count])):
+        pairs += [(k, count) for k in range(1, count)]
     inner = (k for k in range(1, len(ops)) if ops[k] in EQUALITIES and k not in skipped)
     pairs += [(k, k + 1) for k in inner if is_name(chain.trees[k]) and (k, k + 1) not in pairs]
     is_explicit = chain.role == "definition" or chain.cue.defines or ops[0] in ("define", "defined")

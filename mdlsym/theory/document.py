@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from os import PathLike
 from pathlib import Path
 
@@ -13,7 +13,13 @@ from mdlsym.errors import InputError, ReadError
 from mdlsym.latex.declarations.scopes import read_statements
 from mdlsym.latex.declarations.statements import Statement
 from mdlsym.latex.prose import Cue, Sentence, cue_of, sentences, trailing_clause
-from mdlsym.latex.prose.descriptions import declared, regime, speaks_of_noise
+from mdlsym.latex.prose.descriptions import (
+    declared,
+    dependent,
+    regime,
+    speaks_of_noise,
+    stated_moments,
+)
 from mdlsym.latex.source import Passage, Source, Text
 from mdlsym.latex.written import habits_of
 from mdlsym.theory import displays
@@ -27,6 +33,7 @@ from mdlsym.theory.premises import Premise
 _THEOREMS = ("theorem", "lemma", "proposition", "corollary", "claim")
 _ASIDES = ("example", "exercise", "remark", "solution", "problem")
 _RUN_IN = re.compile(r"\W*(Theorem|Lemma|Proposition|Corollary|Proof)\b[^.:@]{0,40}[.:]")
+_LOOK_BACK = 3
 _SHORT_LIFE = 3
 """For how many displays a number that the text gives to a symbol stays in force."""
 
@@ -201,11 +208,16 @@ class _Reader:
 
     def sentence(self, sentence: Sentence, text: Text) -> list[Statement]:
         """Take in what a sentence declares, and its inline equations."""
-        lines, said = [self.line_of(latex, text) for latex in sentence.formulas], declared(sentence)
+        lines = [self.line_of(latex, text) for latex in sentence.formulas]
+        is_complex = self.force.habits.is_complex
+        said = declared(sentence, is_complex=is_complex)
+        source = f"line {(*lines, text.line)[0]}: “{_shortened(sentence.quoted)}”"
+        self.force.call_dependent(dependent(sentence))
+        for latex in stated_moments(sentence, is_complex=is_complex):
+            self.force.add_moment(latex, source, self.place - 1)
         self.force.speaks_of_noise |= speaks_of_noise(sentence)
         self.force.regime = regime(sentence) or self.force.regime
-        if said:
-            self.force.declare(said, f"line {lines[0]}: “{_shortened(sentence.quoted)}”")
+        self.force.declare(said, source)
         if re.match(r"(If|When|Whenever|Unless)\b", sentence.text):
             self.cases |= {statement for statement in said if statement.kind == "constraint"}
         for slot, latex in enumerate(sentence.formulas):
@@ -218,7 +230,7 @@ class _Reader:
             entry = Entry(f"line {line}", passage, is_inline=True)
             for chain in self.chains_of([entry], cue):
                 premises = displays.premises(chain, f"line {line}: ${latex}$")
-                self.chains.append(self.force.informed(chain))
+                self.chains.append(self.force.informed(*self.as_optimum(chain)))
                 if displays.is_a_value(chain) or cue.poses:
                     self.cases |= set(premises if cue.case else ())
                     self.fleeting += [(self.displays, premise) for premise in premises]
@@ -244,6 +256,17 @@ class _Reader:
         self.entries += entries
         self.place += len(found)
         return [replace(chain, place=self.place - len(found) + k) for k, chain in enumerate(found)]
+
+    def as_optimum(self, chain: Chain) -> tuple[Chain, list[Premise]]:
+        """Find the formula just before a chain, of which the text calls it a root or an optimum."""
+        if not (chain.cue.zeroes or chain.cue.optimises):
+            return chain, []
+        shown = (c for c in self.chains[:-12:-1] if not c.entries[c.homes[0]].is_inline)
+        found = (stationarity(c, chain, displays.citation(c)) for c in islice(shown, _LOOK_BACK))
+        if root := next(filter(None, found), None):
+            cue = replace(chain.cue, poses=False, follows=True, case=False, defines=False)
+            return replace(chain, cue=cue), [root]
+        return chain, []
 
     def with_density(self, chain: Chain) -> Chain:
         """Once f_X has been called a density, f_Y is one too."""
@@ -288,13 +311,9 @@ class _Reader:
         given = [premise for _, premise in self.fleeting]
         sources = (p for label in cited for p in force.by_label.get(displays.cited(label), ()))
         given += [replace(premise, is_assumed=True) for premise in sources]
-        if cue.zeroes and self.previous and chains:
-            slope = self.chains[self.previous[-1]]
-            if root := stationarity(slope, chains[0], displays.citation(slope)):
-                given.append(root)
-                chains[0] = replace(
-                    chains[0], cue=replace(cue, poses=False, follows=True, case=False)
-                )
+        for k, chain in enumerate(chains):
+            chains[k], roots = self.as_optimum(chain)
+            given += roots
         made = [
             displays.premises(replace(chain, role=role), displays.citation(chain))
             for chain in chains

@@ -1,17 +1,21 @@
 """What is in force at a place in a document: its declarations, and its earlier equations."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain as chained
 
+from mdlsym.errors import ReadError
 from mdlsym.formula.tree import Node
 from mdlsym.latex.declarations.statements import Statement
-from mdlsym.latex.grammar.names import keys, spellings
+from mdlsym.latex.grammar.cursor import split
+from mdlsym.latex.grammar.names import keys, names_in, spellings
+from mdlsym.latex.grammar.tokens import tokenize
 from mdlsym.latex.written import Habits, read_clauses
 from mdlsym.theory.chains import Chain, Regime
 from mdlsym.theory.context import Context
-from mdlsym.theory.implied import conditionals, sample_means
-from mdlsym.theory.names import emboldened, free_set, light, names
+from mdlsym.theory.implied import conditionals, parts_of_arrays, sample_means
+from mdlsym.theory.names import emboldened, free_set, light, names, stem
 from mdlsym.theory.premises import Premise, premises_of, relevant
 from mdlsym.theory.traits import Said, Traits, understood
 
@@ -30,6 +34,8 @@ class Force:
         self.sources: dict[Statement, str] = {}
         self.understood: dict[Statement, Said] = {}
         self.speaks_of_noise = False
+        self.dependent: set[str] = set()
+        """The letters in sentences that speak of correlation or dependence."""
         self.regime: Regime | None = None
         self.saved: list[tuple[dict[str | Node, list[Premise]], Context]] = []
 
@@ -78,8 +84,28 @@ class Force:
             first, *later = [*self.premises.get(premise.head, []), premise]
             self.premises[premise.head] = [first, *later[-_KEPT_PER_HEAD:]]
             self.by_label.setdefault(premise.source, []).append(premise)
-        if premises:
+        if premises and not premises[0].moment:
             self.recent = [*self.recent, premises][-_RECENT:]
+
+    def add_moment(self, latex: str, source: str, place: int) -> None:
+        """Keep a mean or a variance that the text gives in words."""
+        with suppress(ReadError):
+            for clause in read_clauses(tokenize(latex), self.habits)[:1]:
+                premise = Premise(clause.sides[0].tree, clause.sides[-1].tree, source, place, [])
+                self.add([premise] if premise.moment else [])
+
+    def call_dependent(self, formulas: Iterable[str]) -> None:
+        for latex in formulas:
+            with suppress(ReadError):
+                self.dependent |= {
+                    name.stem for name in names_in(split(tokenize(latex), r"\sim")[0])
+                }
+
+    def _tied(self, said: Iterable[Statement]) -> set[Statement]:
+        """Find the laws that cannot be drawn apart, as the text calls their variables dependent."""
+        laws = (s for s in said if s.kind == "law" and s.origin != "user")
+        tied = {law for law in laws if law.names[0].stem in self.dependent}
+        return tied if len(tied) > 1 or any(law.names[0].lower for law in tied) else set()
 
     def heading(self, level: str) -> None:
         """A chapter starts afresh. A section keeps sets, laws and equations, but no cases."""
@@ -89,7 +115,8 @@ class Force:
             lambda premise: level != "chapter" and not (premise.is_assumed or premise.is_local)
         )
         self.recent, self.regime = [], None
-        self.speaks_of_noise &= level != "chapter"
+        if level == "chapter":
+            self.speaks_of_noise, self.dependent = False, set()
 
     def open(self) -> None:
         """Begin a scope, such as an example, whose declarations and equations end with it."""
@@ -111,11 +138,17 @@ class Force:
         pool = [*users, *chained(*([] if only else self.premises.values())), *cited, *extra]
         recent = [*extra, *cited, *chained(*reversed([] if only else self.recent))]
         found = relevant(dict.fromkeys(pool), free_set(*chain.trees), MOST_PREMISES)
+        heads = {premise.head for premise in pool if isinstance(premise.head, str)}
+        if parts := list(parts_of_arrays(chain, found, heads)):
+            found = relevant(dict.fromkeys([*pool, *parts]), free_set(*chain.trees), MOST_PREMISES)
         found.sort(key=lambda premise: premise not in cited)
         for premise in [*found, *recent]:
             spelled |= premise.spelled
             written |= premise.written
         said = self.context.about(spelled, written)
+        tied = self._tied(said)
+        said = tuple(statement for statement in said if statement not in tied)
+        found = [p for p in found if not (p.moment and p.about and self._is_dependent(p.about))]
         hedges = [s for key in sorted(written) for s in self.context.beside.get(key, ())]
         traits, bounds = self.traits(said)
         for told in map(self.said, hedges):
@@ -143,6 +176,9 @@ class Force:
             traits=traits,
             bounds=tuple(dict.fromkeys([*bounds, *chain.bounds])),
         )
+
+    def _is_dependent(self, name: Node) -> bool:
+        return light(stem(name.name)) in self.dependent
 
     def explained(self, chain: Chain, later: list[Premise]) -> Chain:
         """Add to an earlier chain the definitions that a "where" gives after it."""

@@ -1,13 +1,15 @@
 """Equations that authors take for granted: sample means, marginal densities and stationarity."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mdlsym.formula.build import INFINITY, ONE, ZERO
-from mdlsym.formula.tree import Node, walk
+from mdlsym.formula.tree import OPTIMA, Node, walk
+from mdlsym.latex.written.printing import as_written
 from mdlsym.theory.chains import Chain
 from mdlsym.theory.names import arguments, free, is_name, names, stem
-from mdlsym.theory.premises import Premise
+from mdlsym.theory.premises import Premise, solved
 
 
 def sample_means(chain: Chain, premises: list[Premise]) -> Iterator[Premise]:
@@ -26,6 +28,29 @@ def sample_means(chain: Chain, premises: list[Premise]) -> Iterator[Premise]:
                 yield Premise(
                     Node("symbol", value=name), mean, "the bar read as a sample mean", -1, []
                 )
+
+
+def parts_of_arrays(chain: Chain, premises: list[Premise], defined: set[str]) -> Iterator[Premise]:
+    """Read a_i as an entry of a defined vector, or a bold a_i as a column or row of the bold A."""
+    trees = [*chain.trees, *(premise.right for premise in premises)]
+    present = names(*trees)
+    i, j = (Node("symbol", value=letter) for letter in "ij")
+    for name in sorted(present - defined):
+        letter, _, script = name.partition("_")
+        if "bold" not in letter and script in ("@", "@,@"):
+            places = (i, j)[: script.count("@")]
+            arrays = (f"{letter}bold", f"{letter.capitalize()}bold")[len(places) - 1 :]
+            for array in [array for array in arrays if array in defined][:1]:
+                entry = Node("entry", (Node("symbol", value=array), *places))
+                yield _reading(Node("apply", places, name), entry, "an entry")
+        elif script == "@" and letter.islower() and letter.capitalize() in present:
+            matrix, member = Node("symbol", value=letter.capitalize()), Node("apply", (i,), name)
+            yield _reading(member, Node("column", (matrix, i)), "a column")
+            yield _reading(member, Node("column", (Node("transpose", (matrix,)), i)), "a row")
+
+
+def _reading(member: Node, value: Node, what: str) -> Premise:
+    return Premise(member, value, f"${as_written(member)}$ read as {what}", -1, [])
 
 
 def conditionals(chain: Chain, premises: list[Premise], bounds: list[Node]) -> Iterator[Premise]:
@@ -62,22 +87,32 @@ def stated_range(variable: Node, bounds: Sequence[Node]) -> tuple[Node, Node] | 
     return (low, high) if low else None
 
 
-def stationarity(slope: Chain, point: Chain, source: str) -> Premise | None:
-    """Set a formula to zero at a point that is named after its variable, as x-hat is."""
-    head, formula = point.trees[0], slope.trees[-1]
-    if (
-        not is_name(head)
-        or arguments(head)
-        or formula == ZERO
-        or set(slope.ops + point.ops) != {"eq"}
-    ):
+def stationarity(earlier: Chain, point: Chain, source: str) -> Premise | None:
+    """Set a formula, or its slope, to zero at a point that is named after its variable."""
+    head = solved(point.trees[0], point.trees[-1])[0]
+    formula = next((tree for tree in earlier.trees[::-1] if tree != ZERO), ZERO)
+    if not is_name(head) or arguments(head) or set(point.ops) != {"eq"} or head in earlier.trees:
         return None
-    letter = stem(head.name).replace("hat", "").replace("star", "")
-    variable = head if head in free(formula) else Node("symbol", value=letter)
-    if variable not in free(formula):
+    if formula.op in OPTIMA:
+        formula = formula.args[0]
+    alike = [name for name in free(formula) if _letter(name) == _letter(head) and name != head]
+    plain = (name for name in alike if name.args == head.args and len(name.name) <= len(head.name))
+    variable = next(plain, head if head in free(formula) else None)
+    if variable is None or variable != head in free(formula):
         return None
 
     def moved(node: Node) -> Node:
         return head if node == variable else replace(node, args=tuple(map(moved, node.args)))
 
-    return Premise(moved(formula), ZERO, f"{source} set to zero", slope.place, [], is_assumed=True)
+    tops = (part for tree in earlier.trees for part in (tree, *tree.args[-1:]))
+    is_slope = any(part.op in ("derivative", "prime") for part in tops)
+    if is_slope or not point.cue.optimises:
+        left, source = moved(formula), f"{source} set to zero"
+    else:
+        left, source = Node("derivative", (moved(formula), head)), f"the slope of {source} at zero"
+    return Premise(left, ZERO, source, earlier.place, [], is_assumed=True)
+
+
+def _letter(name: Node) -> str:
+    """Return a name's letter, without the marks of an estimate or an optimum."""
+    return re.sub("hat|star|tilde", "", stem(name.name))

@@ -6,8 +6,19 @@ from functools import cached_property
 from math import inf
 
 from mdlsym.formula.build import ONE
-from mdlsym.formula.tree import MOMENTS, Node, walk
-from mdlsym.theory.names import RUNNING, free_set, indices, is_name, light, names, stem
+from mdlsym.formula.tree import MOMENTS, Node, contains, walk
+from mdlsym.theory.names import (
+    RUNNING,
+    arguments,
+    free_set,
+    indices,
+    is_average,
+    is_gaussian,
+    is_name,
+    light,
+    names,
+    stem,
+)
 from mdlsym.theory.premises import Premise, constant
 from mdlsym.theory.traits import Traits
 
@@ -36,6 +47,30 @@ class Model:
             key = premise.head if isinstance(premise.head, str) else f"<{premise.left.op}>"
             rules.setdefault(key, []).append(premise)
         return rules
+
+    @cached_property
+    def told(self) -> dict[str, list[Premise]]:
+        """The premises by the name whose moment or magnitude they give."""
+        told: dict[str, list[Premise]] = {}
+        for premise in self.premises:
+            if premise.about:
+                told.setdefault(premise.about.name, []).append(premise)
+        return told
+
+    def law_of(self, name: str) -> list[Node]:
+        """Return a name's law, or else the moments that it is said to have."""
+        law = self.traits_of(name).law
+        return [law] if law else [p.right for p in self.told.get(name, ()) if p.moment]
+
+    @cached_property
+    def covariances(self) -> set[str]:
+        """The names that a law or a moment takes as a covariance."""
+        laws = (self.traits_of(name).law for name in self.names)
+        found = [law.args[1] for law in laws if law and law.name in ("N", "CN")]
+        found += (p.right for p in self.premises if p.moment not in (None, "mean"))
+        found += (arguments(part)[2] for part in self.parts if is_gaussian(part))
+        bases = (node.args[0] if node.op == "pow" else node for node in found)
+        return {term.name for node in bases for term in last_factors(node) if is_name(term)}
 
     @cached_property
     def parts(self) -> list[Node]:
@@ -98,8 +133,8 @@ class Model:
     @cached_property
     def ranges(self) -> dict[str, tuple[Node, ...]]:
         """The ends that explicit sums give to each index, and under '' those that all share."""
-        sums = [p for p in self.parts if p.op in ("sum", "product") and p.args[3].op == "symbol"]
-        sums = [p for p in sums if p.args[2].op == "number" and p.args[3].name not in self.indices]
+        sums = [p for p in self.parts if p.op in ("sum", "product") and p.args[2].op == "number"]
+        sums = [p for p in sums if (end := names(p.args[3])) and end.isdisjoint(self.indices)]
         found = {part.args[1].name: part.args[2:] for part in reversed(sums)}
         open_sums = (p for p in self.parts if p.op == "functional" and "@" in p.name)
         if not found and any(part.args[1].value in RUNNING for part in open_sums):
@@ -143,6 +178,9 @@ class Model:
         outside: set[str] = set()
         seen: set[tuple[Premise, int]] = set()
 
+        def lawful(used: set[str]) -> set[str]:
+            return {name for name in self.reach(used) if self.law_of(name)}
+
         def visit(node: Node, averaged: int) -> None:
             """``averaged`` counts the moments around a node, up to two."""
             if node.op == "given" and averaged == 1:
@@ -150,21 +188,24 @@ class Model:
             if is_name(node):
                 (inside if averaged else outside).add(node.name)
                 outside.update(names(*indices(node)))
-            for premise in self.rules.get(node.name if is_name(node) else f"<{node.op}>", ()):
+            rules = self.rules.get(node.name if is_name(node) else f"<{node.op}>", ())
+            for premise in rules:
                 if (premise, averaged) not in seen:
                     seen.add((premise, averaged))
                     visit(premise.right, averaged)
-            for arg in node.args:
-                visit(arg, min(averaged + (node.op in MOMENTS), 2))
+            passes = bool(arguments(node)) and any(contains(p.right, *MOMENTS) for p in rules)
+            for k, arg in enumerate(node.args):
+                is_passed = passes and k >= len(indices(node)) and bool(lawful(free_set(arg)))
+                visit(arg, min(averaged + (is_passed or is_average(node)), 2))
 
         for formula in self.formulas:
             visit(formula, 0)
-        lawful = {name for name in inside if self.traits_of(name).law}
-        parameters = names(*(law for name in lawful if (law := self.traits_of(name).law)))
+        drawn = lawful(inside) & inside
+        parameters = names(*(law for name in drawn for law in self.law_of(name)))
         fixed = outside | parameters | {*self.counts, *self.indices}
-        if lawful:  # then what has no law is random only if it looks like a signal
+        if drawn:  # then what has no law is random only if it looks like a signal
             fixed |= {name for name in inside if stem(light(name))[0] not in "xyzwvusXYZ"}
-        random = lawful | (inside - fixed)
+        random = drawn | (inside - fixed)
         for part in (part for part in self.parts if part.op in MOMENTS):
             first = part.args[0].args[0] if part.args[0].op == "given" else part.args[0]
             if not (reached := self.reach(free_set(first))) & random:  # it averages over something
@@ -180,8 +221,11 @@ class Model:
         variables = names(*(variable for _, variable in slopes))
         for body, variable in slopes:
             inner = self.reach(free_set(body))
-            wanted = {stem(light(name)) for name in names(_root(variable)) - {*self.indices}}
-            if not wanted & {stem(light(name)) for name in inner}:
+            own = self.reach(names(_root(variable))) - {*self.indices}
+            if {stem(light(name)) for name in own}.isdisjoint(stem(light(n)) for n in inner):
+                others = (b for b, v in slopes if v == variable and is_name(b) and b != body)
+                if shown := inner & self.reach({other.name for other in others}):
+                    inner = free_set(body) | shown  # what a definition hides is otherwise steady
                 for name in sorted(inner - {*self.counts, *self.indices} - self.rules.keys()):
                     if name not in variables or body.value == name:
                         moving.setdefault(name, {})[variable] = None
@@ -218,6 +262,10 @@ class Model:
                 if is_name(less) and less.name == name and (end := _number(more)) is not None:
                     high = min(high, end)
         return (low, high) if low != high else (inf, -inf)
+
+    @cached_property
+    def is_averaged(self) -> bool:
+        return any(map(is_average, self.parts))
 
     def has(self, *ops: str) -> bool:
         return any(part.op in ops for part in self.parts)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mdlsym.formula.tree import BINDERS, Node, walk
+from mdlsym.formula.tree import BINDERS, MOMENTS, Node, walk
 
 NAMES = ("symbol", "apply")
 BINDING = BINDERS | {"functional"}
@@ -11,6 +11,8 @@ UP_TO = ("change", "truncated")
 """What a side is wrapped in, if it is compared only up to a constant or a remainder."""
 RUNNING = frozenset([*"ijklmnt", "ell"])
 """The letters that, as an index on the left of an equation, stand for any index."""
+GAUSSIANS = {"Ncal": 0.5, "N": 0.5, "Normal": 0.5, "CNcal": 1.0}
+"""The names of Gaussian densities, each with the factor of its quadratic form."""
 _DENSITIES = frozenset({"p", "q", "P", "Pr", "Prob", "Pbb"})
 
 
@@ -34,6 +36,20 @@ def arguments(node: Node) -> tuple[Node, ...]:
 
 def is_density(node: Node) -> bool:
     return node.op == "apply" and stem(node.name) in _DENSITIES and bool(arguments(node))
+
+
+def is_chance(node: Node) -> bool:
+    """Tell the probability of an inequality."""
+    return is_density(node) and arguments(node)[0].op in ("lt", "le", "gt", "ge")
+
+
+def is_average(node: Node) -> bool:
+    return node.op in MOMENTS or is_chance(node)
+
+
+def is_gaussian(node: Node) -> bool:
+    """Tell a Gaussian density with its point, its mean and its covariance."""
+    return node.value in GAUSSIANS and len(arguments(node)) == 3
 
 
 def flattened(args: tuple[Node, ...]) -> tuple[Node, ...]:

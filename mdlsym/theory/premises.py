@@ -2,20 +2,23 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 from mdlsym.errors import ReadError
 from mdlsym.formula import build
-from mdlsym.formula.tree import Node, contains, walk
+from mdlsym.formula.tree import MOMENTS, Node, Op, contains, walk
 from mdlsym.latex.declarations.statements import statement_of
 from mdlsym.latex.grammar.cursor import split
 from mdlsym.latex.grammar.names import keys, spellings
 from mdlsym.latex.grammar.tokens import Token
 from mdlsym.latex.source import Passage
 from mdlsym.latex.written.clauses import SIGNS, Side
-from mdlsym.theory.names import RUNNING, free_set, is_name
+from mdlsym.theory.names import GAUSSIANS, RUNNING, arguments, free, free_set, is_density, is_name
+
+Moment = Literal["mean", "variance", "power", "energy"]
+_MAGNITUDES: tuple[Op, ...] = ("sum", "functional", "norm", "abs", "trace", "transpose", "adjoint")
 
 
 @dataclass(frozen=True)
@@ -98,11 +101,48 @@ class Premise:
     @cached_property
     def needs(self) -> frozenset[str]:
         """The names that a formula must have for this to apply."""
+        if self.about:
+            return frozenset({self.about.name})
         return frozenset({self.head} if isinstance(self.head, str) else free_set(self.left))
+
+    @cached_property
+    def about(self) -> Node | None:
+        """The one name whose moment, or else whose magnitude, it gives."""
+        if isinstance(self.head, str) or self.relation != "eq" or contains(self.left, "atom"):
+            return None
+        counted = free_set(
+            *(end for part in walk(self.left) for end in part.args[2:4] if part.op == "sum")
+        )
+        found = {name for name in free(self.left) if name.name not in counted | RUNNING}
+        if len(found) != 1 or (name := found.pop()).name in self.brings:
+            return None
+        if contains(self.left, *MOMENTS):
+            return name if _moment(self.left, name) else None
+        is_scale = self.right != build.ZERO and not contains(self.right, "identity")
+        return name if is_scale and contains(self.left, *_MAGNITUDES) else None
+
+    @cached_property
+    def moment(self) -> Moment | None:
+        return self.about and _moment(self.left, self.about)
 
     @cached_property
     def brings(self) -> frozenset[str]:
         return frozenset(free_set(self.right))
+
+
+def _moment(left: Node, name: Node) -> Moment | None:
+    """Tell a mean, a variance, a mean square, or the mean of a squared norm."""
+    body = left.args[0]
+    if left.op in ("expectation", "variance") and body == name:
+        return "mean" if left.op == "expectation" else "variance"
+    if left.op != "expectation" or len(body.args) != 2:
+        return None
+    first, second = body.args
+    if body.op == "pow" and second == build.TWO and name in (first, *first.args):
+        is_square = first == name or first.op == "abs"
+        return "power" if is_square else "energy" if first.op == "norm" else None
+    is_outer = first == name and second.op in ("transpose", "adjoint", "conj")
+    return "power" if body.op == "mul" and is_outer and second.args == (name,) else None
 
 
 def solved(left: Node, right: Node) -> tuple[Node, Node]:
@@ -129,6 +169,7 @@ def premises_of(first: Side, second: Side, source: str, place: int) -> Iterator[
     """Yield the ways in which an equation can serve as a rule."""
     if any(contains(side.tree, "order", "little_o") for side in (first, second)):
         return
+    second = replace(second, tree=_at_its_point(first.tree, second.tree))
     ways = [(first, second)] if free_set(first.tree) else []
     is_named = is_name(second.tree) and not is_name(first.tree)
     if free_set(second.tree) and (
@@ -147,6 +188,13 @@ def premises_of(first: Side, second: Side, source: str, place: int) -> Iterator[
     for left, right in ways:
         tokens = [*left.tokens, Token("=", "mark", 0), *right.tokens]
         yield Premise(*solved(left.tree, right.tree), source, place, tokens)
+
+
+def _at_its_point(density: Node, law: Node) -> Node:
+    """Write the right side of p(x | y) = N(m, S) as a density of x."""
+    if not (law.value in GAUSSIANS and len(law.args) == 2 and is_density(density)):
+        return law
+    return replace(law, args=(Node("given", (arguments(density)[0], *law.args)),))
 
 
 def _is_matrix(name: Node) -> bool:

@@ -13,6 +13,7 @@ from mdlsym.theory.names import (
     indices,
     is_density,
     is_name,
+    size,
 )
 from mdlsym.theory.premises import Premise, constant
 
@@ -32,7 +33,7 @@ def may_apply(premise: Premise, node: Node) -> bool:
     if left.value != node.value or premise.relation != "eq":
         return False
     if not is_name(left):
-        return left.op == node.op and free_set(node) == premise.needs
+        return left.op == node.op and size(node) == size(left) and free_set(node) == free_set(left)
     if not is_name(node) or (node.args and len(flattened(node.args)) > len(flattened(left.args))):
         return False
     if is_density(left) and [arg.op == "given" for arg in left.args] != [
@@ -64,7 +65,8 @@ def primitives(node: Node, premises: Sequence[Premise]) -> set[str]:
             own = (*indices(rule.left), *(arguments(rule.left) if arguments(node) else ()))
             return found | (known[rule] - free_set(*own))
         if is_name(node):
-            return found | {node.name}
+            told = (p for p in premises if p.about and p.about.name == node.name)
+            return found.union({node.name}, *(p.brings - RUNNING for p in told if not p.moment))
         return found - {node.args[1].value} if node.op in BINDING else found
 
     return of(node, frozenset())

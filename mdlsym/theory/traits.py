@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from mdlsym.catalogue import LAWS
 from mdlsym.errors import ReadError
@@ -86,6 +87,8 @@ def understood(statement: Statement, habits: Habits, source: str) -> Said:
         if statement.kind == "law" and all(index.op != "number" for index in subject.args):
             law = read_law(statement.rest, habits)
             traits = replace(traits, law=law, indices=subject.args, field=LAWS[law.name].values)
+            if length := _length(statement, law, habits):
+                traits = replace(traits, sizes=(length,))
         elif statement.kind == "member":
             space = sets.read_set(statement.rest)
             sizes = tuple(read_side(tokens, habits).tree for tokens in space.sizes)
@@ -97,6 +100,20 @@ def understood(statement: Statement, habits: Habits, source: str) -> Said:
     except ReadError:
         return Said(None, traits)
     return Said(subject, traits, tuple(bounds))
+
+
+def _length(statement: Statement, law: Node, habits: Habits) -> Node | None:
+    """Return the p of a Gaussian vector, from N_p or from a covariance with I_p."""
+    if law.name not in ("N", "CN") or (
+        statement.names[0].bold and statement.subjects[0][0].isupper()
+    ):
+        return None
+    head = list(takewhile(lambda token: token.text not in "([", statement.rest))
+    _, *lower = split(head, "_")
+    if lower and len(lower[0]) == 1 and lower[0][0].text not in "CRc":
+        return read_side(lower[0], habits).tree
+    terms = law.args[1].args if law.args[1].op == "mul" else law.args[1:2]
+    return next((term.args[0] for term in terms if term.op == "identity" and term.args), None)
 
 
 def _relations(statement: Statement, habits: Habits) -> Iterator[Node]:

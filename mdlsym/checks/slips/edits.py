@@ -7,6 +7,7 @@ from typing import Literal
 from mdlsym.formula import build
 from mdlsym.formula.build import MINUS_ONE, ONE, TWO
 from mdlsym.formula.tree import MOMENTS, Node, operation, walk
+from mdlsym.numeric.forward.setting import COUNTING
 from mdlsym.theory.names import BINDING, UP_TO, arguments, indices, is_name
 from mdlsym.theory.premises import constant
 
@@ -271,6 +272,9 @@ def _weak(site: Site, names: Sequence[Node], *, arrayed: bool) -> Iterator[Chang
             yield "added", times(name, node) if node != ONE else name
             yield "added", Node("div", (node, name))
             yield "added", times(Node("pow", (name, TWO)), node)
+    if node.op == "symbol" and node.name in COUNTING:
+        for name in (name for name in names if name.value in COUNTING and name != node):
+            yield from (("added", Node("add", (node, term))) for term in (negated(name), name))
     if node.op == "add":
         yield from (
             ("added", Node("add", (*node.args, term))) for n in plain for term in (n, negated(n))

@@ -1,6 +1,6 @@
 """Find the one small edit under which a failing step holds, and weigh it as evidence."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -13,11 +13,8 @@ from mdlsym.checks.slips.guards import Trial
 from mdlsym.checks.steps import ways
 from mdlsym.checks.steps.bench import Bench, Way
 from mdlsym.formula.tree import MOMENTS, Node, contains, walk
-from mdlsym.theory.names import (
-    free_set,
-    is_name,
-    size,
-)
+from mdlsym.latex.grammar.cursor import texts
+from mdlsym.theory.names import free_set, is_name, size
 from mdlsym.theory.premises import Premise
 
 LEAST_WEIGHT = 0.47
@@ -48,11 +45,12 @@ class Place:
     """Its left side is a name that has an equation already."""
 
 
-def slips(bench: Bench, place: Place) -> list[Slip]:
+def slips(bench: Bench, place: Place, *, approximate: bool = False) -> list[Slip]:
     """Return the edits that make the step hold and pass the guards, the likeliest first."""
     found: list[Trial] = []
+    trials = _trials_of_a_result if approximate else _trials
     if not any(is_vague(side) for side in (bench.left, bench.right)):
-        within(_STEPS, partial(_search, bench, place, found), count_calls=False)
+        within(_STEPS, partial(_search, bench, place, trials, found), count_calls=False)
     copies = [trial.edit.site.node for trial in found if guards.is_copy(trial)]
 
     def is_copy(trial: Trial) -> bool:
@@ -84,11 +82,13 @@ def _is_vague_part(part: Node) -> bool:
     return is_phrase or is_impulse or (part.op == "atom" and "dots" in part.name)
 
 
-def _search(bench: Bench, place: Place, found: list[Trial]) -> None:
+def _search(
+    bench: Bench, place: Place, trials: Callable[[Bench, Way], Iterator[Trial]], found: list[Trial]
+) -> None:
     """Collect the edits that mend the step in the first way in which any does."""
     for way in promising(bench):
         odd = ways.apart(bench, way)
-        for trial in _trials(bench, way) if way.implicit or not place.introduces else ():
+        for trial in trials(bench, way) if way.implicit or not place.introduces else ():
             is_worth = guards.is_worth_testing(trial, odd, is_inner=place.is_inner)
             if (
                 is_worth
@@ -111,6 +111,15 @@ def _trials(bench: Bench, way: Way) -> Iterator[Trial]:
         solved = solved_edits(first, side, other) if first and is_solvable else ()
         for edit in chain(edits(side, known, arrayed=arrayed), solved):
             yield Trial(bench, way, edit, side is bench.right)
+
+
+def _trials_of_a_result(bench: Bench, way: Way) -> Iterator[Trial]:
+    """Edit what an approximation arrives at. A rough one may leave out a factor or a term."""
+    is_sharp = r"\approx" in texts([*bench.chain.signs]) and not way.setting.simulated
+    for edit in edits(bench.right, [], arrayed=False):
+        is_scaled = edit.kind in ("factor", "number") and not is_sharp
+        if edit.kind in ("sign", "power", "factor", "number") and not is_scaled:
+            yield Trial(bench, way, edit, is_right=True)
 
 
 def _most_general(trial: Trial) -> Way:
@@ -139,6 +148,8 @@ def promising(bench: Bench) -> Iterator[Way]:
         tried = [way]
         if ways.has_arrays(bench, way):
             tried = [way.where(symmetric=True)]
+            if ways.lacks_a_size(bench, way):
+                tried = [way.where(arrays="square", symmetric=True)]
             if bench.outcome(way) == "mismatch" or not ways.is_surely_arrayed(bench, way):
                 tried += [way.where(arrays="square", symmetric=True), way.where(arrays="scalar")]
         yield from (
@@ -179,7 +190,8 @@ def _weight(trial: Trial, place: Place, *, is_copy: bool) -> float:
     weight += 0.05 * (whole > 25) - 0.3 * (whole < 9 and not (place.is_inner and edit.is_strong))
     weight -= 0.3 * (length < 3 and bool(free_set(trial.side)))
     weight -= 0.03 * max(0, len(premises) - 2) + 0.03 * edit.everywhere + 0.005 * growth
-    weight -= 0.3 * (cue.reasons and not place.is_inner and not premises)
+    is_algebra = edit.kind in ("power", "factor", "number") and whole > 25 and not is_copy
+    weight -= 0.3 * (cue.reasons and not (place.is_inner or premises or is_algebra))
     first = trial.bench.first(trial.way)
     weight -= 0.4 * (cue.reasons and first is not None and "functional" in first.printed)
     if is_copy:

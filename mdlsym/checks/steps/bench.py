@@ -25,7 +25,7 @@ from mdlsym.theory.reach import primitives
 Outcome = Literal["holds", "fails", "mixed", "mismatch", "void"]
 
 POINTS = 5
-_ATTEMPTS = 14
+_ATTEMPTS, _NOISIEST = 14, 0.03
 _EXACT, _ESTIMATED, _ROUGH, _SIMULATED = 1e-10, 1e-6, 1e-3, 0.02
 
 
@@ -110,6 +110,8 @@ class Bench:
                 if way.implicit:
                     solve(instance, way.implicit)
                 self.gap(instance, self.left, self.right)
+                if way.setting.simulated and self.noise(instance) > _NOISIEST:
+                    raise NoValue("a moment is too noisy to simulate")
             except Mismatch:
                 pass
             except (NoValue, Unevaluable) as error:
@@ -130,13 +132,22 @@ class Bench:
 
     def tolerance(self, instance: Instance) -> float:
         if instance.setting.simulated:
-            return max(_SIMULATED, 2 * instance.trials.error)  # a gap is half the relative error
+            spread = 2 * instance.trials.error  # a gap is half the relative error
+            return max(_SIMULATED, spread, 2 * self.noise(instance))
         if "rough estimate" in instance.opaque:
             return _ROUGH
         is_estimated = (
             "estimate" in instance.opaque or instance.setting.actual or instance.is_solved
         )
         return max(_ESTIMATED if is_estimated else _EXACT, self.rounding)
+
+    def noise(self, instance: Instance) -> float:
+        """How far the sides move with other trials. Means that cancel make that large."""
+        first, second = (self.gap(i, self.left, self.right) for i in (instance, instance.rerun))
+        if any(values.is_zero(instance(side)) for side in (self.left, self.right)):
+            return abs(first - second)
+        with np.errstate(all="ignore"):
+            return sum(values.gap(instance(s), instance.rerun(s)) for s in (self.left, self.right))
 
     @cached_property
     def rounding(self) -> float:

@@ -11,15 +11,15 @@ from mdlsym.checks import decide
 from mdlsym.checks.slips import densities, notation, suspicion
 from mdlsym.checks.slips.blame import blame
 from mdlsym.checks.slips.suspicion import Place, Slip
-from mdlsym.checks.steps import orders, roles, strict, ways, wording
+from mdlsym.checks.steps import orders, regimes, roles, strict, ways, wording
 from mdlsym.checks.steps.bench import Bench, Way
 from mdlsym.checks.steps.comparison import compared, uncompared
 from mdlsym.claims import Status, Verdict
 from mdlsym.formula.tree import Node, contains, walk
 from mdlsym.latex.grammar.tokens import spelled
-from mdlsym.numeric.forward.standard import is_chance, is_standard
+from mdlsym.numeric.forward.standard import is_standard
 from mdlsym.theory.chains import Chain, Regime
-from mdlsym.theory.names import free, free_set, size
+from mdlsym.theory.names import free, free_set, is_chance, size
 from mdlsym.theory.premises import Premise
 from mdlsym.theory.verdicts import Judgement
 
@@ -118,7 +118,7 @@ class _Step:
             if way and not ways.is_weak(bench, way):
                 return way, bench
             weak = (way, bench) if way and not weak[0] else weak
-        self.is_explored = True
+        self.is_explored = self.op != "approx" or self.is_closed
         return weak
 
     def rigorous(self, way: Way | None) -> Verdict | None:
@@ -281,9 +281,10 @@ class _Step:
         starts = [ways.fitting(bench, way) for way in ways.nearest(bench) if not way.implicit][:3]
         if self.op in orders.ORDERS:
             return _briefly(partial(self.ordered, starts))
-        if self.op in ("approx", "follows"):
-            tried = (self.decided(starts[0], regime) for regime in self.regimes())
-            return next(filter(None, tried), None)
+        if self.op in ("approx", "follows", "tends"):
+            stated = self.regimes() if self.op != "tends" else ()
+            tried = (self.decided(starts[0], regime) for regime in stated)
+            return next(filter(None, tried), None) or _briefly(self.in_a_limit) or self.limit_slip()
         is_hard = bench.model(starts[0]).has("limit", "integral", "sum", "product", "order")
         is_open = is_hard and _briefly(lambda: bench.outcome(starts[0].where(actual=True))) in (
             "void",
@@ -297,6 +298,30 @@ class _Step:
                 starts[0], self.chain.regime if bench.model(starts[0]).has("order") else None
             )
         return None
+
+    def in_a_limit(self) -> Judgement | None:
+        for bench in regimes.benches(self.bench, stated_only=self.op == "tends"):
+            if way := regimes.holding(bench):
+                return Judgement(wording.held_in_the_limit(bench, way, bench.limits), self.home)
+        self.is_explored = True
+        return None
+
+    def limit_slip(self) -> Judgement | None:
+        """Flag an approximation that holds in no limit, and does after one edit of its result."""
+        if not (self.is_explored and roles.may_be_flagged(self.chain, self.k)):
+            return None
+
+        def search() -> Iterator[tuple[regimes.InTheLimit, Slip]]:
+            stated_only = self.op != "approx" or bool(regimes.stated(self.chain, self.bench))
+            for bench in regimes.benches(self.bench, stated_only=stated_only):
+                for slip in suspicion.slips(bench, Place(self.k > 0), approximate=True):
+                    yield bench, slip
+
+        if not (found := _briefly(lambda: next(search(), None))):
+            return None
+        (bench, slip), side = found, self.k + 1
+        verdict = wording.suspected(bench, slip, self.chain.origin(side), bench.limits)
+        return Judgement(verdict, self.home, (side, slip.edit.side))
 
     def ordered(self, starts: list[Way]) -> Judgement | None:
         bench = self.bench

@@ -11,13 +11,13 @@ from mdlsym.numeric.forward.values import NoValue, Unevaluable
 
 ORDERS = ("lt", "le", "gt", "ge")
 _SEEDS = 30
-_KNOWN = {"estimate", "functional", "moment", "density"}
-"""What may stay generic: each is a positive operator, as the real thing is."""
+_UNFAITHFUL = {"series", "constant moment", "order", "little_o"}
+"""Whatever else stays generic may take any value, or is a positive operator as the real one is."""
 
 
 def is_ordered(bench: Bench, way: Way, op: str) -> bool | None:
     """Tell whether an inequality holds at all points. None means that too few had a value."""
-    model, count = bench.model(way), 0
+    model, count, ties = bench.model(way), 0, 0
     for seed in range(seeds := _SEEDS // way.setting.stretch**2 + 2):
         instance = Instance(model, way.setting, seed)
         try:
@@ -36,10 +36,10 @@ def is_ordered(bench: Bench, way: Way, op: str) -> bool | None:
             is_tied = values.gap(less, more) < 1e-9
             if np.abs(np.imag(more - less)).max() > 1e-9:
                 continue
-            if op[1] == "t" if is_tied else np.any(np.real(more - less) < 0):
+            if not is_tied and np.any(np.real(more - less) < 0):
                 return False
-            count += 1
-    return True if count > seeds // 4 else None
+            count, ties = count + 1, ties + is_tied
+    return (op[1] == "e" or 2 * ties < count) if count > seeds // 4 else None
 
 
 def holds_widely(bench: Bench, way: Way, op: str) -> bool:
@@ -52,4 +52,4 @@ def holds_widely(bench: Bench, way: Way, op: str) -> bool:
         return False
     instance, model = bench.first(way), bench.model(way)
     is_assumed = any({*bound.args} == {bench.left, bench.right} for bound in model.bounds)
-    return instance is not None and instance.printed <= _KNOWN and not is_assumed
+    return instance is not None and not (instance.printed & _UNFAITHFUL or is_assumed)

@@ -1,6 +1,6 @@
 """Tell what a step is: a definition, a condition or a claim, and what its sign compares."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from mdlsym.checks.steps import ways, wording
 from mdlsym.checks.steps.bench import Bench, Way
@@ -10,6 +10,7 @@ from mdlsym.formula.tree import MOMENTS, Node, Op, contains, walk
 from mdlsym.latex.grammar import laws
 from mdlsym.latex.grammar.cursor import has
 from mdlsym.latex.written import Side
+from mdlsym.latex.written.printing import as_written
 from mdlsym.numeric.forward.instance import Instance
 from mdlsym.numeric.forward.matching import matched
 from mdlsym.numeric.forward.setting import Setting
@@ -49,7 +50,9 @@ def by_form(chain: Chain, k: int) -> Verdict | None:
         return wording.introduced(chain, k) if chain.role != "claim" else None
     if (op == "in" and is_name(sides[0].tree)) or (is_law and _is_a_variable(sides[0])):
         return Verdict("definition", "States a model.")
-    if is_law or op in ("in", "tends", "versus"):
+    if op == "in" and k and chain.ops[0] in ("eq", "define") and is_name(chain.trees[0]):
+        return Verdict("definition", f"States the set of ${as_written(chain.trees[0])}$.")
+    if is_law or op in ("in", "versus") or (op == "tends" and names_a_law(chain, k)):
         return Verdict("undecided", f"A relation with ${chain.signs[k].text}$ is not checked.")
     return None
 
@@ -132,7 +135,8 @@ def is_posed(chain: Chain, k: int) -> bool:
 def may_be_flagged(chain: Chain, k: int) -> bool:
     if chain.role == "claim":
         return True
-    is_defining = k == 0 and chain.cue.defines
+    is_named = any(is_name(solved(side, side)[0]) for side in chain.trees[:2])
+    is_defining = k == 0 and chain.cue.defines and is_named
     is_congruence = chain.signs[k].text == r"\equiv"
     return not (chain.cue.disowns or is_posed(chain, k) or is_defining or is_congruence)
 
@@ -214,6 +218,10 @@ def repeats_a_definition(chain: Chain, way: Way) -> bool:
     return all(is_given(premise) and premise.place < chain.place for premise in way.all_premises)
 
 
+def _of_names(premises: Iterable[Premise]) -> Iterator[Premise]:
+    return (premise for premise in premises if isinstance(premise.head, str))
+
+
 def is_worked_out(bench: Bench, way: Way, k: int) -> bool:
     """Tell a step that leaves nothing unknown which could explain a gap between its sides.
 
@@ -232,8 +240,10 @@ def is_worked_out(bench: Bench, way: Way, k: int) -> bool:
         is_worked = any(premise.right.args or premise.brings for premise in instance.used)
         numbers = (premise for premise in instance.used if not premise.brings)
         return is_worked and all(chain.place - premise.place < 6 for premise in numbers)
-    is_averaged = model.has(*MOMENTS)
+    is_averaged = model.is_averaged
     if is_averaged != way.setting.simulated or contains(bench.right, *_EVALUATED):
+        return False
+    if is_averaged and not repeats_a_definition(chain, Way(tuple(_of_names(instance.used)))):
         return False
     is_plain = not any("@" in name or model.kind(name) for name in left | right)
     return is_averaged or (is_plain and model.has(*_EVALUATED))

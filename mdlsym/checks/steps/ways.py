@@ -3,69 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import combinations, islice, product
+from itertools import islice, product
 
 from mdlsym.checks.steps.bench import Bench, Way
+from mdlsym.checks.steps.selection import premise_ways
 from mdlsym.formula.tree import MOMENTS, OPTIMA, Node
+from mdlsym.numeric.forward.setting import SIZE_LETTERS
 from mdlsym.numeric.forward.standard import is_standard, named_law
 from mdlsym.theory.model import font_kind
-from mdlsym.theory.names import free_set, is_density, names
-from mdlsym.theory.premises import Premise
+from mdlsym.theory.names import is_chance, is_density, is_gaussian, names
 from mdlsym.theory.reach import may_apply, primitives
 
-_MOST_SINGLES, _MOST_PAIRED, _MOST_IMPLICIT, _MOST_WAYS = 8, 5, 3, 10
-_NEAR, _MOST_SIZINGS = 3, 16
+_MOST_WAYS, _NEAR, _MOST_SIZINGS = 10, 3, 16
 _SCALED = ("Gamma", "Exp")
-
-
-def premise_ways(bench: Bench) -> list[Way]:
-    """List the sets of premises worth trying, the likeliest first."""
-    equations = [premise for premise in bench.chain.premises if premise.relation == "eq"]
-    used = free_set(bench.left, bench.right)
-    named = [premise for premise in equations if isinstance(premise.head, str)]
-    direct = [premise for premise in equations if premise.needs <= used]
-    first = sorted(equations, key=lambda premise: premise.place)
-    latest = _acyclic(first[::-1], used)
-    sets = [(), *(_acyclic(list(latest[:count]), used) for count in range(1, len(latest) + 1))]
-    sets += (_acyclic(order, used) for order in (equations, first, named))
-    for premise in direct[:_MOST_SINGLES]:
-        others = [other for other in equations if other.left != premise.left]
-        sets += [(premise,), _acyclic([premise, *others], used), _acyclic(others, used)]
-    sets += (
-        pair for pair in combinations(direct[:_MOST_PAIRED], 2) if pair[0].left != pair[1].left
-    )
-    ways = [Way(premises) for premises in {frozenset(each): each for each in sets[::-1]}.values()][
-        ::-1
-    ]
-    ways.sort(key=lambda way: len(way.premises))
-    solvable: dict[int, Premise] = {}
-    for premise in bench.chain.recent:
-        if premise.relation == "eq" and not premise.is_definition:
-            solvable.setdefault(premise.place, premise)
-    for premise in list(solvable.values())[:_MOST_IMPLICIT]:
-        about = free_set(premise.left, premise.right)
-        if about & used:
-            others = [other for other in named if other.place != premise.place]
-            ways += (Way(p, implicit=premise) for p in {(): 0, _acyclic(others, used | about): 0})
-    return ways
-
-
-def _acyclic(premises: list[Premise], used: set[str]) -> tuple[Premise, ...]:
-    """Take the premises in this order, leaving out repeats, circles and those not reached."""
-    kept: list[Premise] = []
-    for premise in premises:
-        reached = set(premise.brings)
-        while fresh := {n for p in kept if p.needs <= reached for n in p.brings} - reached:
-            reached |= fresh
-        is_circular = premise.needs <= reached and not premise.needs <= premise.brings
-        is_circular &= isinstance(premise.head, str) and not premise.left.args
-        is_own = premise.head in premise.brings and not premise.left.args
-        if not (is_circular or is_own) and all(other.left != premise.left for other in kept):
-            kept.append(premise)
-    reached = set(used)
-    while fresh := {n for p in kept if p.needs <= reached for n in p.brings} - reached:
-        reached |= fresh
-    return tuple(premise for premise in kept if premise.needs <= reached)
 
 
 def has_arrays(bench: Bench, way: Way) -> bool:
@@ -125,9 +75,14 @@ def worked_out(bench: Bench, way: Way) -> Iterator[Way]:
     """Yield the costly settings, in which integrals, series, optima and moments are computed."""
     model, way = bench.model(way), fitting(bench, way)
     is_endless = any(p.op == "sum" and p.args[3].value == "infinity" for p in model.parts)
-    if is_endless or model.has("integral", *OPTIMA):
-        yield way.where(actual=True)
-    is_lawful = model.has(*MOMENTS) and any(model.traits_of(name).law for name in model.random)
+    is_weighted = model.has("exp") or any(map(is_gaussian, model.parts))
+    is_open = is_weighted and any(part.value == r"\int" for part in model.parts)
+    if is_endless or is_open or model.has("integral", *OPTIMA):
+        way = way.where(actual=True)
+        if bench.outcome(way) == "void" != bench.outcome(way.where(values="large")):
+            way = way.where(values="large")  # it converges only for large parameters
+        yield way
+    is_lawful = model.is_averaged and any(model.traits_of(name).law for name in model.random)
     if is_lawful and not way.implicit and distance(bench, way) <= 1:
         yield way.where(simulated=True)
         laws = (model.traits_of(name).law for name in sorted(model.random))
@@ -198,7 +153,11 @@ def _ways_to_try(bench: Bench) -> Iterator[Way]:
     starts = nearest(bench)
     near = [way for way in starts if distance(bench, way) <= _NEAR]
     yield from (fitting(bench, way) for way in starts)
-    yield from (way for start in (near or starts)[:4] for way in worked_out(bench, start))
+    costly = [way for start in (near or starts)[:4] for way in worked_out(bench, start)]
+    yield from costly
+    for way in (way for way in costly[:2] if has_arrays(bench, way)):
+        sized = way.where(arrays="square") if lacks_a_size(bench, way) else way
+        yield sized.where(symmetric=True)
     lenient = (
         way for start in near[:4] or starts[:1] for way in unsaid(bench, fitting(bench, start))
     )
@@ -231,14 +190,22 @@ def apart(bench: Bench, way: Way) -> set[str]:
     if way.implicit:
         sides = (way.implicit.left, way.implicit.right)
         left, right = left | right, set[str]().union(*(primitives(s, way.premises) for s in sides))
+        right &= left if sides[0].op == "derivative" else right  # a slope loses constants
     model = bench.model(way)
     usual = {part.name for part in model.parts if is_standard(part)} | {"Ncal"}
     odd = (left ^ right) - {*usual, *model.indices, *model.counts}
-    if odd and model.has(*MOMENTS):
-        laws = (law for name in model.random if (law := model.traits_of(name).law))
+    odd -= SIZE_LETTERS if way.setting.arrays == "square" else set()
+    if odd and model.is_averaged:
+        odd -= {part.name for part in model.parts if is_chance(part)}
+        laws = (law for name in model.random for law in model.law_of(name))
         undefined = model.random - {premise.head for premise in bench.chain.premises}
         return odd - undefined - (names(*laws) if left & model.random else set())
     return odd
+
+
+def lacks_a_size(bench: Bench, way: Way) -> bool:
+    """Tell a step in which a letter on one side only may be the size of its arrays."""
+    return not bench.model(way).dimensions and not SIZE_LETTERS.isdisjoint(apart(bench, way))
 
 
 def distance(bench: Bench, way: Way) -> int:

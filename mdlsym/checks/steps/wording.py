@@ -12,13 +12,15 @@ from mdlsym.checks.slips.suspicion import Slip
 from mdlsym.checks.steps import phrases, ways
 from mdlsym.checks.steps.bench import Bench, Way
 from mdlsym.claims import Status, Verdict
-from mdlsym.formula.tree import walk
+from mdlsym.formula.tree import Node, walk
 from mdlsym.latex.written.printing import as_written, name_as_written
 from mdlsym.theory.chains import Chain
 from mdlsym.theory.displays import citation
 from mdlsym.theory.names import free_set, is_density, is_name
 from mdlsym.theory.premises import Origin, Premise, solved
 
+Limits = tuple[tuple[Node, bool], ...]
+_ENDS = ("0", r"\infty")
 _GENERIC = {
     "functional": "its open sums and integrals taken as any linear operators",
     "series": "its series taken as any linear operators",
@@ -94,6 +96,17 @@ def held(bench: Bench, way: Way) -> Verdict:
     return _on(bench, way, "supported", f"{claim}. {evidence}{generic}.")
 
 
+def held_in_the_limit(bench: Bench, way: Way, limits: Limits) -> Verdict:
+    claim = f"It holds{_as(limits)}{phrases.given(way)}"
+    evidence = "At random points its error falls below 1% of the smallest term that it keeps"
+    return _on(bench, way, "supported", f"{claim}. {evidence}.")
+
+
+def _as(limits: Limits) -> str:
+    ends = (rf"${as_written(name)} \to {_ENDS[grows]}$" for name, grows in limits)
+    return f" as {phrases.listed(ends)}" if limits else ""
+
+
 def ordered(bench: Bench, way: Way, *, is_signed: bool) -> Verdict:
     positive = (
         "its scalars are positive"
@@ -117,9 +130,13 @@ def _suspect(bench: Bench, way: Way, evidence: str, weight: float) -> Verdict:
     return _on(bench, way, "suspect", f"{evidence}. {phrases.witness(bench, way)}", weight)
 
 
-def suspected(bench: Bench, slip: Slip, origin: Origin) -> Verdict:
-    mended = f"holds with {phrases.change(slip.edit)}{phrases.given(slip.way)}"
-    verdict = _suspect(bench, slip.way, f"It fails as printed, and {mended}", slip.weight)
+def suspected(bench: Bench, slip: Slip, origin: Origin, limits: Limits = ()) -> Verdict:
+    mended = f"holds{_as(limits)} with {phrases.change(slip.edit)}{phrases.given(slip.way)}"
+    evidence = f"It fails as printed, and {mended}"
+    if limits:
+        verdict = _on(bench, slip.way, "suspect", f"{evidence}.", slip.weight)
+    else:
+        verdict = _suspect(bench, slip.way, evidence, slip.weight)
     return with_correction(verdict, origin, slip.edit)
 
 
@@ -185,8 +202,8 @@ def failed(bench: Bench, chain: Chain, k: int) -> Verdict:
         advice = (
             f"Say what {phrases.listed(f'${n}$' for n in named)} {'are' if named[1:] else 'is'}."
         )
-    if chain.ops[k] in ("approx", "follows"):
-        reason = "An approximation needs its regime, such as `n -> \\infty`"
+    if chain.ops[k] in ("approx", "follows", "tends"):
+        reason = "It holds in no limit that was tried, and needs a regime such as `n -> \\infty`"
     elif chain.ops[k] not in ("eq", "propto", "define"):
         reason = "It could not be shown for all values of its symbols"
     elif bench.outcome(Way()) == "void":

@@ -22,7 +22,7 @@ _POSES = _words(
     r"|equations?|hypothes[ie]s|model)[ :,]*$"
     r"|(suppos|assum|requir)\w*[^,]* that[ :,]*$"
     r"|(must satisfy|only if|(setting|equating) .* to (zero|@)|sufficiently (large|small)"
-    r"|(large|small) enough)\b"
+    r"|(large|small) enough)\b(?!.*\b(then|thus|hence|so)\b)"
 )
 _DISOWNS = _words(
     r"(contradict\w+|absurd|wrong\w*"
@@ -38,7 +38,7 @@ _FOLLOWS = _words(
     r"|re-?writ\w+|rearrang\w+|reduces|using|applying|combining|consequently|finally|conversely"
     r"|vice versa|dividing|multiplying|arrive|have|derivatives?|gradient)\b"
 )
-_EXPLAINS = _words(r"(where|with|in which|here)( we have)?( \S+){0,6}[ :,]*$")
+_EXPLAINS = _words(r"(where|with|in which|here)( we have)?(( \S+){0,6}|.* (is|are|by))[ :,]*$")
 _DENSITY = _words(
     r"((?<!spectral )(?<!power )(?<!energy )(?<!ed )densit(y|ies)"
     r"|pdf|pmf|p\.d\.f|mass function|probability distribution)"
@@ -52,7 +52,11 @@ _PLAIN = re.compile(
 )
 _REASON = _words(r"(since|because|due to|by (?!\(|eq|defin|the [\w -]*(lemma|rule))\w+|correlated)")
 _ZEROES = _words(
-    r"(vanishes|is zero|equals zero) (at|for|when)[ :,]*$|(sett?(ing)?|equating) .{0,60}to zero"
+    r"(vanishes|is zero|equals zero) (at|for|when)[ :,]*$|(sett?(ing)?|equating) .{0,60} (zero|@)"
+)
+_OPTIMISES = _words(
+    r"((min|max)imi[sz](ed|ers?|ing|es)|(min|max)imum|optim(um|al|i[sz]ing)|smallest|largest|best"
+    r"|oracle|stationary|first.order condition|MLE?s?\b|least.squares (estimat|solution))"
 )
 _CASE = _words(r"(for|if|iff|when(ever)?|unless|case)\b[^,]*$")
 _NUMBER = re.compile(r"\(((?:[A-Z]\.?)?\d[\w.]*)\)")
@@ -80,8 +84,8 @@ class Cue:
         It has no word or formula that we passed over, and that could be a condition.
     reasons, case
         It gives a reason in words; or it states the formula as one case, for that sentence alone.
-    zeroes
-        It gives the point at which the formula before it is zero.
+    zeroes, optimises
+        It gives the point at which the formula before it is zero; or is least or greatest.
     references
         The equations that it cites.
     """
@@ -98,6 +102,7 @@ class Cue:
     reasons: bool = False
     case: bool = False
     zeroes: bool = False
+    optimises: bool = False
     references: tuple[str, ...] = ()
 
 
@@ -106,6 +111,7 @@ def cue_of(lead: Sentence | None, tail: Sentence | None) -> Cue:
     both = f"{before} {after}"
     formulas = [formula for sentence in (lead, tail) if sentence for formula in sentence.formulas]
     opening = " ".join(after.lstrip(", ").split()[:4])
+    zeroed = before if _ZEROES.search(before) else ""
     return Cue(
         defines=bool(_DEFINES.search(before)),
         poses=bool(_POSES.search(before) or re.match(r"if and only|iff\b|only if", opening)),
@@ -117,7 +123,8 @@ def cue_of(lead: Sentence | None, tail: Sentence | None) -> Cue:
         universal=bool(_EVERY.search(both)),
         plain=bool(_PLAIN.fullmatch(both)) and all(map(is_declaration, formulas)),
         reasons=bool(_REASON.search(both)),
-        zeroes=bool(_ZEROES.search(before)),
+        zeroes=bool(zeroed),
+        optimises=bool(_OPTIMISES.search(before) or re.search("derivative|gradient", zeroed)),
         case=bool(_CASE.search(before)),
         references=tuple(_NUMBER.findall(both)),
     )

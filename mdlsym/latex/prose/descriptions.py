@@ -11,6 +11,7 @@ from mdlsym.latex.grammar import sets
 from mdlsym.latex.grammar.cursor import split, texts
 from mdlsym.latex.grammar.names import lone_name
 from mdlsym.latex.grammar.tokens import Token, tokenize
+from mdlsym.latex.prose import laws
 from mdlsym.latex.prose.sentences import SLOT, Sentence
 
 _ADJECTIVE = "|".join(pattern for pattern, word in PHRASES.items() if word not in ("", "function"))
@@ -42,14 +43,6 @@ _DRAWN = re.compile(
     r" ?(?:be|are|is)(?: (?:an?|i\.i\.d\.|iid|independent(?:ly)?|and|identically|distributed"
     r"|samples?|random|variables?|drawn|from|as|according to),?)+ (@\d+@)"
 )
-_STANDARD = re.compile(
-    r" ?(?:(?:is|are|be|an?|independent|i\.i\.d\.|iid) )+standard (?:normal|Gaussian)"
-    r"(?! (?:(?:random )?vec|density|distribution function|c\.?d\.?f|p\.?d\.?f))"
-)
-_GAUSSIAN = re.compile(
-    r" ?(?:is|are|be)\b[^@.]{0,40}\b(?:Gaussian|normal)\b[^@.]{0,40}?(?:zero.mean|mean (@\d+@))?"
-    r"[^@.]{0,40}\b(?:co)?variance(?: matrix)? (@\d+@)"
-)
 _SIZE = re.compile(r"\(?\s*(\w+)\s*\\times\s*(\w+)\s*\)?")
 _RUN = re.compile(r"@\d+@(?:(?:,| and|, and) @\d+@)*")
 _DOTTED = re.compile(r"(.+)_\{?[01]\}?\s*,.*\\[lc]?dots[a-z]?\s*,?\s*\1_.+")
@@ -57,10 +50,14 @@ _DEFINED_IN = re.compile(r"([^=]+?)(?::?=|\\triangleq).+(\\in\s*\\math[^=]+)", r
 _NOISE = re.compile(
     r"independent|uncorrelated|i\.?i\.?d|zero.mean|mean.zero|white|cent[e]?red", re.I
 )
+_DEPENDENT = re.compile(
+    r"(?<!not )\b(correlated|dependent|not independent|correlation( coefficient)? (@|between))"
+)
+_SIGNAL = re.compile(r"[^,]+(_\{[^{}]*\}|[(\[].*[)\]])")
 _DECLARES = re.compile(r"\\in\b|\\sim\b|[<>]|\\[lgn]eq?\b|\\succ")
 
 
-def declared(sentence: Sentence) -> list[Statement]:
+def declared(sentence: Sentence, *, is_complex: bool) -> list[Statement]:
     said = [
         statement
         for run in _RUN.finditer(sentence.text)
@@ -68,7 +65,43 @@ def declared(sentence: Sentence) -> list[Statement]:
         for statement in _about(sentence, sentence.formulas[int(slot)], *run.span())
         if not {"i", "j"}.intersection(statement.subjects) or statement.kind == "constraint"
     ]
+    said += (
+        statement
+        for name, words in _described(sentence)
+        if (law := laws.law(words, is_complex=is_complex))
+        for statement in _read(rf"{name} \sim {law}")
+    )
     return [statement for statement in said if statement not in _cases(said)]
+
+
+def stated_moments(sentence: Sentence, *, is_complex: bool) -> Iterator[str]:
+    """Yield equations for the means and variances that are given in words, without a law."""
+    for name, words in _described(sentence):
+        if not laws.law(words, is_complex=is_complex):
+            yield from laws.moments(words, name)
+
+
+def _described(sentence: Sentence) -> Iterator[tuple[str, laws.Description]]:
+    """Yield each name that stands alone or in a list, with the words that describe it."""
+    for run in _RUN.finditer(sentence.text):
+        before, after = sentence.text[: run.start()], sentence.text[run.end() :]
+        words = laws.description(sentence, before, after)
+        for slot in SLOT.findall(run[0]) if words.words else ():
+            formula = re.split(r"\\in\b", sentence.formulas[int(slot)])[0].strip()
+            member = re.sub(r"^\\\{(.+)\\\}(_.*)?$", r"\1", _as_member(formula))
+            names = [member] if _SIGNAL.fullmatch(member) else member.split(",")
+            if not re.search(r"[=<>+|]|\\sim|dots", member):
+                yield from ((name, words) for name in names if name.count("{") == name.count("}"))
+
+
+def _as_member(formula: str) -> str:
+    """Write a list such as x_1, ..., x_n as its general member."""
+    return f"{listed[1]}_i" if (listed := _DOTTED.fullmatch(formula.strip())) else formula
+
+
+def dependent(sentence: Sentence) -> tuple[str, ...]:
+    """Return the formulas of a sentence that says that some things depend on each other."""
+    return sentence.formulas if _DEPENDENT.search(sentence.text) else ()
 
 
 def is_declaration(formula: str) -> bool:
@@ -92,8 +125,8 @@ def regime(sentence: Sentence) -> tuple[list[Token], list[Token]] | None:
 
 
 def _about(sentence: Sentence, formula: str, start: int, end: int) -> Iterator[Statement]:
-    if listed := _DOTTED.fullmatch(formula.partition(r"\sim")[0].strip()):
-        formula = f"{listed[1]}_i" + "".join(formula.partition(r"\sim")[1:])
+    subject, *law = formula.partition(r"\sim")
+    formula = "".join([_as_member(subject), *law])
     if defined := _DEFINED_IN.fullmatch(formula):
         yield from filter(_is_declaration, _read(defined[1] + defined[2]))
     elif _DECLARES.search(formula):
@@ -131,14 +164,8 @@ def _descriptions(sentence: Sentence, before: str, after: str) -> Iterator[str]:
             yield rf"\in R^{{{sized[1]} \times {sized[2]}}}"
         elif member[1]:
             yield rf"\in {space}"
-    if _STANDARD.match(after):
-        yield r"\sim \mathcal{N}(0, 1)"
-    elif drawn := _DRAWN.match(after):
+    if drawn := _DRAWN.match(after):
         yield rf"\sim {formula(drawn[1])}"
-    elif (found := _GAUSSIAN.match(after)) and (found[1] or re.search("zero.mean", found[0])):
-        family = "CN" if "complex" in found[0] else "N"
-        mean = formula(found[1]) if found[1] else 0
-        yield rf"\sim \mathcal{{{family}}}({mean}, {formula(found[2])})"
 
 
 def _is_declaration(statement: Statement) -> bool:

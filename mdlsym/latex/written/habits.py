@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from mdlsym.latex.grammar.cursor import Cursor, has, split, texts
@@ -36,6 +36,8 @@ class Habits:
     bold_capitals: frozenset[str] = frozenset()
     words: frozenset[str] = frozenset()
     """Runs of italic capitals that are one name, such as SNR, and a Delta that is no increment."""
+    densities: Mapping[str, list[Token]] = field(default_factory=dict)
+    """The densities that have an equation, such as q(z | x), by their names."""
     iterates: frozenset[str] = frozenset()
     """The light letters whose superscript is an index or a label, and no power."""
 
@@ -113,6 +115,7 @@ def habits_of(formulas: Iterable[list[Token]]) -> Habits:
         names_pi,
         frozenset(capitals),
         words,
+        dict(filter(None, map(_density, reversed(formulas)))),
         frozenset(stem for tokens in formulas for stem in _iterates(tokens)),
     )
 
@@ -134,6 +137,17 @@ def _words(formulas: list[list[Token]]) -> Iterator[str]:
         if any(a == "Delta" and b in (*RELATION_SIGNS, "^", "") for a, b in pairs):
             yield "Delta"
     yield from (head for head in heads if set(head) - set("".join(runs - {head})))
+
+
+def _density(tokens: list[Token]) -> tuple[str, list[Token]] | None:
+    left, *rights = split([token for token in tokens if token.text != "&"], "=", ":=")
+    cursor = Cursor(left[texts(left[:1]) in (["log"], ["ln"]) :])
+    with suppress(Refusal):
+        name = read_name(cursor) if rights else None
+        is_called = cursor.text == "(" and cursor.closing() == len(cursor.tokens) - 1
+        if name and name.stem in ("p", "q") and is_called:
+            return name.full, cursor.tokens
+    return None
 
 
 def _iterates(tokens: list[Token]) -> Iterator[str]:

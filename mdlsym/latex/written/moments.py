@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from mdlsym.formula.tree import Node, Op
+from mdlsym.formula.tree import Node, Op, walk
 from mdlsym.latex.grammar.cursor import Term, built, has, multiplied, split, texts
 from mdlsym.latex.grammar.names import Name
 from mdlsym.latex.grammar.tokens import Token, spelled
@@ -43,7 +44,7 @@ def moment(parser: Lenient, name: Name) -> Term | None:
     op = "variance" if op == "covariance" and len(args) == 1 else op
     if len(args) != 1 + (op == "covariance"):
         return parser.raised(built(Node("apply", args, name.stem), name.at), name.upper)
-    weight = _density(parser, name.lower) if name.lower and op == "expectation" else None
+    weight = _density(parser, name.lower, args[0]) if name.lower and op == "expectation" else None
     node = (
         _averaged(weight, args[0]) if weight else Node(op, args, spelled(name.lower or []) or None)
     )
@@ -64,11 +65,15 @@ def _run(parser: Lenient, at: int) -> Term:
     return multiplied(factors, at)
 
 
-def _density(parser: Lenient, label: list[Token]) -> Node | None:
-    r"""Read a subscript such as ``q(z | x)`` or ``z \sim q(z)``."""
+def _density(parser: Lenient, label: list[Token], body: Node) -> Node | None:
+    r"""Read a subscript such as ``q(z | x)``, ``z \sim q(z)``, or a ``q`` that has an equation."""
     tokens = split(label, r"\sim")[-1]
+    known = parser.habits.densities.get(spelled(tokens))
+    tokens = [replace(token, at=label[0].at, end=0) for token in known] if known else tokens
     node = parser.tree(tokens) if tokens and tokens[-1].text == ")" else None
-    return node if node and node.op == "apply" and _variables(node) else None
+    if node is None or node.op != "apply" or not _variables(node):
+        return None
+    return node if not known or set(_variables(node)) <= set(walk(body)) else None
 
 
 def _variables(density: Node) -> tuple[Node, ...]:

@@ -117,7 +117,14 @@ class Lenient(Parser):
         return Term("apply", (self.factor(),), "*", at) if is_convolution else self.factor()
 
     def starts_factor(self) -> bool:
-        return super().starts_factor() or self.text in _OPERANDS or operators.is_prefix(self)
+        is_operand = self.text in _OPERANDS or operators.is_prefix(self)
+        return super().starts_factor() or is_operand or self.opens_bars()
+
+    def opens_bars(self) -> bool:
+        """Tell the third bar of |a||b|, within other bars that there are enough left to close."""
+        is_doubled = self.text == "|" == self.tokens[self.k - 1].text and not self.peek().side
+        is_spare = is_doubled and texts(self.tokens[self.k :]).count("|") >= len(self.bars) + 2
+        return is_spare and self.peek(1).kind == "letter"
 
     def primary(self) -> Term:
         return self.spanned(self.generic_primary)

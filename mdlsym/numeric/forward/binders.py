@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mdlsym.formula.tree import Node
-from mdlsym.numeric.forward import generic
+from mdlsym.numeric.forward import gaussians, generic, optima
 from mdlsym.numeric.forward.values import (
     Mismatch,
     NoValue,
@@ -26,7 +26,7 @@ from mdlsym.numeric.forward.values import (
     total,
     whole,
 )
-from mdlsym.theory.names import RUNNING
+from mdlsym.theory.names import RUNNING, free, free_set, is_name
 
 if TYPE_CHECKING:
     from mdlsym.numeric.forward.instance import Frame, Instance
@@ -101,6 +101,9 @@ def nodes(instance: Instance, variable: Node, frame: Frame) -> list[Value]:
 
 def _functional(instance: Instance, node: Node, frame: Frame) -> Value:
     """A range that is not spelled out is a fixed set of points, with weights of its own."""
+    if instance.setting.actual and node.name == r"\int":
+        with suppress(Unevaluable):
+            return _over_the_space(instance, node, frame)
     instance.opaque.add("functional")
     term, points = along(instance, node, frame), nodes(instance, node.args[1], frame)
     region = node.name.partition("@")[2].strip(" }") or node.name.partition(r"\int")[2]
@@ -111,6 +114,19 @@ def _functional(instance: Instance, node: Node, frame: Frame) -> Value:
     return total([product([weight, term(x)]) for weight, x in zip(weights, points, strict=True)])
 
 
+def _over_the_space(instance: Instance, node: Node, frame: Frame) -> Value:
+    body, variable = node.args[:2]
+    point = instance.value(variable, frame)
+    if shape(point)[1] > 1 or np.iscomplexobj(point):
+        raise Unevaluable("only an integral over a real vector is worked out")
+    factors = [along(instance, replace(node, args=(f, variable)), frame) for f in _factors(body)]
+    return gaussians.integral(along(instance, node, frame), factors, shape(point)[0], frame.depth)
+
+
+def _factors(node: Node) -> list[Node]:
+    return [f for arg in node.args for f in _factors(arg)] if node.op == "mul" else [node]
+
+
 def _integral(instance: Instance, node: Node, frame: Frame) -> Value:
     term = along(instance, node, frame)
     low, high = (instance.value(end, frame) for end in node.args[2:])
@@ -118,6 +134,8 @@ def _integral(instance: Instance, node: Node, frame: Frame) -> Value:
         raise Mismatch(shape(low), shape(high))
     if instance.setting.actual:
         if not is_scalar(instance.value(node.args[1], frame)):
+            if np.isneginf(low) and np.isposinf(high):
+                return _over_the_space(instance, node, frame)
             raise Unevaluable("an integral over a vector is not worked out")
         return quadrature(term, low, high, frame.depth)
     is_whole = np.all(np.isinf(low)) or (np.all(low == 0) and len(instance.model.intervals) < 2)
@@ -207,9 +225,23 @@ def slope(function: Function, point: Value, size: int, *, conjugated: bool = Fal
 
 def _derivative(instance: Instance, node: Node, frame: Frame) -> Value:
     instance.opaque.add("estimate")
+    if parameter := _reparametrised(instance, node):
+        body, defined = (Node("derivative", (part, parameter)) for part in node.args)
+        return product([instance.value(body, frame), 1 / instance.value(defined, frame)])
     point = solid(instance.value(node.args[1], frame), instance.size)
     function = along(instance, node, frame)
     return slope(function, point, instance.size, conjugated=node.value == "conj")
+
+
+def _reparametrised(instance: Instance, node: Node) -> Node | None:
+    """Return the scalar through which alone a derivative's variable reaches its body."""
+    model, (body, variable) = instance.model, node.args
+    rules = model.rules.get(variable.name, ()) if is_name(variable) else ()
+    reached = model.reach(free_set(body))
+    if not rules or variable.name in reached or model.kind(variable.name):
+        return None
+    found = {name for name in free(rules[0].right) if name.name in reached - {*model.indices}}
+    return found.pop() if len(found) == 1 and not model.kind(min(free_set(*found))) else None
 
 
 def _prime(instance: Instance, node: Node, frame: Frame) -> Value:
@@ -227,41 +259,14 @@ def _prime(instance: Instance, node: Node, frame: Frame) -> Value:
 
 
 def _optimum(instance: Instance, node: Node, frame: Frame) -> Value:
-    """Find a stationary point of the right kind by Newton's method."""
     if not instance.setting.actual:
-        return instance.unknown(node, frame)
+        is_point = node.op.startswith("arg")
+        size = shape(instance.value(node.args[1], frame)) if is_point else (1, 1)
+        return instance.unknown(node, frame, size)
     instance.opaque.add("estimate")
-    cost, sign = along(instance, node, frame), 1 if "min" in node.op else -1
-    point = instance.value(node.args[1], frame)
-    if np.iscomplexobj(point) or np.size(point) > 5 or shape(point)[1] > 1:
-        raise Unevaluable("this optimum is not worked out")
-
-    units = np.eye(np.size(point)).reshape(-1, *np.shape(point)) * _STEP / 10
-
-    def height(x: Value) -> float:
-        if not is_plain(value := cost(settled(x))):
-            raise Unevaluable("only a number has an optimum")
-        return float(sign * value.real)
-
-    for _ in range(12):
-        here, ups = height(point), [height(point + unit) for unit in units]
-        downs = [height(point - unit) for unit in units]
-        curvature = np.diag(np.add(ups, downs) - 2 * here)
-        for j, k in combinations(range(len(units)), 2):
-            mixed = height(point + units[j] + units[k]) - ups[j] - ups[k] + here
-            curvature[j, k] = curvature[k, j] = mixed
-        if not np.isfinite(curvature).all() or np.linalg.eigvalsh(curvature).min() <= 1e-14:
-            break
-        step = np.linalg.solve(curvature, np.subtract(ups, downs) / 2) * _STEP / 10
-        while (
-            not height(point - step.reshape(np.shape(point))) <= here + 1e-12
-            and abs(step).max() > 1e-9
-        ):
-            step /= 2
-        point = settled(point - step.reshape(np.shape(point)))
-        if np.abs(step).max() < 1e-7:
-            return point if node.op.startswith("arg") else cost(point)
-    raise NoValue("no optimum was found")
+    cost, start = along(instance, node, frame), instance.value(node.args[1], frame)
+    point = optima.located(cost, start, sign=1 if "min" in node.op else -1)
+    return point if node.op.startswith("arg") else cost(point)
 
 
 def _change(instance: Instance, node: Node, frame: Frame) -> Value:

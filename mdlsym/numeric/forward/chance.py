@@ -10,10 +10,11 @@ import numpy as np
 
 from mdlsym.budget import spend
 from mdlsym.catalogue import LAWS
-from mdlsym.catalogue.batches import Batch, Noise
+from mdlsym.catalogue.batches import Batch, Noise, adjoint, root
 from mdlsym.catalogue.values import Unknown
 from mdlsym.formula.tree import Node, walk
 from mdlsym.numeric.forward import generic
+from mdlsym.numeric.forward.matching import member_frame
 from mdlsym.numeric.forward.values import (
     Multiple,
     NoValue,
@@ -23,12 +24,15 @@ from mdlsym.numeric.forward.values import (
     conjugate,
     gap,
     is_plain,
+    is_scalar,
     is_zero,
     shape,
     solid,
+    square,
     transpose,
 )
-from mdlsym.theory.names import indices, light, names, stem
+from mdlsym.theory.names import arguments, indices, light, names, stem
+from mdlsym.theory.premises import Moment
 
 if TYPE_CHECKING:
     from mdlsym.numeric.forward.instance import Frame, Instance
@@ -46,7 +50,8 @@ class Trials:
     def __init__(self, seed: int, *, simulated: bool) -> None:
         self.seed, self.count = seed, MANY_TRIALS if simulated else FEW_TRIALS
         self.error = 0.0
-        self.basis = np.zeros((self.count // 2, 0))
+        half = self.count // 2
+        self.bases = {-1: np.zeros((half, 0)), 1: np.full((half, 1), half**-0.5)}
         self.drawn: dict[tuple[str, int, int, int], Batch] = {}
 
     def note(self, value: Value) -> None:
@@ -60,13 +65,22 @@ class Trials:
     def noise(self, key: str, size: tuple[int, int]) -> Noise:
         return _Whitened(self, key, size)
 
-    def whitened(self, fresh: Batch) -> Batch:
-        half, columns = fresh.shape
-        if self.basis.shape[1] + columns < half:
-            fresh = np.linalg.qr(fresh - self.basis @ (self.basis.T @ fresh))[0]
-            self.basis = np.hstack([self.basis, fresh])
+    def whitened(self, fresh: Batch, sign: int = -1) -> Batch:
+        """Return the draws for half of the trials, and then the same with this sign."""
+        (half, columns), basis = fresh.shape, self.bases[sign]
+        if basis.shape[1] + columns < half:
+            fresh = np.linalg.qr(fresh - basis @ (basis.T @ fresh))[0]
+            self.bases[sign] = np.hstack([basis, fresh])
             fresh = fresh * np.sqrt(half)
-        return np.concatenate([fresh, -fresh])
+        return np.concatenate([fresh, sign * fresh])
+
+    def skewed(self, key: str, rows: int, columns: int) -> Batch:
+        """Return white draws with a third moment. Their even part is orthogonal to all odd ones."""
+        odd = self.noise(key, (rows, columns)).normal(rows, columns)
+        if (tag := (key, 0, rows, columns)) not in self.drawn:
+            even = self.whitened(odd[: self.count // 2].reshape(-1, rows * columns) ** 2, 1)
+            self.drawn[tag] = 0.8 * odd + 0.6 * even.reshape(odd.shape)
+        return self.drawn[tag]
 
 
 class _Whitened(Noise):
@@ -104,12 +118,68 @@ def _drawn(instance: Instance, node: Node, frame: Frame, args: list[Value], key:
     if traits.law and (setting.simulated or traits.law.name in ("N", "CN")):
         return _from_law(instance, node, frame, key, args)
     size = instance.shape_of(node.name)
+    instance.opaque.add("moment")
+    if moments := _stated_moments(instance, node, frame):
+        return _with_moments(instance, node, key, args, moments)
     if setting.uncorrelated or setting.centred:
-        noise = instance.trials.noise(key, size)
-        spread = noise.circular(*size) if instance.is_complex(node.name) else noise.normal(*size)
+        spread = _white(instance, node, key, size)
         return 0.03 * spread + (0 if setting.centred else instance.generic(node.name, args))
     outcomes = 7 * generic.uniform(instance.seed, "outcome", instance.trials.count, 1, 1)
     return instance.generic(node.name, [*args, outcomes])
+
+
+def _stated_moments(instance: Instance, node: Node, frame: Frame) -> dict[Moment, Value]:
+    found = {}
+    for premise in instance.model.told.get(node.name, ()):
+        if premise.moment and (inner := member_frame(instance, premise, node, frame)):
+            instance.used.add(premise)
+            found[premise.moment] = instance.value(premise.right, inner)
+    return found
+
+
+def _with_moments(
+    instance: Instance, node: Node, key: str, args: list[Value], moments: dict[Moment, Value]
+) -> Value:
+    """Draw from a skewed law that has these moments, and is generic in all else."""
+    rows, columns = instance.shape_of(node.name)
+    rows = max(rows, *(shape(value)[0] for value in moments.values()))
+    is_free = "mean" not in moments and not instance.setting.centred
+    mean = solid(moments.get("mean", 0.2 * instance.generic(node.name, args) * is_free), 1)
+    mean = mean * np.ones((1, rows, columns))
+
+    def as_matrix(value: Value) -> Value:
+        return as_array(solid(Multiple(value) if is_scalar(value) else value, rows))
+
+    if "variance" in moments:
+        spread = as_matrix(moments["variance"])
+    elif "power" in moments:
+        spread = as_matrix(moments["power"]) - mean @ adjoint(mean) / columns
+    elif "energy" in moments:
+        spread = as_matrix((moments["energy"] - (np.abs(mean) ** 2).sum()) / mean.size)
+    else:
+        spread = as_matrix(0.01 + abs(generic.wave(instance.seed, f"{node.name}/spread", args)) / 9)
+    if shape(spread) != (rows, rows) or np.ndim(spread) > 3:
+        raise Unevaluable("the moments of a variable do not fit it")
+    return mean + root(_checked(spread)) @ _white(instance, node, key, (rows, columns))
+
+
+def _white(instance: Instance, node: Node, key: str, size: tuple[int, int]) -> Value:
+    """Draw noise of unit variance. It is Gaussian only where it must be conditioned on."""
+    trials, is_gaussian = instance.trials, instance.model.has("given")
+
+    def part(key: str) -> Value:
+        return trials.noise(key, size).normal(*size) if is_gaussian else trials.skewed(key, *size)
+
+    is_complex = instance.is_complex(node.name)
+    return (part(key) + 1j * part(f"{key}/i")) / 2**0.5 if is_complex else part(key)
+
+
+def _checked(spread: Value) -> Value:
+    if not np.isfinite(spread).all() or np.linalg.eigvalsh(spread).min() < -1e-12:
+        raise NoValue("a variance is negative")
+    if not np.allclose(spread, adjoint(spread)):
+        raise NoValue("a covariance is not symmetric")
+    return spread
 
 
 def _from_law(instance: Instance, node: Node, frame: Frame, key: str, args: list[Value]) -> Value:
@@ -127,18 +197,34 @@ def _from_law(instance: Instance, node: Node, frame: Frame, key: str, args: list
         first, spread, *others = parameters
         spread = Multiple(spread) if is_plain(spread) else spread
         parameters = [solid(first, size[0]), solid(spread, size[0]), *others]
+        if record.shape == "array" and np.ndim(parameters[1]) < 4:
+            _checked(square(parameters[1]))
         if shape(parameters[1]) != (size[0], size[0]) or shape(first) not in ((1, 1), size):
             raise Unevaluable("the parameters of a law do not fit its variable")
     if any(np.ndim(parameter) > 3 for parameter in parameters):
         raise Unevaluable("a law is not integrated over")
+    if record.shape == "scalar" and not all(is_scalar(p) and np.isrealobj(p) for p in parameters):
+        raise Unevaluable("the parameters of a law are no real numbers")
     try:
         return record.draw(instance.trials.noise(key, size), *map(as_array, parameters))
-    except (Unknown, ValueError, TypeError) as error:  # NumPy refuses a parameter
+    except (Unknown, ValueError) as error:  # NumPy refuses a parameter
         raise NoValue(str(error)) from None
 
 
 def _varies(value: Value) -> bool:
     return isinstance(value, np.ndarray) and value.ndim > 2 and value.shape[-3] > 1
+
+
+def probability(instance: Instance, node: Node, frame: Frame) -> Value:
+    event, *conditions = arguments(node)
+    hits = 1.0 * instance.value(event, frame)
+    if conditions or not _varies(hits) or not is_scalar(hits):
+        raise Unevaluable("this probability is not simulated")
+    if not 0.03 < hits.mean() < 0.97:
+        raise NoValue("an event is too rare or too sure to simulate")
+    instance.standard.add(node.name)
+    instance.trials.note(hits)
+    return hits.mean(-3, keepdims=True)
 
 
 def _moment(instance: Instance, node: Node, frame: Frame) -> Value:
@@ -167,7 +253,7 @@ def _averager(
     given = [instance.value(c, frame) for c in conditions if c.op in ("symbol", "apply")]
     if given and len(given) == len(conditions) and all(map(_varies, given)):
         return lambda value, is_spread=False: _regressed(value, given, is_spread=is_spread)
-    lawful = any(instance.model.traits_of(name).law for name in instance.model.random)
+    lawful = any(map(instance.model.law_of, instance.model.random))
     averaged = instance.model.random & instance.model.reach(names(*node.args))
     named = [name for name in averaged if stem(light(name)) in str(node.value or "")]
     if lawful and 0 < len(named) < len(averaged):

@@ -1,63 +1,84 @@
 """Move an instance onto the solutions of an equation that is not solved for any name."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from mdlsym.formula.tree import Node
-from mdlsym.numeric.forward import binders, values
+from mdlsym.numeric.forward import values
 from mdlsym.numeric.forward.instance import Instance
 from mdlsym.numeric.forward.values import NoValue, Unevaluable, Value
 from mdlsym.theory.names import arguments, free, free_set
-from mdlsym.theory.premises import Premise
+from mdlsym.theory.premises import Premise, solved
 
-_NEWTON_STEPS, _MOST_UNKNOWNS = 8, 3
+_NEWTON_STEPS, _MOST_UNKNOWNS, _MOST_ENTRIES = 10, 3, 25
+_NUDGE = 1e-6
 
 
 def solve(instance: Instance, equation: Premise) -> None:
-    """Give one name of the equation the value that satisfies it, another name at each seed."""
+    """Give one name of the equation the value that satisfies it, another name at each seed.
+
+    If the step is solved for one of the names, that is the one, and the search starts from the
+    value that the step claims. So it finds the root that is meant.
+    """
     model, sides = instance.model, (equation.left, equation.right)
     found = [name for side in sides for name in free(side)]
     inner = free_set(*(arg for name in found for arg in name.args))
     fixed = {*model.counts, *model.indices, *model.rules, *model.random}
     unknowns = [name for name in dict.fromkeys(found) if name.name not in fixed]
-    if len({name.name for name in found}) < 2 and not equation.is_assumed:
+    if len({name.name for name in found}) < 2 and not (equation.is_assumed or _is_array(instance)):
         raise Unevaluable("the equation would leave nothing free")
     unknowns.sort(key=lambda name: (name.name in inner, bool(arguments(name)), found.count(name)))
     if values.gap(*map(instance, sides)) < 1e-9:
         raise Unevaluable("the equation says nothing")
+    subject, claimed = solved(*model.formulas[:2])
+    starts = [(subject, claimed)] * (subject in unknowns and subject.name not in free_set(claimed))
     unknowns = unknowns[:_MOST_UNKNOWNS]
     turn = instance.seed % max(len(unknowns), 1)  # one name alone may find only special solutions
-    for unknown in (*unknowns[turn:], *unknowns[:turn]):
-        try:
-            with np.errstate(all="ignore"):
-                root = _root(instance, unknown, sides)
-        except (Unevaluable, NoValue, np.linalg.LinAlgError):
-            continue
-        if np.abs(root).max() < 1e-6 and len(unknowns) > 1:
-            continue
-        instance.root, instance.is_solved = instance.moved(unknown, instance.root, root), True
-        return
+    for unknown, start in (*starts, *((name, name) for name in unknowns[turn:] + unknowns[:turn])):
+        with suppress(Unevaluable, NoValue, np.linalg.LinAlgError), np.errstate(all="ignore"):
+            root = _root(instance, unknown, instance(start), sides)
+            if np.abs(root).max() > 1e-6 or len(unknowns) == 1:
+                instance.root = instance.moved(unknown, instance.root, root)
+                instance.is_solved = True
+                return
     raise NoValue("the equation could not be solved")
 
 
-def _root(instance: Instance, unknown: Node, sides: tuple[Node, Node]) -> Value:
-    point = instance(unknown)
-    if values.shape(point)[1] > 1 or np.size(point) > 5:
-        raise Unevaluable("a matrix is not solved for")
+def _is_array(instance: Instance) -> bool:
+    """An equation for one array, such as A A^T = I, leaves it much freedom."""
+    return any(map(instance.model.kind, free_set(*instance.model.formulas[2:])))
+
+
+def _root(instance: Instance, unknown: Node, start: Value, sides: tuple[Node, Node]) -> Value:
+    """Take Gauss–Newton steps in the real and imaginary parts of all entries."""
+    free_value = instance(unknown)
+    if values.shape(start) != values.shape(free_value) or np.size(start) > _MOST_ENTRIES:
+        raise Unevaluable("this name is not solved for")
+    point = values.solid(start, 1) + 0 * free_value
+    units = [*np.eye(np.size(point)).reshape(-1, *np.shape(point))]
+    units += [1j * unit for unit in units if np.iscomplexobj(point)]
 
     def both(x: Value) -> list[Value]:
-        frame = instance.moved(unknown, instance.root, x)
+        frame = instance.moved(unknown, instance.root, values.settled(x))
         return values.alike([instance.value(side, frame) for side in sides])
 
     def residual(x: Value) -> Value:
-        left, right = both(x)
-        return left - right
+        gap = np.ravel(np.subtract(*both(x)))
+        if not np.isfinite(gap).all():
+            raise NoValue("Newton's method left the domain")
+        return np.concatenate([gap.real, gap.imag])
 
-    for _ in range(_NEWTON_STEPS):
-        error = values.as_array(residual(point))
-        if error.size != np.size(point):
-            raise Unevaluable("the equation has another size than this name")
-        if values.gap(*both(point)) < 1e-12:
-            return point
-        slope = values.as_array(binders.slope(residual, point, instance.size))
-        point = values.settled(point - np.linalg.solve(slope, error.reshape(1, -1, 1)))
+    tolerance = 1e-9 if instance.model.has("derivative") else 1e-12
+    before = np.inf
+    for count in range(_NEWTON_STEPS):
+        error = residual(point)
+        if values.gap(*both(point)) < tolerance:
+            return values.settled(point)
+        if count > 3 and np.abs(error).max() > 0.7 * before:
+            break
+        before = np.abs(error).max()
+        slopes = np.transpose([residual(point + _NUDGE * unit) - error for unit in units]) / _NUDGE
+        step = np.linalg.lstsq(slopes, error, rcond=1e-5)[0]
+        point = point - sum(size * unit for size, unit in zip(step, units, strict=True))
     raise NoValue("Newton's method did not settle")

@@ -6,14 +6,14 @@ from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from mdlsym.budget import spend
 from mdlsym.formula.tree import Node
 from mdlsym.numeric.forward import binders, chance, generic, operations, standard
-from mdlsym.numeric.forward.matching import matched
+from mdlsym.numeric.forward.matching import matched, member_frame
 from mdlsym.numeric.forward.setting import COUNTING, SIZE_LETTERS, Setting
 from mdlsym.numeric.forward.values import (
     NoValue,
@@ -31,7 +31,7 @@ Key = str | tuple[str, tuple[complex, ...]]
 """A symbol, or a member of a family by its indices."""
 
 _SCALES = {"Gamma": ("gamma", "rate"), "Exp": ("exponential", "mean")}
-_DEEPEST_RULES = 24
+_DEEPEST_RULES, _OTHER_TRIALS = 24, 1000
 _STEPS_PER_NODE, _ENTRIES_PER_STEP = 16, 30
 
 
@@ -79,6 +79,7 @@ class Instance:
         self.is_solved = False
         self.amendments: dict[Premise, Node] = {}
         self.drawn: dict[Hashable, Value] = {}
+        self.trial_scales: dict[str, Value] = {}
         self.trials = chance.Trials(seed, simulated=setting.simulated)
         self.used: set[Premise] = set()
         self.opaque: set[str] = set()
@@ -121,10 +122,17 @@ class Instance:
         other.root, other.amendments = Frame(), {premise: right}
         return other
 
-    def __call__(self, node: Node) -> Value:
+    @cached_property
+    def rerun(self) -> Instance:
+        """The same point, with other trials."""
+        other = Instance(self.model, self.setting, self.seed)
+        other.trials = chance.Trials(self.seed + _OTHER_TRIALS, simulated=self.setting.simulated)
+        return other
+
+    def __call__(self, node: Node, frame: Frame | None = None) -> Value:
         with np.errstate(all="ignore"):
             try:
-                return self.value(node, self.root)
+                return self.value(node, frame or self.root)
             except (np.linalg.LinAlgError, ZeroDivisionError, OverflowError) as error:
                 raise NoValue(str(error)) from None
 
@@ -184,7 +192,33 @@ class Instance:
         args += [self.value(variable, frame) for variable in self.model.moving.get(name, ())]
         if name in self.model.random and all(map(is_plain, args)):
             return chance.draw(self, node, frame, args)
-        return self.generic(name, args)
+        return self.generic(name, args) * self._scale(node, frame)
+
+    def _scale(self, node: Node, frame: Frame) -> Value:
+        """Return the factor that gives a name the norm, trace or total that it is said to have."""
+        if node.name in self.trial_scales:
+            return self.trial_scales[node.name]
+        for premise in self.model.told.get(node.name, ()):
+            if not premise.moment and (inner := member_frame(self, premise, node, frame)):
+                if (tag := (premise, inner)) not in self.drawn:
+                    self.drawn[tag] = self._solved_scale(premise, node.name, inner)
+                self.used.add(premise)
+                return self.drawn[tag]
+        return 1
+
+    def _solved_scale(self, premise: Premise, name: str, frame: Frame) -> Value:
+        def at(scale: Value) -> Value:
+            self.trial_scales[name] = scale
+            try:
+                return settled(self._operation(premise.left, Frame(frame.values, frame.depth)))
+            finally:
+                del self.trial_scales[name]
+
+        wanted, once, twice = self.value(premise.right, frame), at(1.0), at(2.0)
+        if not all(map(is_plain, (wanted, once, twice))):
+            return 1
+        scale = np.real(wanted / once) ** (1 / np.log2(np.real(twice / once)))
+        return scale if np.isfinite(scale) and np.isclose(at(scale), wanted, 1e-12, 0) else 1
 
     def shape_of(self, name: str) -> tuple[int, int]:
         kind, sizes = self.model.kind(name), self.model.traits_of(name).sizes
@@ -223,6 +257,8 @@ class Instance:
         is_free = "skew" not in words and (
             self.setting.transposed_too or name not in self.model.flipped
         )
+        if name in self.model.covariances and not words - {"matrix", "symmetric", "hermitian"}:
+            words |= {"positive definite"}
         if self.setting.symmetric and size[0] == size[1] and is_free:
             words |= {"hermitian"}
         if self.setting.unitary and name in self.model.flipped and not words:

@@ -8,7 +8,7 @@ import numpy as np
 
 from mdlsym.formula.tree import Node
 from mdlsym.numeric.forward.values import Value, is_plain
-from mdlsym.theory.names import BINDING, RUNNING, flattened, indices, is_name
+from mdlsym.theory.names import BINDING, RUNNING, flattened, free_set, indices, is_name
 from mdlsym.theory.premises import Premise, constant
 
 if TYPE_CHECKING:
@@ -59,6 +59,15 @@ def matched(
     return {
         key: value for key, value in bound.items() if not _is_current(instance, key, value, frame)
     }
+
+
+def member_frame(instance: Instance, premise: Premise, node: Node, frame: Frame) -> Frame | None:
+    """Return the frame in which the name that a premise is about is this member of its family."""
+    assert premise.about
+    if not free_set(*premise.about.args) <= free_set(premise.left):  # a sum over the family
+        return frame
+    bound = matched(instance, Premise(premise.about, premise.right, "", 0, []), node, frame)
+    return None if bound is None else frame.binding(bound)
 
 
 def _is_first(bound: dict[Key, Value]) -> bool:

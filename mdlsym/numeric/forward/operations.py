@@ -113,6 +113,9 @@ def _catalogued(instance: Instance, node: Node, args: list[Value]) -> Value:
         op = "det" if min(shape(first)) > 1 else "norm"
     if op == "entry":
         return entry(first, args[1:])
+    if op == "column":
+        j = _cell(first, [args[1]] * 2)[1]
+        return as_array(first)[..., j : j + 1]
     is_entrywise = min(shape(first)) == 1 and op in FUNCTIONS
     if op in FUNCTIONS and (is_entrywise or op not in OPERATORS):
         if len(args) != FUNCTIONS[op].arity:

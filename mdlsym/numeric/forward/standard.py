@@ -12,7 +12,7 @@ from mdlsym.catalogue import FUNCTIONS, LAWS
 from mdlsym.formula import build, templates
 from mdlsym.formula.tree import Node
 from mdlsym.latex.grammar.vocabulary import LAWS as FAMILIES
-from mdlsym.numeric.forward import binders, generic
+from mdlsym.numeric.forward import binders, chance, generic
 from mdlsym.numeric.forward.values import (
     Mismatch,
     Multiple,
@@ -25,12 +25,22 @@ from mdlsym.numeric.forward.values import (
     total,
     transpose,
 )
-from mdlsym.theory.names import arguments, flattened, indices, is_density, is_name, light, stem
+from mdlsym.theory.names import (
+    GAUSSIANS,
+    arguments,
+    flattened,
+    indices,
+    is_chance,
+    is_density,
+    is_gaussian,
+    is_name,
+    light,
+    stem,
+)
 
 if TYPE_CHECKING:
     from mdlsym.numeric.forward.instance import Frame, Instance
 
-_GAUSSIANS = {"Ncal": 0.5, "N": 0.5, "Normal": 0.5, "CNcal": 1.0}
 _LETTERS = {
     (letter, record.arity): record.name
     for record in FUNCTIONS.values()
@@ -58,13 +68,8 @@ def meaning(node: Node) -> Node | None:
 
 def is_standard(node: Node) -> bool:
     return node.op == "apply" and bool(
-        meaning(node) or _is_gaussian(node) or named_law(node) or _is_divergence(node)
+        meaning(node) or is_gaussian(node) or named_law(node) or _is_divergence(node)
     )
-
-
-def is_chance(node: Node) -> bool:
-    """Tell the probability of an inequality."""
-    return is_density(node) and arguments(node)[0].op in ("lt", "le", "gt", "ge")
 
 
 def named_law(node: Node) -> Node | None:
@@ -79,7 +84,7 @@ def named_law(node: Node) -> Node | None:
 
 def _is_divergence(node: Node) -> bool:
     """Tell the divergence of one real Gaussian law from another."""
-    laws = (_GAUSSIANS.get(str(law.value)) == 0.5 and len(law.args) == 2 for law in node.args)
+    laws = (GAUSSIANS.get(str(law.value)) == 0.5 and len(law.args) == 2 for law in node.args)
     return node.name == "D_KL" and all(laws)
 
 
@@ -96,10 +101,6 @@ def _divergence(mean: Value, spread: Value, centre: Value, width: Value) -> Valu
     return (volumes[..., None, None] + transpose(offset) @ np.linalg.solve(theirs, offset)) / 2
 
 
-def _is_gaussian(node: Node) -> bool:
-    return node.name in _GAUSSIANS and len(arguments(node)) == 3
-
-
 def value(instance: Instance, node: Node, frame: Frame) -> Value | None:
     if instance.model.kind(node.name):
         return None
@@ -107,10 +108,10 @@ def value(instance: Instance, node: Node, frame: Frame) -> Value | None:
         if all(is_scalar(instance.value(arg, frame)) for arg in function.args):
             instance.standard.add(node.name)
             return instance.value(function, frame)
-    elif _is_gaussian(node):
+    elif is_gaussian(node):
         instance.standard.add(node.name)
         point, mean, spread = (instance.value(arg, frame) for arg in arguments(node))
-        return _gaussian(point, mean, spread, _GAUSSIANS[node.name])
+        return _gaussian(point, mean, spread, GAUSSIANS[node.name])
     elif _is_divergence(node):
         instance.standard |= {node.name, *(law.name for law in node.args)}
         mean, spread, centre, width = (
@@ -123,6 +124,8 @@ def value(instance: Instance, node: Node, frame: Frame) -> Value | None:
             law = replace(law, args=(*law.args[:-1], Node("div", (build.ONE, law.args[-1]))))
         formula = templates.density(law, arguments(node)[0])
         return instance.value(formula, frame) if formula else None
+    elif is_chance(node) and instance.setting.simulated:
+        return chance.probability(instance, node, frame)
     elif is_density(node):
         return _density(instance, node, frame)
     return None
