@@ -66,7 +66,7 @@ Op = Literal[
     "antiderivative", "limit", "derivative", "order", "little_o",
     "expectation", "variance", "covariance", "probability", "given", "pdf", "divergence",
     "fisher", "crb", "propto", "eq_const", "iff", "define", "follows", "law", "and", "or",
-    "atom", "functional", "prime", "at", "change", "truncated",  # only in written trees
+    "atom", "functional", "prime", "at", "change", "truncated", "profile",  # written trees only
 ]
 # fmt: on
 

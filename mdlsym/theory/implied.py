@@ -39,8 +39,7 @@ def parts_of_arrays(chain: Chain, premises: list[Premise], defined: set[str]) ->
         letter, _, script = name.partition("_")
         if "bold" not in letter and script in ("@", "@,@"):
             places = (i, j)[: script.count("@")]
-            arrays = (f"{letter}bold", f"{letter.capitalize()}bold")[len(places) - 1 :]
-            for array in [array for array in arrays if array in defined][:1]:
+            if (array := f"{letter.capitalize() if places[1:] else letter}bold") in defined:
                 entry = Node("entry", (Node("symbol", value=array), *places))
                 yield _reading(Node("apply", places, name), entry, "an entry")
         elif script == "@" and letter.islower() and letter.capitalize() in present:

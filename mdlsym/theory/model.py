@@ -102,6 +102,11 @@ class Model:
         """The vectors and matrices by their light names, for their entries to find them."""
         return {light(name): name for name in self.names if self.kind(name) and "@" not in name}
 
+    @cached_property
+    def holders(self) -> dict[str, str]:
+        """The arrays by the names of their entries."""
+        return {part.name: array.name for part in self.parts if (array := self.holder(part))}
+
     def holder(self, node: Node) -> Node | None:
         """Return the vector or matrix that a light letter with indices is an entry of."""
         if node.op != "apply" or not self.arrays:
@@ -129,6 +134,13 @@ class Model:
         declared += _symbols(self.ranges.get("", ()))
         found = dict.fromkeys([*self.dimensions, *_symbols([*ends, *counted]), *declared])
         return [name for name in found if name not in self.indices or name in self.dimensions]
+
+    @cached_property
+    def tallies(self) -> set[str]:
+        """The families of whole numbers, such as the n_i at which an inner sum ends."""
+        ends = (end for p in self.parts if p.op in ("sum", "product") for end in p.args[2:])
+        found = {part.name for end in ends for part in walk(end) if indices(part)}
+        return found - self.random
 
     @cached_property
     def ranges(self) -> dict[str, tuple[Node, ...]]:
@@ -195,11 +207,13 @@ class Model:
                     visit(premise.right, averaged)
             passes = bool(arguments(node)) and any(contains(p.right, *MOMENTS) for p in rules)
             for k, arg in enumerate(node.args):
-                is_passed = passes and k >= len(indices(node)) and bool(lawful(free_set(arg)))
-                visit(arg, min(averaged + (is_passed or is_average(node)), 2))
+                is_passed = passes and k >= len(indices(node))
+                if not is_passed or lawful(free_set(arg)):
+                    visit(arg, min(averaged + (is_passed or is_average(node)), 2))
 
         for formula in self.formulas:
-            visit(formula, 0)
+            is_law = formula.op == "profile" and formula.args[0] is not formula.args[1]
+            visit(formula.args[0] if is_law else formula, 0)
         drawn = lawful(inside) & inside
         parameters = names(*(law for name in drawn for law in self.law_of(name)))
         fixed = outside | parameters | {*self.counts, *self.indices}

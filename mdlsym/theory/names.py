@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from mdlsym.catalogue import LAWS
 from mdlsym.formula.tree import BINDERS, MOMENTS, Node, walk
+from mdlsym.latex.grammar.vocabulary import LAWS as FAMILIES
 
 NAMES = ("symbol", "apply")
 BINDING = BINDERS | {"functional"}
-UP_TO = ("change", "truncated")
-"""What a side is wrapped in, if it is compared only up to a constant or a remainder."""
+UP_TO = ("change", "truncated", "profile")
+"""What a side is wrapped in, if it is compared up to a constant or a remainder, or in law."""
 RUNNING = frozenset([*"ijklmnt", "ell"])
 """The letters that, as an index on the left of an equation, stand for any index."""
 GAUSSIANS = {"Ncal": 0.5, "N": 0.5, "Normal": 0.5, "CNcal": 1.0}
@@ -44,7 +46,17 @@ def is_chance(node: Node) -> bool:
 
 
 def is_average(node: Node) -> bool:
-    return node.op in MOMENTS or is_chance(node)
+    return node.op in (*MOMENTS, "profile") or is_chance(node)
+
+
+def law_called(node: Node) -> Node | None:
+    """Return the law that a call such as N(m, S) or chi^2_n names."""
+    if node.op == "pow" and str(node.args[0].value).startswith("chi_") and node.args[0].args:
+        return Node("law", node.args[0].args, "chi2")
+    word = stem(node.name).removesuffix("cal") if node.op == "apply" else ""
+    parameters, family = arguments(node), FAMILIES.get(word)
+    is_whole = family is not None and len(parameters) in LAWS[family].arities
+    return Node("law", parameters, family) if is_whole else None
 
 
 def is_gaussian(node: Node) -> bool:

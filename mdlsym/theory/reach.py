@@ -13,6 +13,7 @@ from mdlsym.theory.names import (
     indices,
     is_density,
     is_name,
+    law_called,
     size,
 )
 from mdlsym.theory.premises import Premise, constant
@@ -56,6 +57,8 @@ def primitives(node: Node, premises: Sequence[Premise]) -> set[str]:
     known: dict[Premise, set[str]] = {}
 
     def of(node: Node, unfolding: frozenset[Premise]) -> set[str]:
+        if node.op == "profile" and (law := law_called(node.args[0])):
+            return set[str]().union(*(of(arg, unfolding) for arg in law.args))
         rule = next((p for p in premises if p not in unfolding and may_apply(p, node)), None)
         is_opened = rule is None or is_name(node)
         found = set[str]().union(*(of(arg, unfolding) for arg in node.args if is_opened))

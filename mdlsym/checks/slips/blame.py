@@ -58,7 +58,8 @@ def blame(bench: Bench) -> Blame | None:
 def _is_slight(edit: Edit, tree: Node) -> bool:
     """Tell an edit that keeps every name, and so makes no special case of a definition."""
     old, new = edit.site.node, edit.new
-    is_term = edit.kind == "added" and (new.op == "add" or new == Node("div", (old, old)))
+    cancels = new.op == "div" and new.args[1] in (old, *old.args)
+    is_term = edit.kind == "added" and (new.op == "add" or cancels)
     is_rare = (
         is_term or edit.everywhere or edit.kind in ("transpose", "conjugate", "order", "dropped")
     )

@@ -8,7 +8,7 @@ from mdlsym.formula import build
 from mdlsym.formula.build import MINUS_ONE, ONE, TWO
 from mdlsym.formula.tree import MOMENTS, Node, operation, walk
 from mdlsym.numeric.forward.setting import COUNTING
-from mdlsym.theory.names import BINDING, UP_TO, arguments, indices, is_name
+from mdlsym.theory.names import BINDING, UP_TO, arguments, indices, is_density, is_name
 from mdlsym.theory.premises import constant
 
 Kind = Literal[
@@ -156,7 +156,9 @@ def _strong(site: Site) -> Iterator[Change]:
             if other not in (value, *[0] * bool(parent and is_negative(parent))) and (
                 other != 1 if is_exponent else other.denominator == 1
             ):
-                yield "power" if is_exponent else "number", build.number(other)
+                is_member = site.is_index and parent is not None and parent.op != "add"
+                kind: Kind = "index" if is_member else "power" if is_exponent else "number"
+                yield kind, build.number(other)
     if site.is_index:
         if node.op == "symbol":
             yield from _shifted(node, "index")
@@ -284,4 +286,7 @@ def _weak(site: Site, names: Sequence[Node], *, arrayed: bool) -> Iterator[Chang
 def candidates(*trees: Node, most: int = 14) -> list[Node]:
     """Return the names that a slip may have confused, as they are written."""
     found = {part: None for tree in trees for part in walk(tree) if is_name(part)}
+    for density in list(filter(is_density, found)):  # and the marginals, for Bayes' rule
+        marginals = ((*indices(density), variable) for variable in arguments(density))
+        found |= dict.fromkeys(replace(density, args=args) for args in marginals)
     return [replace(name, span=(0, 0)) for name in found if len(list(walk(name))) < 8][:most]

@@ -11,16 +11,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdlsym.checks.slips.edits import Edit, is_negative
+from mdlsym.checks.slips.edits import Edit, Site, is_negative
 from mdlsym.checks.steps import ways
 from mdlsym.checks.steps.bench import Bench, Way
 from mdlsym.formula.spelling import STEM
 from mdlsym.formula.tree import MOMENTS, Node, contains, walk
+from mdlsym.numeric.forward.standard import is_standard
 from mdlsym.numeric.forward.values import NoValue, Unevaluable, solid
 from mdlsym.theory.names import (
     BINDING,
     free_set,
     indices,
+    is_chance,
     is_density,
     is_name,
     light,
@@ -62,9 +64,13 @@ def is_worth_testing(trial: Trial, odd: set[str], *, is_inner: bool) -> bool:
     moments = (parent for parent, _ in edit.site.above if parent.op in MOMENTS)
     if any(moment.args[-1].op == "given" for moment in moments):
         return False  # too little of conditioning is modelled
-    old = edit.site.node
-    if way.setting.arrays == "scalar" and is_name(old) and trial.bench.model(way).kind(old.name):
+    old, model = edit.site.node, trial.bench.model(way)
+    if way.setting.arrays == "scalar" and is_name(old) and model.kind(old.name):
         return edit.kind == "symbol"  # an array's powers mean nothing
+    if way.setting.arrays == "scalar" and any(map(model.kind, names(edit.new) - names(old))):
+        return edit.kind == "symbol"
+    if _is_no_slip(trial):
+        return False
     if odd and not is_inner and not odd.isdisjoint(_left_over(trial)):
         return False  # it may generalise an earlier equation, and the edit cancel the new symbol
     if not edit.site.above and edit.kind in ("symbol", "dropped", "added"):
@@ -80,6 +86,28 @@ def is_worth_testing(trial: Trial, odd: set[str], *, is_inner: bool) -> bool:
         touched = (primitives(node, way.premises) for node in (edit.site.node, edit.new))
         return not odd.isdisjoint(set[str]().union(*touched)) and not _may_be_known(trial)
     return not _may_be_known(trial)
+
+
+def _is_no_slip(trial: Trial) -> bool:
+    """Tell an edit that no pen would make, or that only swaps things which are often alike."""
+    edit, site, old = trial.edit, trial.edit.site, trial.edit.site.node
+    if is_name(trial.other) and trial.other in set(walk(edit.new)) - set(walk(old)):
+        return True  # the answer is put in for a part of its formula
+    if any(parent.op in ("sum", "product") and k > 1 for parent, k in site.above):
+        return edit.kind in ("sign", "power", "function")
+    if edit.kind == "index" and edit.everywhere and edit.new.op == "number":
+        return True
+    if site.is_averaged and (
+        site.is_index or (edit.kind == "symbol" and old.value == edit.new.value)
+    ):
+        return "number" in {part.op for part in (*walk(old), *walk(edit.new))}  # they may be i.i.d.
+    if edit.kind == "added" and any(map(is_density, set(walk(edit.new)) - set(walk(old)))):
+        sides = (trial.side, trial.other)
+        return not all(any(is_density(p) and not is_chance(p) for p in walk(s)) for s in sides)
+    if trial.side.op == "profile":  # only a parameter, and not to a standard deviation
+        is_spread = len(site.above) == 2 and site.above[-1][1] == len(site.above[-1][0].args) - 1
+        return not trial.is_right or len(site.above) < 2 or (is_spread and edit.kind == "power")
+    return False
 
 
 def _left_over(trial: Trial) -> set[str]:
@@ -107,12 +135,22 @@ def _may_be_known(trial: Trial) -> bool:
     is_factor = is_name(old) and edit.kind != "symbol" and not site.is_term
     if is_varied and (edit.kind in ("one", "index") or is_factor):
         return edit.kind not in ("power", "function")
+    if _is_copy_by_argument(trial):
+        return True
     if edit.kind == "dropped":
         lost = [arg for arg in old.args if arg not in edit.new.args and arg is not edit.new]
         is_rich = any(size(arg) > 1 + 2 * is_negative(arg) for arg in lost)
         gone = names(old) - free_set(*trial.sides) - names(edit.new) - trial.bench.chain.strays
         return is_rich or not trial.is_right or bool(gone)
     return edit.kind != "order" and any(is_density(parent) for parent, _ in site.above)
+
+
+def _is_copy_by_argument(trial: Trial) -> bool:
+    """Tell a step that may state a symmetry of an unknown function, as K(-x) = K(x) does."""
+    given = {premise.head for premise in trial.bench.chain.premises}
+    calls = (parent for parent, k in trial.edit.site.above if k >= len(indices(parent)))
+    is_inside = any(is_name(c) and c.name not in given and not is_standard(c) for c in calls)
+    return is_inside and trial.edit.is_strong and is_copy(trial)
 
 
 def _is_generic(binder: Node, way: Way) -> bool:
@@ -132,6 +170,12 @@ def is_degenerate(trial: Trial) -> bool:
     bench, way, edit = trial.bench, trial.way, trial.edit
     is_end = any(parent.op in BINDING and k > 1 for parent, k in edit.site.above)
     if not (edit.site.is_index or is_end) and vanishes(bench, way, edit.new):
+        return True
+    above = edit.site.above
+    slopes = (k for k, (parent, _) in enumerate(above) if parent.op == "derivative")
+    if any(
+        vanishes(bench, way, Site(edit.site.node, above[k:]).with_node(edit.new)) for k in slopes
+    ):
         return True
     if way.implicit:
         return bench.compare(Way(way.premises, way.setting), *trial.sides) == "holds"
@@ -182,7 +226,7 @@ def _leaves(node: Node) -> list[str]:
     """List a tree's parts, but for their order and grouping and the names of indices."""
 
     def marks(part: Node) -> Iterator[str]:
-        if part.op not in ("add", "mul") and part.value != 1:
+        if part.op not in ("add", "mul", "conj", "adjoint") and part.value != 1:
             yield f"{part.op} {part.value}"
         if part.op != "atom":
             yield from (mark for arg in part.args[len(indices(part)) :] for mark in marks(arg))

@@ -1,5 +1,6 @@
 """Find the one small edit under which a failing step holds, and weigh it as evidence."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -79,7 +80,8 @@ def _is_vague_part(part: Node) -> bool:
         is_name(part) and len(part.name) > 11 and part.name.isalpha() and "bold" not in part.name
     )
     is_impulse = part.op == "apply" and part.name == "delta"
-    return is_phrase or is_impulse or (part.op == "atom" and "dots" in part.name)
+    is_command = part.op == "atom" and re.match(r"\\(?!begin|frac)[A-Za-z]|.*dots", part.name)
+    return is_phrase or is_impulse or bool(is_command)  # which may be an operator
 
 
 def _search(

@@ -208,8 +208,10 @@ class Bench:
 
     def varies(self, way: Way, side: Node) -> bool:
         """Tell whether a side has different values at different points."""
-        first, *others = (np.abs(values.solid(each(side), 1)).sum() for each in self.instances(way))
-        return not np.allclose(others, first, rtol=1e-6, atol=0)
+        with suppress(NoValue, Unevaluable):
+            sizes = [np.abs(values.solid(each(side), 1)).sum() for each in self.instances(way)]
+            return not np.allclose(sizes[1:], sizes[:1], rtol=1e-6, atol=0)
+        return True
 
     def first(self, way: Way) -> Instance | None:
         return next(self.instances(way), None)

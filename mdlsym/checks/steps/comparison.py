@@ -1,10 +1,10 @@
-"""What a sign compares: the sides, or only how they change, or the start of their series."""
+"""What a sign compares: the sides, how they change, the start of their series, or their laws."""
 
 from mdlsym.formula.tree import Node, walk
 from mdlsym.latex.grammar.cursor import texts
 from mdlsym.latex.grammar.tokens import spelled
 from mdlsym.theory.chains import Chain
-from mdlsym.theory.names import UP_TO, arguments, free_set, indices, is_name
+from mdlsym.theory.names import UP_TO, arguments, free_set, indices, is_name, law_called
 from mdlsym.theory.premises import constant
 
 _CONSTANTS = ("const", "constant", "cst", "C", "c")
@@ -13,6 +13,8 @@ _HIGHEST_POWER = 6
 
 def compared(chain: Chain, k: int, left: Node, right: Node) -> tuple[Node, Node]:
     """Return the two trees that must be equal."""
+    if chain.ops[k] == "follows" and (law := law_called(right)):
+        return Node("profile", (left, left), law.name), Node("profile", (right, left), law.name)
     if (expansion := _expansion(left, right)) and (
         expansion[1] < 0 or not _grows(chain, expansion[0])
     ):

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from mdlsym.budget import MILLION, within
 from mdlsym.checks import decide
-from mdlsym.checks.slips import densities, notation, suspicion
+from mdlsym.checks.slips import clashes, densities, strays, suspicion
 from mdlsym.checks.slips.blame import blame
 from mdlsym.checks.slips.suspicion import Place, Slip
 from mdlsym.checks.steps import orders, regimes, roles, strict, ways, wording
@@ -19,7 +19,7 @@ from mdlsym.formula.tree import Node, contains, walk
 from mdlsym.latex.grammar.tokens import spelled
 from mdlsym.numeric.forward.standard import is_standard
 from mdlsym.theory.chains import Chain, Regime
-from mdlsym.theory.names import free, free_set, is_chance, size
+from mdlsym.theory.names import free, free_set, is_chance, is_name, size
 from mdlsym.theory.premises import Premise
 from mdlsym.theory.verdicts import Judgement
 
@@ -30,7 +30,9 @@ HOLDS = ("proved", "supported")
 
 def judge_chain(chain: Chain) -> list[Judgement]:
     if not chain.signs:
-        return [Judgement(roles.without_relation(chain), chain.homes[0])]
+        verdict = roles.without_relation(chain)
+        found = strays.stray(chain, 0) if verdict.status == "undecided" else None
+        return [Judgement(found or verdict, chain.homes[0])]
     done: list[Judgement] = []
     for k in range(len(chain.signs)):
         step = _Step(replace(chain, role=chain.entries[chain.homes[k + 1]].role), k, done)
@@ -61,7 +63,7 @@ class _Step:
 
     def judge(self) -> Judgement:
         if verdict := roles.by_form(self.chain, self.k):
-            return self.as_stated(verdict)
+            return self.in_law() or self.as_stated(verdict)
         introduces = roles.introduces(self.chain, self.k)
         if introduces and not roles.may_follow(self.bench):
             return self.as_stated(wording.introduced(self.chain, self.k))
@@ -93,6 +95,21 @@ class _Step:
         return found or Judgement(
             rigorous or wording.failed(self.bench, self.chain, self.k), self.home
         )
+
+    def in_law(self) -> Judgement | None:
+        """Test a law that is given to something made of variables whose laws are known."""
+        is_stated = self.chain.role in ("skip", "definition", "assumption") or self.chain.cue.poses
+        is_made = not is_name(self.left) or any(p.left == self.left for p in self.chain.premises)
+        if self.bench.left.op != "profile" or is_stated or not is_made:
+            return None
+        own = self.left.name if is_name(self.left) else ""
+        traits = {n: replace(t, law=None) if n == own else t for n, t in self.chain.traits.items()}
+        self.chain = replace(self.chain, traits=traits)
+        self.bench = self.bench_for(self.left, self.right)
+        way = _briefly(partial(ways.holding, self.bench))
+        if way and not ways.is_weak(self.bench, way):
+            return Judgement(wording.held(self.bench, way), self.home)
+        return None if way else self.slip()
 
     def as_stated(self, verdict: Verdict) -> Judgement:
         """A definition is not tested, but may still be no density, or have shapes that clash."""
@@ -201,7 +218,8 @@ class _Step:
 
     def slip(self, *, may_define: bool = False, arrays_only: bool = False) -> Judgement | None:
         chain, k = self.chain, self.k
-        if self.op not in ("eq", "propto") and not (self.op == "approx" and self.is_closed):
+        is_exact = self.op in ("eq", "propto") or self.bench.left.op == "profile"
+        if not (is_exact or (self.op == "approx" and self.is_closed)):
             return None
         if not roles.may_be_flagged(chain, k):
             return None
@@ -213,7 +231,7 @@ class _Step:
         if not found:
             return (
                 None
-                if may_define or arrays_only
+                if may_define or arrays_only or self.op == "follows"
                 else _briefly(lambda: self.blame() or self.discrepancy())
             )
         slip = _briefly(partial(self.best, found[:4])) or found[0]
@@ -259,7 +277,7 @@ class _Step:
         if chain.ops[k : k + 2] != ["eq", "eq"] or not roles.may_be_flagged(chain, k):
             return None
         across = Bench(chain, self.left, chain.trees[k + 2])
-        way = ways.holding(across) if size(self.right) > 4 else None
+        way = ways.holding(across) if size(self.right) > 6 else None
         if not way or ways.is_weak(across, way) or not ways.is_comparable(self.bench, way):
             return None
         verdict = wording.outlying(self.bench, way)
@@ -268,7 +286,7 @@ class _Step:
     def by_notation(self) -> Judgement | None:
         if self.chain.cue.disowns or self.is_quiet:
             return None
-        for check in (densities.unnormalised, notation.clashing_shapes, notation.stray_index):
+        for check in (densities.unnormalised, clashes.clashing_shapes, strays.stray):
             if verdict := within(MILLION, partial(check, self.chain, self.k), count_calls=False):
                 return Judgement(verdict, self.home)
         return None

@@ -1,6 +1,7 @@
 """The phrases in which verdicts say what a step used, what was assumed, and where it fails."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from mdlsym.formula.tree import Node, walk
 from mdlsym.latex.written.printing import as_written, name_as_written
 from mdlsym.numeric.forward.instance import Instance
 from mdlsym.numeric.forward.setting import Setting
-from mdlsym.numeric.forward.values import Mismatch, is_plain, solid
+from mdlsym.numeric.forward.values import Mismatch, NoValue, Unevaluable, is_plain, solid
 from mdlsym.theory.names import free, free_set
 from mdlsym.theory.premises import Premise
 
@@ -100,6 +101,8 @@ def values(bench: Bench, instance: Instance) -> str:
     first, second = _number(left.flat[worst]), _number(right.flat[worst])
     if bench.left.op == "change":
         return f"the left side changes by {first} and the right side by {second}"
+    if bench.left.op == "profile":
+        return f"a moment or a quantile is {first} on the left and {second} under the law"
     part = "one entry of " * (left.size > 1) + "the series of " * (bench.left.op == "truncated")
     return f"{part}the left side is {first} and the right side is {second}"
 
@@ -114,9 +117,10 @@ def witness(bench: Bench, way: Way) -> str:
     if not names:
         return f"{values(bench, instance).capitalize()}."
     is_few = instance.printed <= {"estimate"} and len(names) < 7 and not any(n.args for n in names)
-    if is_few and all(is_plain(instance(name)) for name in names):
-        point = ", ".join(f"${as_written(name)} = {_number(instance(name))}$" for name in names)
-        return f"At {point}, {values(bench, instance)}."
+    with suppress(NoValue, Unevaluable):
+        if is_few and all(is_plain(instance(name)) for name in names):
+            point = ", ".join(f"${as_written(name)} = {_number(instance(name))}$" for name in names)
+            return f"At {point}, {values(bench, instance)}."
     return f"At a random point, {values(bench, instance)}."
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
+
 from mdlsym.checks.steps import ways, wording
 from mdlsym.checks.steps.bench import Bench, Way
 from mdlsym.checks.steps.comparison import uncompared
@@ -61,7 +63,9 @@ def names_a_law(chain: Chain, k: int) -> bool:
     """Tell a law after a tilde from an asymptotic equivalent."""
     right = chain.sides[k + 1]
     is_unknown = is_name(right.tree) or right.tree.op == "atom"
-    return laws.has_name(right.tokens) or (is_unknown and _is_a_variable(chain.sides[k]))
+    is_call = right.tree.op == "apply" and len(right.tree.args) > 1
+    is_named = laws.has_name(right.tokens) or is_call
+    return is_named or (is_unknown and _is_a_variable(chain.sides[k]))
 
 
 def _is_a_variable(side: Side) -> bool:
@@ -159,6 +163,8 @@ def doubt(
             return "Its letters are read as constants; the text may have other meanings.", False
         if all(side.tree.op == "number" for side in sides):
             return "Two numbers are set equal, which may be in other units.", False
+        if _is_rounded(*(side.tree for side in sides), bench):
+            return "It may be rounded to the digits before its power of ten.", False
         calls = (
             part for side in sides for part in walk(side.tree) if part.op in ("sin", "cos", "tan")
         )
@@ -186,6 +192,14 @@ def doubt(
     ):
         return "It rests on an equation in the text, which may not hold here.", True
     return None
+
+
+def _is_rounded(left: Node, right: Node, bench: Bench) -> bool:
+    """Tell a result such as 16e9 that is within one unit of its last digit."""
+    instance, (*digits, power) = bench.first(Way()), right.args if right.op == "mul" else (right,)
+    if instance is None or len(digits) != 1 or power.op != "pow" or power.args[0].value != 10:
+        return False
+    return bool(np.all(np.abs(instance(left) - instance(right)) < instance(power)))
 
 
 def _looks_posed(bench: Bench) -> bool:
@@ -237,6 +251,8 @@ def is_worked_out(bench: Bench, way: Way, k: int) -> bool:
         return False
     left, right = (found - instance.standard for found in bench.primitives(way))
     if not left | right:
+        if any(premise.left == bench.left and not premise.brings for premise in instance.used):
+            return False  # a second number for one name belongs to another case
         is_worked = any(premise.right.args or premise.brings for premise in instance.used)
         numbers = (premise for premise in instance.used if not premise.brings)
         return is_worked and all(chain.place - premise.place < 6 for premise in numbers)

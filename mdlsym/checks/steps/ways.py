@@ -15,6 +15,7 @@ from mdlsym.theory.names import is_chance, is_density, is_gaussian, names
 from mdlsym.theory.reach import may_apply, primitives
 
 _MOST_WAYS, _NEAR, _MOST_SIZINGS = 10, 3, 16
+_ON_ARRAYS = ("transpose", "adjoint", "trace", "det", "norm", "kron", "vec", "diag", "entry")
 _SCALED = ("Gamma", "Exp")
 
 
@@ -86,7 +87,7 @@ def worked_out(bench: Bench, way: Way) -> Iterator[Way]:
     if is_lawful and not way.implicit and distance(bench, way) <= 1:
         yield way.where(simulated=True)
         laws = (model.traits_of(name).law for name in sorted(model.random))
-        if any(law and law.name in _SCALED for law in laws):
+        if bench.left.value in _SCALED or any(law and law.name in _SCALED for law in laws):
             yield way.where(simulated=True, inverted_scale=True)
 
 
@@ -133,7 +134,19 @@ def is_weak(bench: Bench, way: Way) -> bool:
     if setting.arrays == "square" and len(bench.model(way).dimensions) > 1 and way.premises:
         return True
     is_unfounded = (setting.uncorrelated or setting.centred) and not bench.chain.speaks_of_noise
-    return setting.arrays in ("scalar", "unit") or is_excused(way) or is_unfounded
+    is_flattened = setting.arrays in ("scalar", "unit") and _shows_arrays(bench, way)
+    return is_flattened or is_excused(way) or is_unfounded
+
+
+def _shows_arrays(bench: Bench, way: Way) -> bool:
+    """Tell whether some name is an array for a better reason than a guess that does not fit."""
+    model = bench.model(way)
+    operands = (part.args[0] for part in model.parts if part.op in _ON_ARRAYS and part.args)
+    is_guessed = not any(font_kind(name) or model.traits_of(name).kind for name in model.names)
+    if way.setting.arrays == "unit" or not is_guessed or model.has("identity"):
+        return True
+    clashes = bench.outcome(way.where(arrays="square")) in ("mismatch", "void")
+    return not clashes or any(operand.op != "block" and names(operand) for operand in operands)
 
 
 def is_excused(way: Way) -> bool:
@@ -193,6 +206,7 @@ def apart(bench: Bench, way: Way) -> set[str]:
         right &= left if sides[0].op == "derivative" else right  # a slope loses constants
     model = bench.model(way)
     usual = {part.name for part in model.parts if is_standard(part)} | {"Ncal"}
+    left, right = ({model.holders.get(name, name) for name in side} for side in (left, right))
     odd = (left ^ right) - {*usual, *model.indices, *model.counts}
     odd -= SIZE_LETTERS if way.setting.arrays == "square" else set()
     if odd and model.is_averaged:

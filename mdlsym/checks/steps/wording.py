@@ -195,7 +195,7 @@ def failed(bench: Bench, chain: Chain, k: int) -> Verdict:
     sides = chain.sides[k : k + 2]
     atoms = sum(p.span[1] - p.span[0] for side in sides for p in walk(side.tree) if p.op == "atom")
     if 3 * atoms > sum(side.tokens[-1].end - side.tokens[0].at for side in sides):
-        return unread(next(side.fault for side in sides if side.fault))
+        return unread(next((side.fault for side in sides if side.fault), "its dots are not read"))
     named = tuple(map(name_as_written, _missing(bench)))
     advice = "Declare its symbols, or name its premises with `from:`."
     if named:

@@ -332,7 +332,7 @@ def _without_annotations(tokens: list[Token]) -> list[Token]:
                 tokens[k : end(middle)] = [Token(":=", "mark", tokens[k].at)]
             elif spelled(below) == "=" and above in ("+", "c", "+c", "+C"):
                 tokens[k : end(middle)] = [Token("=", "mark", tokens[k].at, "+")]
-            elif spelled(below) in ("lim", *OPTIMA):
+            elif spelled(below) in ("lim", *OPTIMA, *("sum", "prod") * ("under" in tokens[k].text)):
                 sign = [token for token in below if token.text not in "{}"]
                 tokens[k : end(middle)] = [*sign, Token("_", "mark", 0), *tokens[k + 1 : middle]]
             elif re.fullmatch(r"\(.*\)|ref|iid|i\.i\.d\.|ind\.?", above) or spelled(below) in (

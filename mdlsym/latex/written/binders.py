@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mdlsym.formula import build
@@ -33,6 +34,9 @@ def repeated(parser: Lenient) -> Term:
     node = parser.node(inner.term())
     parser.k = inner.k
     variables = [parser.tree(part) for part in letters] or _counted(node)
+    if len(variables) == 1 and (members := _members((lower or [])[len(head) :])):
+        terms = (_with(node, variables[0], parser.tree(member)) for member in members)
+        return built(Node("add" if sign.text == r"\sum" else "mul", tuple(terms)), sign.at)
     where = verbatim([*(lower or [])[len(head) :], *(upper or [])])
     if letters and lower and texts(lower[len(head) :])[:1] in _CONDITIONS and len(letters) == 1:
         neutral = build.ZERO if sign.text == r"\sum" else build.ONE
@@ -40,6 +44,20 @@ def repeated(parser: Lenient) -> Term:
     for variable in reversed(variables):
         node = Node("functional", (node, variable), f"{sign.text}_{{@ {where}}}".replace(" }", "}"))
     return built(node, sign.at)
+
+
+def _members(condition: list[Token]) -> list[list[Token]]:
+    """Return the members of a set that is listed in full."""
+    marks = texts(condition)
+    if marks[:2] != [r"\in", r"\{"] or marks[-1] != r"\}" or {r"\ldots", r"\row"} & {*marks}:
+        return []
+    members = split(condition[2:-1], ",")
+    return members if len(members) > 1 and all(members) else []
+
+
+def _with(node: Node, variable: Node, value: Node) -> Node:
+    args = tuple(_with(arg, variable, value) for arg in node.args)
+    return value if node == variable else replace(node, args=args)
 
 
 def _counted(body: Node) -> list[Node]:

@@ -99,7 +99,7 @@ def read_clauses(tokens: list[Token], habits: Habits) -> list[Clause]:
         else token
         for token, after in pairwise([*tokens, Token("=", "mark", 0)])
     ]
-    tokens = without_dots(_with_phrases_whole(tokens))
+    tokens = without_dots(_with_phrases_whole(_with_arrows_as_words(tokens)))
     clauses: list[Clause] = []
     for number, part in enumerate(map(_unbraced, split(tokens, *_CONNECTIVES))):
         is_remark = False
@@ -122,6 +122,14 @@ def read_clauses(tokens: list[Token], habits: Habits) -> list[Clause]:
     if stated and not clauses[0].signs and has(tokens, ":"):  # each is a hypothesis, by its name
         return [replace(clause, is_remark=True) for clause in stated]
     return clauses
+
+
+def _with_arrows_as_words(tokens: list[Token]) -> list[Token]:
+    """An arrow between two equations draws one from the other."""
+    if not all(has(part, "=") for part in split(tokens, r"\to")):
+        return tokens
+    arrows = {k for k, token in outermost(tokens) if token.text == r"\to"}
+    return [replace(t, text=r"\implies") if k in arrows else t for k, t in enumerate(tokens)]
 
 
 def _with_tail(clause: Clause, tail: list[Token], habits: Habits, formula: list[Token]) -> Clause:

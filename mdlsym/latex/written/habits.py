@@ -13,7 +13,7 @@ from mdlsym.latex.grammar.tokens import TIGHT, Refusal, Token
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
 
 _COMMAND = re.compile(
-    r"\\(?!infty|[lcvd]dots|sum|prod|i+nt|nabla|partial|cdot|times|quad|in$|to$)[a-zA-Z]{2,}"
+    r"\\(?!infty|[lcvd]dots|sum|prod|i+nt|nabla|partial|cdot|times|quad|(in|to|mid)$)[a-zA-Z]{2,}"
 )
 _UPPER_INDEX = re.compile(r"([ijklmntA-GI-SU-Z]|ell)( [+-] \d)?|[01]")
 _OF_MATRICES = re.compile(r"\^\{?(T|H|\\top|\\dagger)|[A-Z]\)?\^\{-1\}|det|tr|matrix")

@@ -64,7 +64,7 @@ class _Written(Printer):
             case "at":
                 body, variable, point = map(self.text, args)
                 return rf"\left. {body} \right|_{{{variable}={point}}}", POWER
-            case "change" | "truncated":
+            case "change" | "truncated" | "profile":
                 return self.show(args[0])
             case "identity" | "ones" if not args:
                 return "I" if node.op == "identity" else r"\mathbf{1}", ATOM

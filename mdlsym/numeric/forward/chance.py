@@ -56,7 +56,7 @@ class Trials:
 
     def note(self, value: Value) -> None:
         """Keep the largest relative standard error of the means that are taken."""
-        if _varies(value):
+        if varies(value):
             error = value.std(-3).sum() / np.abs(value).mean(-3).sum() / np.sqrt(self.count / 2)
             self.error = max(self.error, float(error))
             if not error < _NOISIEST:
@@ -116,7 +116,10 @@ def _drawn(instance: Instance, node: Node, frame: Frame, args: list[Value], key:
     setting = instance.setting
     traits = instance.model.traits_of(node.name)
     if traits.law and (setting.simulated or traits.law.name in ("N", "CN")):
-        return _from_law(instance, node, frame, key, args)
+        places = zip(traits.indices, args, strict=False)
+        frame = frame.binding({i.name: value for i, value in places if i.op == "symbol"})
+        with instance.unfolded(traits.law, frame):
+            return from_law(instance, traits.law, frame, key, instance.shape_of(node.name))
     size = instance.shape_of(node.name)
     instance.opaque.add("moment")
     if moments := _stated_moments(instance, node, frame):
@@ -132,8 +135,8 @@ def _stated_moments(instance: Instance, node: Node, frame: Frame) -> dict[Moment
     found = {}
     for premise in instance.model.told.get(node.name, ()):
         if premise.moment and (inner := member_frame(instance, premise, node, frame)):
-            instance.used.add(premise)
-            found[premise.moment] = instance.value(premise.right, inner)
+            with instance.unfolded(premise, inner):
+                found[premise.moment] = instance.value(premise.right, inner)
     return found
 
 
@@ -182,13 +185,8 @@ def _checked(spread: Value) -> Value:
     return spread
 
 
-def _from_law(instance: Instance, node: Node, frame: Frame, key: str, args: list[Value]) -> Value:
-    traits = instance.model.traits_of(node.name)
-    assert traits.law
-    places = zip(traits.indices, args, strict=False)
-    frame = frame.binding({index.name: value for index, value in places if index.op == "symbol"})
-    parameters = [instance.value(parameter, frame) for parameter in traits.law.args]
-    record, size = LAWS[traits.law.name], instance.shape_of(node.name)
+def from_law(instance: Instance, law: Node, frame: Frame, key: str, size: tuple[int, int]) -> Value:
+    record, parameters = LAWS[law.name], [instance.value(arg, frame) for arg in law.args]
     if instance.inverts_scale(record.name):
         parameters[-1] = 1 / parameters[-1]
     if record.shape != "scalar":
@@ -211,14 +209,14 @@ def _from_law(instance: Instance, node: Node, frame: Frame, key: str, args: list
         raise NoValue(str(error)) from None
 
 
-def _varies(value: Value) -> bool:
+def varies(value: Value) -> bool:
     return isinstance(value, np.ndarray) and value.ndim > 2 and value.shape[-3] > 1
 
 
 def probability(instance: Instance, node: Node, frame: Frame) -> Value:
     event, *conditions = arguments(node)
     hits = 1.0 * instance.value(event, frame)
-    if conditions or not _varies(hits) or not is_scalar(hits):
+    if conditions or not varies(hits) or not is_scalar(hits):
         raise Unevaluable("this probability is not simulated")
     if not 0.03 < hits.mean() < 0.97:
         raise NoValue("an event is too rare or too sure to simulate")
@@ -230,7 +228,7 @@ def probability(instance: Instance, node: Node, frame: Frame) -> Value:
 def _moment(instance: Instance, node: Node, frame: Frame) -> Value:
     conditions = node.args[-1].args[1:] if node.args[-1].op == "given" else ()
     found = [solid(instance.value(arg, frame), instance.size) for arg in node.args]
-    if not any(map(_varies, found)) and not is_zero(found[0]) and names(*node.args):
+    if not any(map(varies, found)) and not is_zero(found[0]) and names(*node.args):
         if not instance.model.reach(names(*node.args)) & instance.model.random:
             size = shape(found[0]) if node.op == "expectation" else (shape(found[0])[0],) * 2
             return instance.unknown(node, frame, size)
@@ -251,7 +249,7 @@ def _averager(
 ) -> Callable[..., Value]:
     """Condition by regression where all is Gaussian; else weigh the trials in a way of its own."""
     given = [instance.value(c, frame) for c in conditions if c.op in ("symbol", "apply")]
-    if given and len(given) == len(conditions) and all(map(_varies, given)):
+    if given and len(given) == len(conditions) and all(map(varies, given)):
         return lambda value, is_spread=False: _regressed(value, given, is_spread=is_spread)
     lawful = any(map(instance.model.law_of, instance.model.random))
     averaged = instance.model.random & instance.model.reach(names(*node.args))
@@ -272,13 +270,13 @@ def _averager(
         weights = generic.uniform(instance.seed, label, *weights.shape) ** 4
 
     def mean(value: Value, is_spread: bool = False) -> Value:
-        return (value * weights).sum(-3, keepdims=True) / weights.sum() if _varies(value) else value
+        return (value * weights).sum(-3, keepdims=True) / weights.sum() if varies(value) else value
 
     return mean
 
 
 def _regressed(value: Value, given: list[Value], *, is_spread: bool) -> Value:
-    if not _varies(value):
+    if not varies(value):
         return value
     if is_spread:  # of jointly Gaussian variables, it is the same whatever is given
         return value.mean(-3, keepdims=True)

@@ -12,7 +12,7 @@ import numpy as np
 
 from mdlsym.budget import spend
 from mdlsym.formula.tree import Node
-from mdlsym.numeric.forward import binders, chance, generic, operations, standard
+from mdlsym.numeric.forward import binders, chance, generic, operations, profiles, standard
 from mdlsym.numeric.forward.matching import matched, member_frame
 from mdlsym.numeric.forward.setting import COUNTING, SIZE_LETTERS, Setting
 from mdlsym.numeric.forward.values import (
@@ -85,7 +85,7 @@ class Instance:
         self.opaque: set[str] = set()
         self.printed: frozenset[str] = frozenset()
         self.standard: set[str] = set()
-        self.unfolding: list[tuple[Premise, Frame]] = []
+        self.unfolding: list[tuple[Premise | Node, Frame]] = []
         self.is_scalar = setting.arrays in ("scalar", "unit")
         self.wholes = self._whole_numbers()
         first = (*model.dimensions, *model.counts, "")[0]
@@ -150,7 +150,7 @@ class Instance:
         return value
 
     def _operation(self, node: Node, frame: Frame) -> Value:
-        for rules in (binders.RULES, chance.RULES):
+        for rules in (binders.RULES, chance.RULES, {"profile": profiles.profile}):
             if node.op in rules:
                 return rules[node.op](self, node, frame)
         if node.op == "atom" or not operations.knows(node):
@@ -181,6 +181,9 @@ class Instance:
             return self.value(members[int(abs(np.sum(place)) * 1e6) % len(members)], frame)
         if node.op == "symbol" and name in self.wholes:
             return np.float64(self.wholes[name])
+        if name in self.model.tallies:
+            place = generic.wave(self.seed, name, [self.value(arg, frame) for arg in node.args])
+            return np.rint(3 + 1.4 * place)
         if array := self.model.holder(node) if not self.is_scalar else None:
             places = [self.value(index, frame) for index in node.args]
             return operations.entry(self.value(array, frame), places)
@@ -201,7 +204,8 @@ class Instance:
         for premise in self.model.told.get(node.name, ()):
             if not premise.moment and (inner := member_frame(self, premise, node, frame)):
                 if (tag := (premise, inner)) not in self.drawn:
-                    self.drawn[tag] = self._solved_scale(premise, node.name, inner)
+                    with self.unfolded(premise, inner):
+                        self.drawn[tag] = self._solved_scale(premise, node.name, inner)
                 self.used.add(premise)
                 return self.drawn[tag]
         return 1
@@ -277,16 +281,18 @@ class Instance:
         for premise in self.model.rules.get(key, ()):
             if (bound := matched(self, premise, node, frame)) is not None:
                 inner = frame.binding(bound) if bound else frame
-                with self._unfolded(premise, inner):
+                with self.unfolded(premise, inner):
                     return self.value(self.amendments.get(premise, premise.right), inner)
         return None
 
     @contextmanager
-    def _unfolded(self, premise: Premise, frame: Frame) -> Iterator[None]:
+    def unfolded(self, premise: Premise | Node, frame: Frame) -> Iterator[None]:
+        """Note that a premise, or a law, is being put in."""
         if (premise, frame) in self.unfolding or len(self.unfolding) > _DEEPEST_RULES:
             raise Unevaluable("the premises go round in a circle")
         self.unfolding.append((premise, frame))
-        self.used.add(premise)
+        if isinstance(premise, Premise):
+            self.used.add(premise)
         try:
             yield
         finally:
