@@ -123,7 +123,7 @@ class Premise:
 
     @cached_property
     def moment(self) -> Moment | None:
-        return self.about and _moment(self.left, self.about)
+        return _moment(self.left, self.about) if self.about else None
 
     @cached_property
     def brings(self) -> frozenset[str]:

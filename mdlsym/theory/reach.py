@@ -1,7 +1,8 @@
 """What a side comes down to once premises are put in, as far as its names can tell."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from fractions import Fraction
+from functools import cache, lru_cache
 
 from mdlsym.formula.tree import Node
 from mdlsym.theory.names import (
@@ -17,6 +18,8 @@ from mdlsym.theory.names import (
     size,
 )
 from mdlsym.theory.premises import Premise, constant
+
+_NONE = frozenset[str]()
 
 
 def shifted(index: Node) -> tuple[Node | None, Fraction]:
@@ -52,24 +55,39 @@ def may_apply(premise: Premise, node: Node) -> bool:
     return True
 
 
-def primitives(node: Node, premises: Sequence[Premise]) -> set[str]:
+def primitives(node: Node, premises: tuple[Premise, ...]) -> frozenset[str]:
     """Return the names that a side comes down to, once these premises are put in."""
-    known: dict[Premise, set[str]] = {}
+    return _unfolder(premises)(node, frozenset())
 
-    def of(node: Node, unfolding: frozenset[Premise]) -> set[str]:
+
+@lru_cache(512)
+def _unfolder(
+    premises: tuple[Premise, ...],
+) -> Callable[[Node, frozenset[Premise]], frozenset[str]]:
+    """Remember each part, as the edits of a side share nearly all of theirs."""
+    rules: dict[object, list[Premise]] = {}
+    scales: dict[str, frozenset[str]] = {}
+    known: dict[Premise, frozenset[str]] = {}
+    for premise in premises:
+        rules.setdefault(premise.left.value or premise.left.op, []).append(premise)
+        if premise.about and not premise.moment:
+            scales[premise.about.name] = premise.brings - RUNNING
+
+    @cache
+    def of(node: Node, unfolding: frozenset[Premise]) -> frozenset[str]:
         if node.op == "profile" and (law := law_called(node.args[0])):
-            return set[str]().union(*(of(arg, unfolding) for arg in law.args))
-        rule = next((p for p in premises if p not in unfolding and may_apply(p, node)), None)
+            return _NONE.union(*(of(arg, unfolding) for arg in law.args))
+        fitting = (p for p in rules.get(node.value or node.op, ()) if p not in unfolding)
+        rule = next((premise for premise in fitting if may_apply(premise, node)), None)
         is_opened = rule is None or is_name(node)
-        found = set[str]().union(*(of(arg, unfolding) for arg in node.args if is_opened))
+        found = _NONE.union(*(of(arg, unfolding) for arg in node.args if is_opened))
         if rule:
             if rule not in known:
                 known[rule] = of(rule.right, unfolding | {rule})
             own = (*indices(rule.left), *(arguments(rule.left) if arguments(node) else ()))
             return found | (known[rule] - free_set(*own))
         if is_name(node):
-            told = (p for p in premises if p.about and p.about.name == node.name)
-            return found.union({node.name}, *(p.brings - RUNNING for p in told if not p.moment))
+            return found | {node.name} | scales.get(node.name, _NONE)
         return found - {node.args[1].value} if node.op in BINDING else found
 
-    return of(node, frozenset())
+    return of

@@ -37,7 +37,7 @@ class Misfit:
         return shape
 
     def _of(self, node: Node, args: list[Shape], *, is_plain: bool) -> Shape:
-        first = args[0] if args else "scalar"
+        first: Shape = args[0] if args else "scalar"
         if is_name(node):
             return _BY_KIND[self.kind(node.name)]
         if node.op == "add" or node.op in RELATIONS:

@@ -54,7 +54,7 @@ class Bench:
         self.found: dict[Way, tuple[list[Instance], Iterator[Instance]]] = {}
         self.outcomes: dict[Way, Outcome] = {}
         self.anywhere: dict[Way, list[Instance]] = {}
-        self.reached: dict[tuple[Premise, ...], tuple[set[str], set[str]]] = {}
+        self.noises: dict[Instance, float] = {}
         self.ranked: list[Way] = []
         self.obstacle = ""
 
@@ -85,9 +85,7 @@ class Bench:
 
     def primitives(self, way: Way) -> tuple[set[str], set[str]]:
         """Return the names that each side comes down to."""
-        if (used := way.premises) not in self.reached:
-            self.reached[used] = primitives(self.left, used), primitives(self.right, used)
-        return self.reached[used]
+        return {*primitives(self.left, way.premises)}, {*primitives(self.right, way.premises)}
 
     def instances(self, way: Way) -> Iterator[Instance]:
         """Yield the points at which both sides have values, or at which their shapes clash."""
@@ -110,7 +108,9 @@ class Bench:
                 if way.implicit:
                     solve(instance, way.implicit)
                 self.gap(instance, self.left, self.right)
-                if way.setting.simulated and self.noise(instance) > _NOISIEST:
+                if way.setting.simulated:
+                    self.noises[instance] = self._noise(instance)
+                if self.noises.get(instance, 0) > _NOISIEST:
                     raise NoValue("a moment is too noisy to simulate")
             except Mismatch:
                 pass
@@ -133,7 +133,7 @@ class Bench:
     def tolerance(self, instance: Instance) -> float:
         if instance.setting.simulated:
             spread = 2 * instance.trials.error  # a gap is half the relative error
-            return max(_SIMULATED, spread, 2 * self.noise(instance))
+            return max(_SIMULATED, spread, 2 * self.noises.get(instance, 0))
         if "rough estimate" in instance.opaque:
             return _ROUGH
         is_estimated = (
@@ -141,7 +141,7 @@ class Bench:
         )
         return max(_ESTIMATED if is_estimated else _EXACT, self.rounding)
 
-    def noise(self, instance: Instance) -> float:
+    def _noise(self, instance: Instance) -> float:
         """How far the sides move with other trials. Means that cancel make that large."""
         first, second = (self.gap(i, self.left, self.right) for i in (instance, instance.rerun))
         if any(values.is_zero(instance(side)) for side in (self.left, self.right)):

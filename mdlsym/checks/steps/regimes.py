@@ -83,7 +83,7 @@ class InTheLimit(Bench):
 
 def stated(chain: Chain, bench: Bench) -> tuple[Limit, ...]:
     """Return the limit of the display or of the text, if it is of a variable of this step."""
-    for name, point in filter(None, (chain.display and chain.display.limit, chain.regime)):
+    for name, point in filter(None, (chain.display.limit if chain.display else None, chain.regime)):
         marks = [mark for mark in texts(point) if mark not in "+^{}"]
         for variable in _variables(bench) if marks in (["0"], [r"\infty"]) else ():
             if variable.name == spelled(name):

@@ -163,7 +163,7 @@ def doubt(
             return "Its letters are read as constants; the text may have other meanings.", False
         if all(side.tree.op == "number" for side in sides):
             return "Two numbers are set equal, which may be in other units.", False
-        if _is_rounded(*(side.tree for side in sides), bench):
+        if _is_rounded(bench):
             return "It may be rounded to the digits before its power of ten.", False
         calls = (
             part for side in sides for part in walk(side.tree) if part.op in ("sin", "cos", "tan")
@@ -194,8 +194,9 @@ def doubt(
     return None
 
 
-def _is_rounded(left: Node, right: Node, bench: Bench) -> bool:
+def _is_rounded(bench: Bench) -> bool:
     """Tell a result such as 16e9 that is within one unit of its last digit."""
+    left, right = bench.left, bench.right
     instance, (*digits, power) = bench.first(Way()), right.args if right.op == "mul" else (right,)
     if instance is None or len(digits) != 1 or power.op != "pow" or power.args[0].value != 10:
         return False

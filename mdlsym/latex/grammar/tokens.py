@@ -320,8 +320,8 @@ def _without_annotations(tokens: list[Token]) -> list[Token]:
             tokens[k : k + 2] = [replace(tokens[k], text=":=", end=tokens[k + 1].end)]
         elif tokens[k].text == r"\xrightarrow":
             marks = [token.text for token in tokens[k:]]
-            above = k + marks.index("]") + 1 if marks[1:2] == ["["] and "]" in marks else k + 1
-            tokens[k : end(above)] = [replace(tokens[k], text=r"\to")]
+            under = marks.index("]") if marks[1:2] == ["["] and "]" in marks else 0
+            tokens[k : end(k + under + 1)] = [replace(tokens[k], text=r"\to")]
         elif tokens[k].text == r"\accentset":
             if accent := _SET_ACCENTS.get(spelled(tokens[k + 1 : end(k + 1)])):
                 tokens[k : end(k + 1)] = [replace(tokens[k], text="\\" + accent)]
