@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from mdlsym.formula.tree import Node
+from mdlsym.formula.tree import Node, walk
 from mdlsym.latex.declarations.remarks import Display
 from mdlsym.latex.declarations.scopes import declare
 from mdlsym.latex.declarations.statements import Statement
@@ -107,6 +107,18 @@ class Chain:
     @property
     def ops(self) -> list[str]:
         return [SIGNS[sign.text] for sign in self.signs]
+
+    def for_step(self, k: int) -> Chain:
+        """Take a step's own role, and leave out the loose premises that cannot serve it."""
+        sides = {*self.trees[k : k + 2]}
+
+        def serves(premise: Premise) -> bool:
+            is_own = premise.left in sides and any(side in walk(premise.right) for side in sides)
+            return not premise.serves or (self.ops[k] in premise.serves and not is_own)
+
+        premises, recent = (tuple(filter(serves, group)) for group in (self.premises, self.recent))
+        role = self.entries[self.homes[k + 1]].role
+        return replace(self, role=role, premises=premises, recent=recent)
 
     def origin(self, k: int) -> Origin:
         return Origin(self.sides[k].tree, self.homes[k], self.entries[self.homes[k]].passage)

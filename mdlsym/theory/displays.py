@@ -18,6 +18,7 @@ from mdlsym.latex.source.rows import flattened
 from mdlsym.latex.written import Clause, Habits, read_clauses
 from mdlsym.latex.written.clauses import SIGNS
 from mdlsym.theory.chains import Chain, Entry
+from mdlsym.theory.loose import loose_premises
 from mdlsym.theory.names import free_set, is_name, size
 from mdlsym.theory.premises import Origin, Premise, premises_of
 
@@ -157,9 +158,17 @@ def cited(label: str) -> str:
 
 
 def premises(chain: Chain, source: str) -> list[Premise]:
+    is_assumed = chain.role == "assumption" or (chain.cue.poses and chain.role is None)
+    loose = (
+        replace(premise, is_assumed=is_assumed, is_local=chain.cue.changes)
+        for premise in loose_premises(chain, source)
+    )
+    return [*_exact_premises(chain, source, is_assumed=is_assumed), *loose]
+
+
+def _exact_premises(chain: Chain, source: str, *, is_assumed: bool) -> list[Premise]:
     """Set the first side equal to the second and to the last, as far as the chain is exact."""
     ops = chain.ops
-    is_assumed = chain.role == "assumption" or (chain.cue.poses and chain.role is None)
     is_skipped = all(entry.role == "skip" for entry in chain.entries.values())
     if is_skipped or chain.cue.disowns or not ops:
         return []

@@ -221,7 +221,7 @@ class _Reader:
         if re.match(r"(If|When|Whenever|Unless)\b", sentence.text):
             self.cases |= {statement for statement in said if statement.kind == "constraint"}
         for slot, latex in enumerate(sentence.formulas):
-            if not re.search(r"=|\\(triangleq|coloneq|equiv)", latex):
+            if not re.search(r"=|\\(triangleq|coloneq|equiv|propto|approx)|[|)].*\\[lg]e", latex):
                 continue
             line = lines[slot]
             before, _, after = sentence.text.partition(f"@{slot}@")
@@ -318,7 +318,7 @@ class _Reader:
             displays.premises(replace(chain, role=role), displays.citation(chain))
             for chain in chains
         ]
-        explained = [p for premises in made for p in premises if p.is_definition]
+        explained = [p for premises in made for p in premises if p.is_definition and not p.serves]
         if cue.explains:
             for k in self.previous:
                 self.chains[k] = force.explained(self.chains[k], explained)
@@ -330,7 +330,7 @@ class _Reader:
                 replace(p, is_later=True)
                 for later in made[k + 1 :]
                 for p in later
-                if p.is_definition
+                if p in explained
             ]
             chain = displays.narrowed(replace(chain, role=role), spoken)
             self.previous.append(len(self.chains))

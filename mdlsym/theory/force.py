@@ -21,7 +21,7 @@ from mdlsym.theory.traits import Said, Traits, understood
 
 MOST_PREMISES = 20
 _USERS = "your definition"
-_KEPT_PER_HEAD, _RECENT = 5, 3
+_KEPT_PER_HEAD, _RECENT, _MOST_LOOSE = 5, 3, 60
 
 
 class Force:
@@ -29,6 +29,7 @@ class Force:
         self.habits = habits
         self.context = Context()
         self.premises: dict[str | Node, list[Premise]] = {}
+        self.loose: list[Premise] = []
         self.by_label: dict[str, list[Premise]] = {}
         self.recent: list[list[Premise]] = []
         self.sources: dict[Statement, str] = {}
@@ -68,6 +69,7 @@ class Force:
         kept = {head: list(filter(wanted, group)) for head, group in self.premises.items()}
         self.premises = {head: group for head, group in kept.items() if group}
         self.recent = [group for group in self.recent if all(map(wanted, group))]
+        self.loose = list(filter(wanted, self.loose))
 
     def said(self, statement: Statement) -> Said:
         if statement not in self.understood:
@@ -77,6 +79,8 @@ class Force:
 
     def add(self, premises: list[Premise], *, anew: bool = False) -> None:
         """Keep an equation. One that defines its name anew ends the earlier ones."""
+        self.loose = [*self.loose, *(p for p in premises if p.serves)][-_MOST_LOOSE:]
+        premises = [premise for premise in premises if not premise.serves]
         for premise in premises[: int(anew)]:
             group = self.premises.get(premise.head, [])
             self.premises[premise.head] = [old for old in group if old.left != premise.left]
@@ -125,7 +129,7 @@ class Force:
     def close(self) -> None:
         if self.saved:
             self.premises, outer = self.saved.pop()
-            self.context.text, self.recent = outer.text, []
+            self.context.text, self.recent, self.loose = outer.text, [], []
 
     def informed(self, chain: Chain, extra: Iterable[Premise] = (), only: bool = False) -> Chain:
         """Give a chain the premises and declarations that bear on it. ``extra`` ones come first."""
@@ -136,6 +140,7 @@ class Force:
         own = names(*chain.trees)
         users = self._users_definitions(spelled, own)
         pool = [*users, *chained(*([] if only else self.premises.values())), *cited, *extra]
+        pool += (p for p in self.loose if not only and p.serves.intersection(chain.ops))
         recent = [*extra, *cited, *chained(*reversed([] if only else self.recent))]
         found = relevant(dict.fromkeys(pool), free_set(*chain.trees), MOST_PREMISES)
         heads = {premise.head for premise in pool if isinstance(premise.head, str)}

@@ -46,6 +46,8 @@ class Premise:
         Whether it stands after the formula that it explains, or is our correction of a slip.
     is_local
         Whether it belongs to a case or an example, and ends at the next heading.
+    serves
+        The only relations that it can be put into, if it stands for a bound or an approximation.
     relation
         What holds between the two sides. Only an equation can be put into a formula.
     """
@@ -62,6 +64,7 @@ class Premise:
     is_mended: bool = False
     relation: str = "eq"
     is_local: bool = False
+    serves: frozenset[str] = frozenset()
     origin: Origin | None = field(default=None, repr=False)
 
     @classmethod
@@ -108,7 +111,8 @@ class Premise:
     @cached_property
     def about(self) -> Node | None:
         """The one name whose moment, or else whose magnitude, it gives."""
-        if isinstance(self.head, str) or self.relation != "eq" or contains(self.left, "atom"):
+        is_exact = self.relation == "eq" and not self.serves
+        if isinstance(self.head, str) or not is_exact or contains(self.left, "atom"):
             return None
         counted = free_set(
             *(end for part in walk(self.left) for end in part.args[2:4] if part.op == "sum")

@@ -75,7 +75,9 @@ class Misfit:
 
     def _common(self, terms: list[Shape]) -> Shape:
         known = [shape for shape in terms if shape != "any"]
-        common = max(known, key=lambda s: (known.count(s), s != "scalar"), default="any")
+        if not known:
+            return "any"
+        common = max(known, key=lambda shape: (known.count(shape), shape != "scalar"))
         self.cost += _CLASH * sum(shape != common for shape in known)
         return common
 

@@ -147,7 +147,7 @@ def _may_be_known(trial: Trial) -> bool:
 
 def _is_copy_by_argument(trial: Trial) -> bool:
     """Tell a step that may state a symmetry of an unknown function, as K(-x) = K(x) does."""
-    given = {premise.head for premise in trial.bench.chain.premises}
+    given = {premise.head for premise in trial.way.premises}
     calls = (parent for parent, k in trial.edit.site.above if k >= len(indices(parent)))
     is_inside = any(is_name(c) and c.name not in given and not is_standard(c) for c in calls)
     return is_inside and trial.edit.is_strong and is_copy(trial)

@@ -11,10 +11,21 @@ from mdlsym.formula.build import ONE
 from mdlsym.formula.tree import Node, contains, walk
 from mdlsym.latex.written.printing import as_written, name_as_written
 from mdlsym.theory.chains import Chain
-from mdlsym.theory.names import RUNNING, arguments, free, free_set, indices, is_name, names, size
+from mdlsym.theory.names import (
+    RUNNING,
+    arguments,
+    flattened,
+    free,
+    free_set,
+    indices,
+    is_name,
+    names,
+    size,
+)
 
 _INDICES = frozenset("ijkl")
 _VARIABLES = frozenset([*"xytfs", "omega"])
+_OVER = ("sum", "integral", "functional")
 _LEAST_TERM = 4
 
 
@@ -26,6 +37,7 @@ def stray(chain: Chain, k: int) -> Verdict | None:
 def _evidence(chain: Chain, k: int) -> Iterator[str]:
     for side in range(k + (k > 0), min(k + 2, len(chain.sides))):
         yield from _unbound_indices(chain, side)
+        yield from _misnamed_variables(chain, side)
         yield from _bound_twice(chain.trees[side])
     if chain.ops[k : k + 1] not in (["eq"], ["define"]) or chain.is_unsure:
         return
@@ -39,6 +51,28 @@ def _evidence(chain: Chain, k: int) -> Iterator[str]:
 
 def _is_a_sum(node: Node) -> bool:
     return node.op in ("sum", "product") or (node.op == "functional" and "@" in node.name)
+
+
+def _misnamed_variables(chain: Chain, side: int) -> Iterator[str]:
+    """Find a sum or integral of a function of one variable, which is not its own nor any other."""
+    tree = chain.trees[side]
+    binders = [part for each in chain.trees for part in walk(each) if part.op in _OVER]
+    for binder in (part for part in walk(tree) if part.op in _OVER and not chain.is_unsure):
+        body, own = binder.args[:2]
+        places = {arg for name in free(body) for arg in flattened(name.args)}
+        if len(places) != 1 or own.op != "symbol" or own.name in names(body):
+            continue
+        (place,) = places
+        rest = [
+            *(_without(each, [binder]) for each in chain.trees),
+            *binder.args[2:],
+            *chain.bounds,
+        ]
+        is_loose = place.value in free_set(tree) - free_set(*rest) and place.op == "symbol"
+        is_mixed_up = own.name in free_set(*rest) or any(b.args[1] == place for b in binders)
+        if is_loose and is_mixed_up and not contains(tree, "atom"):
+            what = "sum" if _is_a_sum(binder) else "integral"
+            yield f"The {what} over ${as_written(own)}$ is of a function of ${as_written(place)}$."
 
 
 def _bound_twice(side: Node) -> Iterator[str]:

@@ -15,6 +15,7 @@ from mdlsym.checks.steps import ways
 from mdlsym.checks.steps.bench import Bench, Way
 from mdlsym.formula.tree import MOMENTS, Node, contains, walk
 from mdlsym.latex.grammar.cursor import texts
+from mdlsym.latex.written.trees import SLOT
 from mdlsym.theory.names import free_set, is_name, size
 from mdlsym.theory.premises import Premise
 
@@ -79,9 +80,9 @@ def _is_vague_part(part: Node) -> bool:
     is_phrase = (
         is_name(part) and len(part.name) > 11 and part.name.isalpha() and "bold" not in part.name
     )
-    is_impulse = part.op == "apply" and part.name == "delta"
+    is_operator = part.op == "apply" and (part.name == "delta" or SLOT in part.name)
     is_command = part.op == "atom" and re.match(r"\\(?!begin|frac)[A-Za-z]|.*dots", part.name)
-    return is_phrase or is_impulse or bool(is_command)  # which may be an operator
+    return is_phrase or is_operator or bool(is_command)  # which may be an operator
 
 
 def _search(

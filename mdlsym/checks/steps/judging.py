@@ -35,7 +35,7 @@ def judge_chain(chain: Chain) -> list[Judgement]:
         return [Judgement(found or verdict, chain.homes[0])]
     done: list[Judgement] = []
     for k in range(len(chain.signs)):
-        step = _Step(replace(chain, role=chain.entries[chain.homes[k + 1]].role), k, done)
+        step = _Step(chain.for_step(k), k, done)
         judgement = step.judge()
         done.append(replace(judgement, verdict=wording.located(judgement.verdict, chain, k)))
     return done
@@ -296,7 +296,7 @@ class _Step:
         bench = self.bench
         if self.is_quiet or contains(Node("eq", (self.left, self.right)), "atom"):
             return None
-        starts = [ways.fitting(bench, way) for way in ways.nearest(bench) if not way.implicit][:3]
+        starts = [ways.fitting(bench, way) for way in ways.nearest(bench) if not way.implicit][:4]
         if self.op in orders.ORDERS:
             return _briefly(partial(self.ordered, starts))
         if self.op in ("approx", "follows", "tends"):
@@ -350,6 +350,7 @@ class _Step:
             for way in (start, start.where(symmetric=True))[: 1 + ways.has_arrays(bench, start)]
         )
         if way := next((way for way in tried if orders.holds_widely(bench, way, self.op)), None):
+            way = replace(way, premises=tuple(orders.used(bench, way)))
             is_signed = bool(orders.is_ordered(bench, way.where(values="signed"), self.op))
             verdict = wording.ordered(bench, way, is_signed=is_signed)
             return Judgement(verdict, self.home)

@@ -8,6 +8,7 @@ from mdlsym.checks.steps.bench import Bench, Way, admits
 from mdlsym.numeric.forward import values
 from mdlsym.numeric.forward.instance import Instance
 from mdlsym.numeric.forward.values import NoValue, Unevaluable
+from mdlsym.theory.premises import Premise
 
 ORDERS = ("lt", "le", "gt", "ge")
 _SEEDS = 30
@@ -40,6 +41,11 @@ def is_ordered(bench: Bench, way: Way, op: str) -> bool | None:
                 return False
             count, ties = count + 1, ties + is_tied
     return (op[1] == "e" or 2 * ties < count) if count > seeds // 4 else None
+
+
+def used(bench: Bench, way: Way) -> list[Premise]:
+    found = set[Premise]().union(*(instance.used for instance in bench.instances(way)))
+    return [premise for premise in way.premises if premise in found]
 
 
 def holds_widely(bench: Bench, way: Way, op: str) -> bool:

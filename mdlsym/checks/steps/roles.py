@@ -94,7 +94,7 @@ def restates(chain: Chain, k: int) -> bool:
 def introduces(chain: Chain, k: int) -> bool:
     """Tell the first equation for a name, whose right side does not come back to it."""
     name, body = solved(*chain.trees[k : k + 2])
-    if k or chain.ops[0] != "eq" or not is_name(name) or chain.role == "claim":
+    if k or chain.ops[0] not in ("eq", "propto") or not is_name(name) or chain.role == "claim":
         return False
     if contains(body, "order", "little_o") and name.name in free_set(body):
         return False
@@ -252,7 +252,8 @@ def is_worked_out(bench: Bench, way: Way, k: int) -> bool:
         return False
     left, right = (found - instance.standard for found in bench.primitives(way))
     if not left | right:
-        if any(premise.left == bench.left and not premise.brings for premise in instance.used):
+        earlier = (p.right for p in instance.used if p.left == bench.left and not p.brings)
+        if any(not contains(value, *_EVALUATED) for value in earlier):
             return False  # a second number for one name belongs to another case
         is_worked = any(premise.right.args or premise.brings for premise in instance.used)
         numbers = (premise for premise in instance.used if not premise.brings)

@@ -20,7 +20,8 @@ def definitions(chain: Chain, k: int) -> list[Premise]:
     """Return the first equation for each name that a step comes to use."""
     found: dict[object, Premise] = {}
     used = free_set(*chain.trees[k : k + 2])
-    ordered = sorted(chain.premises, key=lambda premise: (not premise.is_users, premise.place))
+    exact = (premise for premise in chain.premises if not premise.serves)
+    ordered = sorted(exact, key=lambda premise: (not premise.is_users, premise.place))
     while fresh := [
         premise
         for premise in ordered
@@ -34,7 +35,7 @@ def definitions(chain: Chain, k: int) -> list[Premise]:
 def assumptions(chain: Chain, k: int) -> list[Premise]:
     """Return the conditions that the text has put on the symbols of a step."""
     used = free_set(*chain.trees[k : k + 2])
-    posed = {p.place: p for p in (*chain.recent, *chain.premises) if p.is_assumed}
+    posed = {p.place: p for p in (*chain.recent, *chain.premises) if p.is_assumed and not p.serves}
     return [p for p in posed.values() if free_set(p.left, p.right) & used]
 
 

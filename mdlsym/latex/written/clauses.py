@@ -11,12 +11,13 @@ from mdlsym.latex.declarations.remarks import KEYWORDS, pieces_of
 from mdlsym.latex.grammar import laws
 from mdlsym.latex.grammar.cursor import Cursor, has, outermost, split, texts
 from mdlsym.latex.grammar.ellipses import without_dots
+from mdlsym.latex.grammar.names import lone_name
 from mdlsym.latex.grammar.tokens import Token
 from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, RELATION_SIGNS
 from mdlsym.latex.source.rows import flattened
 from mdlsym.latex.written.habits import Habits
 from mdlsym.latex.written.parser import EVERYWHERE, Lenient, Notebook
-from mdlsym.latex.written.trees import verbatim, with_narrow_derivatives
+from mdlsym.latex.written.trees import verbatim, with_narrow_derivatives, with_wide_sums
 
 SIGNS: dict[str, str] = {
     **RELATION_SIGNS,
@@ -75,14 +76,19 @@ def read_side(tokens: list[Token], habits: Habits, formula: list[Token] | None =
     others = dict.fromkeys(other for place in places if (other := read(place)[0]) != tree)
     if len(places) > 1 and (other := read(EVERYWHERE)[0]) != tree:
         others[other] = None
-    if (narrow := with_narrow_derivatives(tree)) != tree:
-        others[narrow] = None
+    for other in (with_narrow_derivatives(tree), with_wide_sums(tree)):
+        others |= {other: None} if other != tree else {}
     if r"\pm" in texts(tokens):
         others[read(None, "-+")[0]] = None
     return Side(tree, tokens, tuple(others), str(notebook.refusals[0]) if notebook.refusals else "")
 
 
 def read_law(tokens: list[Token], habits: Habits) -> Node:
+    """Read a law, which may name its variable too, as N(x | m, S) does."""
+    start = next((k + 1 for k, token in enumerate(tokens) if token.text in "(["), 0)
+    point, *given = split(tokens[start:-1], "|", r"\mid", ";")
+    if len(given) == 1 and lone_name(point) and has(given[0], ","):
+        tokens = [*tokens[:start], *given[0], tokens[-1]]
     parser = Lenient(tokens, Notebook(Scope(), tokens, lenient=True, habits=habits))
     return parser.node(parser.finish(laws.law(parser)))
 

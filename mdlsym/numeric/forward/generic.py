@@ -28,11 +28,18 @@ def uniform(seed: int, key: str, *size: int) -> Value:
 
 def wave(seed: int, name: str, args: Sequence[Value], size: tuple[int, int] = (1, 1)) -> Value:
     """Return a smooth function of the arguments, with entries between -1 and 1."""
+    return (_remembered if all(map(is_plain, args)) else _wave)(seed, name, tuple(args), size)
+
+
+def _wave(seed: int, name: str, args: tuple[Value, ...], size: tuple[int, int]) -> Value:
     cells = (1, *size) if size != (1, 1) else ()
     phase = 2 * np.pi * uniform(seed, name, *cells)
     for k, arg in enumerate(args):
         phase = phase + (0.6 + uniform(seed, f"{name}/{k}", *cells)) * _feature(seed, arg)
     return np.sin(phase)
+
+
+_remembered = lru_cache(20_000)(_wave)
 
 
 def _feature(seed: int, value: Value) -> Value:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mdlsym.budget import spend
 from mdlsym.catalogue import FUNCTIONS, OPERATORS
 from mdlsym.catalogue.values import Undefined, Unknown
 from mdlsym.formula.tree import Node
@@ -37,6 +38,7 @@ _TESTS: dict[str, Callable[[Value, Value], Value]] = {
 }
 _OWN = {"constant", "add", "mul", "div", "pow", "identity", "ones", "block", "cases", "and", "or"}
 _OWN |= {*_TESTS, "given"}
+_STEPS_PER_MATRIX = 100
 _ON_SQUARES = ("trace", "det", "eigenvalue")
 
 
@@ -126,7 +128,7 @@ def _catalogued(instance: Instance, node: Node, args: list[Value]) -> Value:
         base = instance.setting.log_base if fixed is None else 0 if fixed == "e" else float(fixed)
         return value / np.log(base) if op == "log" and base else value
     if op in ("exp", "log", "sqrt", *_ON_SQUARES):
-        values.square(first)
+        spend(_STEPS_PER_MATRIX * np.size(values.square(first)[..., 0, 0]) * (op in FUNCTIONS))
     if op == "hadamard":
         args = values.alike(args)
     batches = list(map(as_array, args))

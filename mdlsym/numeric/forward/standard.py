@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mdlsym.budget import spend
 from mdlsym.catalogue import FUNCTIONS, LAWS
 from mdlsym.formula import build, templates
 from mdlsym.formula.tree import Node
@@ -46,7 +47,7 @@ _LETTERS = {
     for record in FUNCTIONS.values()
     for letter in record.letters.split()
 }
-_CLASSES = 3
+_CLASSES, _STEPS_PER_VARIABLE = 3, 60
 
 
 def meaning(node: Node) -> Node | None:
@@ -154,6 +155,7 @@ def _density(instance: Instance, node: Node, frame: Frame) -> Value | None:
     family += str([instance.value(index, frame) for index in indices(node)])
 
     def factors(variable: Node, outcome: Node) -> list[Value]:
+        spend(_STEPS_PER_VARIABLE)
         places = [instance.value(index, frame) for index in indices(variable)]
         name = light(variable.name).replace("prime", "").lower()
         points = [instance.value(outcome, frame)]
