@@ -8,7 +8,7 @@ from itertools import chain as chained
 from mdlsym.errors import ReadError
 from mdlsym.formula.tree import Node
 from mdlsym.latex.declarations.statements import Statement
-from mdlsym.latex.grammar.cursor import split
+from mdlsym.latex.grammar.cursor import has, split
 from mdlsym.latex.grammar.names import keys, names_in, spellings
 from mdlsym.latex.grammar.tokens import tokenize
 from mdlsym.latex.written import Habits, read_clauses
@@ -20,7 +20,6 @@ from mdlsym.theory.premises import Premise, premises_of, relevant
 from mdlsym.theory.traits import Said, Traits, understood
 
 MOST_PREMISES = 20
-_USERS = "your definition"
 _KEPT_PER_HEAD, _RECENT, _MOST_LOOSE = 5, 3, 60
 
 
@@ -138,10 +137,11 @@ class Force:
         tokens = [token for side in chain.sides for token in side.tokens]
         spelled, written = spellings(tokens), keys(tokens)
         own = names(*chain.trees)
-        users = self._users_definitions(spelled, own)
+        users = list(self._users_equations(spelled, own))
         pool = [*users, *chained(*([] if only else self.premises.values())), *cited, *extra]
         pool += (p for p in self.loose if not only and p.serves.intersection(chain.ops))
-        recent = [*extra, *cited, *chained(*reversed([] if only else self.recent))]
+        posed = [premise for premise in users if not (premise.is_definition or premise.about)]
+        recent = [*extra, *cited, *posed, *chained(*reversed([] if only else self.recent))]
         found = relevant(dict.fromkeys(pool), free_set(*chain.trees), MOST_PREMISES)
         heads = {premise.head for premise in pool if isinstance(premise.head, str)}
         if parts := list(parts_of_arrays(chain, found, heads)):
@@ -194,13 +194,18 @@ class Force:
         told = self.informed(chain, [*chain.premises, *fresh], only=True)
         return replace(told, recent=chain.recent) if fresh else chain
 
-    def _users_definitions(self, spelled: set[str], own: set[str]) -> Iterator[Premise]:
-        for statement in self.context.about(spelled):
-            if statement.kind == "definition":
-                for clause in read_clauses(statement.tokens, self.habits)[:1]:
-                    for premise in premises_of(clause.sides[0], clause.sides[-1], "", -1):
-                        left, right = (emboldened(t, own) for t in (premise.left, premise.right))
-                        yield replace(premise, left=left, right=right, source=_USERS, is_users=True)
+    def _users_equations(self, spelled: set[str], own: set[str]) -> Iterator[Premise]:
+        for k, statement in enumerate(self.context.about(spelled), 1):
+            is_posed = statement.kind == "constraint" and has(statement.tokens, "=")
+            if statement.kind != "definition" and not is_posed:
+                continue
+            source = "your declarations" if is_posed else "your definition"
+            for clause in read_clauses(statement.tokens, self.habits)[:1]:
+                for premise in premises_of(clause.sides[0], clause.sides[-1], source, -k):
+                    left, right = (emboldened(t, own) for t in (premise.left, premise.right))
+                    yield replace(
+                        premise, left=left, right=right, is_users=True, is_assumed=is_posed
+                    )
 
     def traits(self, said: Iterable[Statement]) -> tuple[dict[str, Traits], list[Node]]:
         traits: dict[str, Traits] = {}

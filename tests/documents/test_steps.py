@@ -26,6 +26,23 @@ STEPS = {
     "normal equations": (BOLD + r"\[ \mathbf{g} = \A^T (\A\x - \y) + c \x \] Setting this to zero gives \[ \hat{\x} = (\A^T \A %s c \mathbf{I})^{-1} \A^T \y \]", "+", "-"),
     "divergence": (r"\[ D_{KL}(\mathcal{N}(m, s^2) \| \mathcal{N}(0, 1)) = \frac12 (m^2 + s^2 - 1 %s \ln s^2) \]", "-", "+"),
     "bold expectation": (r"Let $g$ be standard normal. \[ \mathbf{E} (a g + b)^2 = a^2 + %s \]", "b^2", "2 b^2"),
+    "iterates": (BOLD + r"\[ \x^{k+1} = \x^k - t \y^k \] so \[ \x^{k+1} - \x^{k-1} = -t (\y^k %s \y^{k-1}) \]", "+", "-"),
+    "weighted norm": (BOLD + r"\[ \|2\x\|_\A^2 + \x^T\A\x = %s \x^T \A \x \]", "5", "3"),
+    "listed set": (r"\[ \sum_{b \in \{-1, 1\}} (y - b a)^2 = 2 y^2 + %s a^2 \]", "2", "4"),
+    "maximum in words": (r"\[ \ell = -\frac{n}{2} \ln s - \frac{q}{2 s} \] is maximised at \[ \hat{s} = \frac{q}{%s} \]", "n", "2n"),
+    "minimum at a kink": (r"\[ \arg\min_z \, c |z| + \frac{r}{2} (z - 9 v)^2 = \operatorname{sign}(v) \max(9 |v| - %s, 0) \]", "c / r", "c r"),
+    "law in words": (r"The delay $T$ is exponential with rate $\mu$. \[ E[T^2] + a = a + \frac{%s}{\mu^2} \]", "2", "1"),
+    "moments in words": (r"The noise $w$ has zero mean and variance $v$. \[ E[(a + 2 w)^2] = a^2 + %s v \]", "4", "2"),
+    "probability": (r"Let $u$ and $w$ be exponential with mean $m$. \[ \Pr(u > c w) = \frac{1}{1 %s c} \]", "+", "-"),
+    "constraint": (BOLD + r"Here $\x^H \x = N$. \[ (\mathbf{I} + c \x\x^H)^{-1} = \mathbf{I} - \frac{c}{1 + %s c} \x\x^H \]", "N", "2 N"),
+    "gaussian integral": (r"\[ \int \mathcal{N}(y \mid a z, s) \mathcal{N}(z \mid m, v) dz = \mathcal{N}(y \mid a m, s + %s v) \]", "a^2", "a"),
+    "named density": (BOLD + r"Let $q(\x) = \mathcal{N}(\y, \A)$. \[ E_q[\x \x^T] = \A %s \y \y^T \]", "+", "-"),
+    "derived law": (r"Let $x \sim \mathcal{N}(m, v)$. Then \[ 2 x + a \sim \mathcal{N}(2 m + a, %s v) \]", "4", "2"),
+    "simulated law": (GAUSSIAN + r"\[ \frac{1}{\sigma^2} \sum_{i=1}^n (x_i - \bar{x})^2 \sim \chi^2_{%s} \]", "n - 1", "n"),
+    "approximation": (r"\[ \frac{a}{\sqrt{1 + b x}} \approx a \left(1 %s \frac{b x}{2}\right) \]", "-", "+"),
+    "parameter in logs": (r"Let $u = \ln s$ and \[ L = s^3 + a s \] Then \[ \frac{\partial L}{\partial u} = %s s^3 + a s \]", "3", "2"),
+    "columns": (BOLD + r"\[ \operatorname{tr}(\A^T \A) + c = c + \sum_{j} %s \|\mathbf{a}_j\|^2 \]", "", "2"),
+    "bayes": (r"\[ p(x \mid y) = \frac{p(x, y)}{p(y)} = \frac{p(y \mid x) %s}{p(y)} \]", "p(x)", ""),
     "derivative of a definition": (r"\[ L(a) = \ln a + b / a \] so \[ L'(a) = 1 / a %s b / a^2 \]", "-", "+"),
 }  # fmt: skip
 
@@ -41,6 +58,10 @@ def test_a_step_holds_and_its_slip_is_found(judge, text, right, wrong):
 WITHOUT_A_STEP = {
     "density": (r"Its density is \[ f(x) = \frac{1}{\sigma\sqrt{2\pi}} e^{-x^2 / (%s)} \]", r"2\sigma^2", "2"),
     "unbound index": (r"\[ r = \sum_{k=1}^p x_%s \beta_%s \]", ("k", "k"), ("j", "j")),
+    "other index": (r"\[ z_i = a x_%s + b \]", "i", "j"),
+    "other variable": (r"\[ h(t) = 3 \sin(2 %s) \]", "t", "f"),
+    "other differential": (r"\[ F(x) = \int_0^x g(z) \, d%s \]", "z", "x"),
+    "twin terms": (r"\[ D = \frac12 K(p, m) + \frac12 K(%s, m) \]", "q", "p"),
     "shadowed index": (r"\[ x_i = \sum_{%s=1}^N a_{ij} y_j \]", "j", "i"),
 }  # fmt: skip
 
@@ -115,6 +136,27 @@ def test_one_solution_of_a_premise_does_not_stand_for_all(judge):
 )
 def test_an_inequality_is_searched_widely(judge, claim, holds):
     assert (judge(rf"\[ {claim} \]")[0].status in ("proved", "supported")) == holds
+
+
+@pytest.mark.parametrize(
+    ("text", "follows", "does_not"),
+    [
+        (BOLD + r"Assume $\|\x\| \le C$ and $\|\y\| \le D$. \[ \|\x + %s \y\| \le C + D \]", "", "2"),
+        (r"\[ f \le g + a \] \[ g \le b \] \[ 2 f \le 2 a + %s b \]", "2", ""),
+        (r"\[ v \approx a / N \] \[ \frac{P}{v + w} \approx \frac{N P}{a + %s} \]", "N w", "w^3 + 1"),
+        (r"\[ p(b) \propto e^{-U(b)} \] \[ p(b) e^{-b} \propto e^{-b - %s} \]", "U(b)", "V(b)"),
+    ],
+)  # fmt: skip
+def test_a_loose_relation_serves_later_ones_of_its_kind(judge, text, follows, does_not):
+    holds = [judge(text % part)[-1].status == "supported" for part in (follows, does_not)]
+    assert holds == [True, False]
+
+
+def test_a_declared_equation_serves_a_step_with_undeclared_symbols(judge):
+    text = BOLD + r"\[ g(t) \|\A \x\|^2 = \x^T \x \, g(t) + %s \]"
+    said = "A in R^{n x n}; A^T A = I; x in R^n"
+    assert judge(text % "0", declarations=said)[0].status in ("proved", "supported")
+    assert judge(text % "t", declarations=said)[0].status not in ("proved", "supported")
 
 
 def test_the_text_gives_an_equivalent_its_regime(judge):

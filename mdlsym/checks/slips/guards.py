@@ -6,10 +6,7 @@ special case, or a change of notation.
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-
-import numpy as np
 
 from mdlsym.checks.slips.edits import Edit, Site, is_negative
 from mdlsym.checks.steps import ways
@@ -17,7 +14,6 @@ from mdlsym.checks.steps.bench import Bench, Way
 from mdlsym.formula.spelling import STEM
 from mdlsym.formula.tree import MOMENTS, Node, contains, walk
 from mdlsym.numeric.forward.standard import is_standard
-from mdlsym.numeric.forward.values import NoValue, Unevaluable, solid
 from mdlsym.theory.names import (
     BINDING,
     free_set,
@@ -159,22 +155,16 @@ def _is_generic(binder: Node, way: Way) -> bool:
     return binder.op == "functional" or (is_endless and not way.setting.actual)
 
 
-def vanishes(bench: Bench, way: Way, node: Node) -> bool:
-    with suppress(NoValue, Unevaluable):
-        return all(np.abs(solid(each(node), 1)).max() < 1e-12 for each in bench.instances(way))
-    return False
-
-
 def is_degenerate(trial: Trial) -> bool:
     """Tell an edit that makes the step hold by emptying it."""
     bench, way, edit = trial.bench, trial.way, trial.edit
     is_end = any(parent.op in BINDING and k > 1 for parent, k in edit.site.above)
-    if not (edit.site.is_index or is_end) and vanishes(bench, way, edit.new):
+    if not (edit.site.is_index or is_end) and bench.vanishes(way, edit.new):
         return True
     above = edit.site.above
     slopes = (k for k, (parent, _) in enumerate(above) if parent.op == "derivative")
     if any(
-        vanishes(bench, way, Site(edit.site.node, above[k:]).with_node(edit.new)) for k in slopes
+        bench.vanishes(way, Site(edit.site.node, above[k:]).with_node(edit.new)) for k in slopes
     ):
         return True
     if way.implicit:

@@ -1,6 +1,5 @@
 """Find the one small edit under which a failing step holds, and weigh it as evidence."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -71,6 +70,8 @@ def slips(bench: Bench, place: Place, *, approximate: bool = False) -> list[Slip
 def is_vague(side: Node) -> bool:
     """Tell a side with a part that no generic value can stand for."""
     is_open = side.op != "truncated" and contains(side, "order", "little_o")
+    atoms = [part.name for part in walk(side) if part.op == "atom"]
+    is_open |= len(set(atoms)) < len(atoms)  # an unknown command may be an operator, as E is
     return side.op == "atom" or is_open or any(map(_is_vague_part, walk(side)))
 
 
@@ -81,8 +82,7 @@ def _is_vague_part(part: Node) -> bool:
         is_name(part) and len(part.name) > 11 and part.name.isalpha() and "bold" not in part.name
     )
     is_operator = part.op == "apply" and (part.name == "delta" or SLOT in part.name)
-    is_command = part.op == "atom" and re.match(r"\\(?!begin|frac)[A-Za-z]|.*dots", part.name)
-    return is_phrase or is_operator or bool(is_command)  # which may be an operator
+    return is_phrase or is_operator or (part.op == "atom" and "dots" in part.name)
 
 
 def _search(
@@ -167,7 +167,7 @@ def _is_faithful(bench: Bench, way: Way) -> bool:
     is_guessed = instance is None or "constant moment" in instance.printed
     is_guessed |= len(bench.model(way).intervals) > 1 and not way.setting.actual
     return not (is_guessed or _is_another_root(bench, way)) and not any(
-        guards.vanishes(bench, way, side) for side in sides
+        bench.vanishes(way, side) for side in sides
     )
 
 

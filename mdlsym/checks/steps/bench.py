@@ -198,7 +198,7 @@ class Bench:
     def fails_throughout(self, way: Way) -> bool:
         """Tell whether the gap is well above the tolerance at nearly every point."""
         gaps = []
-        for instance in self.instances(way):
+        for instance in filter(_meets_equations, self.instances(way)):
             try:
                 gap, tolerance = self.gap(instance, self.left, self.right), self.tolerance(instance)
                 gaps.append(gap > (1.3 * tolerance if tolerance > _ESTIMATED else 1e-4))
@@ -213,14 +213,28 @@ class Bench:
             return not np.allclose(sizes[1:], sizes[:1], rtol=1e-6, atol=0)
         return True
 
+    def vanishes(self, way: Way, node: Node) -> bool:
+        with suppress(NoValue, Unevaluable):
+            sizes = (np.abs(values.solid(each(node), 1)).max() for each in self.instances(way))
+            return all(size < 1e-12 for size in sizes)
+        return False
+
     def first(self, way: Way) -> Instance | None:
         return next(self.instances(way), None)
 
 
 def admits(instance: Instance) -> bool:
-    """Tell whether a point meets each bound on its names that has a value there."""
+    """Tell whether a point meets each inequality on its names that has a value there."""
     for bound in instance.model.relevant_bounds:
         with suppress(NoValue, Unevaluable):
-            if not np.all(instance(bound)):
+            if bound.op != "eq" and not np.all(instance(bound)):
                 return False
     return True
+
+
+def _meets_equations(instance: Instance) -> bool:
+    """A step may hold without a declared equation, but it can fail only where that is met."""
+    equations = (bound for bound in instance.model.relevant_bounds if bound.op == "eq")
+    with suppress(NoValue, Unevaluable):
+        return all(values.gap(*map(instance, bound.args)) < _ESTIMATED for bound in equations)
+    return False

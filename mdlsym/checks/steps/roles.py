@@ -20,7 +20,7 @@ from mdlsym.numeric.forward.standard import is_standard
 from mdlsym.numeric.forward.values import NoValue, Unevaluable
 from mdlsym.theory.chains import Chain
 from mdlsym.theory.model import Model
-from mdlsym.theory.names import free, free_set, is_density, is_name
+from mdlsym.theory.names import free, free_set, is_chance, is_density, is_name
 from mdlsym.theory.premises import Premise, solved
 
 _EVALUATED: tuple[Op, ...] = ("integral", "sum", "derivative", "prime", "limit", *MOMENTS)
@@ -112,8 +112,10 @@ def introduces(chain: Chain, k: int) -> bool:
 
 def is_about_known_functions(bench: Bench) -> bool:
     """Tell a rule of probability, or an equation for a standard function."""
-    return is_standard(bench.left) or all(
-        any(map(is_density, walk(side))) for side in (bench.left, bench.right)
+    return (
+        is_standard(bench.left)
+        or is_chance(bench.left)
+        or all(any(map(is_density, walk(side))) for side in (bench.left, bench.right))
     )
 
 

@@ -36,7 +36,7 @@ def assumptions(chain: Chain, k: int) -> list[Premise]:
     """Return the conditions that the text has put on the symbols of a step."""
     used = free_set(*chain.trees[k : k + 2])
     posed = {p.place: p for p in (*chain.recent, *chain.premises) if p.is_assumed and not p.serves}
-    return [p for p in posed.values() if free_set(p.left, p.right) & used]
+    return [p for p in posed.values() if not p.is_users and free_set(p.left, p.right) & used]
 
 
 def reading(

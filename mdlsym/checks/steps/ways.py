@@ -11,7 +11,7 @@ from mdlsym.formula.tree import MOMENTS, OPTIMA, Node
 from mdlsym.numeric.forward.setting import SIZE_LETTERS
 from mdlsym.numeric.forward.standard import is_standard, named_law
 from mdlsym.theory.model import font_kind
-from mdlsym.theory.names import is_chance, is_density, is_gaussian, names
+from mdlsym.theory.names import is_chance, is_density, is_gaussian, is_name, names
 from mdlsym.theory.reach import may_apply, primitives
 
 _MOST_WAYS, _NEAR, _MOST_SIZINGS = 10, 3, 16
@@ -178,9 +178,13 @@ def _ways_to_try(bench: Bench) -> Iterator[Way]:
 
 
 def is_degenerate(bench: Bench, way: Way) -> bool:
-    """Tell a way in which something random was left constant, so that its moments say nothing."""
-    instance = bench.first(way)
-    return instance is not None and "constant moment" in instance.printed and bool(way.premises)
+    """Tell a way whose moments say nothing: something random was left constant, or a named
+    correlation vanishes because its variables were drawn apart."""
+    if (instance := bench.first(way)) is None or not way.premises:
+        return False
+    named = (p.right for p in instance.used if is_name(p.left) and p.right.op in MOMENTS)
+    is_emptied = "moment" in instance.printed and any(bench.vanishes(way, n) for n in named)
+    return is_emptied or "constant moment" in instance.printed
 
 
 def fewest(bench: Bench, way: Way, left: Node, right: Node) -> Way:
@@ -208,6 +212,7 @@ def apart(bench: Bench, way: Way) -> set[str]:
     usual = {part.name for part in model.parts if is_standard(part)} | {"Ncal"}
     left, right = ({model.holders.get(name, name) for name in side} for side in (left, right))
     odd = (left ^ right) - {*usual, *model.indices, *model.counts}
+    odd -= {p.left.name for p in way.premises if is_name(p.left) and not p.is_definition}
     odd -= SIZE_LETTERS if way.setting.arrays == "square" else set()
     if odd and model.is_averaged:
         odd -= {part.name for part in model.parts if is_chance(part)}

@@ -11,7 +11,8 @@ _OPENS = re.compile(
 )
 _CLOSES = re.compile(
     r";|\b(?:where|while|whereas|so|then|if|independent of)\b"
-    r"|(?:,|\band) (?:the |let )?(?:[\w-]+ ){0,3}@\d+@ (?:is|are|be|being|denotes?|has|have)\b"
+    r"|(?:,|\band) (?:the |let )?(?:[\w-]+ ){0,3}@\d+@ "
+    r"(?:is|are|be|being|denotes?|has|have|the|an?)\b"
 )
 _NOUN_PHRASE = re.compile(r"(?:(?!(?:is|are|be|and|of|to|by|with|that)\b)\b[A-Za-z.-]+,? ){1,7}$")
 _OBJECT = re.compile(

@@ -17,7 +17,7 @@ from mdlsym.latex.grammar.vocabulary import FUNCTION_WORDS, RELATION_SIGNS
 from mdlsym.latex.source.rows import flattened
 from mdlsym.latex.written.habits import Habits
 from mdlsym.latex.written.parser import EVERYWHERE, Lenient, Notebook
-from mdlsym.latex.written.trees import verbatim, with_narrow_derivatives, with_wide_sums
+from mdlsym.latex.written.trees import verbatim, with_narrow_derivatives
 
 SIGNS: dict[str, str] = {
     **RELATION_SIGNS,
@@ -76,8 +76,8 @@ def read_side(tokens: list[Token], habits: Habits, formula: list[Token] | None =
     others = dict.fromkeys(other for place in places if (other := read(place)[0]) != tree)
     if len(places) > 1 and (other := read(EVERYWHERE)[0]) != tree:
         others[other] = None
-    for other in (with_narrow_derivatives(tree), with_wide_sums(tree)):
-        others |= {other: None} if other != tree else {}
+    if (narrow := with_narrow_derivatives(tree)) != tree:
+        others[narrow] = None
     if r"\pm" in texts(tokens):
         others[read(None, "-+")[0]] = None
     return Side(tree, tokens, tuple(others), str(notebook.refusals[0]) if notebook.refusals else "")

@@ -78,15 +78,6 @@ def with_narrow_derivatives(tree: Node) -> Node:
     return tree if args == tree.args else replace(tree, args=args)
 
 
-def with_wide_sums(tree: Node) -> Node:
-    """Let each sum that opens an expression reach over all its terms."""
-    args = tuple(map(with_wide_sums, tree.args))
-    if tree.op == "add" and args[0].op in ("sum", "functional"):
-        body, *binding = args[0].args
-        return replace(args[0], args=(Node("add", (body, *args[1:])), *binding))
-    return tree if args == tree.args else replace(tree, args=args)
-
-
 def atom(tokens: list[Token]) -> Node:
     """Keep unreadable tokens as one quantity, which varies with each letter among them."""
     letters = (t.text + "bold" * (t.font == "bold") for t in tokens if t.kind == "letter")
