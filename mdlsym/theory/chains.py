@@ -15,6 +15,7 @@ from mdlsym.latex.prose import Cue
 from mdlsym.latex.source import Passage
 from mdlsym.latex.written import Side
 from mdlsym.latex.written.clauses import SIGNS
+from mdlsym.theory.names import free_set
 from mdlsym.theory.premises import Origin, Premise
 from mdlsym.theory.traits import Traits
 
@@ -67,6 +68,8 @@ class Chain:
         The variable and the point of the last limit that the text has named.
     strays
         Its names that occur nowhere else in the document.
+    mentioned
+        The letters that stand alone in the text around it, which may say what they are.
     """
 
     sides: tuple[Side, ...]
@@ -91,6 +94,7 @@ class Chain:
     traits: Mapping[str, Traits] = field(default_factory=dict)
     bounds: tuple[Node, ...] = ()
     strays: frozenset[str] = frozenset()
+    mentioned: frozenset[str] = frozenset()
 
     @property
     def is_universal(self) -> bool:
@@ -114,6 +118,9 @@ class Chain:
 
         def serves(premise: Premise) -> bool:
             is_own = premise.left in sides and any(side in walk(premise.right) for side in sides)
+            is_pinned = not premise.brings and premise.head in free_set(self.trees[k + 1])
+            if is_pinned and self.ops[k] in ("approx", "follows"):
+                return False  # any approximation is exact at its centre
             return not premise.serves or (self.ops[k] in premise.serves and not is_own)
 
         premises, recent = (tuple(filter(serves, group)) for group in (self.premises, self.recent))

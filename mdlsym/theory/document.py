@@ -16,6 +16,7 @@ from mdlsym.latex.prose import Cue, Sentence, cue_of, sentences, trailing_clause
 from mdlsym.latex.prose.descriptions import (
     declared,
     dependent,
+    is_a_centre,
     regime,
     speaks_of_noise,
     stated_moments,
@@ -98,6 +99,7 @@ class _Reader:
         self.unknown: list[str] = []
         """The labels after `from:` that name no earlier equation."""
         self.was_explaining = False
+        self.mentioned = frozenset[str]()
         self.cases: set[Premise | Statement] = set()
         self.densities: set[str] = set()
         self.labels: Counter[str] = Counter()
@@ -212,6 +214,7 @@ class _Reader:
         is_complex = self.force.habits.is_complex
         said = declared(sentence, is_complex=is_complex)
         source = f"line {(*lines, text.line)[0]}: “{_shortened(sentence.quoted)}”"
+        self.mentioned |= {latex.lstrip("\\") for latex in sentence.formulas}
         self.force.call_dependent(dependent(sentence))
         for latex in stated_moments(sentence, is_complex=is_complex):
             self.force.add_moment(latex, source, self.place - 1)
@@ -222,6 +225,8 @@ class _Reader:
             self.cases |= {statement for statement in said if statement.kind == "constraint"}
         for slot, latex in enumerate(sentence.formulas):
             if not re.search(r"=|\\(triangleq|coloneq|equiv|propto|approx)|[|)].*\\[lg]e", latex):
+                continue
+            if is_a_centre(sentence, slot):
                 continue
             line = lines[slot]
             before, _, after = sentence.text.partition(f"@{slot}@")
@@ -264,7 +269,8 @@ class _Reader:
         shown = (c for c in self.chains[:-12:-1] if not c.entries[c.homes[0]].is_inline)
         found = (stationarity(c, chain, displays.citation(c)) for c in islice(shown, _LOOK_BACK))
         if root := next(filter(None, found), None):
-            cue = replace(chain.cue, poses=False, follows=True, case=False, defines=False)
+            cue = replace(chain.cue, poses=False, follows=chain.cue.refers, case=False)
+            cue = replace(cue, defines=not cue.refers)  # so that it is confirmed, and never flagged
             return replace(chain, cue=cue), [root]
         return chain, []
 
@@ -332,7 +338,7 @@ class _Reader:
                 for p in later
                 if p in explained
             ]
-            chain = displays.narrowed(replace(chain, role=role), spoken)
+            chain = displays.narrowed(replace(chain, role=role, mentioned=self.mentioned), spoken)
             self.previous.append(len(self.chains))
             self.chains.append(force.informed(chain, [*given, *siblings], only=bool(cited)))
             self.cases |= set(premises if cue.case and cue.poses and not role else ())
@@ -340,7 +346,7 @@ class _Reader:
             if self.theorem is not None:
                 self.theorem.append((chain, premises))
         force.context.recent.clear()
-        self.lead, self.spoken = None if tail else self.lead, []
+        self.lead, self.spoken, self.mentioned = None if tail else self.lead, [], frozenset()
 
 
 def _shortened(text: str) -> str:

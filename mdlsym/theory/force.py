@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain as chained
 
 from mdlsym.errors import ReadError
-from mdlsym.formula.tree import Node
+from mdlsym.formula.tree import MOMENTS, Node
 from mdlsym.latex.declarations.statements import Statement
 from mdlsym.latex.grammar.cursor import has, split
 from mdlsym.latex.grammar.names import keys, names_in, spellings
@@ -15,7 +15,7 @@ from mdlsym.latex.written import Habits, read_clauses
 from mdlsym.theory.chains import Chain, Regime
 from mdlsym.theory.context import Context
 from mdlsym.theory.implied import conditionals, parts_of_arrays, sample_means
-from mdlsym.theory.names import emboldened, free_set, light, names, stem
+from mdlsym.theory.names import emboldened, free_set, is_name, light, names, stem
 from mdlsym.theory.premises import Premise, premises_of, relevant
 from mdlsym.theory.traits import Said, Traits, understood
 
@@ -87,6 +87,11 @@ class Force:
             first, *later = [*self.premises.get(premise.head, []), premise]
             self.premises[premise.head] = [first, *later[-_KEPT_PER_HEAD:]]
             self.by_label.setdefault(premise.source, []).append(premise)
+        for premise in (p for p in premises if p.left.op in MOMENTS):
+            body = premise.left.args[0]
+            factors = {*filter(is_name, body.args if body.op == "mul" else premise.left.args)}
+            if len(factors) > 1 and premise.right.op == "symbol":  # a correlation gets a name
+                self.dependent |= {light(stem(factor.name)) for factor in factors}
         if premises and not premises[0].moment:
             self.recent = [*self.recent, premises][-_RECENT:]
 
@@ -176,7 +181,8 @@ class Force:
             recent=tuple(dict.fromkeys(recent)),
             said=said,
             hedges=tuple(dict.fromkeys(hedges)),
-            speaks_of_noise=self.speaks_of_noise,
+            speaks_of_noise=self.speaks_of_noise
+            and not {light(stem(n)) for n in own} & self.dependent,
             regime=self.regime,
             traits=traits,
             bounds=tuple(dict.fromkeys([*bounds, *chain.bounds])),

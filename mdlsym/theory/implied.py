@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from mdlsym.formula.build import INFINITY, ONE, ZERO
 from mdlsym.formula.tree import OPTIMA, Node, walk
 from mdlsym.latex.written.printing import as_written
+from mdlsym.latex.written.trees import substituted
 from mdlsym.theory.chains import Chain
 from mdlsym.theory.names import arguments, free, is_name, names, stem
 from mdlsym.theory.premises import Premise, solved
@@ -97,18 +97,16 @@ def stationarity(earlier: Chain, point: Chain, source: str) -> Premise | None:
     alike = [name for name in free(formula) if _letter(name) == _letter(head) and name != head]
     plain = (name for name in alike if name.args == head.args and len(name.name) <= len(head.name))
     variable = next(plain, head if head in free(formula) else None)
-    if variable is None or variable != head in free(formula):
+    if variable is None or (variable != head and head in free(formula)):
         return None
-
-    def moved(node: Node) -> Node:
-        return head if node == variable else replace(node, args=tuple(map(moved, node.args)))
-
+    formula = substituted(formula, variable, head)
     tops = (part for tree in earlier.trees for part in (tree, *tree.args[-1:]))
     is_slope = any(part.op in ("derivative", "prime") for part in tops)
     if is_slope or not point.cue.optimises:
-        left, source = moved(formula), f"{source} set to zero"
+        left, source = formula, f"{source} set to zero"
     else:
-        left, source = Node("derivative", (moved(formula), head)), f"the slope of {source} at zero"
+        left = Node("derivative", (formula, head), point.cue.optimises)
+        source = f"the slope of {source} at zero"
     return Premise(left, ZERO, source, earlier.place, [], is_assumed=True)
 
 

@@ -14,7 +14,7 @@ from mdlsym.theory.traits import Traits
 _FLIPS = ("transpose", "adjoint")
 _ODDS = {False: (0, 0.02, 0.7), True: (0, 0.2, 0.02)}
 """How much it costs to take a small letter, or a capital, as a scalar, a vector or a matrix."""
-_MOST_CHANGES, _LEAST_GAIN, _CLASH = 8, 0.25, 0.5
+_MOST_CHANGES, _LEAST_GAIN, _TOLERATED = 8, 0.25, 0.5
 _ON_SQUARES: tuple[Op, ...] = ("trace", "det", "identity", "pinv", "rank", "eigenvalue")
 
 
@@ -52,7 +52,7 @@ def _mended(kinds: dict[str, int], model: Model) -> dict[str, int]:
                 total += misfit.cost * (1 if k else 2)
         return total
 
-    for _ in range(_MOST_CHANGES if cost(kinds) > _CLASH else 0):
+    for _ in range(_MOST_CHANGES if cost(kinds) > _TOLERATED else 0):
         gains = {
             (name, kind): before - cost(kinds | {name: kind}, name)
             for name in light

@@ -26,9 +26,10 @@ def loose_premises(chain: Chain, source: str) -> Iterator[Premise]:
         less, more = (first, last) if ops <= _RISING else (last, first)
         for left, right in _with_slack(less, more, chain.place):
             yield Premise(left, right, source, chain.place, [], serves=_RISING | _FALLING)
-    for kind in (_APPROXIMATE, _PROPORTIONAL):
+    scaled = Node("mul", (Node("atom", value=f"constant {chain.place}"), last))
+    for kind, value in ((_APPROXIMATE, last), (_PROPORTIONAL, scaled)):
         if ops <= kind and free_set(first):
-            yield Premise(first, last, source, chain.place, [], serves=kind)
+            yield Premise(first, value, source, chain.place, [], serves=kind)
 
 
 def _with_slack(less: Node, more: Node, place: int) -> Iterator[tuple[Node, Node]]:

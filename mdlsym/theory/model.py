@@ -1,5 +1,6 @@
 """What each name of a step is taken to be, where the document does not say."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -19,7 +20,7 @@ from mdlsym.theory.names import (
     names,
     stem,
 )
-from mdlsym.theory.premises import Premise, constant
+from mdlsym.theory.premises import Premise, constant, reach
 from mdlsym.theory.traits import Traits
 
 _UNDECLARED = Traits()
@@ -249,11 +250,7 @@ class Model:
         return dict(zip(moving, map(tuple, steady), strict=True))
 
     def reach(self, used: set[str]) -> set[str]:
-        """Return these names, and all that the premises in use give them in terms of."""
-        used = set(used)
-        while fresh := {n for p in self.premises if p.needs <= used for n in p.brings} - used:
-            used |= fresh
-        return used
+        return reach(used, self.premises)
 
     @cached_property
     def relevant_bounds(self) -> list[Node]:
@@ -280,6 +277,14 @@ class Model:
     @cached_property
     def is_averaged(self) -> bool:
         return any(map(is_average, self.parts))
+
+    @cached_property
+    def takes_independence(self) -> bool:
+        """Whether it has several variables whose laws were read, but not their independence."""
+        drawn = {part for part in self.parts if is_name(part) and part.name in self.random}
+        read = [t for name in drawn if (t := self.traits_of(name.name)).law and not t.is_users]
+        is_said = all(re.search(r"independent|i\.?i\.?d|white", traits.source) for traits in read)
+        return not is_said and (len(drawn) > 1 or self.has("sum"))
 
     def has(self, *ops: str) -> bool:
         return any(part.op in ops for part in self.parts)

@@ -1,6 +1,6 @@
 """An earlier equation, put in the form in which later ones can use it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -203,6 +203,14 @@ def _at_its_point(density: Node, law: Node) -> Node:
 
 def _is_matrix(name: Node) -> bool:
     return name.name[0].isupper() and "bold" in name.name
+
+
+def reach(used: Iterable[str], premises: Sequence[Premise]) -> set[str]:
+    """Return these names, and all that the premises give them in terms of."""
+    used = set(used)
+    while fresh := {n for p in premises if p.needs <= used for n in p.brings} - used:
+        used |= fresh
+    return used
 
 
 def relevant(premises: Iterable[Premise], used: set[str], most: int) -> list[Premise]:

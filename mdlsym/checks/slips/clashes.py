@@ -18,6 +18,9 @@ def clashing_shapes(chain: Chain, k: int) -> Verdict | None:
     """Flag a product of arrays of declared sizes that cannot be formed, and can after one edit."""
     if sum(bool(traits.sizes) for traits in chain.traits.values()) < 2:
         return None
+    sizes = {size for traits in chain.traits.values() for size in traits.sizes or ()}
+    if any(premise.left in sizes for premise in (*chain.premises, *chain.recent)):
+        return None  # two of them may be equal
     found = (_clash(chain, side) for side in range(k + (k > 0), k + 2))
     return next(filter(None, found), None)
 

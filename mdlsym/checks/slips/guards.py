@@ -102,6 +102,9 @@ def _is_no_slip(trial: Trial) -> bool:
         return not all(any(is_density(p) and not is_chance(p) for p in walk(s)) for s in sides)
     if trial.side.op == "profile":  # only a parameter, and not to a standard deviation
         is_spread = len(site.above) == 2 and site.above[-1][1] == len(site.above[-1][0].args) - 1
+        laws = (traits.law for traits in trial.bench.chain.traits.values() if traits.law)
+        if any(str(law.args[-1].value).startswith("sigma") for law in laws):
+            return True
         return not trial.is_right or len(site.above) < 2 or (is_spread and edit.kind == "power")
     return False
 

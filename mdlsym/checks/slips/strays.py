@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 from itertools import combinations
 
 from mdlsym.checks.slips.edits import is_negative, negated
@@ -10,6 +11,7 @@ from mdlsym.claims import Verdict
 from mdlsym.formula.build import ONE
 from mdlsym.formula.tree import Node, contains, walk
 from mdlsym.latex.written.printing import as_written, name_as_written
+from mdlsym.latex.written.trees import substituted
 from mdlsym.theory.chains import Chain
 from mdlsym.theory.names import (
     RUNNING,
@@ -87,7 +89,7 @@ def _lost_places(chain: Chain, head: Node, body: Node) -> Iterator[str]:
     """Find an index or an argument on the left for which the right side has another."""
     given = {premise.head for premise in chain.premises if premise.place != chain.place}
     used, shown = free_set(body), free_set(*head.args)
-    if used & given:  # it may enter through an earlier equation
+    if used & (given | (chain.mentioned - shown)):  # an earlier equation or the text may tie them
         return
     start = "The right side does not depend on "
     for index in (i for i in indices(head) if i.value in _INDICES and i.value not in used):
@@ -150,9 +152,7 @@ def _unbound_indices(chain: Chain, side: int) -> Iterator[str]:
 
 
 def _without(node: Node, parts: list[Node]) -> Node:
-    return (
-        ONE if node in parts else replace(node, args=tuple(_without(a, parts) for a in node.args))
-    )
+    return reduce(lambda rest, part: substituted(rest, part, ONE), parts, node)
 
 
 def _leaked_variable(left: Node, right: Node) -> str:

@@ -23,6 +23,8 @@ from mdlsym.theory.premises import Premise
 from mdlsym.theory.reach import primitives
 
 Outcome = Literal["holds", "fails", "mixed", "mismatch", "void"]
+Limit = tuple[Node, bool]
+"""A variable, and whether it grows or else tends to zero."""
 
 POINTS = 5
 _ATTEMPTS, _NOISIEST = 14, 0.03

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import islice, product
 from typing import TypeVar
 
 from mdlsym.budget import MILLION, within
@@ -104,12 +104,11 @@ class _Step:
             return None
         own = self.left.name if is_name(self.left) else ""
         traits = {n: replace(t, law=None) if n == own else t for n, t in self.chain.traits.items()}
-        self.chain = replace(self.chain, traits=traits)
-        self.bench = self.bench_for(self.left, self.right)
-        way = _briefly(partial(ways.holding, self.bench))
-        if way and not ways.is_weak(self.bench, way):
-            return Judgement(wording.held(self.bench, way), self.home)
-        return None if way else self.slip()
+        step = _Step(replace(self.chain, traits=traits), self.k, self.before)
+        way = _briefly(partial(ways.holding, step.bench))
+        if way and not ways.is_weak(step.bench, way):
+            return Judgement(wording.held(step.bench, way), self.home)
+        return None if way else step.slip()
 
     def as_stated(self, verdict: Verdict) -> Judgement:
         """A definition is not tested, but may still be no density, or have shapes that clash."""
@@ -135,7 +134,7 @@ class _Step:
             if way and not ways.is_weak(bench, way):
                 return way, bench
             weak = (way, bench) if way and not weak[0] else weak
-        self.is_explored = self.op != "approx" or self.is_closed
+        self.is_explored = True
         return weak
 
     def rigorous(self, way: Way | None) -> Verdict | None:
@@ -202,6 +201,7 @@ class _Step:
         verdict = wording.held(bench, way)
         instance = bench.first(way)
         is_plain = instance is not None and instance.printed <= {"estimate"} and bench is self.bench
+        is_plain &= not bench.model(way).takes_independence
         if verdict.status == "supported" and is_plain and not self.is_quiet:
             found = strict.reading(self.chain, self.k, way.all_premises)
             proof = found and not found.missing and within(_TO_PROVE, partial(decide, found))
@@ -300,9 +300,7 @@ class _Step:
         if self.op in orders.ORDERS:
             return _briefly(partial(self.ordered, starts))
         if self.op in ("approx", "follows", "tends"):
-            stated = self.regimes() if self.op != "tends" else ()
-            tried = (self.decided(starts[0], regime) for regime in stated)
-            return next(filter(None, tried), None) or _briefly(self.in_a_limit) or self.limit_slip()
+            return self.approximated() or self.equivalent(starts[0])
         is_hard = bench.model(starts[0]).has("limit", "integral", "sum", "product", "order")
         is_open = is_hard and _briefly(lambda: bench.outcome(starts[0].where(actual=True))) in (
             "void",
@@ -317,16 +315,14 @@ class _Step:
             )
         return None
 
-    def in_a_limit(self) -> Judgement | None:
-        for bench in regimes.benches(self.bench, stated_only=self.op == "tends"):
-            if way := regimes.holding(bench):
-                return Judgement(wording.held_in_the_limit(bench, way, bench.limits), self.home)
-        self.is_explored = True
-        return None
-
-    def limit_slip(self) -> Judgement | None:
-        """Flag an approximation that holds in no limit, and does after one edit of its result."""
-        if not (self.is_explored and roles.may_be_flagged(self.chain, self.k)):
+    def approximated(self) -> Judgement | None:
+        """Find the limit in which a step holds. If there is surely none, look for a slip."""
+        tried = regimes.benches(self.bench, stated_only=self.op == "tends")
+        held = _briefly(lambda: [*islice(((b, w) for b in tried if (w := regimes.holding(b))), 1)])
+        for bench, way in held or ():
+            verdict = wording.held_in_the_limit(bench, way, bench.limits)
+            return None if bench.opposes_the_text else Judgement(verdict, self.home)
+        if held is None or not roles.may_be_flagged(self.chain, self.k):
             return None
 
         def search() -> Iterator[tuple[regimes.InTheLimit, Slip]]:
@@ -356,12 +352,19 @@ class _Step:
             return Judgement(verdict, self.home)
         return None
 
-    def regimes(self) -> Iterator[Regime | None]:
-        """Yield the limit of the display, or else that of the text."""
-        if self.chain.display and self.chain.display.limit:
-            yield None
-        elif (regime := self.chain.regime) and spelled(regime[0]) in free_set(self.right):
-            yield regime
+    def equivalent(self, way: Way) -> Judgement | None:
+        """Ask whether the sides' ratio tends to 1 in the stated limit, if doubles cannot tell."""
+        display, regime = self.chain.display, self.chain.regime
+        stated = _briefly(lambda: [*regimes.benches(self.bench, stated_only=True)]) or []
+        is_open = self.op == "follows" or all(
+            _briefly(partial(b.outcome, way)) == "void" for b in stated
+        )
+        if self.op == "tends" or not is_open:
+            return None
+        if display and display.limit:
+            return self.decided(way, None)
+        is_stated = regime and spelled(regime[0]) in free_set(self.right)
+        return self.decided(way, regime) if is_stated else None
 
     def decided(self, way: Way, regime: Regime | None) -> Judgement | None:
         """Ask the checks of a lone formula, under what was read or guessed. They only confirm."""
@@ -373,5 +376,7 @@ class _Step:
             within(_TO_DECIDE, partial(decide, found)) if found and not found.missing else None
         )
         if verdict and verdict.status in HOLDS:
+            if self.bench.model(way).takes_independence:
+                verdict = replace(verdict, status="supported")
             return Judgement(wording.resting(verdict, premises), self.home)
         return None

@@ -12,7 +12,7 @@ from mdlsym.theory.premises import Premise
 
 ORDERS = ("lt", "le", "gt", "ge")
 _SEEDS = 30
-_UNFAITHFUL = {"series", "constant moment", "order", "little_o"}
+_UNFAITHFUL = {"series", "constant moment", "stated moments", "order", "little_o"}
 """Whatever else stays generic may take any value, or is a positive operator as the real one is."""
 
 

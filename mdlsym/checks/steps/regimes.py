@@ -8,7 +8,7 @@ import numpy as np
 
 from mdlsym.checks.slips.edits import Site
 from mdlsym.checks.steps import ways
-from mdlsym.checks.steps.bench import Bench, Way
+from mdlsym.checks.steps.bench import Bench, Limit, Way
 from mdlsym.formula.build import ZERO
 from mdlsym.formula.tree import Node, walk
 from mdlsym.latex.grammar.cursor import texts
@@ -19,9 +19,6 @@ from mdlsym.numeric.forward.setting import SIZE_LETTERS
 from mdlsym.numeric.forward.values import NoValue, Unevaluable, Value
 from mdlsym.theory.chains import Chain
 from mdlsym.theory.names import arguments, free, names
-
-Limit = tuple[Node, bool]
-"""A variable, and whether it grows or else tends to zero."""
 
 _TOLERANCE, _MOST_REGIMES = 0.01, 12
 _SCALES = (10, 25, 200, 1e3, 1e4)
@@ -35,6 +32,10 @@ class InTheLimit(Bench):
         self.limits, self.models, self.guesses = limits, plain.models, plain.guesses
         self.ranked = [way for way in ways.nearest(plain) if not way.implicit][:3]
         self.variants: dict[Node, list[Node]] = {}
+
+    @property
+    def opposes_the_text(self) -> bool:
+        return any((name, not grows) in self.limits for name, grows in stated(self.chain, self))
 
     def tolerance(self, instance: Instance) -> float:
         return _TOLERANCE
@@ -117,4 +118,5 @@ def _variables(bench: Bench) -> list[Node]:
 def holding(bench: InTheLimit) -> Way | None:
     starts = (way for way in bench.ranked if ways.distance(bench, way) <= 2)
     tried = (way for start in starts for way in ways.faithful(bench, start))
-    return next((w for w in tried if not w.setting.simulated and bench.outcome(w) == "holds"), None)
+    held = (way for way in tried if not way.setting.simulated and bench.outcome(way) == "holds")
+    return next((way for way in held if not ways.is_degenerate(bench, way)), None)

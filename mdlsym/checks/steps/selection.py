@@ -6,7 +6,7 @@ from itertools import combinations
 from mdlsym.checks.steps.bench import Bench, Way
 from mdlsym.formula.tree import MOMENTS, contains
 from mdlsym.theory.names import free_set
-from mdlsym.theory.premises import Premise
+from mdlsym.theory.premises import Premise, reach
 from mdlsym.theory.reach import primitives
 
 Premises = tuple[Premise, ...]
@@ -88,15 +88,11 @@ def _acyclic(premises: list[Premise], used: set[str]) -> Premises:
     """Take the premises in this order, leaving out repeats, circles and those not reached."""
     kept: list[Premise] = []
     for premise in premises:
-        reached = set(premise.brings)
-        while fresh := {n for p in kept if p.needs <= reached for n in p.brings} - reached:
-            reached |= fresh
+        reached = reach(premise.brings, kept)
         is_circular = premise.needs <= reached and not premise.needs <= premise.brings
         is_circular &= isinstance(premise.head, str) and not premise.left.args
         is_own = premise.head in premise.brings and not premise.left.args
         if not (is_circular or is_own) and all(other.left != premise.left for other in kept):
             kept.append(premise)
-    reached = set(used)
-    while fresh := {n for p in kept if p.needs <= reached for n in p.brings} - reached:
-        reached |= fresh
+    reached = reach(used, kept)
     return tuple(premise for premise in kept if premise.needs <= reached)

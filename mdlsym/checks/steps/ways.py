@@ -7,7 +7,7 @@ from itertools import islice, product
 
 from mdlsym.checks.steps.bench import Bench, Way
 from mdlsym.checks.steps.selection import premise_ways
-from mdlsym.formula.tree import MOMENTS, OPTIMA, Node
+from mdlsym.formula.tree import MOMENTS, OPTIMA, Node, walk
 from mdlsym.numeric.forward.setting import SIZE_LETTERS
 from mdlsym.numeric.forward.standard import is_standard, named_law
 from mdlsym.theory.model import font_kind
@@ -134,6 +134,7 @@ def is_weak(bench: Bench, way: Way) -> bool:
     if setting.arrays == "square" and len(bench.model(way).dimensions) > 1 and way.premises:
         return True
     is_unfounded = (setting.uncorrelated or setting.centred) and not bench.chain.speaks_of_noise
+    is_unfounded |= setting.centred and bench.left.op in MOMENTS and is_name(bench.left.args[0])
     is_flattened = setting.arrays in ("scalar", "unit") and _shows_arrays(bench, way)
     return is_flattened or is_excused(way) or is_unfounded
 
@@ -178,10 +179,13 @@ def _ways_to_try(bench: Bench) -> Iterator[Way]:
 
 
 def is_degenerate(bench: Bench, way: Way) -> bool:
-    """Tell a way whose moments say nothing: something random was left constant, or a named
-    correlation vanishes because its variables were drawn apart."""
+    """Tell a way that empties a step: an approximation cancels, something random was left
+    constant, or a named correlation vanishes because its variables were drawn apart."""
     if (instance := bench.first(way)) is None or not way.premises:
         return False
+    sums = (part for part in walk(bench.left) if part.op == "add")
+    if any(p.serves for p in instance.used) and any(bench.vanishes(way, part) for part in sums):
+        return True
     named = (p.right for p in instance.used if is_name(p.left) and p.right.op in MOMENTS)
     is_emptied = "moment" in instance.printed and any(bench.vanishes(way, n) for n in named)
     return is_emptied or "constant moment" in instance.printed

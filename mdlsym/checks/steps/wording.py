@@ -10,16 +10,15 @@ from mdlsym.checks.slips.edits import Edit
 from mdlsym.checks.slips.quoting import corrected
 from mdlsym.checks.slips.suspicion import Slip
 from mdlsym.checks.steps import phrases, ways
-from mdlsym.checks.steps.bench import Bench, Way
+from mdlsym.checks.steps.bench import Bench, Limit, Way
 from mdlsym.claims import Status, Verdict
-from mdlsym.formula.tree import Node, walk
+from mdlsym.formula.tree import walk
 from mdlsym.latex.written.printing import as_written, name_as_written
 from mdlsym.theory.chains import Chain
 from mdlsym.theory.displays import citation
 from mdlsym.theory.names import free_set, is_density, is_name
 from mdlsym.theory.premises import Origin, Premise, solved
 
-Limits = tuple[tuple[Node, bool], ...]
 _ENDS = ("0", r"\infty")
 _GENERIC = {
     "functional": "its open sums and integrals taken as any linear operators",
@@ -65,6 +64,7 @@ def held(bench: Bench, way: Way) -> Verdict:
     if is_numeric and not ways.has_arrays(bench, way) and not phrases.conditions(setting):
         return Verdict("supported", phrases.witness(bench, way))
     conditions, is_weak = phrases.conditions(setting), ways.is_weak(bench, way)
+    conditions += ["its random variables are independent"] * bench.model(way).takes_independence
     signed, large = (
         (
             bench.outcome(way.where(values=values)) if setting.values == "small" else "void"
@@ -96,13 +96,13 @@ def held(bench: Bench, way: Way) -> Verdict:
     return _on(bench, way, "supported", f"{claim}. {evidence}{generic}.")
 
 
-def held_in_the_limit(bench: Bench, way: Way, limits: Limits) -> Verdict:
+def held_in_the_limit(bench: Bench, way: Way, limits: tuple[Limit, ...]) -> Verdict:
     claim = f"It holds{_as(limits)}{phrases.given(way)}"
     evidence = "At random points its error falls below 1% of the smallest term that it keeps"
     return _on(bench, way, "supported", f"{claim}. {evidence}.")
 
 
-def _as(limits: Limits) -> str:
+def _as(limits: tuple[Limit, ...]) -> str:
     ends = (rf"${as_written(name)} \to {_ENDS[grows]}$" for name, grows in limits)
     return f" as {phrases.listed(ends)}" if limits else ""
 
@@ -130,7 +130,7 @@ def _suspect(bench: Bench, way: Way, evidence: str, weight: float) -> Verdict:
     return _on(bench, way, "suspect", f"{evidence}. {phrases.witness(bench, way)}", weight)
 
 
-def suspected(bench: Bench, slip: Slip, origin: Origin, limits: Limits = ()) -> Verdict:
+def suspected(bench: Bench, slip: Slip, origin: Origin, limits: tuple[Limit, ...] = ()) -> Verdict:
     mended = f"holds{_as(limits)} with {phrases.change(slip.edit)}{phrases.given(slip.way)}"
     evidence = f"It fails as printed, and {mended}"
     if limits:

@@ -58,6 +58,9 @@ _OPTIMISES = _words(
     r"((min|max)imi[sz](ed|ers?|ing|es)|(min|max)imum|optim(um|al|i[sz]ing)|smallest|largest|best"
     r"|oracle|stationary|first.order condition|MLE?s?\b|least.squares (estimat|solution))"
 )
+_REFERS = re.compile(
+    r"^\W*[a-z]|\b([Tt]his|[Ii]ts?|above|side|@\d+@|[Dd]ifferentiating|(min|max)imi[sz]er)\b"
+)
 _CASE = _words(r"(for|if|iff|when(ever)?|unless|case)\b[^,]*$")
 _NUMBER = re.compile(r"\(((?:[A-Z]\.?)?\d[\w.]*)\)")
 
@@ -85,7 +88,9 @@ class Cue:
     reasons, case
         It gives a reason in words; or it states the formula as one case, for that sentence alone.
     zeroes, optimises
-        It gives the point at which the formula before it is zero; or is least or greatest.
+        It gives the point at which a formula is zero; or is "least", "greatest" or "stationary".
+    refers
+        It points back at the formula before it.
     references
         The equations that it cites.
     """
@@ -102,8 +107,16 @@ class Cue:
     reasons: bool = False
     case: bool = False
     zeroes: bool = False
-    optimises: bool = False
+    optimises: str = ""
+    refers: bool = False
     references: tuple[str, ...] = ()
+
+
+def _optimum(words: str, zeroed: str) -> str:
+    if not (_OPTIMISES.search(words) or re.search("derivative|gradient", zeroed)):
+        return ""
+    least, greatest = (re.search(p, words) for p in ("minim|smallest", "maxim|largest"))
+    return "stationary" if bool(least) == bool(greatest) else "least" if least else "greatest"
 
 
 def cue_of(lead: Sentence | None, tail: Sentence | None) -> Cue:
@@ -124,7 +137,8 @@ def cue_of(lead: Sentence | None, tail: Sentence | None) -> Cue:
         plain=bool(_PLAIN.fullmatch(both)) and all(map(is_declaration, formulas)),
         reasons=bool(_REASON.search(both)),
         zeroes=bool(zeroed),
-        optimises=bool(_OPTIMISES.search(before) or re.search("derivative|gradient", zeroed)),
+        optimises=_optimum(before, zeroed),
+        refers=bool(zeroed or _REFERS.search(before) or _NUMBER.search(before)),
         case=bool(_CASE.search(before)),
         references=tuple(_NUMBER.findall(both)),
     )

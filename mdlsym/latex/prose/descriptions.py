@@ -51,8 +51,13 @@ _NOISE = re.compile(
     r"independent|uncorrelated|i\.?i\.?d|zero.mean|mean.zero|white|cent[e]?red", re.I
 )
 _DEPENDENT = re.compile(
-    r"(?<!not )\b(correlated|dependent|not independent|correlation( coefficient)? (@|between))"
+    r"(?<!not )\b(correlated|dependent|not independent|colou?red|autocorrelation"
+    r"|jointly(?!.*\b(independent|uncorrelated))|correlation( coefficient)? (@|between))"
 )
+_LIMITS = {
+    r"\b(?:small|low|weak)(?: [\w-]+){0,3} @(\d+)@|@(\d+)@ (?:is )?(?:very )?small": "0",
+    r"\b(?:large|high)(?: [\w-]+){0,3} @(\d+)@|@(\d+)@ (?:is )?(?:very )?large": r"\infty",
+}
 _SIGNAL = re.compile(r"[^,]+(_\{[^{}]*\}|[(\[].*[)\]])")
 _DECLARES = re.compile(r"\\in\b|\\sim\b|[<>]|\\[lgn]eq?\b|\\succ")
 
@@ -115,13 +120,30 @@ def speaks_of_noise(sentence: Sentence) -> bool:
 
 
 def regime(sentence: Sentence) -> tuple[list[Token], list[Token]] | None:
-    """Find the variable and the point of a phrase such as "as $n \\to \\infty$"."""
-    for found in re.finditer(r"\b(?:[Aa]s|when|for|limit) @(\d+)@", sentence.text):
+    """Find the variable and the point of "as $n \\to \\infty$", "large $n$" or "about $x = 0$"."""
+    for slot, latex in enumerate(sentence.formulas):
+        for pattern, point in _LIMITS.items():
+            spoken = (found[1] or found[2] for found in re.finditer(pattern, sentence.text))
+            latex += rf" \to {point}" * (str(slot) in spoken)
+        latex = re.sub(r"\\gg\s*1$", r"\\to\\infty", re.sub(r"\\ll\s*1$", r"\\to 0", latex))
+        signs = (r"\to", r"\approx", *["="] * is_a_centre(sentence, slot))
         with suppress(ReadError):
-            sides = split(tokenize(sentence.formulas[int(found[1])]), r"\to")
-            if len(sides) == 2 and lone_name(sides[0]) and sides[1]:
-                return sides[0], sides[1]
+            name, *points = split(tokenize(latex), *signs)
+            is_point = len(points) == 1 and texts(points[0])[:1] in (
+                ["0"],
+                ["1"],
+                [r"\infty"],
+                ["+"],
+                ["-"],
+            )
+            if is_point and "." not in texts(points[0]) and lone_name(name):
+                return name, points[0]
     return None
+
+
+def is_a_centre(sentence: Sentence, slot: int) -> bool:
+    """Tell an equation that names the point of an expansion, and gives its variable no value."""
+    return bool(re.search(rf"\b(about|around|near)( the point)? @{slot}@", sentence.text, re.I))
 
 
 def _about(sentence: Sentence, formula: str, start: int, end: int) -> Iterator[Statement]:

@@ -9,19 +9,34 @@ from mdlsym.latex.prose.sentences import Sentence
 _OPENS = re.compile(
     r",? ?(?:which )?(?:is|are|be|being|denotes?|represents?|follows?|has|have|having|with|of)\b"
 )
-_CLOSES = re.compile(
-    r";|\b(?:where|while|whereas|so|then|if|independent of)\b"
-    r"|(?:,|\band) (?:the |let )?(?:[\w-]+ ){0,3}@\d+@ "
+_KNOWN = r"""
+is are be being denotes? represents? follows? has have having with of which an? the and also all
+both each every any i\.i\.d\.? iid independent(?:ly)? identically distributed mutually uncorrelated
+additive white real complex valued circular(?:ly)? symmetric(?:ally)? proper random standard
+cent(?:e?red) positive definite multivariate known unknown common same thermal receiver measurement
+observation process channel data noises? vectors? variables? signals? symbols? samples? errors?
+entries elements components sequence terms? gains? coefficients? distribution law drawn from
+Gaussian normal(?:ly)? AWGN exponential(?:ly)? gamma uniform(?:ly)? chi.squared? Poisson Bernoulli
+zero unit one identity mean expectation (?:co)?variance power energy deviation rate shape scale
+parameter probability degrees? freedom matrix value equal to given by on over interval @\d+@
+"""
+"""Any other word may change the law, as "half", "inverse" or "per" does. Then nothing is read."""
+_WORD = "|".join([*_KNOWN.split(), "in(?= @| the interval)", r"at the \w+"])
+_WORDS = rf"(?:(?:{_WORD})(?![\w.@]*\w)[ ,-]*)"
+_ENDS = (
+    r"$|[.;:(]|\b(?:where|while|whereas|so|then|if|that|for|i\.e)\b"
+    r"|independent (?:across|over)|(?<=and )|(?<=, )"
+)
+_CLAUSE = re.compile(rf"{_WORDS}*(?={_ENDS})", re.IGNORECASE)
+_NEXT_SUBJECT = re.compile(
+    r"\bindependent of\b|(?:,|\band) (?:the |let )?(?:[\w-]+ ){0,3}@\d+@ "
     r"(?:is|are|be|being|denotes?|has|have|the|an?)\b"
 )
-_NOUN_PHRASE = re.compile(r"(?:(?!(?:is|are|be|and|of|to|by|with|that)\b)\b[A-Za-z.-]+,? ){1,7}$")
+_NOUN_PHRASE = re.compile(rf"\b(?:an?|the|with|by|and|is|are|let) ({_WORDS}+)$", re.IGNORECASE)
 _OBJECT = re.compile(
     r"(?<!entries )(?<!elements )(?<!components )\b(?:of|on|by|to|from|given|mean|variance) $"
 )
-_HEDGED = re.compile(
-    r"approximat|asymptotic|respectively|\bnot\b|mixture|truncated|bounded|at most", re.IGNORECASE
-)
-_GAUSSIAN = r"(?<!-)(?<!log )(?<!inverse )\b(?:Gaussian|normal(?:ly)?|AWGN)\b(?! process)"
+_GAUSSIAN = r"\b(?:Gaussian|normal(?:ly)?|AWGN)\b(?! process)"
 _LINK = r"(?: (?:matrix|vector|value|parameter|of|equal to|given by))* @(\d+)@"
 _RELATION = re.compile(r"=|>|<|\\(?:in|[lg]eq?|succ(?:eq)?)\b")
 
@@ -49,7 +64,7 @@ class Description:
     @property
     def mean(self) -> str:
         is_noise = self.says(r"\b(?:white|AWGN|cent(?:e?red)|circular(?:ly)?|Gaussian noise)\b")
-        return self.parameter("mean|expectation") or "0" * is_noise
+        return self.parameter("mean|expectation") or "0" * (is_noise and not self.says("mean"))
 
     @property
     def variance(self) -> str:
@@ -59,10 +74,13 @@ class Description:
 
 
 def description(sentence: Sentence, before: str, after: str) -> Description:
-    noun = _NOUN_PHRASE.search(before[-120:])
-    clause = _CLOSES.split(after)[0] if _OPENS.match(after) else ""
-    words = f"{noun[0] if noun else ''}{clause}"
-    return Description(sentence, "" if _OBJECT.search(before) or _HEDGED.search(words) else words)
+    noun = _NOUN_PHRASE.search(re.split(r"@|\bof\b", before[-120:])[-1])
+    clause = (
+        _CLAUSE.match(_NEXT_SUBJECT.split(after)[0].lstrip(", ")) if _OPENS.match(after) else None
+    )
+    words = f"{noun[1] if noun else ''}{clause[0] if clause else ''}"
+    is_unclear = _OBJECT.search(before) or "respectively" in after
+    return Description(sentence, "" if is_unclear else words)
 
 
 def law(said: Description, *, is_complex: bool) -> str:
@@ -70,19 +88,19 @@ def law(said: Description, *, is_complex: bool) -> str:
     of = said.parameter
     is_circular = said.says(r"complex|circular")
     if said.says(_GAUSSIAN) and (is_circular or said.says("real|standard") or not is_complex):
-        is_standard = said.says(r"\bstandard (?!dev)") and not said.says(r"density|function|.df")
+        is_standard = said.says(r"\bstandard (?!dev)")
         moments = ("0", "1") if is_standard else (said.mean, said.variance)
         return _written(r"\mathcal{CN}" if is_circular else r"\mathcal{N}", *moments)
     if said.says(r"\bprocess"):
         return ""
     if said.says(r"\bexponential"):
         return _written(r"\mathrm{Exp}", of("rate") or _reciprocal(of("mean")))
-    if said.says(r"(?<!inverse )(?<!-)\bgamma"):
+    if said.says(r"\bgamma"):
         return _written(r"\mathrm{Gamma}", of("shape"), of("scale") or _reciprocal(of("rate")))
-    if said.says(r"\buniform") and not said.says("discrete"):
+    if said.says(r"\buniform"):
         ends = re.fullmatch(r"(?:\\left)?[\[(](.+,.+?)(?:\\right)?[\])]", of("on|over|in|interval"))
         return _written(r"\mathcal{U}", ends[1] if ends else "")
-    if said.says(r"\bchi.squared?") and not said.says("non.?central"):
+    if said.says(r"\bchi.squared?"):
         return _written(r"\chi^2", of("degrees?"))
     if said.says(r"\bPoisson"):
         return _written(r"\mathrm{Poisson}", of("mean|rate|parameter"))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mdlsym.formula import build
@@ -11,7 +10,7 @@ from mdlsym.latex.grammar.cursor import Cursor, Term, built, outermost, split, t
 from mdlsym.latex.grammar.names import lone_name, read_name
 from mdlsym.latex.grammar.tokens import Refusal, Token
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
-from mdlsym.latex.written.trees import verbatim
+from mdlsym.latex.written.trees import substituted, verbatim
 
 if TYPE_CHECKING:
     from mdlsym.latex.written.parser import Lenient
@@ -35,7 +34,7 @@ def repeated(parser: Lenient) -> Term:
     parser.k = inner.k
     variables = [parser.tree(part) for part in letters] or _counted(node)
     if len(variables) == 1 and (members := _members((lower or [])[len(head) :])):
-        terms = (_with(node, variables[0], parser.tree(member)) for member in members)
+        terms = (substituted(node, variables[0], parser.tree(member)) for member in members)
         return built(Node("add" if sign.text == r"\sum" else "mul", tuple(terms)), sign.at)
     where = verbatim([*(lower or [])[len(head) :], *(upper or [])])
     if letters and lower and texts(lower[len(head) :])[:1] in _CONDITIONS and len(letters) == 1:
@@ -53,11 +52,6 @@ def _members(condition: list[Token]) -> list[list[Token]]:
         return []
     members = split(condition[2:-1], ",")
     return members if len(members) > 1 and all(members) else []
-
-
-def _with(node: Node, variable: Node, value: Node) -> Node:
-    args = tuple(_with(arg, variable, value) for arg in node.args)
-    return value if node == variable else replace(node, args=args)
 
 
 def _counted(body: Node) -> list[Node]:

@@ -59,12 +59,11 @@ def is_plain_call(inside: list[Token]) -> bool:
         return False
 
 
-def is_one_power(inside: list[Token]) -> bool:
-    """Tell a name with a superscript, which needs no bracket to be a factor."""
-    cursor = Cursor(inside)
-    with suppress(Refusal):
-        return read_name(cursor) is not None and not cursor.text
-    return False
+def _is_a_head(cursor: Cursor) -> bool:
+    """Tell the bracket of a left side such as L(s^2), which as a factor would need none."""
+    inner, after = Cursor(cursor.inside()), cursor.tokens[cursor.closing() + 1 :]
+    is_one_name = read_name(inner) is not None and not inner.text
+    return is_one_name and [t.text for t in after if t.text != "&"][:1] in (["="], [":="])
 
 
 def is_upper_index(upper: list[Token]) -> bool:
@@ -95,7 +94,9 @@ def habits_of(formulas: Iterable[list[Token]]) -> Habits:
                 if (name := read_name(cursor, words)) is None:
                     cursor.take()
                     continue
-                called = cursor.text == "(" and is_plain_call(cursor.inside())
+                called = cursor.text == "(" and (
+                    is_plain_call(cursor.inside()) or (not start and _is_a_head(cursor))
+                )
                 calls[stem_of(name)] += 3 if called else -(cursor.text != "(")
                 if name.stem in ("e", "exp"):
                     exponent = name.upper or (cursor.inside() if cursor.text == "(" else [])
@@ -164,7 +165,8 @@ def _iterates(tokens: list[Token]) -> Iterator[str]:
         is_raised = [bool(other.upper) for other in others if other.stem == name.stem]
         pairs = pairwise(["", "", *texts(rights[0])])
         is_a_factor = any(b == name.upper[0].text and a not in "^{_(" for a, b in pairs)
-        if all(is_raised) and not is_a_factor:
+        is_marked = name.lower or name.upper[1:] or name.upper[0].text.isupper() or is_raised
+        if is_marked and all(is_raised) and not is_a_factor:
             yield stem_of(name)
             for other in others:
                 if other.lower and other.upper and texts(other.upper) == texts(name.upper):

@@ -14,7 +14,7 @@ from mdlsym.latex.grammar.names import Name, counters, read_name
 from mdlsym.latex.grammar.tokens import SPACED, Token, spelled
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
 from mdlsym.latex.written import moments
-from mdlsym.latex.written.habits import is_one_power, is_plain_call, is_upper_index, stem_of
+from mdlsym.latex.written.habits import is_plain_call, is_upper_index, stem_of
 
 if TYPE_CHECKING:
     from mdlsym.latex.written.parser import Lenient
@@ -152,8 +152,7 @@ def _is_called(parser: Lenient, name: Name) -> bool:
     if parser.text != "(":
         sample = all(t.kind == "digit" or t.text in (*"+-,", *INDEX_LETTERS) for t in inside)
         return sample or (worded and parser.peek().gap != SPACED) or has(inside, "|", r"\mid")
-    is_raised = parser.peek(len(inside) + 2).text == "^"
-    if is_plain_call(inside) or (is_one_power(inside) and not (is_raised or name.bold)):
+    if is_plain_call(inside):
         return not (
             inside[0].kind == "digit" and len(inside) == 1 and parser.ambiguous("", name.at)
         )

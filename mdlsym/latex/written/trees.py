@@ -69,6 +69,12 @@ def _has_a_number(node: Node) -> bool:
     return node.op == "add" and any(term.op == "number" and term.fraction for term in node.args)
 
 
+def substituted(tree: Node, old: Node, new: Node) -> Node:
+    """Put one part for another throughout. Unlike in a strict tree, no shapes are worked out."""
+    args = tuple(substituted(arg, old, new) for arg in tree.args)
+    return new if tree == old else replace(tree, args=args)
+
+
 def with_narrow_derivatives(tree: Node) -> Node:
     """Let each derivative of a product apply to the first factor alone."""
     args = tuple(map(with_narrow_derivatives, tree.args))

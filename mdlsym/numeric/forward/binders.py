@@ -265,7 +265,8 @@ def _optimum(instance: Instance, node: Node, frame: Frame) -> Value:
         return instance.unknown(node, frame, size)
     instance.opaque.add("estimate")
     cost, start = along(instance, node, frame), instance.value(node.args[1], frame)
-    point = optima.located(cost, start, sign=1 if "min" in node.op else -1)
+    least = instance.model.ends(node.args[1].name)[0]
+    point = optima.located(cost, start, sign=1 if "min" in node.op else -1, least=least)
     return point if node.op.startswith("arg") else cost(point)
 
 

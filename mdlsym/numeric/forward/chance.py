@@ -144,6 +144,7 @@ def _with_moments(
     instance: Instance, node: Node, key: str, args: list[Value], moments: dict[Moment, Value]
 ) -> Value:
     """Draw from a skewed law that has these moments, and is generic in all else."""
+    instance.opaque.add("stated moments")
     rows, columns = instance.shape_of(node.name)
     rows = max(rows, *(shape(value)[0] for value in moments.values()))
     is_free = "mean" not in moments and not instance.setting.centred

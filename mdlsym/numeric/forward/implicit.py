@@ -38,11 +38,24 @@ def solve(instance: Instance, equation: Premise) -> None:
     for unknown, start in (*starts, *((name, name) for name in unknowns[turn:] + unknowns[:turn])):
         with suppress(Unevaluable, NoValue, np.linalg.LinAlgError), np.errstate(all="ignore"):
             root = _root(instance, unknown, instance(start), sides)
+            if _is_of_another_kind(instance, unknown, root, equation.left):
+                break
             if np.abs(root).max() > 1e-6 or len(unknowns) == 1:
                 instance.root = instance.moved(unknown, instance.root, root)
                 instance.is_solved = True
                 return
     raise NoValue("the equation could not be solved")
+
+
+def _is_of_another_kind(instance: Instance, unknown: Node, root: Value, slope: Node) -> bool:
+    """Tell a stationary point that is a maximum where the text says minimum, or the reverse."""
+    if slope.op != "derivative" or slope.value not in ("least", "greatest"):
+        return False
+    at_root = instance.moved(unknown, instance.root, root)
+    point = instance(slope.args[1], at_root)
+    frames = (instance.moved(slope.args[1], at_root, point * scale) for scale in (0.99, 1, 1.01))
+    before, here, after = (np.real(instance(slope.args[0], frame)) for frame in frames)
+    return bool(np.all(before + after > 2 * here)) != (slope.value == "least")
 
 
 def _is_array(instance: Instance) -> bool:
@@ -56,8 +69,7 @@ def _root(instance: Instance, unknown: Node, start: Value, sides: tuple[Node, No
     if values.shape(start) != values.shape(free_value) or np.size(start) > _MOST_ENTRIES:
         raise Unevaluable("this name is not solved for")
     point = values.solid(start, 1) + 0 * free_value
-    units = [*np.eye(np.size(point)).reshape(-1, *np.shape(point))]
-    units += [1j * unit for unit in units if np.iscomplexobj(point)]
+    units = values.directions(point)
 
     def both(x: Value) -> list[Value]:
         frame = instance.moved(unknown, instance.root, values.settled(x))

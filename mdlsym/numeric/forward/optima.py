@@ -1,22 +1,22 @@
-"""Find the local optimum of a function of a few real or complex entries."""
+"""Find the optimum of a function of a few real or complex entries."""
 
 from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
 
-from mdlsym.numeric.forward.values import NoValue, Unevaluable, Value, is_plain, settled
+from mdlsym.numeric.forward.values import NoValue, Unevaluable, Value, directions, is_plain, settled
 
 Height = Callable[[Value], float]
 
 _MOST_UNKNOWNS, _NEWTON_STEPS = 8, 12
 _STEP, _REACH = 2e-4, 20
+_PROBES = (-30, -3, 3, 30)
 
 
-def located(cost: Callable[[Value], Value], start: Value, *, sign: int) -> Value:
-    """Return where the cost, times this sign, is least."""
-    units = [*np.eye(np.size(start)).reshape(-1, *np.shape(start))]
-    units += [1j * unit for unit in units if np.iscomplexobj(start)]
+def located(cost: Callable[[Value], Value], start: Value, *, sign: int, least: float) -> Value:
+    """Return where the cost, times this sign, is lowest among the points above ``least``."""
+    units = directions(start)
     if len(units) > _MOST_UNKNOWNS:
         raise Unevaluable("this optimum has too many unknowns")
 
@@ -30,7 +30,12 @@ def located(cost: Callable[[Value], Value], start: Value, *, sign: int) -> Value
         return float(sign * value.real) if is_real and np.isfinite(value) else np.inf
 
     offsets = _by_newton(height, len(units))
-    found = point(_by_thirds(height) if offsets is None and len(units) == 1 else offsets)
+    offsets = _by_thirds(height) if offsets is None else offsets
+    probes = (size * unit for size in _PROBES for unit in np.eye(len(units)))
+    allowed = (probe for probe in probes if np.all(np.real(point(probe)) > least))
+    if any(height(probe) < height(offsets) - 1e-9 for probe in allowed):
+        raise NoValue("an optimum is only local")
+    found = point(offsets)
     return np.float64(0) if np.abs(found).max() < 1e-8 else found
 
 

@@ -39,13 +39,13 @@ def profile(instance: Instance, node: Node, frame: Frame) -> Value:
         return np.reshape(found, (1, -1, 1))
     if node.value not in ("N", "CN"):
         raise Unevaluable("this law must be simulated")
-    return _of_a_gaussian(solid(draws, 1)[..., 0])
+    return _of_a_gaussian(solid(draws, 1)[..., 0], instance.trials.bases[-1])
 
 
-def _of_a_gaussian(draws: Value) -> Value:
-    """Trials come in opposite pairs, so the pairs of a linear function all have one sum."""
-    mean = draws.mean(0)
-    offsets, half = draws - mean, len(draws) // 2
-    bend = np.abs(offsets[:half] + offsets[half:]).max()
+def _of_a_gaussian(draws: Value, basis: Value) -> Value:
+    """Return the mean, the covariances, and how far it is from linear in the normal draws."""
+    mean, normals = draws.mean(0), np.vstack([basis, -basis]) / np.sqrt(2)
+    offsets = draws - mean
+    bend = np.abs(offsets - normals @ (normals.T @ offsets)).max()
     spreads = (offsets.T @ other / len(draws) for other in (offsets.conj(), offsets))
     return np.hstack([mean, bend, *map(np.ravel, spreads)]).reshape(1, -1, 1)

@@ -67,6 +67,12 @@ def as_array(value: Value) -> Value:
     return np.reshape(value, (1, 1, 1)) if is_plain(value) else value
 
 
+def directions(point: Value) -> list[Value]:
+    """Return a unit step in the real part of each entry, and in any imaginary part."""
+    units = [*np.eye(np.size(point)).reshape(-1, *np.shape(point))]
+    return units + [1j * unit for unit in units if np.iscomplexobj(point)]
+
+
 def whole(value: Value) -> int:
     if not is_plain(value) or not np.isfinite(value) or abs(value - round(value.real)) > 1e-9:
         raise Unevaluable("a count is not a whole number")
