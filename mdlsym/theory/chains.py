@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -68,6 +68,8 @@ class Chain:
         The variable and the point of the last limit that the text has named.
     strays
         Its names that occur nowhere else in the document.
+    case
+        The conditions in its own row, such as x > 0.
     mentioned
         The letters that stand alone in the text around it, which may say what they are.
     """
@@ -95,6 +97,7 @@ class Chain:
     bounds: tuple[Node, ...] = ()
     strays: frozenset[str] = frozenset()
     mentioned: frozenset[str] = frozenset()
+    case: frozenset[Node] = frozenset()
 
     @property
     def is_universal(self) -> bool:
@@ -112,12 +115,19 @@ class Chain:
     def ops(self) -> list[str]:
         return [SIGNS[sign.text] for sign in self.signs]
 
+    def excludes(self, conditions: Iterable[Node]) -> bool:
+        """Tell the conditions of another case: they compare the same sides in another way."""
+        others = set(conditions) - self.case
+        return any({*own.args} == {*other.args} for own in self.case for other in others)
+
     def for_step(self, k: int) -> Chain:
         """Take a step's own role, and leave out the loose premises that cannot serve it."""
         sides = {*self.trees[k : k + 2]}
 
         def serves(premise: Premise) -> bool:
             is_own = premise.left in sides and any(side in walk(premise.right) for side in sides)
+            if self.excludes(premise.case):
+                return False
             is_pinned = not premise.brings and premise.head in free_set(self.trees[k + 1])
             if is_pinned and self.ops[k] in ("approx", "follows"):
                 return False  # any approximation is exact at its centre

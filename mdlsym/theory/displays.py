@@ -45,6 +45,7 @@ def read(
     chains: list[Chain] = []
     bounds: list[Node] = []
     parts: list[remarks.Display | None] = []
+    cases: dict[int, frozenset[Node]] = {}
     done = []
     for position, entry in enumerate(entries, start):
         if entry.restated:
@@ -55,10 +56,12 @@ def read(
         clauses, part, fault = _clauses(entry, habits)
         done.append(entry := replace(entry, fault=fault))
         parts.append(part)
+        remarked = (c for c in clauses[1:] if c.is_remark or _is_bound(c))
+        cases[position] = frozenset(r for c in remarked for r in _relations(c, (*ORDERS, "eq")))
         for k, clause in enumerate(clauses):
             homes, is_unsure = (position,) * len(clause.sides), entry.passage.unsure
             if k and _is_bound(clause):
-                bounds += _relations(clause)
+                bounds += _relations(clause, ORDERS)
             elif clause.continues and chains and not done[-1 - (k == 0)].fault:
                 chains[-1] = _extended(chains[-1], clause, homes, entry)
             else:
@@ -79,9 +82,10 @@ def read(
                     )
                 )
     shared = _shared(parts)
+    chains = [replace(c, case=cases[c.homes[-1]], is_complex=habits.is_complex) for c in chains]
     return [
-        replace(chain, bounds=tuple(bounds), display=shared, is_complex=habits.is_complex)
-        for chain in chains
+        replace(c, display=shared, bounds=tuple(b for b in bounds if not c.excludes([b])))
+        for c in chains
     ], done
 
 
@@ -138,9 +142,9 @@ def _is_a_case(clause: Clause, first: Clause) -> bool:
     return is_name(left) and left.name in used and len(others) == 1 and not free_set(*others)
 
 
-def _relations(clause: Clause) -> Iterator[Node]:
+def _relations(clause: Clause, wanted: tuple[str, ...]) -> Iterator[Node]:
     for sign, left, right in zip(clause.signs, clause.sides, clause.sides[1:], strict=False):
-        if (op := SIGNS[sign.text]) in ORDERS:
+        if (op := SIGNS[sign.text]) in wanted:
             yield Node(operation(op), (left.tree, right.tree))
 
 
@@ -163,7 +167,8 @@ def premises(chain: Chain, source: str) -> list[Premise]:
         replace(premise, is_assumed=is_assumed, is_local=chain.cue.changes)
         for premise in loose_premises(chain, source)
     )
-    return [*_exact_premises(chain, source, is_assumed=is_assumed), *loose]
+    found = (*_exact_premises(chain, source, is_assumed=is_assumed), *loose)
+    return [replace(premise, case=chain.case) for premise in found]
 
 
 def _exact_premises(chain: Chain, source: str, *, is_assumed: bool) -> list[Premise]:

@@ -314,6 +314,8 @@ class _Reader:
         self.displays += 1
         self.fleeting = [(k, p) for k, p in self.fleeting if k > self.displays - _SHORT_LIFE]
         spoken = self.spoken + (self.sentence(tail, after) if tail else [])
+        said = {bound for statement in spoken for bound in force.said(statement).bounds}
+        chains = [replace(chain, case=chain.case | said) if cue.case else chain for chain in chains]
         given = [premise for _, premise in self.fleeting]
         sources = (p for label in cited for p in force.by_label.get(displays.cited(label), ()))
         given += [replace(premise, is_assumed=True) for premise in sources]

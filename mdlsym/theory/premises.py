@@ -46,6 +46,8 @@ class Premise:
         Whether it stands after the formula that it explains, or is our correction of a slip.
     is_local
         Whether it belongs to a case or an example, and ends at the next heading.
+    case
+        The conditions that stood beside it.
     serves
         The only relations that it can be put into, if it stands for a bound or an approximation.
     relation
@@ -65,6 +67,7 @@ class Premise:
     relation: str = "eq"
     is_local: bool = False
     serves: frozenset[str] = frozenset()
+    case: frozenset[Node] = frozenset()
     origin: Origin | None = field(default=None, repr=False)
 
     @classmethod

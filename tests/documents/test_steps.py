@@ -13,6 +13,7 @@ STEPS = {
     "solved premise": (r"Suppose \[ a x + b = c x + d \] Hence \[ x = \frac{d - b}{a %s c} \]", "-", "+"),
     "gradient": (BOLD + r"\[ \nabla_\x \|\y - \A\x\|^2 = %s \A^T (\A\x - \y) \]", "2", ""),
     "matrix order": (BOLD + r"\[ (\A + \x\y^T)^{-1}\x = \frac{%s \x}{1 + \y^T \A^{-1} \x} \]", r"\A^{-1}", r"\A"),
+    "composition": (r"\[ f(x) = a x + b \] so \[ f(f(x)) - b = a^2 x + %s b \]", "a", "2 a"),
     "sample mean": (r"\[ \sum_{i=1}^n (x_i - \bar{x})^2 = \sum_{i=1}^n x_i^2 - %s \bar{x}^2 \]", "n", ""),
     "second moment": (GAUSSIAN + r"\[ E\left[\sum_{i=1}^n x_i^2\right] = n (\mu^2 + %s) \]", r"\sigma^2", r"\sigma"),
     "generic moments": (r"\[ E[(X - E[X])^2] = E[X^2] %s E[X]^2 \]", "-", "+"),

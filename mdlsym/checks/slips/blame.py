@@ -60,6 +60,7 @@ def _is_slight(edit: Edit, tree: Node) -> bool:
     old, new = edit.site.node, edit.new
     cancels = new.op == "div" and new.args[1] in (old, *old.args)
     is_term = edit.kind == "added" and (new.op == "add" or cancels)
+    is_term |= new.op == "apply" and any(index.op == "number" for index in new.args)  # i.i.d. ones
     is_rare = (
         is_term or edit.everywhere or edit.kind in ("transpose", "conjugate", "order", "dropped")
     )

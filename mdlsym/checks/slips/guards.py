@@ -28,6 +28,9 @@ from mdlsym.theory.names import (
 )
 from mdlsym.theory.reach import primitives
 
+_INDICATORS = ("I", "Ibb", "chi")
+"""Such a letter is often 0 or 1, and then equals its powers."""
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -90,7 +93,13 @@ def _is_no_slip(trial: Trial) -> bool:
     if is_name(trial.other) and trial.other in set(walk(edit.new)) - set(walk(old)):
         return True  # the answer is put in for a part of its formula
     if any(parent.op in ("sum", "product") and k > 1 for parent, k in site.above):
-        return edit.kind in ("sign", "power", "function")
+        is_emptied = bool(names(old)) and not names(edit.new) and site.above[-1][0].op != "add"
+        return edit.kind in ("sign", "power", "function") or (is_emptied and edit.kind == "dropped")
+    variables = names(*(p.args[1] for p, k in site.above if p.op == "integral" and k == 0))
+    if edit.kind == "symbol" and variables & (names(old) - names(edit.new)):
+        return True  # as a mean value theorem does
+    if edit.kind == "power" and is_name(old) and stem(old.name) in _INDICATORS:
+        return True
     if edit.kind == "index" and edit.everywhere and edit.new.op == "number":
         return True
     if site.is_averaged and (

@@ -199,6 +199,8 @@ class _Step:
     def confirmed(self, bench: Bench, way: Way) -> Verdict:
         """Turn a step that holds at instances into a proof, where that is cheap."""
         verdict = wording.held(bench, way)
+        if bench is not self.bench:
+            verdict = wording.reread(verdict, bench, self.chain.signs[self.k].text)
         instance = bench.first(way)
         is_plain = instance is not None and instance.printed <= {"estimate"} and bench is self.bench
         is_plain &= not bench.model(way).takes_independence

@@ -160,6 +160,10 @@ def doubt(
         return "The text may not state it as an identity.", False
     if chain.is_unsure:
         return "Words beside it were left out, or its rows could be joined in another way.", False
+    letters = free_set(*(side.tree for side in sides)) & {"i", "j"}
+    is_inline = chain.entries[chain.homes[0]].is_inline
+    if letters - chain.traits.keys() and (len(letters) > 1 or is_inline) and not chain.is_complex:
+        return "Its i or j is read as the imaginary unit, and may be an index.", False
     if is_closed and not is_annotated:
         if not any(part.op == "number" for side in sides for part in walk(side.tree)):
             return "Its letters are read as constants; the text may have other meanings.", False

@@ -90,7 +90,7 @@ def _acyclic(premises: list[Premise], used: set[str]) -> Premises:
     for premise in premises:
         reached = reach(premise.brings, kept)
         is_circular = premise.needs <= reached and not premise.needs <= premise.brings
-        is_circular &= isinstance(premise.head, str) and not premise.left.args
+        is_circular &= not premise.left.args or premise.about is not None
         is_own = premise.head in premise.brings and not premise.left.args
         if not (is_circular or is_own) and all(other.left != premise.left for other in kept):
             kept.append(premise)

@@ -96,6 +96,12 @@ def held(bench: Bench, way: Way) -> Verdict:
     return _on(bench, way, "supported", f"{claim}. {evidence}{generic}.")
 
 
+def reread(verdict: Verdict, bench: Bench, sign: str) -> Verdict:
+    reading = f"{as_written(bench.left)} {sign} {as_written(bench.right)}"
+    evidence = f"{verdict.evidence} It has two readings, and holds in the less usual one."
+    return replace(verdict, reading=reading, evidence=evidence)
+
+
 def held_in_the_limit(bench: Bench, way: Way, limits: tuple[Limit, ...]) -> Verdict:
     claim = f"It holds{_as(limits)}{phrases.given(way)}"
     evidence = "At random points its error falls below 1% of the smallest term that it keeps"

@@ -59,7 +59,7 @@ _LIMITS = {
     r"\b(?:large|high)(?: [\w-]+){0,3} @(\d+)@|@(\d+)@ (?:is )?(?:very )?large": r"\infty",
 }
 _SIGNAL = re.compile(r"[^,]+(_\{[^{}]*\}|[(\[].*[)\]])")
-_DECLARES = re.compile(r"\\in\b|\\sim\b|[<>]|\\[lgn]eq?\b|\\succ")
+_DECLARES = re.compile(r"\\in\b|\\sim\b|[<>]|\\[lgn]eq?(?![a-z])|\\succ")
 
 
 def declared(sentence: Sentence, *, is_complex: bool) -> list[Statement]:

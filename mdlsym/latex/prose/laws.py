@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from mdlsym.latex.prose.sentences import Sentence
 
 _OPENS = re.compile(
-    r",? ?(?:which )?(?:is|are|be|being|denotes?|represents?|follows?|has|have|having|with|of)\b"
+    r",? ?(?:which )?(?:is|are|be|being|denotes?|represents?|follows?|has|have|having|with|of"
+    r"|independent|i\.i\.d)\b"
 )
 _KNOWN = r"""
 is are be being denotes? represents? follows? has have having with of which an? the and also all
@@ -38,7 +39,7 @@ _OBJECT = re.compile(
 )
 _GAUSSIAN = r"\b(?:Gaussian|normal(?:ly)?|AWGN)\b(?! process)"
 _LINK = r"(?: (?:matrix|vector|value|parameter|of|equal to|given by))* @(\d+)@"
-_RELATION = re.compile(r"=|>|<|\\(?:in|[lg]eq?|succ(?:eq)?)\b")
+_RELATION = re.compile(r"=|>|<|\\(?:in|[lg]eq?|succ(?:eq)?)(?![a-z])")
 
 
 @dataclass(frozen=True)

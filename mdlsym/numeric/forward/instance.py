@@ -279,7 +279,9 @@ class Instance:
 
     def _by_premise(self, key: str, node: Node, frame: Frame) -> Value | None:
         for premise in self.model.rules.get(key, ()):
-            if (bound := matched(self, premise, node, frame)) is not None:
+            with self.unfolded(node, frame):  # the premise's own arguments may lead back to it
+                bound = matched(self, premise, node, frame)
+            if bound is not None:
                 inner = frame.binding(bound) if bound else frame
                 with self.unfolded(premise, inner):
                     return self.value(self.amendments.get(premise, premise.right), inner)
@@ -287,7 +289,7 @@ class Instance:
 
     @contextmanager
     def unfolded(self, premise: Premise | Node, frame: Frame) -> Iterator[None]:
-        """Note that a premise, or a law, is being put in."""
+        """Note that a premise, a name or a law is being worked on."""
         if (premise, frame) in self.unfolding or len(self.unfolding) > _DEEPEST_RULES:
             raise Unevaluable("the premises go round in a circle")
         self.unfolding.append((premise, frame))
