@@ -4,6 +4,7 @@ import pytest
 
 from mdlsym.checks import decide
 from mdlsym.errors import ReadError
+from mdlsym.formula.tree import free_names
 from mdlsym.latex import read_formula, read_scope
 
 X, A = "x in R^n", "A in R^{n x n}"
@@ -28,6 +29,8 @@ def status(latex, where):
         (r"\sum_{i=1}^1 x_i = 3", [X], "x_1 := 3"),
         (r"\det B = B_{11} B_{22}", ["B in R^{2 x 2}"], "B_{12} = 0"),
         (r"\operatorname{tr} B = 2", ["B in R^{2 x 2}"], "B_{ii} = 1"),
+        ("B_{21} = 1", ["B in R^{2 x 2}"], "b_{ml} := m - l"),
+        ("B_{21} = 0", ["B in R^{2 x 2}"], "b_{i1} := 0"),
         ("B = B^T", ["B in R^{2 x 2}"], "B_{ij} = B_{ji}"),
         ("B_{21} = 0", ["B in R^{2 x 2}"], "B_{ij} = 0 for i > j"),
         (r"\|z\|^2 = 3", ["z in C^3"], "|z_m| = 1, m = 0, ..., 2"),
@@ -55,6 +58,8 @@ def test_a_declaration_takes_effect(claim, base, declaration):
         ("x_1 = 1", [X, "x_n := 1"]),
         ("A_{11} = 0", [A, "A_{ij} = 0 for i != j"]),
         ("A_{11} = 0", [A, "A_{ij} = 0", "i != j"]),
+        ("A_{11} = 0", [A, "a_{m1} := 0"]),
+        ("A_{11} = 0", [A, "a_{ml} := 0"]),
     ],
 )
 def test_what_is_said_of_some_entries_leaves_the_others_free(claim, where):
@@ -66,6 +71,8 @@ def test_what_is_said_of_some_entries_leaves_the_others_free(claim, where):
     [
         (["snr > 10 dB"], "units"),
         (["n >= 2 even"], "the word `even`"),
+        (["n > 2 odd + 3 big + 4 wide + 5 tall"], "the word `odd`"),
+        ([A, "a_{n1} := 0"], "a new name or an entry of A"),
         (["x > 0 if y > 0"], "cannot have a condition"),
         (["x > 1 positive y"], "a word stands within"),
         (["a x^2 > b for all x"], "only of an index"),
@@ -89,6 +96,12 @@ def test_vectors_that_may_be_a_matrix_s_columns_keep_it_from_being_refuted():
     where = ["H in C^{M x K}", "h_k in C^M", r"\|h_k\| = 1"]
     assert status(r"\|H\|_F^2 = K", where) == "undecided"
     assert status(r"\|H\|_F^2 = K", where[:2]) == "refuted"
+
+
+def test_a_labelled_name_beside_its_capital_is_defined_as_itself():
+    reading = read_formula("a_{m1} = 1/2", read_scope([A, "a_{m1} := 1/2"]))
+    assert "A" not in free_names(reading.tree)
+    assert decide(reading).status == "proved"
 
 
 def test_the_letter_of_a_set_may_name_a_defined_matrix():

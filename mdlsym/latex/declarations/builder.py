@@ -5,27 +5,24 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from mdlsym.catalogue import LAWS
 from mdlsym.errors import ReadError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.scope import Field, Scope, Variable
-from mdlsym.formula.spelling import name_to_latex
 from mdlsym.formula.tree import Node, free_names, operation, walk
-from mdlsym.latex.declarations import decompositions, entries, laws
-from mdlsym.latex.declarations.properties import FIELDS, SQUARE, described, in_field, stated_of
-from mdlsym.latex.declarations.statements import Statement, unknown_words
+from mdlsym.latex.declarations import decompositions, definitions, entries, laws
+from mdlsym.latex.declarations.properties import FIELDS, SQUARE, described
+from mdlsym.latex.declarations.statements import Kind, Statement, unknown_words
 from mdlsym.latex.families import members as families
 from mdlsym.latex.families.bounds import bounded, for_all, indexing
 from mdlsym.latex.families.extents import is_open
-from mdlsym.latex.grammar import moments, operators, sets
-from mdlsym.latex.grammar.cursor import Cursor, Term, built, has, split
-from mdlsym.latex.grammar.ellipses import with_last_term
+from mdlsym.latex.grammar import operators, sets
+from mdlsym.latex.grammar.cursor import Term, built, has, split
 from mdlsym.latex.grammar.guessing import interpret
-from mdlsym.latex.grammar.names import lone_name, names_in, read_name
+from mdlsym.latex.grammar.names import lone_name
 from mdlsym.latex.grammar.notes import Undeclared
 from mdlsym.latex.grammar.parser import Notes, Parser
-from mdlsym.latex.grammar.tokens import Token, spelled, tokenize
+from mdlsym.latex.grammar.tokens import Token, spelled
 from mdlsym.latex.grammar.vocabulary import RELATION_SIGNS
 
 _ORDER = ("<", ">", r"\leq", r"\geq")
@@ -49,7 +46,7 @@ def _whole(tokens: list[Token], parser: Parser) -> Term:
 
 
 class Builder:
-    """Has one method for each kind of statement."""
+    """A scope that is being declared, with all the statements that it is to hold."""
 
     def __init__(self, scope: Scope, said: Sequence[Statement]) -> None:
         self.scope, self.said = scope, said
@@ -65,48 +62,10 @@ class Builder:
         if ends and is_users and not (kind == "member" and has(statement.rest, "^")):
             entries.require_whole(self.scope, statement, *ends)
         before = self.scope
-        getattr(self, kind)(statement)
+        _RULES[kind](self, statement)
         self.describe(statement)
-        singled = is_users and kind in ("member", "words", "definition", "law")
-        if not (singled and entries.is_entry(before, statement) and self.entry(statement, before)):
-            self.gather(statement, ends)
+        entries.join_array(self, statement, before, ends)
         self.done.add(statement)
-
-    def entry(self, statement: Statement, before: Scope) -> bool:
-        """Move what was said of an entry to its array. False leaves that to `gather`."""
-        name, after = statement.subjects[0], self.scope
-        variable, rule = after.variables.get(name), after.definitions.get(name)
-        subject = rule.args[0] if rule else variable.symbol if variable else None
-        if subject is None or subject.shape or subject.op != "symbol":
-            return False
-        said = [bound for bound in after.constraints if name in free_names(bound)]
-        self.scope = replace(after, definitions=before.definitions)
-        self.forget({name})
-        tokens = entries.subject_tokens(statement)
-        entry = self.read(replace(statement, names=(), tokens=tokens), partial(_whole, tokens))
-        holder, law = entry.args[0], variable and variable.law
-        array = self.scope.variables[holder.name] if holder.op == "symbol" else Variable(holder)
-        body = rule.args[1] if rule else None
-        is_whole = (law or body) and entries.is_general(statement, self.said, entry, body, before)
-        if is_whole or (law and not indexing(entry)):
-            self.scope = after
-            return False
-        if law:
-            raise ReadError(f"a law is that of every entry of {array.symbol}, not of some")
-        fields = [field for field in FIELDS if field in statement.words]
-        fields += [variable.field] if variable and statement.kind == "member" else []
-        field = min([array.field, *fields], key=FIELDS.index)
-        if holder.op == "symbol" and not entries.is_restricted(before, entry):
-            self.put(replace(array, field=field))
-        elif field != array.field:
-            said += in_field(subject, field)
-        steps = [make("eq", subject, body)] if body else said
-        steps = [build.substitute(step, {subject: entry}) for step in steps]
-        if not steps:
-            self.scope = replace(self.scope, constraints=before.constraints)
-        self.scope = entries.with_conditions(self.scope, before, steps, ranged=True)
-        self.forget({index.name for index in indexing(entry)} - before.variables.keys())
-        return True
 
     def forget(self, names: set[str]) -> None:
         self.scope = replace(
@@ -114,21 +73,6 @@ class Builder:
             variables={key: v for key, v in self.scope.variables.items() if key not in names},
             constraints=tuple(c for c in self.scope.constraints if not free_names(c) & names),
         )
-
-    def gather(self, statement: Statement, ends: list[Node]) -> None:
-        """A law or definition of H_ij is one of every entry, if H is a declared array."""
-        if ends and (first := families.member_of(statement.subjects[0])):
-            if first.name in self.scope.variables:
-                self.scope = families.lifted(self.scope, first, (ends[0], ends[1]))
-            return
-        said = statement.kind in ("law", "definition")
-        member = families.member_of(statement.subjects[0]) if said else None
-        if member is None or not all(families.counts(self.scope, n) for n in member.letters):
-            return
-        if member.name in self.scope.variables and statement.kind == "definition":
-            return
-        if families.declared_holder(self.scope, member):
-            self.scope = families.with_arrays_defined(families.lifted(self.scope, member))
 
     def convention(self, statement: Statement) -> None:
         key, choice = (token.text for token in statement.rest)
@@ -284,120 +228,7 @@ class Builder:
             self.put(variable)
             self.require(*conditions)
             if "random" in words and statement.origin == "user":
-                self.arbitrary(variable.symbol)
-
-    def arbitrary(self, symbol: Node) -> None:
-        """Variables of any law may depend on each other in any way, unless they are independent."""
-        if build.sizes(symbol)[1] != ONE:
-            raise ReadError("a random matrix needs a named law")
-        said = [s for s in self.said if symbol.name in s.subjects]
-        words = {word for statement in said for word in statement.words}
-        if "iid" in words and not any(statement.kind == "law" for statement in said):
-            raise ReadError("identical laws must be named; or call the variables independent")
-        space = symbol.name if "independent" in words else "Pr"
-        spaces = {**self.scope.arbitrary, symbol.name: space}
-        self.scope = replace(self.scope, arbitrary=spaces)
-
-    def law(self, statement: Statement) -> None:
-        name, before = statement.subjects[0], self.scope.variables
-
-        def follows(parser: Parser) -> Term:
-            subject = statement.names[0]
-            if name in before:
-                quantity = built(before[name].symbol)
-            else:
-                wishart = "W" in spelled(statement.rest).partition("(")[0]
-                parser.notes.unknowns[name] = Undeclared(subject.bold, capital=wishart)
-                quantity = Term("unknown", value=name)
-            inner = parser.inner(statement.rest)
-            return inner.finish(moments.similar(inner, quantity, subject.at))
-
-        symbol, law = self.read(statement, follows).args
-        old = self.scope.variables[name]
-        if name in before and old.law not in (None, law):
-            raise ReadError(f"{name} already has another law")
-        if self.depends(law, name):
-            raise ReadError(f"the law of {name} refers to {name} itself")
-        record = LAWS[law.name]
-        if name in self.typed and statement.origin == old.origin == "user":
-            laws.require_room(old, law)
-        spaces = {other: space for other, space in self.scope.arbitrary.items() if other != name}
-        self.scope = replace(self.scope, arbitrary=spaces)
-        square = {"positive semidefinite"} if record.shape == "square" and symbol.shape else set()
-        self.put(Variable(symbol, record.values, old.properties | square, law, statement.origin))
-        self.scope = laws.with_valid_parameters(self.scope, law, before.keys())
-
-    def depends(self, law: Node, name: str) -> bool:
-        parents = (self.scope.variables[used].law for used in free_names(law))
-        return name in free_names(law) or any(self.depends(law, name) for law in parents if law)
-
-    def definition(self, statement: Statement) -> None:
-        if statement.words & decompositions.KINDS:
-            self.scope = decompositions.decomposed(self.scope, statement)
-            return
-        name, outer = statement.subjects[0], self.scope
-        cursor = Cursor(statement.tokens)
-        read_name(cursor, statement.subjects)
-        listed = split(cursor.enclosed(), ",", ";") if cursor.text == "(" else []
-        formal = [found for part in listed if (found := lone_name(part))]
-        if len(formal) + sum("*" in (t.text for t in part) for part in listed) != len(listed):
-            raise ReadError("the arguments of a function being defined must be symbols")
-        if name in outer.variables and statement.tokens[cursor.k].text == "=" and not listed:
-            self.constraint(statement)
-            return
-        if name in outer.definitions:
-            raise ReadError(f"{name} is defined twice")
-        parameters = [found.whole for found in formal]
-        earlier, rest = self.earlier_members(statement), statement.rest
-        if name in outer.variables and outer.variables[name].symbol.shape and not listed:
-            length = build.dimension(build.mul(*outer.variables[name].symbol.shape))
-            rest = with_last_term(rest, length)
-            earlier += [statement.tokens[: cursor.k]] * (outer.variables[name].origin == "user")
-        kin = [found for tokens in earlier if (found := lone_name(tokens))]
-
-        def body(parser: Parser) -> Term:
-            arguments = tuple(parser.read(part) for part in listed if lone_name(part))
-            value = parser.read(rest)
-            alike = (Term("eq", (value, parser.read(other))) for other in earlier)
-            return Term("apply", (value, *arguments, *alike), name)
-
-        shadowed = {key: node for key, node in outer.definitions.items() if key not in parameters}
-        self.scope = replace(self.scope, definitions=shadowed)
-        value, *arguments = self.read(
-            replace(statement, names=(*formal, *kin)), body, guess=True
-        ).args[: 1 + len(formal)]
-        if name in free_names(value) or any(
-            p.op == "apply" and p.value == name for p in walk(value)
-        ):
-            raise ReadError(f"the definition of {name} refers to {name} itself")
-        if any(
-            name in other.uses
-            for other in self.done
-            if name in self.scope.variables and name not in other.subjects
-        ):
-            raise ReadError(f"the definition of {name} goes round in a circle")
-        declared = outer.variables.get(name)
-        if declared and declared.law and statement.origin == declared.origin == "user":
-            raise ReadError(f"{name} has a law, and so cannot be defined")
-        head = make("apply", *arguments, value=name) if listed else build.symbol(name, *value.shape)
-        if declared and statement.origin == declared.origin == "user":
-            if listed and self.scope.constraints != self.scope.constraints_without(name):
-                raise ReadError(f"{name} is a function, and cannot be bounded as a symbol is")
-            if not listed:
-                self.require(*stated_of(value, self.scope.variables[name], self.scope))
-        self.forget({*parameters} - outer.variables.keys() | {name})
-        rules = {**outer.definitions, **self.scope.definitions, name: make("define", head, value)}
-        self.scope = replace(self.scope, definitions=rules)
-
-    def earlier_members(self, statement: Statement) -> list[list[Token]]:
-        """Spell the members that a recursion uses or starts from, which have one shape."""
-        member = families.member_of(statement.subjects[0])
-        if member is None:
-            return []
-        stem, others = member.stem, (families.member_of(n.full) for n in names_in(statement.rest))
-        used = {m.name for m in others if m and (m.stem, m.letters) == (stem, member.letters)}
-        given = {f"{stem}_{number}" for number in families.numbered(self.scope, stem) if used}
-        return [tokenize(name_to_latex(name)) for name in sorted(used | given)]
+                laws.declare_arbitrary(self, variable.symbol)
 
     def limit(self, statement: Statement) -> None:
         def gauge(parser: Parser) -> Term:
@@ -418,8 +249,9 @@ class Builder:
             )
             return
         relation = self.read(statement, lambda parser: parser.read_relation(statement.tokens))
-        for word in unknown_words(statement) - before.variables.keys() - before.definitions.keys():
-            raise ReadError(f"the word `{word}` is not known; if it is a factor, declare it")
+        for word in unknown_words(statement):
+            if word not in {*before.variables, *before.definitions}:
+                raise ReadError(f"the word `{word}` is not known; if it is a factor, declare it")
         steps = relation.args if relation.op == "and" else (relation,)
         for step in steps:
             if step.op in ("define", "follows", "approx", "propto", "eq_const", "iff"):
@@ -433,3 +265,15 @@ class Builder:
         finite = [s for s in steps if not any(build.INFINITY in (x, *x.args) for x in s.args)]
         is_users = statement.origin == "user"
         self.scope = entries.with_conditions(self.scope, before, finite, ranged=is_users)
+
+
+_RULES: dict[Kind, Callable[[Builder, Statement], None]] = {
+    "convention": Builder.convention,
+    "subset": Builder.subset,
+    "member": Builder.member,
+    "words": Builder.words,
+    "law": laws.declare_law,
+    "definition": definitions.define,
+    "limit": Builder.limit,
+    "constraint": Builder.constraint,
+}

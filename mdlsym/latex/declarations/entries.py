@@ -1,26 +1,33 @@
 """What is said of an entry of a declared array, as in x_1 = 0 or x_i > 0, is said of the array."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from mdlsym.errors import ReadError
 from mdlsym.formula import build
-from mdlsym.formula.build import ONE, ZERO
-from mdlsym.formula.scope import Scope
+from mdlsym.formula.build import ONE, ZERO, make
+from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import Node, free_names, walk
+from mdlsym.latex.declarations.properties import FIELDS, in_field
 from mdlsym.latex.declarations.statements import Statement
 from mdlsym.latex.families import members as families
 from mdlsym.latex.families.bounds import FLIPPED, for_all, gap, indexing, minus, plus
 from mdlsym.latex.families.extents import declared_range
 from mdlsym.latex.grammar.cursor import Cursor, has
 from mdlsym.latex.grammar.guessing import interpret
-from mdlsym.latex.grammar.names import read_name
+from mdlsym.latex.grammar.names import read_name, spellings
 from mdlsym.latex.grammar.parser import Notes
 from mdlsym.latex.grammar.tokens import Token
 
+if TYPE_CHECKING:
+    from mdlsym.latex.declarations.builder import Builder
 
-def subject_tokens(statement: Statement) -> list[Token]:
+
+def _subject_tokens(statement: Statement) -> list[Token]:
     cursor = Cursor(statement.tokens)
     read_name(cursor, statement.subjects)
     return statement.tokens[: cursor.k]
@@ -40,9 +47,9 @@ def require_whole(scope: Scope, statement: Statement, low: Node, high: Node) -> 
             raise ReadError(f"these are not all the entries of {name}; {advice}")
 
 
-def is_entry(scope: Scope, statement: Statement) -> bool:
+def _is_entry(scope: Scope, statement: Statement) -> bool:
     """Tell whether a statement's subject would be read as an entry of one of the user's arrays."""
-    name, tokens = statement.names[0], subject_tokens(statement)
+    name, tokens = statement.names[0], _subject_tokens(statement)
     stems = {name.stem, name.stem.capitalize()}
     arrays = (scope.variables[stem] for stem in stems & scope.variables.keys())
     known = any(v.symbol.shape and v.origin == "user" and not v.indices for v in arrays)
@@ -69,7 +76,7 @@ def counted_from_zero(scope: Scope, statement: Statement) -> Scope:
     return scope
 
 
-def is_general(
+def _is_general(
     statement: Statement, said: Sequence[Statement], entry: Node, body: Node | None, before: Scope
 ) -> bool:
     """Tell whether a law, or a definition with this body, gives all of an entry's array."""
@@ -83,10 +90,10 @@ def is_general(
     # A condition in another declaration, such as i != j, may be meant for the formula alone.
     beside = (other for other in said if other.source == statement.source)
     heeded = has(statement.tokens, "=") or any(letters & {*other.subjects} for other in beside)
-    return not (heeded and is_restricted(before, entry))
+    return not (heeded and _is_restricted(before, entry))
 
 
-def is_restricted(scope: Scope, entry: Node) -> bool:
+def _is_restricted(scope: Scope, entry: Node) -> bool:
     """Tell whether the declarations keep an entry's indices from some part of its array."""
     indices = indexing(entry)
     if len(indices) < sum(size != ONE for size in entry.args[0].shape) or _ties(scope, indices):
@@ -148,3 +155,84 @@ def _ties(scope: Scope, indices: list[Node]) -> list[Node]:
         return not is_end and not any(others)
 
     return list(filter(is_tie, scope.constraints))
+
+
+def join_array(builder: Builder, statement: Statement, before: Scope, ends: list[Node]) -> None:
+    """Pass what a statement has just said of its subject to the array of which that is a part."""
+    kinds = ("member", "words", "definition", "law")
+    if not (
+        statement.origin == "user"
+        and statement.kind in kinds
+        and _is_entry(before, statement)
+        and (_is_new_name(before, statement) or _moved_to_array(builder, statement, before))
+    ):
+        _gather(builder, statement, ends)
+
+
+def _is_new_name(scope: Scope, statement: Statement) -> bool:
+    """Tell a definition such as p_{ml} := 1/2, whose letters are labels though P is a matrix."""
+    name = statement.names[0]
+    if statement.kind != "definition" or name.stem in {*scope.variables, *scope.definitions}:
+        return False
+    letters = {token.text for token in name.lower or () if token.kind == "letter"}
+    letters -= {*"ijk", *spellings(statement.rest)}
+    holder = scope.variables.get(name.stem.capitalize())
+    if holder and letters & free_names(holder.symbol):
+        advice = "write the entry with that letter, or choose another name"
+        raise ReadError(f"{name.full} may be a new name or an entry of {holder.symbol}; {advice}")
+    return bool(letters - scope.variables.keys())
+
+
+def _moved_to_array(builder: Builder, statement: Statement, before: Scope) -> bool:
+    """Move what was said of an entry to its array. False leaves that to `_gather`."""
+    name, after = statement.subjects[0], builder.scope
+    variable, rule = after.variables.get(name), after.definitions.get(name)
+    subject = rule.args[0] if rule else variable.symbol if variable else None
+    if subject is None or subject.shape or subject.op != "symbol":
+        return False
+    said = [bound for bound in after.constraints if name in free_names(bound)]
+    builder.scope = replace(after, definitions=before.definitions)
+    builder.forget({name})
+    tokens = _subject_tokens(statement)
+    entry = builder.read(
+        replace(statement, names=(), tokens=tokens), lambda parser: parser.read(tokens)
+    )
+    holder, law = entry.args[0], variable and variable.law
+    array = builder.scope.variables[holder.name] if holder.op == "symbol" else Variable(holder)
+    body = rule.args[1] if rule else None
+    is_whole = (law or body) and _is_general(statement, builder.said, entry, body, before)
+    if is_whole or (law and not indexing(entry)):
+        builder.scope = after
+        return False
+    if law:
+        raise ReadError(f"a law is that of every entry of {array.symbol}, not of some")
+    fields = [field for field in FIELDS if field in statement.words]
+    fields += [variable.field] if variable and statement.kind == "member" else []
+    field = min([array.field, *fields], key=FIELDS.index)
+    if holder.op == "symbol" and not _is_restricted(before, entry):
+        builder.put(replace(array, field=field))
+    elif field != array.field:
+        said += in_field(subject, field)
+    steps = [make("eq", subject, body)] if body else said
+    steps = [build.substitute(step, {subject: entry}) for step in steps]
+    if not steps:
+        builder.scope = replace(builder.scope, constraints=before.constraints)
+    builder.scope = with_conditions(builder.scope, before, steps, ranged=True)
+    builder.forget({index.name for index in indexing(entry)} - before.variables.keys())
+    return True
+
+
+def _gather(builder: Builder, statement: Statement, ends: list[Node]) -> None:
+    """A law or definition of H_ij is one of every entry, if H is a declared array."""
+    if ends and (first := families.member_of(statement.subjects[0])):
+        if first.name in builder.scope.variables:
+            builder.scope = families.lifted(builder.scope, first, (ends[0], ends[1]))
+        return
+    said = statement.kind in ("law", "definition")
+    member = families.member_of(statement.subjects[0]) if said else None
+    if member is None or not all(families.counts(builder.scope, n) for n in member.letters):
+        return
+    if member.name in builder.scope.variables and statement.kind == "definition":
+        return
+    if families.declared_holder(builder.scope, member):
+        builder.scope = families.with_arrays_defined(families.lifted(builder.scope, member))

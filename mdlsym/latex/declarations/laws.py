@@ -1,20 +1,33 @@
 """What a law says of its parameters, and of the bounds on its variable."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Container
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from mdlsym.catalogue import LAWS
 from mdlsym.errors import ReadError
 from mdlsym.formula import build, templates
+from mdlsym.formula.build import ONE
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
 from mdlsym.latex.declarations.properties import FIELDS, closed
+from mdlsym.latex.declarations.statements import Statement
 from mdlsym.latex.families.bounds import FLIPPED, gap
+from mdlsym.latex.grammar import moments
 from mdlsym.latex.grammar.chance import implies, inside
+from mdlsym.latex.grammar.cursor import Term, built
+from mdlsym.latex.grammar.notes import Undeclared
+from mdlsym.latex.grammar.parser import Parser
+from mdlsym.latex.grammar.tokens import spelled
+
+if TYPE_CHECKING:
+    from mdlsym.latex.declarations.builder import Builder
 
 
-def with_valid_parameters(scope: Scope, law: Node, declared: Container[str]) -> Scope:
+def _with_valid_parameters(scope: Scope, law: Node, declared: Container[str]) -> Scope:
     """Keep a law's parameters where the law exists. A random one must stay there by itself."""
     record, variables, constraints = LAWS[law.name], dict(scope.variables), list(scope.constraints)
     spread = variables.get(str(law.args[1].value)) if law.args[1:] and law.args[1].shape else None
@@ -48,7 +61,7 @@ def with_valid_parameters(scope: Scope, law: Node, declared: Container[str]) -> 
     return replace(scope, variables=variables, constraints=tuple(constraints))
 
 
-def require_room(variable: Variable, law: Node) -> None:
+def _require_room(variable: Variable, law: Node) -> None:
     """Refuse a law whose draws leave the set in which its variable was declared."""
     record = LAWS[law.name]
     sure = {"invertible"}
@@ -113,3 +126,51 @@ def truncated(tree: Node, scope: Scope) -> str:
             elif not any(implies(test, bound) for test in inside(variable.symbol, variable.law)):
                 return name
     return ""
+
+
+def declare_law(builder: Builder, statement: Statement) -> None:
+    name, before = statement.subjects[0], builder.scope.variables
+
+    def follows(parser: Parser) -> Term:
+        subject = statement.names[0]
+        if name in before:
+            quantity = built(before[name].symbol)
+        else:
+            wishart = "W" in spelled(statement.rest).partition("(")[0]
+            parser.notes.unknowns[name] = Undeclared(subject.bold, capital=wishart)
+            quantity = Term("unknown", value=name)
+        inner = parser.inner(statement.rest)
+        return inner.finish(moments.similar(inner, quantity, subject.at))
+
+    symbol, law = builder.read(statement, follows).args
+    old = builder.scope.variables[name]
+    if name in before and old.law not in (None, law):
+        raise ReadError(f"{name} already has another law")
+    if _depends(builder.scope, law, name):
+        raise ReadError(f"the law of {name} refers to {name} itself")
+    record = LAWS[law.name]
+    if name in builder.typed and statement.origin == old.origin == "user":
+        _require_room(old, law)
+    spaces = {other: space for other, space in builder.scope.arbitrary.items() if other != name}
+    builder.scope = replace(builder.scope, arbitrary=spaces)
+    square = {"positive semidefinite"} if record.shape == "square" and symbol.shape else set()
+    builder.put(Variable(symbol, record.values, old.properties | square, law, statement.origin))
+    builder.scope = _with_valid_parameters(builder.scope, law, before.keys())
+
+
+def _depends(scope: Scope, law: Node, name: str) -> bool:
+    parents = (scope.variables[used].law for used in free_names(law))
+    return name in free_names(law) or any(_depends(scope, law, name) for law in parents if law)
+
+
+def declare_arbitrary(builder: Builder, symbol: Node) -> None:
+    """Variables of any law may depend on each other in any way, unless they are independent."""
+    if build.sizes(symbol)[1] != ONE:
+        raise ReadError("a random matrix needs a named law")
+    said = [s for s in builder.said if symbol.name in s.subjects]
+    words = {word for statement in said for word in statement.words}
+    if "iid" in words and not any(statement.kind == "law" for statement in said):
+        raise ReadError("identical laws must be named; or call the variables independent")
+    space = symbol.name if "independent" in words else "Pr"
+    spaces = {**builder.scope.arbitrary, symbol.name: space}
+    builder.scope = replace(builder.scope, arbitrary=spaces)

@@ -132,14 +132,14 @@ def _without_quantifiers(tokens: list[Token]) -> list[Token]:
     return kept
 
 
-def unknown_words(statement: Statement) -> set[str]:
-    """Find words that would be read as factors, as in n > 0 even."""
-    return {
+def unknown_words(statement: Statement) -> list[str]:
+    """List in order the words that would be read as factors, as in n > 0 even."""
+    return [
         word.text
         for before, word in pairwise(statement.tokens)
         if before.kind in ("digit", "letter") and word.kind == "word" and word.text.islower()
         if word.text not in FUNCTION_WORDS
-    }
+    ]
 
 
 def _convention(key: str, choice: str, origin: Origin, source: str) -> Statement:

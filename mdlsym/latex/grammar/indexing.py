@@ -163,6 +163,18 @@ def _is_call(parser: Parser) -> bool:
     return len(inside) == 1 or has(inside, ",", ";", "|", r"\mid")
 
 
+def may_be_of_capital(parser: Parser, name: Name) -> bool:
+    """Tell whether a small letter may stand for an entry of its capital, as a_{ij} does.
+
+    A number after a letter that nothing makes an index, as in p_{m1}, belongs to a label.
+    """
+    lower = name.lower or []
+    is_numbered = [token.kind for token in lower] == ["letter", "digit"]
+    if is_numbered and lower[0].text not in (*"ijk", *parser.bound, *parser.notes.scope.variables):
+        return False
+    return len(arrays.index_parts(lower)) == 2
+
+
 def member(parser: Parser, name: Name) -> Term | None:
     """Read a member of a defined family, of a declared one, or of x_1, ..., x_n declared singly."""
     scope = parser.notes.scope
@@ -172,7 +184,7 @@ def member(parser: Parser, name: Name) -> Term | None:
         if rule and general and _is_member(parser, name, known.letters):
             return _defined_member(parser, name, known, rule)
     holder = families.family(scope, name.stem)
-    if not holder and len(arrays.index_parts(name.lower or [])) == 2:
+    if not holder and may_be_of_capital(parser, name):
         holder = families.family(scope, name.stem.capitalize())
     if holder:
         return _held_member(parser, name, holder)

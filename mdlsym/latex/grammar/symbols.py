@@ -239,7 +239,7 @@ def _indexed(parser: Parser, name: Name) -> Term | None:
         return calls.opaque(parser, name, name.full)
     stem = name.stem
     small = stem not in ("delta", *parser.notes.known) and not name.bold
-    if small and len(arrays.index_parts(lower)) == 2 and not _looks_called(parser):
+    if small and indexing.may_be_of_capital(parser, name) and not _looks_called(parser):
         stem = stem.capitalize()
     variable, definition = scope.variables.get(stem), scope.definitions.get(stem)
     array = variable.symbol if variable else definition.args[1] if definition else build.ONE
