@@ -1,6 +1,6 @@
 """Floating-point values for many trials at once, and the noise from which laws are drawn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from math import prod
 from typing import Any
@@ -14,11 +14,36 @@ Batch = NDArray[Any]
 """Values by trial, row and column. A scalar is 1 x 1, and a constant has one trial."""
 
 MOST_DRAWS = 12_000_000
+_COMPLEX = "a special function of complex numbers is not simulated"
 
 
 def scipy(name: str) -> Callable[..., Batch]:
     """Return a function of ``scipy.special``, which is slow to load, without loading it yet."""
-    return lambda *args: np.asarray(getattr(import_module("scipy.special"), name)(*args))
+
+    def values(*args: Batch | float) -> Batch:
+        function = getattr(import_module("scipy.special"), name)
+        if isinstance(function, np.ufunc) and not _takes(function, args):
+            raise Unknown(_COMPLEX)
+        return np.asarray(function(*args))
+
+    return values
+
+
+def _takes(function: np.ufunc, args: Sequence[Batch | float]) -> bool:
+    """Tell whether a function has a form that is complex in each argument that is."""
+    places = [k for k, arg in enumerate(args) if np.iscomplexobj(arg)]
+    return not places or any(all(form[k] in "FD" for k in places) for form in function.types)
+
+
+def of_reals(function: Callable[..., Batch]) -> Callable[..., Batch]:
+    """Refuse complex arguments, for a function that does not say which types it takes."""
+
+    def values(*args: Batch) -> Batch:
+        if any(map(np.iscomplexobj, args)):
+            raise Unknown(_COMPLEX)
+        return function(*args)
+
+    return values
 
 
 def continued(function: Callable[..., Batch]) -> Callable[..., Batch]:

@@ -10,7 +10,7 @@ from flint import acb, arb
 
 from mdlsym.catalogue import balls, coefficients, primitive_balls
 from mdlsym.catalogue.balls import except_at, off_poles, with_parameter
-from mdlsym.catalogue.batches import Batch, one_by_one, scipy, whole
+from mdlsym.catalogue.batches import Batch, of_reals, one_by_one, scipy, whole
 from mdlsym.catalogue.coefficients import bernoulli, lambert_at_branch
 from mdlsym.catalogue.elementary import OFF_THE_CUT, odd
 from mdlsym.catalogue.primitives import UP_TO_LARGEST, Call, Expansion, Primitive, both, fails_where
@@ -28,6 +28,7 @@ def _double_factorial(n: Batch) -> Batch:
     return np.asarray(2 ** (n / 2) * _gamma(n / 2 + 1) * (2 / np.pi) ** (n % 2 / 2))
 
 
+@of_reals
 def _marcum(m: Batch, a: Batch, b: Batch) -> Batch:
     return np.asarray(import_module("scipy.stats").ncx2.sf(b**2, 2 * m, a**2))
 
@@ -106,7 +107,8 @@ SPECIAL = (
         defined=f"floor(re(n)) == n and n >= 0 and {_no_pole('x')}", edges=("x",),
         bounds={"y > 1/x + 1/(2*x**2)": "n == 1 and x > 0", "y < 1/x + 1/x**2": "n == 1 and x > 0",
                 "y < 0": "n == 2 and x > 0"},
-        ball=lambda n, x: off_poles(x).polygamma(acb(n)), batch=scipy("polygamma"), slow=True,
+        ball=lambda n, x: off_poles(x).polygamma(acb(n)), batch=of_reals(scipy("polygamma")),
+        slow=True,
         primitives=(Primitive(
             "polygamma", Call("special.polygamma({0}, {1})"),
             Call("_polygamma({0}, {1})", error=lambda n, x: _zeta_error(n + 1, x)),
@@ -127,7 +129,7 @@ SPECIAL = (
     ),
     Function(
         "factorial2", defined="floor(re(x)) == x and x >= -1", smooth="floor(x) != x",
-        bounds={"y >= 1": ""}, ball=balls.double_factorial, batch=_double_factorial,
+        bounds={"y >= 1": ""}, ball=balls.double_factorial, batch=of_reals(_double_factorial),
         code=lambda f, n: 2 ** (n / 2) * f("gamma", n / 2 + 1) * f(
             "where", f("eq", 2 * f("floor", n / 2), n), 1, f("sqrt", 1 / f("acos", 0))),
     ),
@@ -382,7 +384,7 @@ SPECIAL = (
         "hurwitz", "s a", letters="zeta", latex=r"\zeta", sympy="zeta",
         derivatives=(None, "-s*hurwitz(s + 1, a)"), defined="s != 1 and re(a) > 0",
         edges=("s - 1", "a"), bounds={"y > 0": "s > 1"},
-        ball=lambda s, a: acb(s).zeta(acb(a)), batch=scipy("zeta"), slow=True,
+        ball=lambda s, a: acb(s).zeta(acb(a)), batch=of_reals(scipy("zeta")), slow=True,
         primitives=(Primitive(
             "hurwitz", Call("_hurwitz({0}, {1})", error=fails_where(lambda s, _: s < -1)),
             Call("_zeta({0}, {1})", error=_zeta_error), Call("_zeta({0}, {1})", error=_zeta_error),

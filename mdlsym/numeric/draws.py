@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache, partial, reduce
 from itertools import product
 
@@ -166,8 +166,7 @@ class Draws:
             case "cases" if len(args) % 2:
                 return np.select([c.astype(bool) for c in args[1::2]], args[:-1:2], args[-1])
             case op if op in FUNCTIONS and not node.args[0].shape:
-                with suppress(TypeError):  # SciPy takes no complex arguments for some functions
-                    return np.asarray(FUNCTIONS[op].batch(*args))
+                return np.asarray(FUNCTIONS[op].batch(*args))
             case op if op in OPERATORS:
                 return OPERATORS[op].batch(*args, *([node.value] if node.value else []))
             case op if op in _ARITHMETIC and (op in ("add", "div") or not node.args[0].shape):

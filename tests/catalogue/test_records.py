@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from contextlib import suppress
 from fractions import Fraction
 from itertools import islice, product
 from random import Random
@@ -119,6 +120,13 @@ def test_values_agree(name):
             if (compared := compared + 1) < 3 and name not in ("marcumq", "erfcinv", "Qinv"):
                 assert complex(to_sympy(node, Scope())) == pytest.approx(value(node)), node
     assert compared
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_batch_takes_complex_numbers_or_says_that_it_cannot(name):
+    for point in product((0.5, 0.5 + 0.25j), repeat=FUNCTIONS[name].arity):
+        with suppress(Unknown), np.errstate(all="ignore"):
+            assert FUNCTIONS[name].batch(*(np.full((1, 1, 1), x) for x in point)).shape == (1, 1, 1)
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

@@ -178,7 +178,7 @@ class Pattern:
                 given = {f"#{j}": value for j, value in enumerate(moved)}
                 if not math.isclose(_value(self.term, world, given), _value(example, world, {})):
                     return False
-        except (ArithmeticError, ValueError, TypeError):
+        except (ArithmeticError, ValueError):
             return False
         return True
 
