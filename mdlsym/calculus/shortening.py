@@ -17,6 +17,7 @@ from mdlsym.algebra.scalars.scalars import opaque
 from mdlsym.calculus.arranging import arranged, shorter
 from mdlsym.calculus.indices import spelled_out, without_deltas
 from mdlsym.calculus.scopes import declaring, fresh, holds, inside
+from mdlsym.catalogue import FUNCTIONS, functions
 from mdlsym.errors import InputError
 from mdlsym.formula.build import (
     ONE,
@@ -34,17 +35,10 @@ from mdlsym.formula.build import (
 )
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Field, Scope, Variable
-from mdlsym.formula.templates import fill
-from mdlsym.formula.tree import BINDERS, Node, Op, contains, free_names, walk
+from mdlsym.formula.templates import about, fill
+from mdlsym.formula.tree import BINDERS, Node, contains, free_names, walk
 
-_GAMMAS = ("gamma", "digamma", "polygamma", "factorial", "beta")
-_STEPS_DOWN: dict[Op, str] = {
-    "gamma": "x*f",
-    "factorial": "(x + 1)*f",
-    "digamma": "f + 1/x",
-    "polygamma": "f + (-1)**m*factorial(m)/x**(m + 1)",
-}
-"""The value at x + 1, from the value f at x."""
+_RECURRENT = functions(lambda f: f.recurrence)
 _BETAS = (
     ("0 < z < 1 and a > 0 and b < 1", "z", "1 - b", "z"),
     ("z < 0 and b > a > 0", "z/(z - 1)", "b - a", "-z"),
@@ -165,7 +159,7 @@ def _taken_apart(tree: Node, scope: Scope) -> Node:
 
 def _by_recurrences(tree: Node, scope: Scope) -> Node:
     """Relate Gamma functions whose arguments differ by whole numbers."""
-    special = {part for part in walk(tree) if part.op in _GAMMAS}
+    special = {part for part in walk(tree) if part.op in (*_RECURRENT, "beta")}
     if len(special) < 2 or tree.shape:
         return tree
     from mdlsym.calculus.scalars import with_gammas_gathered
@@ -174,11 +168,11 @@ def _by_recurrences(tree: Node, scope: Scope) -> Node:
 
 
 def _by_lower_arguments(tree: Node, scope: Scope) -> Node:
-    """Write psi(x + 2) by psi(x), and so too the other Gamma functions, where x is positive."""
+    """Apply the recurrences, as in writing psi(x + 2) by psi(x), where x is positive."""
 
     def lowered(node: Node) -> Node:
         node = node if node.op in BINDERS else rebuild(node, lowered)
-        if node.op not in _STEPS_DOWN:
+        if node.op not in _RECURRENT:
             return node
         x = collect(sub(node.args[-1], ONE), scope)
         constant = next((c for powers, c in Reader(scope).size(x).terms() if not powers), 0)
@@ -188,12 +182,10 @@ def _by_lower_arguments(tree: Node, scope: Scope) -> Node:
             and holds(make("gt", x, ZERO), scope)
         ):
             return node
-        below = lowered(make(node.op, *node.args[:-1], x))
-        return fill(_STEPS_DOWN[node.op], f=below, x=x, m=node.args[0])
+        below = make(node.op, *node.args[:-1], x)
+        return about(below, FUNCTIONS[node.op].recurrence, y=lowered(below))
 
-    return (
-        collect(lowered(tree), scope) if contains(tree, *_STEPS_DOWN) and not tree.shape else tree
-    )
+    return collect(lowered(tree), scope) if contains(tree, *_RECURRENT) and not tree.shape else tree
 
 
 def _with_joined_sums(tree: Node, scope: Scope) -> Node:

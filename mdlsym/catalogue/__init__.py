@@ -6,9 +6,12 @@ them. To add a function, add its name to ``names.py`` and its record; the tests 
 parts against each other.
 """
 
+from collections.abc import Callable
+
 from mdlsym.catalogue.bessel import BESSEL
 from mdlsym.catalogue.elementary import ELEMENTARY
 from mdlsym.catalogue.laws import LAWS
+from mdlsym.catalogue.names import FunctionName
 from mdlsym.catalogue.operators import OPERATORS
 from mdlsym.catalogue.records import Function, Law, Operator
 from mdlsym.catalogue.special import HYPERGEOMETRIC, SPECIAL
@@ -22,4 +25,18 @@ PRIMITIVES = {
     for primitive in primitives
 }
 
-__all__ = ["FUNCTIONS", "LAWS", "OPERATORS", "PRIMITIVES", "Function", "Law", "Operator"]
+__all__ = [
+    "FUNCTIONS",
+    "LAWS",
+    "OPERATORS",
+    "PRIMITIVES",
+    "Function",
+    "Law",
+    "Operator",
+    "functions",
+]
+
+
+def functions(test: Callable[[Function], object]) -> tuple[FunctionName, ...]:
+    """Name the functions whose records pass a test."""
+    return tuple(record.name for record in FUNCTIONS.values() if test(record))

@@ -35,7 +35,7 @@ BESSEL = (
         "besselj", "n x", letters="J_", latex="J_{%s}",
         derivatives=(None, "besselj(n - 1, x)/2 - besselj(n + 1, x)/2"), defined=_REGULAR_BESSEL,
         smooth=_WHOLE_ORDER, real="x >= 0 or floor(n) == n",
-        bounds={"y <= 1": "n >= 0", "y >= -1": "n >= 0"},
+        bounds={"y <= 1": "n >= 0", "y >= -1": "n >= 0"}, growth="bounded", oscillates=True,
         ball=with_parameter("bessel_j"), batch=continued(scipy("jv")), slow=True,
         primitives=(Primitive(
             "besselj", both("special.jv({0}, {1})"),
@@ -52,7 +52,7 @@ BESSEL = (
     Function(
         "bessely", "n x", letters="Y_", latex="Y_{%s}",
         derivatives=(None, "bessely(n - 1, x)/2 - bessely(n + 1, x)/2"), defined="x != 0",
-        smooth=OFF_THE_CUT, edges=("x",), real="x > 0", slow=True,
+        smooth=OFF_THE_CUT, edges=("x",), real="x > 0", slow=True, oscillates=True,
         ball=with_parameter("bessel_y", singular_at_zero=True), batch=continued(scipy("yv")),
         primitives=(Primitive(
             "bessely", both("special.yv({0}, {1})"),
@@ -67,7 +67,7 @@ BESSEL = (
         "besseli", "n x", letters="I_", latex="I_{%s}",
         derivatives=(None, "besseli(n - 1, x)/2 + besseli(n + 1, x)/2"), defined=_REGULAR_BESSEL,
         smooth=_WHOLE_ORDER, real="x >= 0 or floor(n) == n",
-        bounds={"y > 0": "x > 0 and n >= -1", "y >= 1": "n == 0"},
+        bounds={"y > 0": "x > 0 and n >= -1", "y >= 1": "n == 0"}, growth="exponential",
         ball=with_parameter("bessel_i"), batch=continued(scipy("iv")), slow=True,
         primitives=(Primitive(
             "ive", replace(both("special.ive({0}, {1})", _far), orders=_SCALED_I),
@@ -87,6 +87,7 @@ BESSEL = (
         "besselk", "n x", letters="K_", latex="K_{%s}",
         derivatives=(None, "-besselk(n - 1, x)/2 - besselk(n + 1, x)/2"), defined="x != 0",
         smooth=OFF_THE_CUT, edges=("x",), real="x > 0", bounds={"y > 0": ""}, slow=True,
+        growth="bounded",
         ball=with_parameter("bessel_k", singular_at_zero=True), batch=continued(scipy("kv")),
         primitives=(Primitive(
             "kve", replace(both("special.kve({0}, {1})", _far),

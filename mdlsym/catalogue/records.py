@@ -44,6 +44,8 @@ class Function:
     inverse: FunctionName | None = None
     sympy: str = ""
     """SymPy's class, if its name differs, or "definition" if it has none."""
+    mpmath: str = ""
+    """Its call in a witness's script, if that is not mpmath's function of the same name."""
     definition: str = ""
     """The same value by other functions, wherever both have one."""
     defined: str = ""
@@ -55,10 +57,17 @@ class Function:
     real: str = ""
     """Where real arguments give a real value."""
     always_real: bool = False
+    always_whole: bool = False
     bounds: Mapping[str, str] = field(default_factory=dict)
     """What holds of its value ``y``, each with a condition, where it is real by the above."""
     derivatives: tuple[str | None, ...] = ()
     """One for each parameter, or None. A function that is not analytic has an empty tuple."""
+    recurrence: str = ""
+    """Its value at a last argument x + 1, from its value ``y`` at a positive x."""
+    growth: Literal["bounded", "power", "exponential"] | None = None
+    """What bounds it for large real arguments at which it is real, if that is known."""
+    oscillates: bool = False
+    """Whether it swings for ever, by about one radian for each unit of its last argument."""
     asymptotes: tuple[Asymptote, ...] = ()
     """How it behaves at zero and at infinity, where Taylor's theorem does not say."""
     ball: Callable[..., Value] = field(kw_only=True)
@@ -78,6 +87,15 @@ class Function:
     @property
     def arity(self) -> int:
         return len(self.parameters.split())
+
+    @property
+    def may_blow_up(self) -> bool:
+        """Whether it is analytic, and has an edge at which it may have no value."""
+        return bool(self.derivatives and self.defined and self.edges)
+
+    @property
+    def has_periodic_poles(self) -> bool:
+        return self.edges in (("sin(x)",), ("cos(x)",))
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ HYPERGEOMETRIC = tuple(
 SPECIAL = (
     Function(
         "gamma", letters="Gamma", latex=r"\Gamma", derivatives=("gamma(x)*digamma(x)",),
-        defined=_no_pole("x"), edges=("x",), bounds={"y > 0": "x > 0"},
+        defined=_no_pole("x"), edges=("x",), bounds={"y > 0": "x > 0"}, recurrence="x*y",
         ball=balls.gamma, batch=_gamma,
         primitives=(
             Primitive("gamma", both("special.gamma({0})"),
@@ -91,6 +91,7 @@ SPECIAL = (
         "digamma", letters="psi Psi", latex=r"\psi", derivatives=("polygamma(1, x)",),
         defined=_no_pole("x"), edges=("x",),
         bounds={"y < log(x) - 1/(2*x)": "x > 0", "y > log(x) - 1/x": "x > 0"},
+        growth="power", recurrence="y + 1/x",
         ball=lambda x: off_poles(x).digamma(), batch=scipy("digamma"),
         primitives=(Primitive(
             "digamma", both("special.digamma({0})"), Call("special.digamma({0})"),
@@ -107,6 +108,7 @@ SPECIAL = (
         defined=f"floor(re(n)) == n and n >= 0 and {_no_pole('x')}", edges=("x",),
         bounds={"y > 1/x + 1/(2*x**2)": "n == 1 and x > 0", "y < 1/x + 1/x**2": "n == 1 and x > 0",
                 "y < 0": "n == 2 and x > 0"},
+        growth="power", recurrence="y + (-1)**n*factorial(n)/x**(n + 1)",
         ball=lambda n, x: off_poles(x).polygamma(acb(n)), batch=of_reals(scipy("polygamma")),
         slow=True,
         primitives=(Primitive(
@@ -125,10 +127,12 @@ SPECIAL = (
     Function(
         "factorial", definition="gamma(x + 1)", derivatives=("gamma(x + 1)*digamma(x + 1)",),
         defined=_no_pole("x + 1"), edges=("x + 1",), bounds={"y > 0": "x > -1"},
+        recurrence="(x + 1)*y",
         ball=lambda x: balls.gamma(x + 1), batch=lambda x: _gamma(x + 1),
     ),
     Function(
         "factorial2", defined="floor(re(x)) == x and x >= -1", smooth="floor(x) != x",
+        mpmath="mp.fac2({})",
         bounds={"y >= 1": ""}, ball=balls.double_factorial, batch=of_reals(_double_factorial),
         code=lambda f, n: 2 ** (n / 2) * f("gamma", n / 2 + 1) * f(
             "where", f("eq", 2 * f("floor", n / 2), n), 1, f("sqrt", 1 / f("acos", 0))),
@@ -155,12 +159,14 @@ SPECIAL = (
         derivatives=("(digamma(x + n) - digamma(x))*rising(x, n)", "digamma(x + n)*rising(x, n)"),
         defined="re(x + n) > 0 or (floor(re(n)) == n and n >= 0)",
         smooth="re(x) > 0 and re(x + n) > 0", bounds={"y > 0": "x > 0 and x + n > 0"},
+        mpmath="mp.rf({}, {})",
         ball=balls.rising, batch=scipy("poch"),
     ),
     Function(
         "uppergamma", "a x", letters="Gamma", latex=r"\Gamma",
         derivatives=(None, "-x**(a - 1)*exp(-x)"), defined="x != 0 or re(a) > 0",
         smooth=OFF_THE_CUT, edges=("x",), real="x >= 0", bounds={"y > 0": ""},
+        mpmath="mp.gammainc({}, {})",
         ball=with_parameter("gamma_upper"), slow=True,
         batch=lambda a, x: scipy("gammaincc")(a, x) * _gamma(a),
         primitives=(Primitive(
@@ -184,6 +190,7 @@ SPECIAL = (
         "lowergamma", "a x", letters="gamma", latex=r"\gamma",
         definition="gamma(a) - uppergamma(a, x)", derivatives=(None, "x**(a - 1)*exp(-x)"),
         defined="re(a) > 0", smooth=OFF_THE_CUT, edges=("x",), real="x >= 0",
+        mpmath="mp.gammainc({}, 0, {})",
         bounds={"y >= 0": "", "y > 0": "x > 0"}, ball=balls.lower_gamma, slow=True,
         batch=lambda a, x: scipy("gammainc")(a, x) * _gamma(a),
         primitives=(Primitive(
@@ -203,6 +210,7 @@ SPECIAL = (
         derivatives=("x**(a - 1)*(1 - x)**(b - 1)", None, None),
         defined="0 <= x <= 1 and re(a) > 0 and re(b) > 0", smooth="0 < x < 1",
         edges=("x", "x - 1"), bounds={"y >= 0": "", "y <= beta(a, b)": ""},
+        mpmath="mp.betainc({1}, {2}, 0, {0})",
         ball=lambda x, a, b: acb(x).beta_lower(acb(a), acb(b)), slow=True,
         batch=lambda x, a, b: scipy("betainc")(a, b, x) * scipy("beta")(a, b),
         primitives=(
@@ -223,7 +231,7 @@ SPECIAL = (
     ),
     Function(
         "erf", words="erf Erf", inverse="erfinv", derivatives=("2*exp(-x**2)/sqrt(pi)",),
-        bounds=odd("y > -1", "y < 1", "y == 1 - erfc(x)"),
+        bounds=odd("y > -1", "y < 1", "y == 1 - erfc(x)"), growth="bounded",
         ball=except_at("erf"), batch=scipy("erf"),
         primitives=(Primitive(
             "erf", both("special.erf({0})"), Call("special.erf({0})"), Call("torch.erf({0})"),
@@ -238,7 +246,7 @@ SPECIAL = (
     Function(
         "erfc", words="erfc Erfc", inverse="erfcinv", definition="1 - erf(x)",
         derivatives=("-2*exp(-x**2)/sqrt(pi)",),
-        bounds={"y > 0": "", "y < 2": "", "y == 2*Q(sqrt(2)*x)": ""},
+        bounds={"y > 0": "", "y < 2": "", "y == 2*Q(sqrt(2)*x)": ""}, growth="bounded",
         ball=except_at("erfc"), batch=scipy("erfc"),
         primitives=(
             Primitive("erfc", both("special.erfc({0})"), Call("special.erfc({0})"),
@@ -271,6 +279,7 @@ SPECIAL = (
     Function(
         "erfcinv", latex=r"\operatorname{erfc}^{-1}", definition="erfinv(1 - x)",
         derivatives=("-sqrt(pi)*exp(erfcinv(x)**2)/2",), defined="0 < x < 2", edges=("x", "x - 2"),
+        mpmath="mp.erfinv(1 - {})",
         ball=lambda x: acb(arb(real(x)).erfcinv()), batch=scipy("erfcinv"),
         primitives=(Primitive(
             "erfcinv", Call("special.erfcinv({0})"), Call("_erfcinv({0})"), Call("_erfcinv({0})"),
@@ -283,12 +292,14 @@ SPECIAL = (
                 "y >= 1/2": "x <= 0",
                 "y < exp(-x**2/2)/(x*sqrt(2*pi))": "x > 0",
                 "y > x*exp(-x**2/2)/((1 + x**2)*sqrt(2*pi))": ""},
+        growth="bounded", mpmath="mp.ncdf(-{})",
         ball=lambda x: (x / acb(2).sqrt()).erfc() / 2, batch=lambda x: scipy("ndtr")(-x),
     ),
     Function(
         "Qinv", words="Qinv qfuncinv", latex="Q^{-1}", sympy="definition",
         definition="sqrt(2)*erfcinv(2*x)", derivatives=("-sqrt(2*pi)*exp(Qinv(x)**2/2)",),
         defined="0 < x < 1", edges=("x", "x - 1"), bounds={"y > 0": "x < 1/2"},
+        mpmath="(mp.sqrt(2) * mp.erfinv(1 - 2 * {}))",
         ball=lambda x: acb(arb(real(2 * x)).erfcinv() * arb(2).sqrt()),
         batch=lambda x: -scipy("ndtri")(x),
     ),
@@ -297,6 +308,8 @@ SPECIAL = (
         derivatives=(None, "a*(marcumq(m + 1, a, b) - marcumq(m, a, b))",
                      "-b*(b/a)**(m - 1)*exp(-(a**2 + b**2)/2)*besseli(m - 1, a*b)"),
         defined="m > 0 and a >= 0 and b >= 0", smooth="a > 0 and b > 0", edges=("b",),
+        mpmath="mp.quad(lambda t_: t_ * (t_ / ({1})) ** ({0} - 1) * mp.besseli({0} - 1, ({1}) * t_)"
+               " * mp.exp(-(t_ ** 2 + ({1}) ** 2) / 2), [{2}, {2} + {1}, mp.inf])",
         bounds={"y > 0": "", "y <= 1": ""}, ball=balls.marcum, batch=_marcum, slow=True,
         primitives=tuple(
             Primitive(name, Call(f"_marcum({side}, {{0}}, {{1}}, {{2}})"),
@@ -311,7 +324,7 @@ SPECIAL = (
     ),
     Function(
         "Ei", derivatives=("exp(x)/x",), defined="x != 0", smooth=OFF_THE_CUT, edges=("x",),
-        bounds={"y < 0": "x < 0", "y == -expint(1, -x)": "x < 0"},
+        bounds={"y < 0": "x < 0", "y == -expint(1, -x)": "x < 0"}, mpmath="mp.ei({})",
         ball=except_at("ei", 0), batch=scipy("expi"),
         primitives=(Primitive(
             "Ei", both("special.expi({0})"), Call("_ei({0})"), Call("_ei({0})"),
@@ -324,6 +337,7 @@ SPECIAL = (
     ),
     Function(
         "Si", derivatives=("sin(x)/x",), bounds=odd(),
+        growth="bounded", oscillates=True, mpmath="mp.si({})",
         ball=except_at("si"), batch=lambda x: scipy("sici")(x)[0],
         primitives=(Primitive("Si", both("special.sici({0})[0]"), error=8),),
         expansions={"Si": Expansion(
@@ -335,6 +349,7 @@ SPECIAL = (
     ),
     Function(
         "Ci", derivatives=("cos(x)/x",), defined="x != 0", smooth=OFF_THE_CUT, edges=("x",),
+        oscillates=True, mpmath="mp.ci({})",
         real="x > 0", ball=except_at("ci", 0),
         batch=lambda x: np.real_if_close(scipy("sici")(x + 0j)[1]),
         primitives=(Primitive("Ci", both("special.sici({0})[1]"), error=8, cut="negative"),),
@@ -355,6 +370,7 @@ SPECIAL = (
         defined="x != 0", smooth=OFF_THE_CUT, edges=("x",), real="x > 0",
         bounds={"y > 0": "", "y <= exp(-x)/(x + n - 1)": "n >= 1", "y > exp(-x)/(x + n)": "n >= 1",
                 "y < exp(-x)*log(1 + 1/x)": "n == 1", "y > exp(-x)*log(1 + 2/x)/2": "n == 1"},
+        growth="bounded",
         ball=with_parameter("expint"), batch=lambda n, x: scipy("expn")(whole(n), x), slow=True,
         primitives=(Primitive(
             "expint", Call("_expint({0}, {1})", orders=("_expint({0}, {1})", "special.exp1({1})")),
@@ -405,6 +421,7 @@ SPECIAL = (
         derivatives=("lambertw(x, k)/(x*(lambertw(x, k) + 1))", None),
         defined="k == 0 or (floor(re(k)) == k and x != 0)", smooth=OFF_THE_CUT,
         edges=("x + 1/E",), real="k == 0 and x >= -1/E", bounds=odd("y >= -1"),
+        growth="power", mpmath="mp.lambertw({}, int({}))",
         ball=lambda x, k: acb(x).lambertw(integer(k)),
         batch=lambda x, k: np.real_if_close(scipy("lambertw")(x, whole(k))),
         primitives=(Primitive(

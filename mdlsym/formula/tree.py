@@ -54,6 +54,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal, cast, get_args
 
+from mdlsym.catalogue import functions
 from mdlsym.catalogue.names import FunctionName, OperatorName
 
 # fmt: off
@@ -77,6 +78,7 @@ MOMENTS = frozenset[Op]({"expectation", "variance", "covariance", "probability"}
 RELATIONS = frozenset[Op]({"eq", "ne", "lt", "le", "gt", "ge", "approx", "succ", "succeq"})
 SCOPED = BINDERS | MOMENTS | frozenset[Op]({"cases", "derivative", "order", "little_o"})
 """Operations whose operands need not have values, or the same ones, where they do."""
+WHOLE_VALUED = functions(lambda f: f.always_whole)
 UP_TO_A_CONSTANT = frozenset[Op]({"propto", "eq_const"})
 
 

@@ -7,12 +7,15 @@ from itertools import islice, pairwise, product
 
 from flint import acb, fmpq
 
-from mdlsym.catalogue import FUNCTIONS
+from mdlsym.catalogue import FUNCTIONS, functions
 from mdlsym.catalogue.values import Undefined, Unknown, Value, rational, sign_of, widen
 from mdlsym.formula import build
 from mdlsym.formula.templates import about
 from mdlsym.formula.tree import BINDERS, RELATIONS, Node, contains, free_names, walk
 from mdlsym.numeric.context import Function
+
+_WAVES = functions(lambda f: f.oscillates)
+_QUOTIENTS = functions(lambda f: f.has_periodic_poles)
 
 
 def guards(node: Node) -> list[Node]:
@@ -63,8 +66,7 @@ def critical_values(node: Node) -> list[tuple[Node, Node]]:
 def with_plain_poles(node: Node) -> Node:
     """Write tan and its kin as the quotients that they are."""
     node = build.rebuild(node, with_plain_poles)
-    is_quotient = node.op in ("tan", "sec", "cot", "csc")
-    return about(node, FUNCTIONS[node.op].definition) if is_quotient else node
+    return about(node, FUNCTIONS[node.op].definition) if node.op in _QUOTIENTS else node
 
 
 def summands(node: Node) -> list[Node]:
@@ -83,17 +85,15 @@ def divisors(node: Node) -> list[Node]:
     found: list[Node] = []
     for part in walk(node):
         exponent = part.args[1] if part.op == "pow" else build.ONE
-        if part.op in ("div", "tan", "sec", "cot", "csc") or (
-            exponent.op == "number" and exponent.fraction < 0
-        ):
+        if part.op in ("div", *_QUOTIENTS) or (exponent.op == "number" and exponent.fraction < 0):
             found += (factor for guard in _guards(part) for factor in factors(guard))
     return [divisor for divisor in dict.fromkeys(found) if free_names(divisor)]
 
 
 def swings(node: Node) -> list[Node]:
     """Return the parts that may pass through zero again and again."""
-    waves = [part for part in walk(node) if part.op in ("sin", "cos", "besselj", "bessely", "tan")]
-    poles = [divisor for divisor in divisors(node) if contains(divisor, "sin", "cos")]
+    waves = [part for part in walk(node) if part.op in (*_WAVES, *_QUOTIENTS)]
+    poles = [divisor for divisor in divisors(node) if contains(divisor, *_WAVES)]
     return [
         part
         for part in dict.fromkeys(waves + poles)
@@ -111,7 +111,7 @@ def phases(body: Node) -> list[Node]:
     """Return the arguments through which an expression may oscillate."""
     found = []
     for node in walk(body):
-        if node.op in ("sin", "cos", "besselj", "bessely", "Si", "Ci"):
+        if node.op in _WAVES:
             found.append(build.make("re", node.args[-1]))
         elif node.op == "exp" and not node.shape:
             found.append(build.make("im", node.args[0]))

@@ -9,7 +9,7 @@ from typing import Protocol
 from flint import acb, acb_mat, arb, ctx, fmpq
 
 from mdlsym.budget import spend
-from mdlsym.catalogue import FUNCTIONS, OPERATORS, balls, matrix_balls
+from mdlsym.catalogue import FUNCTIONS, OPERATORS, balls, functions, matrix_balls
 from mdlsym.catalogue.balls import hyper, order
 from mdlsym.catalogue.matrix_balls import as_matrix
 from mdlsym.catalogue.values import (
@@ -35,7 +35,7 @@ from mdlsym.numeric.context import Context, Evaluator, Point
 
 COMPARISONS = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 
-_SLOW_FUNCTIONS: tuple[Op, ...] = ("hyper", *(f.name for f in FUNCTIONS.values() if f.slow))
+_SLOW_FUNCTIONS: tuple[Op, ...] = ("hyper", *functions(lambda f: f.slow))
 
 _CONSTANTS: dict[str, Callable[[], Value]] = {
     "pi": acb.pi,

@@ -7,12 +7,12 @@ from statistics import NormalDist
 import numpy as np
 from flint import acb, acb_mat, arb
 
-from mdlsym.catalogue import LAWS
+from mdlsym.catalogue import LAWS, functions
 from mdlsym.catalogue.batches import Batch
 from mdlsym.catalogue.values import Doubtful, Unknown, Value
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import Node, contains, free_names, walk
+from mdlsym.formula.tree import WHOLE_VALUED, Node, Op, contains, free_names, walk
 from mdlsym.numeric.context import Context
 from mdlsym.numeric.densities import random_variables
 from mdlsym.numeric.draws import Draws
@@ -25,6 +25,8 @@ _LEAST_TRIALS, _MOST_NUMBERS = 400, 3_000_000
 _FEW_HITS, _LEAST_EFFECTIVE_HITS = 60, 60
 _STRETCHES = ((1.2, 1.5, 2, 3, 5, 8, 14, 25, 50), (0.8, 0.6, 0.4, 0.2, 0.07, 0.02, 3e-3, 1e-4))
 _JITTER, _STRETCH = 1e-12, 4.0
+_UNBOUNDED = ("pinv", *functions(lambda f: f.may_blow_up))
+_WITH_EVENTS: tuple[Op, ...] = (*("probability", "cases", "min", "max", "sign"), *WHOLE_VALUED)
 _ERRORS = NormalDist().inv_cdf(1 - FALSE_ALARM / 2)
 
 
@@ -83,7 +85,7 @@ class Simulation:
                 raise Doubtful(_HEAVY_TAILS) from None
             bias = np.abs(shaken - plain).mean(axis=0) + 4 * unseen
             mean = _confidence_ball(values, bias)
-        has_event = contains(moment, "probability", "cases", "min", "max", "sign", "floor")
+        has_event = contains(moment, *_WITH_EVENTS)
         if mean is None and (_may_have_poles(moment, self.scope) or unseen.any()):
             raise TooRare if moment.op == "probability" else Doubtful(_HEAVY_TAILS)
         if mean is None:
@@ -144,7 +146,7 @@ def _may_have_poles(moment: Node, scope: Scope) -> bool:
     powers = (part.args[1] for part in parts if part.op == "pow" and part.args[0] != build.E)
     return (
         any(v.law and LAWS[v.law.name].has_moment for v in random_variables(moment, scope))
-        or any(part.op in ("log", "tan", "gamma", "digamma", "pinv") for part in parts)
+        or any(part.op in _UNBOUNDED for part in parts)
         or any(part.op == "div" and part.args[1] in parts for part in parts)
         or any(exponent.op != "number" or exponent.fraction < 0 for exponent in powers)
     )

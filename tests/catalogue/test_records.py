@@ -8,15 +8,17 @@ from itertools import islice, product
 from random import Random
 from typing import get_args
 
+import mpmath
 import numpy as np
 import pytest
 from flint import acb, acb_mat, ctx, fmpq
 from scipy import integrate, stats
 
-from mdlsym.catalogue import FUNCTIONS, LAWS, OPERATORS
+from mdlsym.catalogue import FUNCTIONS, LAWS, OPERATORS, functions
 from mdlsym.catalogue.batches import Noise
 from mdlsym.catalogue.names import FunctionName, OperatorName
 from mdlsym.catalogue.values import Undefined, Unknown, entries
+from mdlsym.checks.search.script_writer import Writer
 from mdlsym.formula.build import make, number, symbol
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
@@ -156,6 +158,50 @@ def test_derivatives_agree(name):
                 continue
             found = value(fill("(a - b)/(2*h)", a=up, b=down, h=step))
             assert not np.isfinite(wanted) or found == pytest.approx(wanted, abs=1e-9), node
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_the_script_s_call_agrees(name):
+    f = FUNCTIONS[name]
+    nodes = calls(name, REALS, f.real, f.smooth if f.derivatives else "", most=170)
+    node = next(n for n in nodes if name != "polygamma" or n.args[0].fraction > 0)
+    names = {"mp": mpmath}
+    exec(f"found = {Writer(Scope())(node, {})}", names)
+    assert complex(names["found"]) == pytest.approx(value(node)), node
+
+
+@pytest.mark.parametrize("name", functions(lambda f: f.recurrence))
+def test_recurrences_hold(name):
+    nodes = calls(name, REALS, "x > 0")
+    assert nodes
+    for node in nodes:
+        above = make(name, *node.args[:-1], fill("x + 1", x=node.args[-1]))
+        assert value(about(node, FUNCTIONS[name].recurrence, y=node)) == pytest.approx(value(above))
+
+
+def far_values(name, start):
+    """Return the values along a stretch of the real line, with any other arguments simple."""
+    f = FUNCTIONS[name]
+    places = (number(start + Fraction(k, 2)) for k in range(26))
+    if name == "lambertw":
+        nodes = [make(name, x, number(0)) for x in places]
+    else:
+        nodes = [make(name, *[number(1)] * (f.arity - 1), x) for x in places]
+    return np.array([value(n) for n in nodes if holds(n, f.defined)]).real
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_the_behaviour_far_out_is_as_stated(name):
+    f, near, far = FUNCTIONS[name], far_values(name, 10), far_values(name, 100)
+    if f.growth:
+        most = {"bounded": 1.1, "power": 1e3, "exponential": np.exp(100)}[f.growth]
+        assert abs(far).max() <= most * abs(near).max()
+        assert (abs(far).max() > 1e30) == (f.growth == "exponential")
+    if f.derivatives and not f.has_periodic_poles and name != "binomial":  # it swings past its top
+        turns = np.count_nonzero(np.diff(np.sign(np.diff(near))) ** 2 == 4)
+        assert f.oscillates == (turns > 2)
+    if f.always_whole:
+        assert not (near % 1).any()
 
 
 def as_ball(a):

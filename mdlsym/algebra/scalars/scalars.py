@@ -16,7 +16,7 @@ from mdlsym.catalogue import FUNCTIONS
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import IMAGINARY, E, make, power
 from mdlsym.formula.templates import about
-from mdlsym.formula.tree import Node, Op
+from mdlsym.formula.tree import WHOLE_VALUED, Node, Op
 
 MOST_EXPONENT = 1000
 
@@ -24,7 +24,7 @@ _ALWAYS_REAL = frozenset({"rank", "norm", "singular", "probability"})
 _BY_DEFINITION = frozenset(
     {"tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "sech", "csch"}
 )
-_WHOLE = frozenset({"floor", "ceiling", "delta", "rank"})
+_WHOLE = frozenset({*WHOLE_VALUED, "rank"})
 
 
 def opaque(

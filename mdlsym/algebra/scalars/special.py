@@ -5,9 +5,12 @@ from collections.abc import Callable
 import sympy as sp
 
 from mdlsym.algebra.normal import vanishes
+from mdlsym.catalogue import FUNCTIONS
 from mdlsym.errors import InputError
+from mdlsym.formula.build import rebuild
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.symbolic import from_sympy, to_sympy
+from mdlsym.formula.templates import about
 from mdlsym.formula.tree import Node
 
 _MOST_SHIFT = 12
@@ -27,7 +30,7 @@ _HALF_ORDERS: dict[sp.FunctionClass, Callable[[sp.Expr], tuple[sp.Expr, sp.Expr]
 def is_zero(node: Node, scope: Scope) -> bool:
     """Prove that a scalar with no binders is zero wherever it is defined."""
     try:
-        expr = _unfolded(to_sympy(node, scope))
+        expr = _unfolded(to_sympy(_by_definitions(node), scope))
         if expr.has(sp.nan, sp.zoo, sp.oo):
             return False
         if expr == 0 or vanishes(from_sympy(expr)[0], scope):
@@ -38,15 +41,17 @@ def is_zero(node: Node, scope: Scope) -> bool:
     return bool(expr.has(sp.exp) and sp.expand(sp.numer(sp.together(expr))) == 0)
 
 
+def _by_definitions(node: Node) -> Node:
+    """Replace each analytic function that the catalogue defines by others."""
+    node, record = rebuild(node, _by_definitions), FUNCTIONS.get(node.op)
+    if record and record.definition and record.derivatives:
+        return _by_definitions(about(node, record.definition))
+    return node
+
+
 def _unfolded(expr: sp.Expr) -> sp.Expr:
-    expr = expr.rewrite((sp.binomial, sp.factorial), sp.gamma, piecewise=False)
     rules = {
-        sp.beta: lambda a, b: sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b),
-        sp.RisingFactorial: lambda x, n: sp.gamma(x + n) / sp.gamma(x),
         sp.Abs: lambda z: sp.Abs(z) if z.is_real else sp.sqrt(z * sp.conjugate(z)),
-        sp.erfc: lambda x: 1 - sp.erf(x),
-        sp.acos: lambda x: sp.pi / 2 - sp.asin(x),
-        sp.lowergamma: lambda s, x: sp.gamma(s) - sp.uppergamma(s, x),
         sp.uppergamma: _upper_gamma,
         sp.expint: _exponential_integral,
         sp.factorial2: _double_factorial,
@@ -61,7 +66,6 @@ def _unfolded(expr: sp.Expr) -> sp.Expr:
         expr = expr.replace(kind, rule)
     arguments = [sp.expand(gamma.args[0]) for gamma in expr.atoms(sp.gamma)]
     expr = expr.replace(sp.gamma, lambda x: _gamma(sp.expand(x), arguments))
-    expr = expr.rewrite((sp.asinh, sp.acosh, sp.atanh), sp.log)
     expr = expr.replace(
         lambda e: isinstance(e, _CIRCULAR + _HYPERBOLIC), lambda e: e.rewrite(sp.exp)
     )

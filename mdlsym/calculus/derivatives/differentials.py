@@ -28,7 +28,7 @@ from mdlsym.formula.build import (
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.templates import about
-from mdlsym.formula.tree import Node, Op, contains, free_names, walk
+from mdlsym.formula.tree import WHOLE_VALUED, Node, Op, contains, free_names, walk
 
 _LINEAR = frozenset({"transpose", "trace", "vec", "diag"})
 
@@ -193,7 +193,7 @@ class Differential:
                 terms.append(change and make(node.op, change, index, lower, upper))
         for end, direction in ((upper, ONE), (lower, neg(ONE))):
             if (speed := self.of(end)) is not None:
-                if node.op == "sum" or contains(body, "cases", "sign", "floor", "ceiling", "arg"):
+                if node.op == "sum" or contains(body, "cases", "sign", *WHOLE_VALUED, "arg"):
                     raise _refusal(node)
                 terms.append(mul(direction, speed, substitute(body, {index: end})))
         return _total(terms)

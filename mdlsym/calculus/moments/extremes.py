@@ -17,7 +17,7 @@ from mdlsym.calculus.scopes import (
 from mdlsym.catalogue import LAWS
 from mdlsym.formula.build import ONE, ZERO, add, make, mul, power, sub, substitute
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import Node, Op, contains, free_names, walk
+from mdlsym.formula.tree import WHOLE_VALUED, Node, Op, contains, free_names, walk
 
 
 def is_over_members(node: Node) -> bool:
@@ -71,7 +71,7 @@ def _by_one_member(body: Node, extreme: Node, scope: Scope, mean: Mean) -> Rewri
     one = substitute(term, table)
     rest = substitute(body, {extreme: one})
     others = {v.symbol for v in random_variables(one, scope)} - set(table.values())
-    has_ties = contains(one, "cases", "sign", "min", "max", "floor", "ceiling")
+    has_ties = contains(one, "cases", "sign", "min", "max", *WHOLE_VALUED)
     if others or has_ties or index.name in free_names(one) or families.keys() & set(walk(rest)):
         return None
     known = all_observed(scope)

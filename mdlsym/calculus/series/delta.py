@@ -29,6 +29,7 @@ from mdlsym.calculus.series.arithmetic import Scale, TooFewTerms
 from mdlsym.calculus.series.expansion import Approach, expand, lasting, limit
 from mdlsym.calculus.series.rules import STEP, Expander
 from mdlsym.calculus.working import Diverges, Working
+from mdlsym.catalogue import FUNCTIONS, functions
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import (
     INFINITY,
@@ -46,18 +47,16 @@ from mdlsym.formula.build import (
 )
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Field, Scope, Variable
+from mdlsym.formula.templates import about
 from mdlsym.formula.tree import BINDERS, MOMENTS, Node, Op, contains, free_names, walk
 
 _DEGREES = (2, 4, 6)
 _REMAINDER = symbol("#c")
-_BOUNDED = frozenset[Op]({"sin", "cos", "atan", "tanh", "erf", "erfc", "Q", "sign", "Si"})
-_TAME = frozenset(
-    {"abs", "norm", "min", "max", "asin", "acos", "asinh", "det", "cases", "lt", "le", "gt", "ge"}
-)
-_MILD = frozenset({"digamma", "polygamma", "expint", "lambertw", "besselj", "besselk"})
-"""Functions that are smooth, and bounded by powers, where their last operand is positive."""
-_GROWING = frozenset[Op]({"exp", "sinh", "cosh", "besseli"})
-_PLAIN = frozenset({"add", "mul", "re", "im", "conj", "trace", "transpose", "adjoint", "entry"})
+_UNLIKE_POWERS = functions(lambda f: f.growth in ("bounded", "exponential"))
+_TAME = frozenset[Op](
+    {"add", "mul", "pow", "trace", "transpose", "adjoint", "entry", "norm", "det", "cases"}
+) | {"lt", "le", "gt", "ge"}
+"""The operations, other than functions, that a power of their operands bounds."""
 
 
 def by_the_delta_method(tree: Node, scope: Scope, working: Working) -> Derivation:
@@ -128,9 +127,7 @@ class _Taylor:
         for u in dict.fromkeys(_inner_polynomials(body, names)):
             centre = self._average(u)
             is_far = INFINITY in walk(end := self._limit(centre))
-            if is_far and contains(
-                body, *_BOUNDED, *_GROWING, "besselj", "besselk", "expint", "cases"
-            ):
+            if is_far and contains(body, *_UNLIKE_POWERS, "cases"):
                 raise OutOfReach(
                     f"{to_latex(u)} does not settle, so the delta method does not apply"
                 )
@@ -187,7 +184,9 @@ def _fault(node: Node, names: set[str], scope: Scope) -> str:
         return ""
     known, first = all_observed(scope), node.args[0]
     is_gaussian = all(family_of(v) in GAUSSIAN for v in random_variables(node, scope))
-    if node.op in _BOUNDED and vanishes(make("im", first), known):
+    record = FUNCTIONS.get(node.op)
+    growth = record and record.growth
+    if record and growth == "bounded" and not record.real and vanishes(make("im", first), known):
         return ""
     exponent = node.args[1] if node.op == "pow" else ZERO
     is_whole = exponent.op == "number" and exponent.fraction.denominator == 1
@@ -210,15 +209,16 @@ def _fault(node: Node, names: set[str], scope: Scope) -> str:
             and not holds(make("gt", exponent, ZERO), known)
         ):
             return f"the moment may not exist, since {to_latex(first)} may vanish"
-    elif node.op in _GROWING:
+    elif growth == "exponential":
         is_falling = node.op == "exp" and holds(make("le", make("re", first), ZERO), known)
         if degree(node.args[-1], names) != 1 and not is_falling:
             return f"the moment may not exist, since {to_latex(node)} grows fast"
-    elif node.op == "tan" and is_gaussian and degree(first, names) == 1:
+    elif record and record.has_periodic_poles and is_gaussian and degree(first, names) == 1:
         return f"the moment does not exist: {to_latex(node)} has poles"
-    elif node.op in _MILD:
-        if not holds(make("gt", node.args[-1], ZERO), known):
-            return f"the moment may not exist, since {to_latex(node.args[-1])} may reach zero"
-    elif node.op not in _TAME | _PLAIN and node.op != "pow":
+    elif record and (growth == "power" or (growth and record.real)):
+        needs = filter(None, (record.defined, record.real if growth == "bounded" else ""))
+        if not first.shape and not all(holds(about(node, need), known) for need in needs):
+            return f"the moment may not exist, since {to_latex(node)} may have no real value"
+    elif node.op not in _TAME:
         return f"it is not known whether the mean of {to_latex(node)} exists"
     return next(filter(None, (_fault(arg, names, scope) for arg in node.args)), "")

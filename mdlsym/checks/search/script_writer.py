@@ -23,25 +23,8 @@ _INFIX = {
     "and": "and",
     "or": "or",
 }
-_SCALAR = {name: f"mp.{name}({', '.join(['{}'] * f.arity)})" for name, f in FUNCTIONS.items()} | {
-    "pow": "mp.power({}, {})",
-    "abs": "abs({})",
-    "min": "min({}, {})",
-    "max": "max({}, {})",
-    "ceiling": "mp.ceil({})",
-    "factorial2": "mp.fac2({})",
-    "rising": "mp.rf({}, {})",
-    "delta": "mp.mpf({} == {})",
-    "erfcinv": "mp.erfinv(1 - {})",
-    "Q": "mp.ncdf(-{})",
-    "Qinv": "(mp.sqrt(2) * mp.erfinv(1 - 2 * {}))",
-    "lambertw": "mp.lambertw({}, int({}))",
-    "betainc": "mp.betainc({1}, {2}, 0, {0})",
-    "marcumq": "mp.quad(lambda t_: t_ * (t_ / ({1})) ** ({0} - 1) * mp.besseli({0} - 1, ({1}) * t_)"
-    " * mp.exp(-(t_ ** 2 + ({1}) ** 2) / 2), [{2}, {2} + {1}, mp.inf])",
-    "uppergamma": "mp.gammainc({}, {})",
-    "lowergamma": "mp.gammainc({}, 0, {})",
-    **{name: f"mp.{name.lower()}({{}})" for name in ("Ei", "Si", "Ci")},
+_SCALAR = {"pow": "mp.power({}, {})"} | {
+    name: f.mpmath or f"mp.{name}({', '.join(['{}'] * f.arity)})" for name, f in FUNCTIONS.items()
 }
 _MATRIX = {
     "transpose": "{}.T",

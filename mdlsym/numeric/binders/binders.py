@@ -6,6 +6,7 @@ from operator import add, mul
 
 from flint import acb, ctx, fmpq
 
+from mdlsym.catalogue import functions
 from mdlsym.catalogue.matrix_balls import as_matrix, block
 from mdlsym.catalogue.values import (
     Divergent,
@@ -27,14 +28,8 @@ Ray = tuple[Evaluator, int]
 """A start and a direction. Going down, the variable is reflected, and the start with it."""
 MOST_TERMS = 40_000
 _STEPWISE: tuple[Op, ...] = (
-    "floor",
-    "ceiling",
-    "cases",
-    "delta",
-    "entry",
-    "factorial2",
-    "tan",
-    "cot",
+    *("cases", "entry", "factorial2"),
+    *functions(lambda f: f.always_whole or f.has_periodic_poles),
 )
 
 
