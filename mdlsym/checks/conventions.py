@@ -11,6 +11,7 @@ from mdlsym.formula import build
 from mdlsym.formula.build import make
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.symbolic import to_sympy
+from mdlsym.formula.templates import fill
 from mdlsym.formula.tree import Node, contains, free_names, walk
 from mdlsym.numeric.binders.binders import infinite_sign
 
@@ -30,6 +31,7 @@ _WORDS = {
     ("gamma", "rate"): "the second parameter of a Gamma law is its rate",
     ("exponential", "mean"): "the parameter of an exponential law is its mean",
     ("normal", "deviation"): "the second parameter of a normal law is its standard deviation",
+    ("phi", "erf"): "Φ is the error function",
     ("decibel", "rounded"): "figures in decibels are rounded",
 }
 
@@ -52,6 +54,9 @@ def other_readings(reading: Reading) -> Iterator[tuple[str, Reading]]:
         (gradient, partial(_symmetric_gradient, scope, paired=True)),
         ("with real odd roots in place of principal ones", partial(_real_root, scope)),
         ("if the 1-norm of a matrix sums all its entries", _entrywise_norm),
+        ("if an angle runs from 0 to 2π", _angle_from_zero),
+        ("if the sign of 0 is 1", _sign_without_zero),
+        ("if a covariance conjugates its first argument", _conjugated_covariance),
         ("if (x)_n is the falling factorial", _falling_factorial),
         (
             "if the error of a wave is measured against its envelope",
@@ -116,6 +121,18 @@ def _entrywise_norm(node: Node) -> Node | None:
     if node.op != "norm" or node.value != "1" or build.ONE in build.sizes(node.args[0]):
         return None
     return make("norm", make("vec", node.args[0]), value="1")
+
+
+def _angle_from_zero(node: Node) -> Node | None:
+    return fill("pi - arg(-conj(z))", z=node.args[0]) if node.op == "arg" else None
+
+
+def _sign_without_zero(node: Node) -> Node | None:
+    return fill("cases(1, x == 0, y)", x=node.args[0], y=node) if node.op == "sign" else None
+
+
+def _conjugated_covariance(node: Node) -> Node | None:
+    return make("conj", node) if node.op == "covariance" and not node.shape else None
 
 
 def _falling_factorial(node: Node) -> Node | None:

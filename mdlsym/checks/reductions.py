@@ -179,8 +179,7 @@ def _with_optima(claim: Node, optima: list[Node], scope: Scope, judge: Judge) ->
             if is_place and unbeaten.status == "proved"
             else unbeaten
         )
-    is_searched = verdict.status == "refuted" and not verdict.steps
-    if is_searched and any(optimum.args[1].shape for optimum in optima):
+    if verdict.status == "refuted" and not verdict.steps:  # no closed form gave the optimum
         evidence = f"{verdict.evidence} But the optimum that was found may be only a local one."
         return replace(verdict, status="undecided", evidence=evidence)
     return verdict

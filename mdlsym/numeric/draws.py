@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial, reduce
 from itertools import product
@@ -17,6 +17,7 @@ from mdlsym.catalogue.values import Unknown, Value, ball, integer
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import MOMENTS, Node, free_names
+from mdlsym.numeric.binders.spaces import bounds_of, candidates, is_over_an_index
 from mdlsym.numeric.context import Context
 from mdlsym.numeric.evaluate import evaluator
 
@@ -129,6 +130,12 @@ class Draws:
             case "pow" if node.shape and node.args[1].op != "div":
                 spend(self.count * self.shape(node)[0] ** 2 / 8)
                 return np.linalg.matrix_power(self.of(node.args[0]), self._whole(node.args[1]))
+            case "minimum" | "maximum" if is_over_an_index(node, self.scope):
+                if any(self._names(bound) & self.random for bound in bounds_of(node, self.scope)):
+                    raise Unknown("a random size or index is not simulated")
+                pick = np.minimum if node.op == "minimum" else np.maximum
+                places = candidates(node, self._compiled, self.scope)(self.context)
+                return reduce(pick, (term.real for term in self._terms_at(node, places)))
             case "minimum" | "maximum" | "argmin" | "argmax":
                 raise Unknown("an optimum of something random is not simulated")
         args = list(map(self.of, node.args))
@@ -147,8 +154,12 @@ class Draws:
         return np.asarray((ends[0] - ends[1]) / float(2 * _STEP))
 
     def _terms(self, binder: Node) -> Iterator[Batch]:
-        body, index, first, last = binder.args
-        for place in range(self._whole(first), self._whole(last) + 1):
+        first, last = map(self._whole, binder.args[2:])
+        return self._terms_at(binder, range(first, last + 1))
+
+    def _terms_at(self, binder: Node, places: Iterable[int]) -> Iterator[Batch]:
+        body, index = binder.args[:2]
+        for place in places:
             with self._binding((index,), (place,)):
                 term = self.of(body)
             yield term

@@ -29,11 +29,14 @@ def explore(trial: Trial) -> None:
 
 
 def _edges(sampler: Sampler) -> Iterator[Point | None]:
-    """Put each real variable in turn on its bounds, just inside them, and at 0 and 1."""
+    """Put each real variable in turn on its bounds, just inside them, and at 0 and ±1.
+
+    A bound such as 1.0001 may overstep the true one by its last digit, so stay closer than that.
+    """
 
     def on_edge(chosen: str, end: int, inset: fmpq, name: str, point: Point) -> Value:
         edge = sampler.interval(name, point)[end] if name == chosen else None
-        return None if edge is None else edge + (1 - 2 * end) * inset
+        return None if edge is None else edge + (1 - 2 * end) * min(inset, fmpq(1, 8 * edge.q))
 
     def at_value(chosen: str, value: int, name: str, _: Point) -> Value:
         return fmpq(value) if name == chosen else None
@@ -42,6 +45,6 @@ def _edges(sampler: Sampler) -> Iterator[Point | None]:
     bounded = [name for name in sampler.reals if any(name in p.names for p in sampler.premises)]
     for name, end, inset in product(bounded[:6], (0, 1), insets):
         yield sampler.draw(1, partial(on_edge, name, end, inset))
-    for name, value in product(sampler.reals[:4], (0, 1)):
+    for name, value in product(sampler.reals[:4], (0, 1, -1)):
         if (point := sampler.draw(1, partial(at_value, name, value))) and point[name] == value:
             yield point

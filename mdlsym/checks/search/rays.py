@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise, permutations, product
-from math import floor, isfinite
+from math import floor, isfinite, log2, log10
 
 from flint import acb, acb_mat, fmpq
 
@@ -156,9 +156,17 @@ def _climb(trial: Trial, names: list[str], sign: int, ray: Ray, most: int) -> No
         reached = decades
     rungs = doublings()
     if len(rungs) < 4 and reached:
-        evenly = [reached * k / 5 for k in (2, 3, 4)]
-        rungs = [*(seen[decades] for decades in evenly if is_clear(decades)), seen[reached]]
+        evenly = _even_steps(reached, is_whole=trial.sampler.kinds[names[0]].is_integer)
+        rungs = [seen[decades] for decades in evenly if is_clear(decades)]
     note_trend(trial, names, rungs)
+
+
+def _even_steps(reached: float, *, is_whole: bool) -> list[float]:
+    """Space four rungs up to so many decades. Small integers are even only if they double."""
+    if is_whole and reached < 2:
+        top = floor(log2(10**reached + 1))
+        return [log10(2**k - 0.5) for k in range(max(0, top - 3), top + 1)]
+    return [*(reached * k / 5 for k in (2, 3, 4)), reached]
 
 
 def is_running_out(trial: Trial, rungs: list[Outcome]) -> bool:

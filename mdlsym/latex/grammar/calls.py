@@ -286,6 +286,8 @@ def _special(parser: Parser, name: Name, count: int) -> Term | None:
     args = arguments(parser)
     if lower:
         args = (*args, parser.read(lower)) if op == "lambertw" else (parser.read(lower), *args)
+    if op == "Phi" and parser.notes.convention("phi") == "erf":
+        op, upper = ("erfinv", None) if texts(upper or []) == ["-", "1"] else ("erf", upper)
     if op in ("Q", "Phi") and texts(upper or []) == ["-", "1"]:
         inverse = Term("Qinv", args, at=name.at)
         return inverse if op == "Q" else Term("neg", (inverse,))

@@ -159,6 +159,7 @@ CONVENTIONS = {
     "gamma": ("scale", "rate"),
     "exponential": ("rate", "mean"),
     "normal": ("variance", "deviation"),
+    "phi": ("normal", "erf"),
     "stack": ("either", "column", "binomial"),
     "decibel": ("exact", "rounded"),
 }

@@ -137,8 +137,9 @@ def optimum(node: Node, compile_: Compile, scope: Scope) -> Evaluator:
     return _best_value(node, compile_, scope, sign)
 
 
-def _best_index(node: Node, compile_: Compile, scope: Scope, sign: int) -> Evaluator:
-    body, index, bounds = compile_(node.args[0]), node.args[1], bounds_of(node, scope)
+def candidates(node: Node, compile_: Compile, scope: Scope) -> Callable[[Context], list[int]]:
+    """Compile the list of the integers over which an optimum is taken."""
+    index, bounds = node.args[1], bounds_of(node, scope)
     ends = [
         [
             compile_(c.args[c.args[0] == index])
@@ -153,16 +154,23 @@ def _best_index(node: Node, compile_: Compile, scope: Scope, sign: int) -> Evalu
     if not all(ends):
         raise Unknown("an optimum over integers needs a lower and an upper bound")
 
-    def value(context: Context) -> Value:
+    def places(context: Context) -> list[int]:
         low, high = (integer(balls.floor(end[0](context))) for end in ends)
-        places = (context.given(index.name, fmpq(k)) for k in range(low, min(high, low + 5000) + 1))
-        values = {
-            there.point[index.name]: sign * body(there)
-            for there in places
-            if all(t(there) for t in tests)
-        }
-        if not values or high - low > 5000:
+        within = range(low, high + 1) if high - low <= 5000 else ()
+        found = [k for k in within if all(t(context.given(index.name, fmpq(k))) for t in tests)]
+        if not found:
             raise Unknown("an optimum has no candidates, or too many")
+        return found
+
+    return places
+
+
+def _best_index(node: Node, compile_: Compile, scope: Scope, sign: int) -> Evaluator:
+    body, places = compile_(node.args[0]), candidates(node, compile_, scope)
+
+    def value(context: Context) -> Value:
+        at = along(body, node.args[1].name, context)
+        values = {k: sign * at(k) for k in map(fmpq, places(context))}
         if node.op in ("minimum", "maximum"):
             return sign * reduce(balls.least, values.values())
         for k, least in values.items():

@@ -11,7 +11,7 @@ from mdlsym.catalogue.matrix_balls import tabulate
 from mdlsym.catalogue.values import Undefined, Unknown, Value, entries, integer, rational
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import BINDERS, MOMENTS, Node, Op, contains, free_names, walk
+from mdlsym.formula.tree import BINDERS, MOMENTS, WHOLE_VALUED, Node, Op, contains, free_names, walk
 from mdlsym.numeric import critical_points
 from mdlsym.numeric.context import Point
 from mdlsym.numeric.evaluate import Formula, compile_tree
@@ -242,7 +242,7 @@ class Sampler:
                         return point | {name: value}
                 elif kind.is_complex or acb(value).imag.is_zero():
                     return point | {name: value}
-        if any(contains(premise.node, "rank", "floor", "ceiling") for premise in unmet):
+        if any(contains(premise.node, "rank", *WHOLE_VALUED) for premise in unmet):
             return point  # these have no slope to follow
         options = list(filter(None, map(movable, unmet)))
         if prefer:
@@ -281,6 +281,13 @@ class Sampler:
         interval = low, high
 
         def entry(i: int, j: int) -> Value:
+            if (
+                kind.is_integer
+                and style in arrays.PATTERNS
+                and low is not None
+                and high is not None
+            ):
+                return high.floor() if a[i, j].real > 0 else low.ceil()
             if kind.is_integer:
                 return draw_whole(interval, level, 9, self.random)
             if style in arrays.PATTERNS or (level == 2 and self.random.random() < 0.5):
