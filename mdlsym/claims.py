@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 if TYPE_CHECKING:
+    import sympy as sp
+    from matplotlib.figure import Figure
+
     from mdlsym.formula.scope import Scope
     from mdlsym.formula.tree import Node
 
@@ -69,7 +72,7 @@ class Verdict:
     latex: str = ""
     reading: str = ""
     premises: tuple[str, ...] = ()
-    witness: Mapping[str, Any] | None = None
+    witness: Mapping[str, sp.Basic] | None = None
     correction: str = ""
     caveat: str = ""
     consequence: str = ""
@@ -154,5 +157,5 @@ class Paper:
     title: str
     claims: Sequence[Claim]
     note: str = ""
-    figures: Sequence[Callable[[Any], str]] = ()
+    figures: Sequence[Callable[[Figure], str]] = ()
     citation: str = ""

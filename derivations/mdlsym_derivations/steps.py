@@ -1,6 +1,6 @@
 """Write the lines of a derivation. Each is a whole relation, with a left side."""
 
-from typing import Any
+from typing import TypeAlias
 
 import sympy as sp
 
@@ -8,17 +8,19 @@ from mdlsym.claims import Step
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.tree import Node
 
+Quantity: TypeAlias = str | Node | sp.Basic
 
-def latex(quantity: Any) -> str:
+
+def latex(quantity: Quantity) -> str:
     """Write a tree or a SymPy expression. Text is LaTeX already."""
     if isinstance(quantity, str):
         return quantity
     return to_latex(quantity) if isinstance(quantity, Node) else str(sp.latex(quantity))
 
 
-def step(title: str, left: Any, right: Any, relation: str = "=") -> Step:
+def step(title: str, left: Quantity, right: Quantity, relation: str = "=") -> Step:
     return Step(title, f"{latex(left)} {relation} {latex(right)}")
 
 
-def mean_of(quantity: Any) -> str:
+def mean_of(quantity: Quantity) -> str:
     return rf"\mathbb{{E}}\left[{latex(quantity)}\right]"

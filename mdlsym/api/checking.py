@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from mdlsym import runner
-from mdlsym.api.inputs import declared, read
+from mdlsym.api.inputs import Formula, declared, read
 from mdlsym.claims import Reading, Verdict
 from mdlsym.errors import InputError, ReadError
 from mdlsym.formula.printing import premises, to_latex
@@ -14,7 +13,7 @@ from mdlsym.formula.printing import premises, to_latex
 TIMEOUT = 30.0
 
 
-def check(formula: Any, where: Iterable[str] = (), *, timeout: float = TIMEOUT) -> Verdict:
+def check(formula: Formula, where: Iterable[str] = (), *, timeout: float = TIMEOUT) -> Verdict:
     r"""Decide whether a formula holds at every declared point.
 
     Parameters
@@ -48,7 +47,7 @@ def check(formula: Any, where: Iterable[str] = (), *, timeout: float = TIMEOUT) 
 
 
 def assert_holds(
-    formula: Any, where: Iterable[str] = (), *, proved: bool = False, timeout: float = TIMEOUT
+    formula: Formula, where: Iterable[str] = (), *, proved: bool = False, timeout: float = TIMEOUT
 ) -> Verdict:
     """Fail a test unless a formula is proved, or supported if ``proved`` is false."""
     __tracebackhide__ = True  # pytest then points at the caller

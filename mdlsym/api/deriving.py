@@ -1,12 +1,14 @@
 """Derive closed forms."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
 from dataclasses import fields
 from functools import cached_property, partial
 from typing import Any
 
 from mdlsym import calculus, runner
-from mdlsym.api.inputs import declared, read
+from mdlsym.api.inputs import Formula, declared, read
 from mdlsym.claims import Reading
 from mdlsym.errors import InputError
 from mdlsym.formula.build import add
@@ -46,7 +48,7 @@ class Derivation(calculus.Derivation):
         return value
 
 
-def derive(formula: Any, where: Iterable[str] = (), *, timeout: float = TIMEOUT) -> Derivation:
+def derive(formula: Formula, where: Iterable[str] = (), *, timeout: float = TIMEOUT) -> Derivation:
     """Return the closed form of a moment, bound, optimum, integral or series, with its steps.
 
     Parameters
@@ -86,7 +88,7 @@ def _refuse_lost_expectation(reading: Reading) -> None:
         )
 
 
-def as_reading(formula: Any, where: Iterable[str]) -> Reading:
+def as_reading(formula: Formula | calculus.Derivation, where: Iterable[str]) -> Reading:
     """Return an expression with its domain. A derivation's conditions narrow the domain.
 
     Of an expansion, only the terms are returned.

@@ -1,12 +1,20 @@
 """Read what a user passes: LaTeX or SymPy, and declarations."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
 from mdlsym.claims import Reading
 from mdlsym.errors import InputError
 from mdlsym.formula.scope import Scope
 from mdlsym.latex import read_formula, read_scope
+
+if TYPE_CHECKING:
+    import sympy as sp
+
+Formula: TypeAlias = "str | sp.Basic | sp.MatrixBase"
+"""LaTeX, or a SymPy object."""
 
 
 def declared(where: Iterable[str]) -> Scope:
@@ -21,7 +29,7 @@ def lines_of(where: Iterable[str]) -> list[str]:
     return lines
 
 
-def read(formula: Any, scope: Scope) -> Reading:
+def read(formula: Formula, scope: Scope) -> Reading:
     if isinstance(formula, str):
         return read_formula(formula, scope)
     if not hasattr(formula, "free_symbols"):

@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
 from random import Random
-from typing import Any
 
 import sympy as sp
 from flint import acb, ctx
@@ -29,7 +28,7 @@ _STEPS_TO_PROPOSE, _STEPS_TO_CONFIRM = 5 * MILLION, 4 * MILLION
 _POINTS, _BITS, _TOLERANCE = 8, 48, 1e-9
 
 
-def asked_of_sympy(steps: int, request: partial[Any]) -> Any:
+def asked_of_sympy(steps: int, request: partial[sp.Expr]) -> sp.Expr | None:
     """Call one of SymPy's own functions, or return None if it fails or runs out of steps.
 
     It raises errors of every kind when a request is beyond it. No code of ours runs inside.
@@ -39,7 +38,7 @@ def asked_of_sympy(steps: int, request: partial[Any]) -> Any:
     return None
 
 
-def proposed(binder: Any, bounds: Sequence[Any]) -> Any:
+def proposed(binder: sp.Integral | sp.Sum, bounds: Sequence[sp.Rel]) -> sp.Expr:
     """Return the value of an ``Integral`` or a ``Sum``, confirmed within the bounds."""
     value = asked_of_sympy(_STEPS_TO_PROPOSE, partial(binder.doit, deep=False))
     value = None if value is None else asked_of_sympy(MILLION, partial(sp.gammasimp, value))
@@ -52,11 +51,13 @@ def proposed(binder: Any, bounds: Sequence[Any]) -> Any:
     raise OutOfReach("no closed form was found that passes the numerical check")
 
 
-def _harmonic(n: Any, s: Any = 1) -> Any:
+def _harmonic(n: sp.Expr, s: sp.Expr = 1) -> sp.Expr:
     return sp.digamma(n + 1) + sp.EulerGamma if s == 1 else sp.zeta(s) - sp.zeta(s, n + 1)
 
 
-def _as_equation(binder: Any, value: Any, bounds: Sequence[Any]) -> tuple[Node, Scope]:
+def _as_equation(
+    binder: sp.Integral | sp.Sum, value: sp.Expr, bounds: Sequence[sp.Rel]
+) -> tuple[Node, Scope]:
     left, scope = from_sympy(binder)
     right, scope = from_sympy(value, scope)
     for bound in (bound for bound in bounds if bound is not sp.true):

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
 from mdlsym.claims import Step
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import Node
 
-Line = Step | tuple[str, Any]
+if TYPE_CHECKING:
+    import sympy as sp
+
+Line: TypeAlias = "Step | tuple[str, Node | sp.Basic]"
 """A step, or its title and its result as a tree or a SymPy object, to be printed on demand."""
 
 
@@ -49,11 +52,11 @@ class Derivation:
     @classmethod
     def from_sympy(
         cls,
-        expr: Any,
+        expr: sp.Basic,
         scope: Scope | None = None,
         *,
         steps: Iterable[Line] = (),
-        conditions: Iterable[Any] = (),
+        conditions: Iterable[Node | sp.Rel] = (),
     ) -> Derivation:
         """Wrap a SymPy result, which ``expr`` hands back unchanged.
 
@@ -72,7 +75,7 @@ class Derivation:
         return derivation
 
     @cached_property
-    def expr(self) -> Any:
+    def expr(self) -> sp.Basic:
         """The result as a SymPy expression."""
         from mdlsym.formula.symbolic import to_sympy
 
@@ -102,7 +105,7 @@ class Derivation:
         return r", \quad ".join(_printed(part, self.scope) for part in parts)
 
 
-def _printed(result: Any, scope: Scope) -> str:
+def _printed(result: Node | sp.Basic, scope: Scope) -> str:
     if isinstance(result, Node):
         from mdlsym.formula.printing import to_latex
 

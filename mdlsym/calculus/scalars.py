@@ -4,7 +4,6 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import sympy as sp
 
@@ -61,7 +60,7 @@ class Scalars:
         return self._hidden[node]
 
     @cached_property
-    def bounds(self) -> list[Any]:
+    def bounds(self) -> list[sp.Rel]:
         """The declared inequalities that do not restrict a moving variable."""
         kept = (b for b in self.scope.constraints if not free_names(b) & self._moving)
         return [to_sympy(bound, self.scope) for bound in kept]
@@ -76,7 +75,7 @@ class Scalars:
                 positives.append(to_sympy(slack, self.scope))
         return Premises(tuple(p for p in positives if not p.is_positive))
 
-    def tree(self, expr: Any) -> Node:
+    def tree(self, expr: sp.Expr) -> Node:
         """Convert back, with the hidden parts in their places."""
         if isinstance(expr, sp.logic.boolalg.BooleanAtom):
             return make("lt", *((ZERO, ONE) if expr else (ONE, ZERO)))
@@ -112,7 +111,7 @@ def with_powers_joined(node: Node, scope: Scope) -> Node:
     """Write exp(a ln x) x^b as x^(a + b), each product with one exponential, and Ei by E_1."""
     view = Scalars(scope, node)
 
-    def exponential(exponent: Any) -> Any:
+    def exponential(exponent: sp.Expr) -> sp.Expr:
         parts = sp.collect(sp.expand(exponent), exponent.atoms(sp.log), evaluate=False)
         if all(isinstance(key, sp.log) or key == 1 for key in parts):
             return sp.prod(sp.exp(c) if key == 1 else key.args[0] ** c for key, c in parts.items())
@@ -129,7 +128,7 @@ def real_part(node: Node, scope: Scope) -> Node:
     """Write the real part of a scalar formula in real symbols with sines and cosines."""
     view = Scalars(scope, node)
 
-    def real(expr: Any) -> Any:
+    def real(expr: sp.Expr) -> sp.Expr:
         if expr.has(sp.Piecewise):
             cases = sp.piecewise_fold(expr).args
             return sp.Piecewise(*((real(value), sp.simplify(test)) for value, test in cases))
@@ -142,14 +141,14 @@ def real_part(node: Node, scope: Scope) -> Node:
     return view.tree(real(view.forms[0]))
 
 
-def _in_polar_form(base: Any, exponent: Any) -> Any:
+def _in_polar_form(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     x, y = base.as_real_imag()
     if exponent.is_Integer or not (y and x.is_positive):
         return base**exponent
     return (x**2 + y**2) ** (exponent / 2) * sp.exp(sp.I * exponent * sp.atan(y / x))
 
 
-def _making_real(divisor: Any) -> Any:
+def _making_real(divisor: sp.Expr) -> sp.Expr:
     """Return a factor that makes a divisor real: its mean phase undone, or else its conjugate."""
     terms = map(sp.powsimp, sp.Add.make_args(divisor))
     phases = {sum(sp.im(wave.exp) for wave in term.atoms(sp.exp)) for term in terms}

@@ -1,10 +1,10 @@
 """Numbers with error bounds, and the ways in which a value can be missing."""
 
-from typing import Any
+from typing import TypeAlias
 
 from flint import acb, acb_mat, arb, fmpq
 
-Value = Any
+Value: TypeAlias = fmpq | acb | acb_mat
 """An exact ``fmpq`` for as long as the arithmetic allows, else an ``acb`` or ``acb_mat`` ball."""
 MOST_BITS = 12_000
 

@@ -1,10 +1,11 @@
 """Convert between formula trees and SymPy."""
 
+import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
 
 import sympy as sp
 
@@ -42,12 +43,10 @@ _CLASSES: dict[Op, Callable[..., sp.Basic]] = {
     "or": sp.Or,
 }
 _OPS = {kind: op for op, kind in _CLASSES.items() if op != "hurwitz"}
-_SPELLED_OUT: dict[Op, Any] = {
+_SPELLED_OUT: dict[Op, Callable[..., sp.Basic]] = {
     "add": lambda *terms: (sp.MatAdd if terms[0].is_Matrix else sp.Add)(*terms),
-    "div": lambda top, bottom: top / bottom,
-    "pow": lambda base, exponent: base**exponent,
-    "entry": lambda matrix, i, j: matrix[i - 1, j - 1],
-    "column": lambda matrix, j: matrix[:, j - 1],
+    "div": operator.truediv,
+    "pow": operator.pow,
     "sum": lambda body, *limits: sp.Sum(body, limits),
     "product": lambda body, *limits: sp.Product(body, limits),
     "integral": lambda body, *limits: sp.Integral(body, limits),
@@ -134,6 +133,10 @@ def _convert(node: Node, symbols: Mapping[str, sp.Symbol]) -> sp.Basic:
                 return sp.ImmutableMatrix(rows)
             cells = [[b if b.is_Matrix else sp.ImmutableMatrix([b]) for b in row] for row in rows]
             return sp.BlockMatrix(cells)
+        case "entry":
+            return args[0][args[1] - 1, args[2] - 1]
+        case "column":
+            return args[0][:, args[1] - 1]
         case "hyper":
             assert isinstance(node.value, int)
             return sp.hyper(args[: node.value], args[node.value : -1], args[-1])

@@ -29,7 +29,7 @@ _MOST_READINGS = 12
 
 
 @dataclass(frozen=True)
-class Result:
+class TracedReading:
     """A reading, with the names that were taken from a convention or a definition."""
 
     reading: Reading
@@ -65,13 +65,13 @@ def read_formula(latex: str, scope: Scope | None = None, *, limit: str = "") -> 
         raise refusal.placed(latex) from None
 
 
-def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> Result:
+def read_display(display: remarks.Display, scope: Scope, origin: Origin) -> TracedReading:
     """Read a display's claims, under a scope to which its remarks are added.
 
     It is read again under each convention that the scope leaves open and that the formula uses.
     """
     met: set[str] = set()
-    results: list[tuple[dict[str, str], Result]] = []
+    results: list[tuple[dict[str, str], TracedReading]] = []
     try:
         results.append(({}, _read(display, scope, origin, met)))
     except Refusal as refusal:
@@ -104,7 +104,7 @@ def _is_same(new: Reading, old: Reading) -> bool:
     return plain(new.tree) == plain(old.tree) and said[0] == said[1]
 
 
-def _read(display: remarks.Display, scope: Scope, origin: Origin, met: set[str]) -> Result:
+def _read(display: remarks.Display, scope: Scope, origin: Origin, met: set[str]) -> TracedReading:
     described = set[str]()
     for remark in display.remarks:
         try:
@@ -158,7 +158,7 @@ def _read(display: remarks.Display, scope: Scope, origin: Origin, met: set[str])
     doubt, missing = (*notes.caveats, "")[0], (*notes.missing, "")[0]
     scope = replace(scope, restated=None)
     reading = Reading(tree, scope, doubt, missing, written if written != tree else None)
-    return Result(reading, notes.borrowed)
+    return TracedReading(reading, notes.borrowed)
 
 
 def written_out(display: remarks.Display, taken: Iterable[str] = ()) -> remarks.Display:

@@ -45,12 +45,12 @@ _CONSTANTS: dict[str, Callable[[], Value]] = {
 }
 
 
-class Formula(Protocol):
+class CompiledTree(Protocol):
     def __call__(self, point: Point, bits: int = 64) -> Value:
         """Return the value at a point. ``bits`` is the accuracy of what must be estimated."""
 
 
-def compile_tree(node: Node, scope: Scope) -> Formula:
+def compile_tree(node: Node, scope: Scope) -> CompiledTree:
     """Return a function from a point to a value, or to a truth for a condition.
 
     The function works at the precision of flint's context. It raises Undefined where the formula

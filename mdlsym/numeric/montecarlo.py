@@ -35,7 +35,7 @@ class TooRare(Unknown):
         super().__init__("an event is too rare to be simulated")
 
 
-class Simulation:
+class SimulatedMoments:
     """The moments at one point.
 
     ``missed_event`` tells if an event was never, or always, seen, and ``has_weighted`` if a rare

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from mdlsym.claims import STATUSES, Status, Verdict
 
@@ -188,7 +187,7 @@ def witness_latex(verdict: Verdict) -> list[str]:
     return [f"{name_to_latex(name)} = {_latex(value)}" for name, value in values]
 
 
-def _latex(value: Any) -> str:
+def _latex(value: object) -> str:
     import sympy
 
     return str(sympy.latex(value, mat_str="bmatrix", mat_delim=""))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from io import StringIO
-from typing import Any
 
 import matplotlib
 import matplotlib.figure
@@ -11,7 +10,7 @@ import matplotlib.figure
 from mdlsym.report.contents import Figure
 
 
-def draw(drawing: Callable[[Any], str], name: str) -> Figure:
+def draw(drawing: Callable[[matplotlib.figure.Figure], str], name: str) -> Figure:
     """Call a drawing on a new Matplotlib figure. ``name`` keeps its ids apart from another's."""
     figure, text = matplotlib.figure.Figure(figsize=(9, 4), layout="constrained"), StringIO()
     caption = drawing(figure)

@@ -2,10 +2,13 @@
 
 import json
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING
 
 from mdlsym import __version__
 from mdlsym.claims import SEED, Verdict
+
+if TYPE_CHECKING:
+    import sympy as sp
 
 
 def to_json(verdicts: Iterable[Verdict]) -> str:
@@ -14,7 +17,7 @@ def to_json(verdicts: Iterable[Verdict]) -> str:
     return json.dumps({"verdicts": records, "version": __version__, "seed": SEED}, indent=2)
 
 
-def _record(verdict: Verdict) -> dict[str, Any]:
+def _record(verdict: Verdict) -> dict[str, object]:
     record = {"label": verdict.label, **vars(verdict), "finding": verdict.is_finding}
     record["steps"] = [vars(step) for step in verdict.steps]
     record["parts"] = [_record(part) for part in verdict.parts]
@@ -30,7 +33,7 @@ def _record(verdict: Verdict) -> dict[str, Any]:
     return record
 
 
-def _exact(value: Any) -> str | list[list[str]]:
+def _exact(value: "sp.Basic") -> str | list[list[str]]:
     """A number as SymPy prints it, such as ``1/2 + I``; a matrix as rows of such."""
     if hasattr(value, "rows"):
         return [[str(entry) for entry in row] for row in value.tolist()]

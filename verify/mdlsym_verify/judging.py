@@ -6,7 +6,7 @@ the whole relation: both sides, and the sign between them.
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TypeAlias, TypeVar
 
 import sympy as sp
 
@@ -27,19 +27,23 @@ Judges = dict[str, tuple[tuple[str, ...], Judge]]
 MISLEADING, LIMITING, MINOR, HARMLESS = 0.9, 0.6, 0.3, 0.1
 """A finding's weight: it gives a reader wrong results, narrows a conclusion, or does less."""
 
+Quantity = TypeVar("Quantity", bound=str | Node)
+"""LaTeX, or a tree."""
+Meaning: TypeAlias = Derivation | Node | sp.Expr
+
 
 def read(latex: str, scope: Scope) -> Node:
     """Read a quantity in the notation of a claim."""
     return read_formula(latex, scope).tree
 
 
-def in_notation(derived: Any, scope: Scope, **names: str) -> Node:
+def in_notation(derived: sp.Expr, scope: Scope, **names: str) -> Node:
     """Return a SymPy result as a tree, with the printed LaTeX for the symbols that it names."""
     table = {build.symbol(name): read(latex, scope) for name, latex in names.items()}
     return build.substitute(from_sympy(derived)[0], table)
 
 
-def by_name(expr: Any, values: Mapping[str, Any]) -> Any:
+def by_name(expr: sp.Expr, values: Mapping[str, sp.Expr]) -> sp.Expr:
     """Replace the SymPy symbols that have these names, whatever is assumed of them."""
     return expr.xreplace({x: sp.S(values[x.name]) for x in expr.free_symbols if x.name in values})
 
@@ -65,11 +69,10 @@ def exact(relation: Node) -> Node:
     return build.make("eq", *relation.args) if relation.op in ("define", "approx") else relation
 
 
-def against(reading: Reading, meanings: Mapping[Any, Any], steps: Iterable[Step] = ()) -> Verdict:
-    """Put derived values in place of the quantities that a formula speaks of, and decide it.
-
-    A quantity is LaTeX or a tree. Its value is a `Derivation`, a tree or a SymPy expression.
-    """
+def against(
+    reading: Reading, meanings: Mapping[Quantity, Meaning], steps: Iterable[Step] = ()
+) -> Verdict:
+    """Put derived values in place of the quantities that a formula speaks of, and decide it."""
     scope, table, steps = reading.scope, {}, [*steps]
     for quantity, meaning in meanings.items():
         if isinstance(meaning, Derivation):
@@ -97,7 +100,7 @@ def _decided(relation: Node, scope: Scope) -> Verdict:
     return decide(Reading(relation, scope))
 
 
-def derived(meanings: Callable[[Scope], Mapping[str, Any]]) -> Judge:
+def derived(meanings: Callable[[Scope], Mapping[str, Meaning]]) -> Judge:
     """Judge a formula by the derived values of its quantities, which are found on demand."""
 
     def judge(reading: Reading) -> Verdict:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from numpy.typing import ArrayLike, NDArray
 
 from mdlsym.claims import Reading, Verdict
 from mdlsym.formula import build
@@ -25,6 +26,9 @@ FALSE_ALARM = 1e-6
 ERRORS = NormalDist().inv_cdf(1 - FALSE_ALARM / 2)
 _SIGNS = {"lt": [-1], "le": [-1], "gt": [1], "ge": [1], "ne": [-1, 1]}
 
+Floats = NDArray[np.float64]
+Compiled = Callable[..., Floats]
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -34,15 +38,15 @@ class Estimate:
     error: float = 0.0
 
     @classmethod
-    def mean(cls, samples: Any) -> "Estimate":
+    def mean(cls, samples: Floats | NDArray[np.bool]) -> "Estimate":
         return cls(float(np.mean(samples)), float(np.std(samples) / np.sqrt(len(samples))))
 
     @classmethod
-    def variance(cls, samples: Any) -> "Estimate":
+    def variance(cls, samples: Floats) -> "Estimate":
         return cls.mean((samples - np.mean(samples)) ** 2)
 
     @classmethod
-    def deviation(cls, samples: Any) -> "Estimate":
+    def deviation(cls, samples: Floats) -> "Estimate":
         variance = cls.variance(samples)
         return cls(variance.value**0.5, variance.error / (2 * variance.value**0.5))
 
@@ -57,15 +61,15 @@ Simulation = Callable[[int], Mapping[Any, Estimate]]
 """From a seed to the estimate of each quantity, which is LaTeX or a tree."""
 
 
-def compiled(node: Node, scope: Scope) -> Callable[..., Any]:
+def compiled(node: Node, scope: Scope) -> Compiled:
     """Compile a scalar tree for NumPy. It takes its symbols by name, and ignores other names."""
     expr = to_sympy(node, scope)
     symbols = sorted(expr.free_symbols, key=str)
     function = sp.lambdify(symbols, expr, ["scipy", "numpy"], dummify=True)
 
-    def at(**point: Any) -> Any:
+    def at(**point: ArrayLike) -> Floats:
         with np.errstate(all="ignore"):
-            return function(*(np.asarray(point[str(symbol)], float) for symbol in symbols))
+            return np.asarray(function(*(np.asarray(point[str(x)], float) for x in symbols)))
 
     return at
 
@@ -96,7 +100,7 @@ def monte_carlo(
         for quantity, name in names.items()
     }
 
-    def estimate(side: Callable[..., Any], seed: int) -> Estimate:
+    def estimate(side: Compiled, seed: int) -> Estimate:
         estimates = {names[quantity]: found for quantity, found in simulate(seed).items()}
         at = {**point, **{name: found.value for name, found in estimates.items()}}
         moved = (side(**at | {name: e.value + e.error}) for name, e in estimates.items())

@@ -5,14 +5,13 @@ where n has covariance R and pseudo-covariance Rbar. ICA stops where E[conj(phi(
 """
 
 from functools import cache
-from typing import Any
 
 import sympy as sp
 
 from mdlsym.calculus import Derivation
 from mdlsym.calculus.derivatives import wirtinger
 from mdlsym_derivations.ica.moments import named_partial
-from mdlsym_derivations.ica.sources import Source, expectation
+from mdlsym_derivations.ica.sources import SourceMoments, expectation
 from mdlsym_derivations.steps import mean_of, step
 
 sigma = sp.Symbol("sigma", positive=True)
@@ -22,27 +21,27 @@ INDICES = "ijk"
 """The two sources of an entry, and a third that stands for all the rest."""
 
 
-def C(row: str, column: str) -> Any:
+def C(row: str, column: str) -> sp.Expr:
     return sp.Symbol(f"C_{row}{column}", complex=True)
 
 
-def R(row: str, column: str) -> Any:
+def R(row: str, column: str) -> sp.Expr:
     """An entry of the Hermitian covariance of n."""
     if row > column:
         return R(column, row).conjugate()
     return sp.Symbol(f"R_{row}{column}", **{"positive" if row == column else "complex": True})
 
 
-def Rbar(row: str, column: str) -> Any:
+def Rbar(row: str, column: str) -> sp.Expr:
     """An entry of the symmetric pseudo-covariance of n."""
     return sp.Symbol(f"Rbar_{min(row, column)}{max(row, column)}", complex=True)
 
 
-def _noise(index: str) -> Any:
+def _noise(index: str) -> sp.Expr:
     return sp.Symbol(f"n_{index}", complex=True)
 
 
-def _over_noise(polynomial: Any) -> Any:
+def _over_noise(polynomial: sp.Expr) -> sp.Expr:
     """Take the mean over the noise of a polynomial of at most second degree in it."""
     means = {sp.S.One: sp.S.One}
     for a in INDICES:
@@ -70,9 +69,9 @@ def expansion() -> Derivation:
 @cache
 def stationarity(row: str, column: str, *, order: int = 2, symmetric: bool = False) -> Derivation:
     """Return the term in sigma^0, sigma^1 or sigma^2 of one entry of E[conj(phi(y)) y^T] - I."""
-    sources = {index: Source(index, symmetric=symmetric) for index in INDICES}
+    sources = {index: SourceMoments(index, symmetric=symmetric) for index in INDICES}
 
-    def error(index: str) -> Any:
+    def error(index: str) -> sp.Expr:
         leak = sum(C(index, other) * source.s for other, source in sources.items())
         return sigma * _noise(index) + sigma**2 * leak
 
@@ -102,7 +101,7 @@ def stationarity(row: str, column: str, *, order: int = 2, symmetric: bool = Fal
 
 
 @cache
-def solution(row: str, column: str, part: Any) -> Derivation:
+def solution(row: str, column: str, part: sp.FunctionClass) -> Derivation:
     """Solve for ``sp.re`` or ``sp.im`` of C_ii or C_ij, where the sources' moments are real."""
     entries = list(dict.fromkeys([(row, column), (column, row)]))
     residuals = [stationarity(*entry, symmetric=True) for entry in entries]
@@ -119,5 +118,5 @@ def solution(row: str, column: str, part: Any) -> Derivation:
     return Derivation.from_sympy(value, steps=steps, conditions=[sp.Ne(system.det(), 0)])
 
 
-def _by_noise(expr: Any) -> Any:
+def _by_noise(expr: sp.Expr) -> sp.Expr:
     return sp.collect(sp.expand(expr), [R("i", "i"), *sp.ordered(expr.atoms(sp.re, sp.im))])

@@ -6,12 +6,11 @@ hand; the one here is derived from the same likelihood.
 
 from functools import cache
 from itertools import product
-from typing import Any
 
 import sympy as sp
 
 from mdlsym.calculus import Derivation
-from mdlsym_derivations.ica.sources import Source, expectation
+from mdlsym_derivations.ica.sources import SourceMoments, expectation
 from mdlsym_derivations.steps import step
 
 L = sp.Symbol("L", integer=True, positive=True)
@@ -19,16 +18,16 @@ L = sp.Symbol("L", integer=True, positive=True)
 INDICES = "ijkl"
 """Two entries of G involve at most four sources, so four stand for any number."""
 
-Parameter = tuple[str, str, Any]
+Parameter = tuple[str, str, sp.Expr]
 """A row, a column, and 1 or i for the real or the imaginary part."""
 
 
 @cache
-def sensitivity(parameter: Parameter, real: bool) -> Any:
+def sensitivity(parameter: Parameter, real: bool) -> sp.Expr:
     """Differentiate one sample's log-likelihood, ln det + sum of ln p((G s)_i), at G = I."""
     row, column, direction = parameter
     t = sp.Symbol("t", real=True)
-    sources = [Source(index, real) for index in INDICES]
+    sources = [SourceMoments(index, real) for index in INDICES]
     G = sp.eye(len(sources))
     G[INDICES.index(row), INDICES.index(column)] += t * direction
     y = G * sp.Matrix([source.s for source in sources])
@@ -41,9 +40,9 @@ def sensitivity(parameter: Parameter, real: bool) -> Any:
 
 
 @cache
-def information(first: Parameter, second: Parameter, real: bool) -> Any:
+def information(first: Parameter, second: Parameter, real: bool) -> sp.Expr:
     """Return an entry of one sample's Fisher matrix."""
-    sources = [Source(index, real) for index in INDICES]
+    sources = [SourceMoments(index, real) for index in INDICES]
     return expectation(sensitivity(first, real) * sensitivity(second, real), sources)
 
 

@@ -6,7 +6,6 @@ positive terms instead.
 """
 
 from functools import cache
-from typing import Any
 
 import sympy as sp
 
@@ -14,26 +13,26 @@ from mdlsym.codegen import ClosedForm
 from mdlsym_derivations.ica import bias, fisher, sinr
 from mdlsym_derivations.ica.model import GGD, Family, gamma
 from mdlsym_derivations.ica.moments import CURVATURES, INTEGRANDS, moment
-from mdlsym_derivations.ica.sources import Source
+from mdlsym_derivations.ica.sources import SourceMoments
 
 e = sp.Symbol("e", nonnegative=True)
 
 
 @cache
-def excess(family: Family = GGD) -> Any:
+def excess(family: Family = GGD) -> sp.Expr:
     return family.tidy(moment("kappa", family).expr * (1 - gamma**2)) - 1
 
 
-def _own(symbol: Any, index: str) -> Any:
+def _own(symbol: sp.Symbol, index: str) -> sp.Expr:
     return sp.Symbol(f"{symbol.name}_{index}", **symbol.assumptions0)
 
 
-def specialised(expr: Any, *noise: Any, family: Family = GGD) -> Any:
+def specialised(expr: sp.Expr, *noise: sp.Expr, family: Family = GGD) -> sp.Expr:
     """Put in the family's moments, with symbols such as c_i, gamma_i and e_i for source i."""
     table = {}
     for index in "ij":
         for name in INTEGRANDS | CURVATURES:
-            symbol = Source(index).moment(name)
+            symbol = SourceMoments(index).moment(name)
             if expr.has(symbol):
                 value = moment(name, family).expr
                 if value.has(sp.gamma):
@@ -43,7 +42,7 @@ def specialised(expr: Any, *noise: Any, family: Family = GGD) -> Any:
     return sp.Mul(*(_arranged(base, *noise) ** n for base, n in fraction.as_powers_dict().items()))
 
 
-def _arranged(polynomial: Any, *noise: Any) -> Any:
+def _arranged(polynomial: sp.Expr, *noise: sp.Expr) -> sp.Expr:
     """Collect by the noise's entries and then by the excesses, and factor each coefficient."""
     if noise:
         return sp.collect(polynomial, noise, _arranged)
@@ -59,11 +58,11 @@ def closed_forms() -> list[ClosedForm]:
     pair = ("e_i >= 0", "e_j >= 0", "0 <= gamma_i < 1", "0 <= gamma_j < 1")
     noncircular, samples = "0 < gamma_i < 1", "L >= 1"
 
-    def bound(column: str, *directions: Any) -> Any:
+    def bound(column: str, *directions: sp.Expr) -> sp.Expr:
         parts = (fisher.part_bound(("i", column, direction)) for direction in directions)
         return sp.Add(*(specialised(part.expr) for part in parts))
 
-    def bias_of(column: str, part: Any) -> Any:
+    def bias_of(column: str, part: sp.FunctionClass) -> sp.Expr:
         noise = {part(bias.R("i", column)): r, part(bias.Rbar("i", column)): p}
         noise.pop(0, None)
         return specialised(bias.solution("i", column, part).expr.xreplace(noise), r, p)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import sympy as sp
 
@@ -24,15 +23,15 @@ class Family:
     """Densities proportional to ``generator(alpha * Q)``, where ``positives`` are positive."""
 
     generator: elliptical.Generator
-    positives: tuple[Any, ...] = ()
+    positives: tuple[sp.Expr, ...] = ()
 
     @property
-    def kernel(self) -> Any:
+    def kernel(self) -> sp.Expr:
         """The density of ``s``, up to a constant factor."""
         return self.generator(alpha * Q)
 
     @property
-    def log_kernel(self) -> Any:
+    def log_kernel(self) -> sp.Expr:
         q = sp.Dummy(positive=True)
         return sp.expand_log(sp.log(self.generator(q))).xreplace({q: alpha * Q})
 
@@ -40,7 +39,7 @@ class Family:
     def law(self) -> densities.Density:
         return elliptical.elliptical(lambda q: self.generator(alpha * q), gamma, *self.positives)
 
-    def tidy(self, expr: Any) -> Any:
+    def tidy(self, expr: sp.Expr) -> sp.Expr:
         return gathered(expr, Premises((1 - gamma, *self.positives)))
 
 

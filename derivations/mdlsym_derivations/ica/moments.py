@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import sympy as sp
 
@@ -16,10 +15,10 @@ from mdlsym_derivations.ica import density
 from mdlsym_derivations.ica.model import DOMAIN, GGD, Family, alpha, s
 from mdlsym_derivations.steps import latex, mean_of, step
 
-Partials = Callable[[int, int], Any]
+Partials = Callable[[int, int], sp.Expr]
 """The conjugate score, differentiated m times by s and n times by its conjugate."""
 
-INTEGRANDS: dict[str, Callable[[Any, Partials], Any]] = {
+INTEGRANDS: dict[str, Callable[[sp.Expr, Partials], sp.Expr]] = {
     "kappa": lambda s, d: d(0, 0) * d(0, 0).conjugate(),
     "xi": lambda s, d: d(0, 0) ** 2,
     "eta": lambda s, d: s * s.conjugate() * d(0, 0) * d(0, 0).conjugate(),
@@ -27,7 +26,7 @@ INTEGRANDS: dict[str, Callable[[Any, Partials], Any]] = {
 }
 """What the bound's moments are the means of."""
 
-CURVATURES: dict[str, Callable[[Any, Partials], Any]] = {
+CURVATURES: dict[str, Callable[[sp.Expr, Partials], sp.Expr]] = {
     "rho": lambda s, d: d(1, 0) * s**2,
     "delta": lambda s, d: d(0, 1) * s.conjugate() * s,
     "kappa": lambda s, d: d(0, 1),
@@ -41,13 +40,13 @@ CURVATURES: dict[str, Callable[[Any, Partials], Any]] = {
 
 
 @cache
-def partial(m: int, n: int, family: Family = GGD) -> Any:
+def partial(m: int, n: int, family: Family = GGD) -> sp.Expr:
     """Differentiate the conjugate score m times by s and n times by its conjugate."""
     return wirtinger.partial(-family.log_kernel, s, m + 1, n)
 
 
 @cache
-def average(integrand: Any, family: Family = GGD, name: str = "m") -> Derivation:
+def average(integrand: sp.Expr, family: Family = GGD, name: str = "m") -> Derivation:
     """Find the mean, called ``name``, of a function of s and alpha for a source of unit power."""
     scale = density.scale(family)
     general, conditions = densities.expectation(integrand, {s: family.law})
@@ -97,7 +96,7 @@ def turn(name: str) -> int:
     return int(rotated.subs(u.conjugate(), 1 / u).diff(u).subs(u, 1))
 
 
-def named_partial(m: int, n: int, index: str = "") -> Any:
+def named_partial(m: int, n: int, index: str = "") -> sp.Expr:
     """Return the chapter's letter for a derivative of the conjugate score."""
     letters = {(1, 0): "varpi", (0, 1): "vartheta", (2, 0): "nu", (0, 2): "zeta", (1, 1): "epsilon"}
     letter = sp.Symbol(letters.get((m, n), "varphi") + (index and f"_{index}"), complex=True)
@@ -105,7 +104,7 @@ def named_partial(m: int, n: int, index: str = "") -> Any:
 
 
 @cache
-def real_moments(generator: elliptical.Generator, *positives: Any) -> dict[str, Derivation]:
+def real_moments(generator: elliptical.Generator, *positives: sp.Expr) -> dict[str, Derivation]:
     """Return kappa and eta for the real source of unit power with density ``generator(a x**2)``."""
     x = sp.Symbol("x", real=True)
     law = elliptical.symmetric(generator, *positives)

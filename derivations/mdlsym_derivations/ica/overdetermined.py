@@ -7,7 +7,6 @@ the least. What remains is the square problem of ``bias``, with another R and wi
 """
 
 from functools import cache
-from typing import Any
 
 import sympy as sp
 
@@ -28,7 +27,7 @@ _SCOPE = read_scope(
 )
 
 
-def _resolved(latex: str) -> Any:
+def _resolved(latex: str) -> sp.Expr:
     return resolve(read_formula(latex, _SCOPE).tree, _SCOPE).expr
 
 
@@ -63,7 +62,7 @@ def noise_covariance() -> Derivation:
     return Derivation.from_sympy(R, steps=[*left_inverse().working, *steps])
 
 
-def _solved(equation: Any, unknown: Any) -> Any:
+def _solved(equation: sp.Expr, unknown: sp.Symbol) -> sp.Expr:
     """Solve ``unknown F + G = 0``."""
     rest = equation.subs(unknown, sp.ZeroMatrix(*unknown.shape)).doit()
     scale, (first, *factors) = sp.MatMul(
@@ -75,7 +74,7 @@ def _solved(equation: Any, unknown: Any) -> Any:
     return (rest * sp.Inverse(sp.MatMul(*factors))).doit(inv_expand=False) if factors else rest
 
 
-def _adjoint(matrix: Any) -> Any:
+def _adjoint(matrix: sp.Expr) -> sp.Expr:
     """Take the adjoint, knowing that R_v is Hermitian."""
     if isinstance(matrix, sp.MatMul):
         return sp.MatMul(*map(_adjoint, reversed(matrix.args)))

@@ -4,7 +4,6 @@ The chapter's own formulas are not among the pages at hand. The model is that of
 """
 
 from functools import cache
-from typing import Any
 
 import sympy as sp
 
@@ -19,11 +18,11 @@ FIRST_ORDER = {G[j]: int(j == "i") + power * C("i", j) for j in INDICES}
 """Row i of G = W A = I + sigma^2 C."""
 
 
-def _squared(z: Any) -> Any:
+def _squared(z: sp.Expr) -> sp.Expr:
     return z * z.conjugate()
 
 
-def _noise_power() -> Any:
+def _noise_power() -> sp.Expr:
     return power * sum(G[j] * R(j, k) * G[k].conjugate() for j in INDICES for k in INDICES)
 
 

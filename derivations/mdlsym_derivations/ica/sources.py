@@ -5,7 +5,6 @@ Each source has mean zero and unit power, and a density that may be integrated b
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import sympy as sp
 
@@ -14,7 +13,7 @@ from mdlsym_derivations.ica.moments import CURVATURES, INTEGRANDS, named_partial
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceMoments:
     """Source number ``index``. A ``symmetric`` one has real moments, as has a ``real`` one."""
 
     index: str
@@ -22,19 +21,19 @@ class Source:
     symmetric: bool = True
 
     @property
-    def s(self) -> Any:
+    def s(self) -> sp.Expr:
         return self._symbol("s", self.real)
 
-    def partial(self, m: int, n: int) -> Any:
+    def partial(self, m: int, n: int) -> sp.Expr:
         """The conjugate score, differentiated m times by s and n times by its conjugate."""
         if self.real and m + n == 0:
             return self._symbol("varphi", True)
         return named_partial(m, n, self.index)
 
-    def moment(self, name: str) -> Any:
+    def moment(self, name: str) -> sp.Expr:
         return self._symbol(name, self.real or self.symmetric)
 
-    def mean(self, monomial: Any) -> Any:
+    def mean(self, monomial: sp.Expr) -> sp.Expr:
         """Return the mean of a product of this source's symbols, by name if it has one."""
         if monomial in self._known:
             return self._known[monomial]
@@ -49,23 +48,23 @@ class Source:
         return sp.Function(r"\mathrm{E}")(monomial)
 
     @cached_property
-    def symbols(self) -> set[Any]:
+    def symbols(self) -> set[sp.Expr]:
         partials = [self.partial(m, n) for m in range(3) for n in range(3 - m)]
         return set(sp.Tuple(self.s, *partials).free_symbols)
 
     @cached_property
-    def _known(self) -> dict[Any, Any]:
+    def _known(self) -> dict[sp.Expr, sp.Expr]:
         s, definitions = self.s, [*CURVATURES.items(), *INTEGRANDS.items()]
         named = {of(s, self.partial): self.moment(name) for name, of in reversed(definitions)}
         if self.real:
             named |= {INTEGRANDS[n](s, self.partial): self.moment(n) for n in ("kappa", "eta")}
         return named | {sp.S.One: sp.S.One, s: sp.S.Zero, s * s.conjugate(): sp.S.One}
 
-    def _symbol(self, name: str, real: bool) -> Any:
+    def _symbol(self, name: str, real: bool) -> sp.Expr:
         return sp.Symbol(f"{name}_{self.index}", **{"real" if real else "complex": True})
 
 
-def expectation(polynomial: Any, sources: list[Source]) -> Any:
+def expectation(polynomial: sp.Expr, sources: list[SourceMoments]) -> sp.Expr:
     """Split each term by source, since they are independent, and take the mean of each part."""
     total = sp.S.Zero
     for term in filter(None, sp.Add.make_args(sp.expand(polynomial))):
@@ -77,7 +76,7 @@ def expectation(polynomial: Any, sources: list[Source]) -> Any:
     return total
 
 
-def without_slope(polynomial: Any, s: Any, phi: Any, slope: Any) -> Any:
+def without_slope(polynomial: sp.Expr, s: sp.Expr, phi: sp.Expr, slope: sp.Expr) -> sp.Expr:
     """Rewrite a real mean that is linear in the score's ``slope`` as one that does not hold it.
 
     By parts, the total derivative of any H(s, phi) has the same mean as phi H.

@@ -7,7 +7,6 @@ y = m / n. Steps whose title starts with "Heuristic" are choices, not consequenc
 """
 
 from functools import cache
-from typing import Any
 
 import sympy as sp
 
@@ -22,7 +21,7 @@ DIAGONAL, BELOW, ENTRY_VARIANCE = sp.Integer(1), sp.sqrt(y), 1 / (4 * n)
 
 
 @cache
-def _secular_root() -> tuple[list[Any], dict[Any, Any]]:
+def _secular_root() -> tuple[list[sp.Expr], dict[sp.Expr, sp.Expr]]:
     """The equations of the top eigenvalue l of B Bᵀ, in the resolvent s of its noise part."""
     resolvent = sp.Eq(1 / s, l - DIAGONAL**2 - BELOW**2 - (DIAGONAL * BELOW) ** 2 * s)
     secular = sp.Eq(l, g + g * BELOW**2 * s)

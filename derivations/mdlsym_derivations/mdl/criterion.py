@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import sympy as sp
 
@@ -17,34 +16,34 @@ l = sp.IndexedBase("l", positive=True)
 DIFFERENCE = r"\Lambda(d-1) - \Lambda(d)"
 
 
-def mdl(k: Any, a: Any, g: Any) -> Any:
+def mdl(k: sp.Expr, a: sp.Expr, g: sp.Expr) -> sp.Expr:
     """The model: criterion (5) for k sources, from the two means of the other eigenvalues."""
     return n * (L - k) * sp.log(a / g) + k * (2 * L - k) * sp.log(n) / 2
 
 
-def arithmetic_mean(k: Any) -> Any:
+def arithmetic_mean(k: sp.Expr) -> sp.Expr:
     """Definition (6)."""
     return sp.Sum(l[i], (i, k + 1, L)) / (L - k)
 
 
-def geometric_mean(k: Any) -> Any:
+def geometric_mean(k: sp.Expr) -> sp.Expr:
     """Definition (7)."""
     return sp.exp(sp.Sum(sp.log(l[i]), (i, k + 1, L)) / (L - k))
 
 
 @dataclass(frozen=True)
-class Comparison:
+class CriterionGap:
     """d - 1 sources are preferred when ``log_q``, a function of x = l_d/a_d, is below ``level``."""
 
-    a_before: Any
-    g_before: Any
-    log_q: Any
-    level: Any
+    a_before: sp.Expr
+    g_before: sp.Expr
+    log_q: sp.Expr
+    level: sp.Expr
     difference: Derivation
 
 
 @cache
-def compare(criterion: Callable[[Any, Any, Any], Any] = mdl) -> Comparison:
+def compare(criterion: Callable[[sp.Expr, sp.Expr, sp.Expr], sp.Expr] = mdl) -> CriterionGap:
     """Derive the criterion at d - 1 less the criterion at d."""
     a_before, g_before = (
         _split_off_first(mean(d - 1)) for mean in (arithmetic_mean, geometric_mean)
@@ -75,7 +74,7 @@ def compare(criterion: Callable[[Any, Any, Any], Any] = mdl) -> Comparison:
         step("Subtract", DIFFERENCE, raw),
         step("Put $l_d = x a_d$ and collect the logarithms", DIFFERENCE, difference),
     ]
-    return Comparison(
+    return CriterionGap(
         a_before, g_before, log_q, level, Derivation.from_sympy(difference, steps=steps)
     )
 
@@ -98,7 +97,7 @@ def sphericity() -> Derivation:
     return Derivation.from_sympy(ratio, steps=steps)
 
 
-def _split_off_first(mean: Any) -> Any:
+def _split_off_first(mean: sp.Expr) -> sp.Expr:
     """Write a mean of l_d, ..., l_L by l_d and the means of the rest."""
     (total,) = mean.atoms(sp.Sum)
     first, rest = total.function.subs(l[i], l_d), sp.Sum(total.function, (i, d + 1, L))
@@ -108,13 +107,13 @@ def _split_off_first(mean: Any) -> Any:
     return mean.subs(total, first + sp.solve(known.subs(rest, unknown), unknown)[0])
 
 
-def exponential(logs: Any) -> Any:
+def exponential(logs: sp.Expr) -> sp.Expr:
     """Return the exponential of a sum of logarithms, as a product of powers."""
     names = {log: sp.Dummy() for log in logs.atoms(sp.log)}
     linear = logs.xreplace(names)
     return sp.Mul(*(log.args[0] ** sp.factor(linear.diff(name)) for log, name in names.items()))
 
 
-def _tidy(expr: Any) -> Any:
+def _tidy(expr: sp.Expr) -> sp.Expr:
     """Collect the logarithms and cancel their coefficients."""
     return sp.collect(sp.expand(expr), sorted(expr.atoms(sp.log), key=str), sp.cancel)

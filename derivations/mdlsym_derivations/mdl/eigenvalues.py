@@ -6,7 +6,6 @@ symbols stand for different eigenvalues.
 """
 
 from functools import cache
-from typing import Any
 
 import sympy as sp
 
@@ -30,22 +29,24 @@ n = sp.Symbol("n", integer=True, positive=True)
 sigma = sp.Symbol("sigma", positive=True)
 
 
-def eigenvalue(index: Any) -> Any:
+def eigenvalue(index: sp.Expr) -> sp.Expr:
     return SPECTRUM[index - 1, 0]
 
 
-def powers(index: Any, model: str) -> dict[str, Any]:
+def powers(index: sp.Expr, model: str) -> dict[str, sp.Expr]:
     """The model: what Sigma and mu mu^H do to an eigenvector of R = Sigma + mu mu^H / n."""
     random = eigenvalue(index) if model == "stochastic" else sigma**2
     return {"Sigma": random, "mu": n * (eigenvalue(index) - random)}
 
 
-def entry_covariance(first: Any, second: Any, model: str, field: str = "complex") -> Any:
+def entry_covariance(
+    first: sp.Expr, second: sp.Expr, model: str, field: str = "complex"
+) -> sp.Expr:
     """Return the covariance of two entries of Delta: Lemma 1, with eigenvectors for its vectors."""
     places = (first.i + 1, first.j + 1, second.i + 1, second.j + 1)
     vectors = dict(zip(("alpha", "beta", "gamma", "zeta"), places, strict=True))
 
-    def form(product: Any) -> Any:
+    def form(product: sp.Expr) -> sp.Expr:
         names = {matrix.name for matrix in product.atoms(sp.MatrixSymbol)}
         left, right = (vectors[name] for name in names & vectors.keys())
         (matrix,) = names - vectors.keys()
@@ -77,7 +78,7 @@ def mean(model: str, field: str = "complex") -> Derivation:
 
 
 @cache
-def covariance(other: Any, model: str, field: str = "complex") -> Derivation:
+def covariance(other: sp.Expr, model: str, field: str = "complex") -> Derivation:
     """Derive Cov(l_i, l_other) to order 1/n: (11) and (13)."""
     first = eigenvalue_term(1).expr
     result = entry_covariance(first, first.subs(i, other), model, field)
@@ -96,14 +97,14 @@ def covariance(other: Any, model: str, field: str = "complex") -> Derivation:
 
 
 @cache
-def next_term(indices: tuple[Any, ...], model: str, field: str = "complex") -> Any:
+def next_term(indices: tuple[sp.Expr, ...], model: str, field: str = "complex") -> sp.Expr:
     """Return the term in n^-2 that the theorems leave as a remainder."""
     terms = cumulant_in_sums(indices, order=2, field=field, model=model, noise_power=sigma**2)
     return terms[2] / n**2
 
 
 @cache
-def mixing_covariance(places: tuple[Any, ...], field: str = "complex") -> Derivation:
+def mixing_covariance(places: tuple[sp.Expr, ...], field: str = "complex") -> Derivation:
     """Derive (55): the covariance of the eigenvector's coefficients p t_ab and p t_cd."""
     first, second = (
         eigenvector_term(1).expr.subs({i: a, j: b}, simultaneous=True)
@@ -142,14 +143,14 @@ def _model(model: str, field: str) -> list[Step]:
     ]
 
 
-def _remainder(order: str, indices: tuple[Any, ...], model: str, field: str) -> Step:
+def _remainder(order: str, indices: tuple[sp.Expr, ...], model: str, field: str) -> Step:
     title = f"The next term of the expansion, by perturbation to {order} order"
     return _step(title, r"\text{remainder}", next_term(indices, model, field), r"\approx")
 
 
-def _step(title: str, left: str, right: Any, relation: str = "=") -> Step:
+def _step(title: str, left: str, right: sp.Basic, relation: str = "=") -> Step:
     return step(title, left, from_sympy(right)[0], relation)
 
 
-def _derived(result: Any, *steps: Step) -> Derivation:
+def _derived(result: sp.Expr, *steps: Step) -> Derivation:
     return Derivation.from_sympy(result, steps=steps)

@@ -5,7 +5,6 @@ The method: the weakest source's eigenvalue l_d is Gaussian, with its mean and v
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import sympy as sp
 
@@ -20,13 +19,13 @@ mu = sp.Symbol("mu", real=True)
 MODELS = ("stochastic", "deterministic")
 
 
-def cumulant(indices: Sequence[int], signal: Sequence[Any], **data: str) -> Any:
+def cumulant(indices: Sequence[int], signal: Sequence[sp.Expr], **data: str) -> sp.Expr:
     """The model: the signal eigenvalues stand above L - d that equal the noise power."""
     spectrum = [*signal, (sigma**2, L - len(signal))]
     return eigenvalue_cumulant(indices, spectrum, order=1, noise_power=sigma**2, **data)
 
 
-def weakest_mean(signal: Sequence[Any], **data: str) -> Derivation:
+def weakest_mean(signal: Sequence[sp.Expr], **data: str) -> Derivation:
     """Derive E l_d, as in (31) and (41)."""
     mean = cumulant([len(signal) - 1], signal, **data)
     title = (
@@ -37,7 +36,7 @@ def weakest_mean(signal: Sequence[Any], **data: str) -> Derivation:
     return Derivation.from_sympy(mean, steps=[line])
 
 
-def weakest_variance(signal: Sequence[Any], **data: str) -> Derivation:
+def weakest_variance(signal: Sequence[sp.Expr], **data: str) -> Derivation:
     """Derive Var l_d, as in (31) and (41)."""
     variance = cumulant([len(signal) - 1] * 2, signal, **data)
     left = rf"\operatorname{{Var}}(l_{len(signal)})"
@@ -45,7 +44,7 @@ def weakest_variance(signal: Sequence[Any], **data: str) -> Derivation:
     return Derivation.from_sympy(variance, steps=[line])
 
 
-def noise_mean(signal: Sequence[Any], **data: str) -> Derivation:
+def noise_mean(signal: Sequence[sp.Expr], **data: str) -> Derivation:
     """Derive E a_d, as in (32) and (42), from the trace, which has no bias."""
     d = len(signal)
     trace = sum(signal) + (L - d) * sigma**2
@@ -72,7 +71,7 @@ def noise_mean(signal: Sequence[Any], **data: str) -> Derivation:
     return Derivation.from_sympy(mean, steps=steps)
 
 
-def below_threshold(mean: Any, deviation: Any, threshold: Any) -> Derivation:
+def below_threshold(mean: sp.Expr, deviation: sp.Expr, threshold: sp.Expr) -> Derivation:
     """Derive (33): the chance that a Gaussian ratio falls short of the threshold."""
     u, z = sp.symbols("u z", real=True)
     density = sp.exp(-(u**2) / 2) / sp.sqrt(2 * sp.pi)

@@ -1,7 +1,6 @@
 """The threshold equation log Q(x) = T of (27), its quadratic (29) and its step (30), (40)."""
 
 from functools import cache
-from typing import Any
 
 import sympy as sp
 
@@ -14,7 +13,7 @@ T, u, m = sp.symbols("T u m", positive=True)
 
 
 @cache
-def log_q() -> Any:
+def log_q() -> sp.Expr:
     """Return log Q at x = 1 + u, in the number m = L - d + 1 of eigenvalues that it weighs."""
     general = compare().log_q.subs({x: 1 + u, L: m + d - 1})
     return general.replace(sp.log, lambda argument: sp.log(sp.expand(argument)))

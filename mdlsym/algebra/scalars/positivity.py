@@ -46,7 +46,9 @@ def is_positive(algebra: Algebra, value: Ratio, *, strict: bool, effort: int = G
     key = (value, strict, effort, len(algebra.bounds), len(algebra.nonzero))
     if key not in algebra.signs:
         algebra.signs[key] = False  # reading a bound may ask the same question
-        algebra.signs[key] = value == value.conjugate() and _Search(algebra, effort)(value, strict)
+        algebra.signs[key] = value == value.conjugate() and _SignSearch(algebra, effort)(
+            value, strict
+        )
     return algebra.signs[key]
 
 
@@ -74,7 +76,7 @@ def divides_a_nonzero(algebra: Algebra, factor: Ratio) -> bool:
     return any(value and not value.numerator.modulo(factor) for value in known)
 
 
-class _Search:
+class _SignSearch:
     def __init__(self, algebra: Algebra, effort: int) -> None:
         self.algebra, self.is_glance = algebra, effort <= GLANCE
         self.last = algebra.goals_seen + effort  # searches within this one count too

@@ -1,12 +1,11 @@
 """Wirtinger derivatives and Taylor polynomials of scalar SymPy expressions."""
 
 from collections.abc import Callable
-from typing import Any
 
 import sympy as sp
 
 # The differentials of the functions that are not holomorphic, from w, dw and d(w*).
-_DIFFERENTIALS: dict[Any, Callable[[Any, Any, Any], Any]] = {
+_DIFFERENTIALS: dict[sp.FunctionClass, Callable[[sp.Expr, sp.Expr, sp.Expr], sp.Expr]] = {
     sp.conjugate: lambda w, d, bar: bar,
     sp.re: lambda w, d, bar: (d + bar) / 2,
     sp.im: lambda w, d, bar: (d - bar) / (2 * sp.I),
@@ -16,7 +15,7 @@ _DIFFERENTIALS: dict[Any, Callable[[Any, Any, Any], Any]] = {
 }
 
 
-def derivative(expr: Any, z: Any, *, conjugate: bool = False) -> Any:
+def derivative(expr: sp.Expr, z: sp.Symbol, *, conjugate: bool = False) -> sp.Expr:
     """Differentiate by the complex symbol ``z``, or by its conjugate."""
     parts = [part for part in sp.ordered(expr.atoms(*_DIFFERENTIALS)) if part.has(z)]
     names = {part: sp.Dummy() for part in (*parts, z)}
@@ -30,14 +29,14 @@ def derivative(expr: Any, z: Any, *, conjugate: bool = False) -> Any:
     return total.xreplace({name: part for part, name in names.items()})
 
 
-def partial(expr: Any, z: Any, plain: int, mirrored: int) -> Any:
+def partial(expr: sp.Expr, z: sp.Symbol, plain: int, mirrored: int) -> sp.Expr:
     """Differentiate ``plain`` times by ``z`` and ``mirrored`` times by its conjugate."""
     for conjugate in [False] * plain + [True] * mirrored:
         expr = derivative(expr, z, conjugate=conjugate)
     return expr
 
 
-def taylor(partials: Callable[[int, int], Any], step: Any, degree: int) -> Any:
+def taylor(partials: Callable[[int, int], sp.Expr], step: sp.Expr, degree: int) -> sp.Expr:
     """Expand f(z + step) about z.
 
     ``partials(m, n)`` is f at z, differentiated m times by z and n times by its conjugate.

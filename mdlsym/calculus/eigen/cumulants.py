@@ -5,15 +5,16 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise, product
 from math import comb, prod
-from typing import Any
 
 import sympy as sp
+from flint import fmpz_mpoly
 
 from mdlsym.arguments import choice
 from mdlsym.calculus.eigen.fluctuations import Fluctuations
 from mdlsym.calculus.eigen.perturbation import SPECTRUM, eigenvalue_chains, sum_over_others
 from mdlsym.calculus.eigen.quotients import Fractions
 from mdlsym.calculus.eigen.spectra import (
+    Scalar,
     as_list,
     check_index,
     check_order,
@@ -32,13 +33,13 @@ _Total = sp.Function("total")
 
 def eigenvalue_cumulant(
     indices: Sequence[int],
-    spectrum: Sequence[Any],
+    spectrum: Sequence[Scalar | tuple[Scalar, Scalar]],
     *,
     order: int,
     field: str = "complex",
     model: str = "stochastic",
-    noise_power: Any = 1,
-) -> Any:
+    noise_power: Scalar = 1,
+) -> sp.Expr:
     """Return a joint cumulant of the eigenvalues of X X^H / n, through n**-order.
 
     Parameters
@@ -77,11 +78,11 @@ def eigenvalue_cumulant(
     # Floats count as the decimals that they show, so that nothing is lost to cancellation.
     floats = {x: sp.Rational(repr(float(x))) for x in sp.Tuple(noise, *values).atoms(sp.Float)}
     noise, *values = (value.xreplace(floats) for value in (noise, *values))
-    others: dict[Any, Any] = defaultdict(int)
+    others: dict[sp.Expr, sp.Expr] = defaultdict(int)
     for j, value in enumerate(values):
         others[value] += 0 if j in named else counts[j]
 
-    def total(summand: Any) -> Any:
+    def total(summand: sp.Expr) -> sp.Expr:
         return sp.Add(*(k * summand.xreplace({_OTHER: x}) for x, k in others.items() if k != 0))
 
     pattern = tuple(sorted(map(named.index, indices)))
@@ -95,8 +96,8 @@ def cumulant_in_sums(
     order: int,
     field: str = "complex",
     model: str = "stochastic",
-    noise_power: Any = 1,
-) -> list[Any]:
+    noise_power: Scalar = 1,
+) -> list[sp.Expr]:
     """Return the coefficients of n^0 to n^-order in a cumulant, in symbolic dimension L.
 
     ``indices`` are symbols that count from 1, and different symbols stand for different places.
@@ -108,7 +109,7 @@ def cumulant_in_sums(
     taken = {index.name for index in named}
     j = sp.Symbol(next(name for name in "jkmqrstuvw" if name not in taken), integer=True)
 
-    def total(summand: Any) -> Any:
+    def total(summand: sp.Expr) -> sp.Expr:
         return sum_over_others(summand.xreplace({_OTHER: SPECTRUM[j - 1, 0]}), [j], named)
 
     pattern = tuple(sorted(map(named.index, indices)))
@@ -118,13 +119,13 @@ def cumulant_in_sums(
 
 def _terms(
     pattern: tuple[int, ...],
-    values: list[Any],
-    total: Callable[[Any], Any],
-    noise: Any,
+    values: list[sp.Expr],
+    total: Callable[[sp.Expr], sp.Expr],
+    noise: sp.Expr,
     order: int,
     field: str,
     model: str,
-) -> list[Any]:
+) -> list[sp.Expr]:
     if not pattern:
         raise InputError("indices must name at least one eigenvalue")
     table = {_NOISE: noise} | {_followed(t): value for t, value in enumerate(values)}
@@ -137,12 +138,12 @@ def _terms(
 
 
 @cache
-def _followed(t: int) -> Any:
+def _followed(t: int) -> sp.Dummy:
     return sp.Dummy(f"lambda_{t}")
 
 
 @cache
-def _coefficient(pattern: tuple[int, ...], order: int, field: str, model: str) -> Any:
+def _coefficient(pattern: tuple[int, ...], order: int, field: str, model: str) -> sp.Expr:
     """Return the coefficient of n^-order, for any spectrum."""
     if order < len(pattern) - 1:
         return sp.S.Zero
@@ -151,7 +152,7 @@ def _coefficient(pattern: tuple[int, ...], order: int, field: str, model: str) -
     )
 
     @cache
-    def moment(places: tuple[int, ...], k: int) -> Any:
+    def moment(places: tuple[int, ...], k: int) -> fmpz_mpoly:
         """The coefficient of n^-k in the mean of the product of the l_t - lambda_t."""
         total = delta.zero
         for degrees in product(range(1, 2 * k + 2 - len(places)), repeat=len(places)):
@@ -163,7 +164,7 @@ def _coefficient(pattern: tuple[int, ...], order: int, field: str, model: str) -
         return total
 
     @cache
-    def cumulant(places: tuple[int, ...], k: int) -> Any:
+    def cumulant(places: tuple[int, ...], k: int) -> fmpz_mpoly:
         """Take from the moment every way to split off a block that holds the first place."""
         total = moment(places, k)
         for inside in product((True, False), repeat=len(places) - 1):
@@ -176,7 +177,7 @@ def _coefficient(pattern: tuple[int, ...], order: int, field: str, model: str) -
     return _collected(cumulant(pattern, order), delta)
 
 
-def _collected(polynomial: Any, delta: Fluctuations) -> Any:
+def _collected(polynomial: fmpz_mpoly, delta: Fluctuations) -> sp.Expr:
     """Write a polynomial of ``delta`` as a factored constant, one sum, and products of sums."""
     followed = [_followed(t) for t in range(delta.followed)]
     pairs = len(delta.gaps)
@@ -217,7 +218,9 @@ def _check_options(order: int, field: str, model: str) -> None:
     choice(model, "model", ("stochastic", "deterministic"))
 
 
-def _values_and_counts(spectrum: Sequence[Any]) -> tuple[list[Any], list[Any]]:
+def _values_and_counts(
+    spectrum: Sequence[Scalar | tuple[Scalar, Scalar]],
+) -> tuple[list[sp.Expr], list[sp.Expr]]:
     entries = [x if isinstance(x, tuple) else (x, 1) for x in as_list(spectrum, "spectrum")]
     if any(len(entry) != 2 for entry in entries):
         raise InputError("a repeated eigenvalue must be a pair (value, multiplicity)")
@@ -228,7 +231,9 @@ def _values_and_counts(spectrum: Sequence[Any]) -> tuple[list[Any], list[Any]]:
     return values, counts
 
 
-def _check_spectrum(values: list[Any], counts: list[Any], noise: Any, model: str) -> None:
+def _check_spectrum(
+    values: list[sp.Expr], counts: list[sp.Expr], noise: sp.Expr, model: str
+) -> None:
     if any(str(symbol) == "n" for symbol in sp.Tuple(noise, *values, *counts).free_symbols):
         raise OutOfReach("the spectrum must not depend on n, the number of snapshots")
     if noise.is_positive is False:

@@ -10,9 +10,9 @@ symbolic.
 from collections.abc import Iterator
 from functools import cache
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from flint import fmpz_mpoly_ctx
+from flint import fmpz_mpoly, fmpz_mpoly_ctx
 
 
 class Perturbation(NamedTuple):
@@ -64,7 +64,7 @@ class Fluctuations:
         resolvents = (Perturbation(-1, 0, tuple(a * k for k in unit)) for a in chain)
         return (*resolvents, Perturbation(eigenvalue, 0, ()))
 
-    def moment(self, words: tuple[Word, ...], order: int) -> Any:
+    def moment(self, words: tuple[Word, ...], order: int) -> fmpz_mpoly:
         """Return the coefficient of n^-order in the mean of a product of traces."""
         if not words:
             return self.zero if order else self.one
@@ -73,7 +73,7 @@ class Fluctuations:
 
     def _follow_cycle(
         self, word: Word, rest: tuple[Word, ...], order: int, joined: bool, spent: bool
-    ) -> Any:
+    ) -> fmpz_mpoly:
         """Extend or close the cycle that has reached the first Delta of ``word``.
 
         Delta has no mean, so a cycle closes only once it has ``joined`` two. At most one of its
@@ -94,7 +94,7 @@ class Fluctuations:
                     total += weight * factor * self._follow(longer, others, order - 1, True, used)
         return total
 
-    def _edges(self, spent: bool) -> list[tuple[Any, int, bool]]:
+    def _edges(self, spent: bool) -> list[tuple[fmpz_mpoly, int, bool]]:
         """List what the next edge may hold: a factor, a power of C, and whether C is spent."""
         if not self.deterministic:
             return [(self.one, 1, False)]
@@ -102,7 +102,7 @@ class Fluctuations:
 
     def _joins(
         self, word: Word, rest: tuple[Word, ...], power: int
-    ) -> Iterator[tuple[Any, Word, tuple[Word, ...]]]:
+    ) -> Iterator[tuple[fmpz_mpoly, Word, tuple[Word, ...]]]:
         """Join the first Delta of ``word`` to each other one. Real data may also transpose it."""
         for cut in range(1, len(word)):
             factor, closed = self._close(word[:cut], power)
@@ -120,11 +120,11 @@ class Fluctuations:
     def _canonical(self, word: Word) -> Word:
         return min(self._turns(word))
 
-    def _splice(self, left: Word, right: Word, power: int) -> tuple[Any, Word]:
+    def _splice(self, left: Word, right: Word, power: int) -> tuple[fmpz_mpoly, Word]:
         factor, letter = self._merge(left[-1], right[0], power)
         return factor, (*left[:-1], letter, *right[1:])
 
-    def _close(self, word: Word, power: int) -> tuple[Any, tuple[Word, ...]]:
+    def _close(self, word: Word, power: int) -> tuple[fmpz_mpoly, tuple[Word, ...]]:
         """Put C^power in place of the first Delta."""
         if len(word) > 1:
             factor, closed = self._splice(word[1:], word[:1], power)
@@ -138,7 +138,7 @@ class Fluctuations:
 
     def _merge_letters(
         self, a: Perturbation, b: Perturbation, power: int
-    ) -> tuple[Any, Perturbation]:
+    ) -> tuple[fmpz_mpoly, Perturbation]:
         """Return A C^power B as a factor and a letter."""
         for projector, other in ((a, b), (b, a)):
             if (t := projector.projector) >= 0:
@@ -146,7 +146,7 @@ class Fluctuations:
         resolvents = tuple(x + y for x, y in zip(a.resolvents, b.resolvents, strict=True))
         return self.one, Perturbation(-1, a.power + b.power + power, resolvents)
 
-    def _entry(self, letter: Perturbation, t: int) -> Any:
+    def _entry(self, letter: Perturbation, t: int) -> fmpz_mpoly:
         """Return the letter's diagonal entry at a followed eigenvalue."""
         if letter.projector >= 0:
             return self.one * int(letter.projector == t)
@@ -155,16 +155,16 @@ class Fluctuations:
             entry *= self._gap(s, t) ** power
         return entry
 
-    def _gap(self, s: int, t: int) -> Any:
+    def _gap(self, s: int, t: int) -> fmpz_mpoly:
         return self.zero if s == t else self.gaps[s, t] if s < t else -self.gaps[t, s]
 
-    def _sum_over_others(self, power: int, resolvents: tuple[int, ...]) -> Any:
+    def _sum_over_others(self, power: int, resolvents: tuple[int, ...]) -> fmpz_mpoly:
         """Sum a letter over the other eigenvalues, by partial fractions."""
         poles = [t for t, b in enumerate(resolvents) if b]
         if not poles:
             return self.count
 
-        def without(t: int, power: int) -> Any:
+        def without(t: int, power: int) -> fmpz_mpoly:
             return self._others(power, tuple(b - (s == t) for s, b in enumerate(resolvents)))
 
         t = poles[-1]

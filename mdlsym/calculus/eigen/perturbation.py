@@ -9,15 +9,16 @@ Only the eigenvalue that is followed must stand apart: the others may be repeate
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import pairwise
-from typing import Any
+from typing import TypeAlias
 
 import sympy as sp
 
 from mdlsym.calculus.derivation import Derivation
 from mdlsym.calculus.eigen.spectra import (
+    Scalar,
     as_list,
     check_index,
     check_order,
@@ -41,6 +42,7 @@ _ZERO = sp.S.Zero
 L, i, j = sp.symbols("L i j", integer=True, positive=True)
 SPECTRUM = sp.MatrixSymbol("lambda", L, 1)
 DELTA = sp.MatrixSymbol("Delta", L, L)
+Square: TypeAlias = sp.MatrixBase | sp.MatrixExpr | Iterable[Iterable[Scalar]]
 
 
 @cache
@@ -93,7 +95,9 @@ def eigenvector_term(order: int) -> Derivation:
     return _derivation(steps)
 
 
-def sum_over_others(summand: Any, indices: Sequence[Any], left_out: Sequence[Any]) -> Any:
+def sum_over_others(
+    summand: sp.Expr, indices: Sequence[sp.Symbol], left_out: Sequence[sp.Expr]
+) -> sp.Expr:
     """Sum over each index from 1 to L, leaving some places out."""
     # One Piecewise holds every condition: SymPy would lift a nested one out of its own sum.
     other = sp.And(*(sp.Ne(index, place) for index in indices for place in left_out))
@@ -106,7 +110,7 @@ def _derivation(steps: list[tuple[str, Node]]) -> Derivation:
     return Derivation(steps[-1][1], scope.around(steps[-1][1]), tuple(steps))
 
 
-def _tree(expr: Any) -> Node:
+def _tree(expr: sp.Expr) -> Node:
     return from_sympy(expr)[0]
 
 
@@ -130,8 +134,8 @@ def _path(start: sp.Symbol, chain: Chain, first: int = 0) -> Node:
 
 
 def eigenvalue_series(
-    spectrum: Sequence[Any], perturbation: Any, index: int = 0, *, order: int
-) -> list[Any]:
+    spectrum: Sequence[Scalar], perturbation: Square, index: int = 0, *, order: int
+) -> list[sp.Expr]:
     """Return the coefficients of p^0 to p^order in an eigenvalue of diag(spectrum) + p Delta.
 
     Parameters
@@ -165,7 +169,7 @@ def eigenvalue_series(
 
 
 def eigenvector_series(
-    spectrum: Sequence[Any], perturbation: Any, index: int = 0, *, order: int
+    spectrum: Sequence[Scalar], perturbation: Square, index: int = 0, *, order: int
 ) -> list[sp.ImmutableMatrix]:
     """Return the coefficients of p^0 to p^order in the eigenvector whose entry ``index`` is 1.
 
@@ -178,7 +182,7 @@ def eigenvector_series(
 
 
 def cluster_series(
-    spectrum: Sequence[Any], perturbation: Any, index: int = 0, *, order: int
+    spectrum: Sequence[Scalar], perturbation: Square, index: int = 0, *, order: int
 ) -> list[sp.ImmutableMatrix]:
     """Return the series of the small matrix into whose eigenvalues a repeated one splits.
 
@@ -193,8 +197,8 @@ def cluster_series(
 
 
 def _recur(
-    values: list[Any], rows: Sequence[Sequence[Any]], members: list[int], order: int
-) -> tuple[list[list[list[Any]]], list[list[list[Any]]]]:
+    values: list[sp.Expr], rows: Sequence[Sequence[sp.Expr]], members: list[int], order: int
+) -> tuple[list[list[list[sp.Expr]]], list[list[list[sp.Expr]]]]:
     """Run the recursion on a cluster: return l[k][row][column] and w[column][k][entry]."""
     centre, places = values[members[0]], range(len(values))
     resolvent = [sp.S.Zero if j in members else 1 / (centre - values[j]) for j in places]
@@ -211,15 +215,15 @@ def _recur(
     return l, w
 
 
-def _dot(left: Sequence[Any], right: Sequence[Any]) -> Any:
+def _dot(left: Sequence[sp.Expr], right: Sequence[sp.Expr]) -> sp.Expr:
     return sp.Add(
         *(a * b for a, b in zip(left, right, strict=True) if a is not _ZERO and b is not _ZERO)
     )
 
 
 def _checked(
-    spectrum: Sequence[Any], perturbation: Any, index: int, order: int
-) -> tuple[list[Any], list[list[Any]]]:
+    spectrum: Sequence[Scalar], perturbation: Square, index: int, order: int
+) -> tuple[list[sp.Expr], list[list[sp.Expr]]]:
     check_order(order, HIGHEST_ORDER)
     values = scalars(spectrum, "spectrum")
     check_index(index, len(values))

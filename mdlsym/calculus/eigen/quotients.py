@@ -6,16 +6,17 @@ Each divisor gets a variable for its reciprocal, so no common factor is sought u
 from collections import defaultdict
 from collections.abc import Sequence
 from math import prod
-from typing import Any
 
 import sympy as sp
-from flint import fmpz_mpoly_ctx
+from flint import fmpz, fmpz_mpoly, fmpz_mpoly_ctx
 
 
 class Fractions:
     """Polynomials in some symbols, the reciprocals of some divisors, and spare variables."""
 
-    def __init__(self, symbols: Sequence[Any], divisors: Sequence[Any], *, spare: int) -> None:
+    def __init__(
+        self, symbols: Sequence[sp.Symbol], divisors: Sequence[sp.Expr], *, spare: int
+    ) -> None:
         self._names, self._divisors = symbols, divisors
         self._fixed = len(symbols) + len(divisors)
         self.ring = fmpz_mpoly_ctx.get(("y", self._fixed + spare))
@@ -24,15 +25,15 @@ class Fractions:
         self.reciprocals = generators[len(symbols) : self._fixed]
         self.spare = generators[self._fixed :]
 
-    def by_spare_powers(self, polynomial: Any) -> dict[tuple[int, ...], Any]:
+    def by_spare_powers(self, polynomial: fmpz_mpoly) -> dict[tuple[int, ...], fmpz_mpoly]:
         """Collect a polynomial by the exponents of the spare variables."""
-        groups: dict[tuple[int, ...], dict[tuple[int, ...], Any]] = defaultdict(dict)
+        groups: dict[tuple[int, ...], dict[tuple[int, ...], fmpz]] = defaultdict(dict)
         for powers, weight in polynomial.terms():
             own = (*powers[: self._fixed], *[0] * len(self.spare))
             groups[tuple(map(int, powers[self._fixed :]))][own] = weight
         return {powers: self.ring.from_dict(terms) for powers, terms in groups.items()}
 
-    def factors(self, polynomial: Any) -> list[Any]:
+    def factors(self, polynomial: fmpz_mpoly) -> list[sp.Expr]:
         """Factor a polynomial that has no spare variable into SymPy factors, a number first."""
         below = []
         for reciprocal, divisor in zip(self.reciprocals, self._divisors, strict=True):
@@ -48,7 +49,7 @@ class Fractions:
         above = [self._to_sympy(part) ** int(power) for part, power in parts]
         return [sp.Integer(int(number)), *above, *below]
 
-    def _to_sympy(self, polynomial: Any) -> Any:
+    def _to_sympy(self, polynomial: fmpz_mpoly) -> sp.Expr:
         return sp.Add(
             *(
                 sp.Mul(int(weight), *map(pow, self._names, map(int, powers)))

@@ -11,7 +11,13 @@ from mdlsym.algebra.matrices.writing import write_ratio
 from mdlsym.algebra.normal import collect, vanishes
 from mdlsym.calculus.derivatives.gradients import differentiate
 from mdlsym.calculus.indices import member
-from mdlsym.calculus.inference.models import Model, covariance, flattened, gaussian_law, model_of
+from mdlsym.calculus.inference.models import (
+    Observation,
+    covariance,
+    flattened,
+    gaussian_law,
+    model_of,
+)
 from mdlsym.calculus.logarithms import with_split_logarithms
 from mdlsym.calculus.moments.means import as_mean, mean, moment
 from mdlsym.calculus.quadratics import degree
@@ -107,7 +113,7 @@ class _Density:
                 [make("succ" if x.shape else "gt", law.args[1], zero_like(law.args[1]))], scope
             )
             attempt.step("Its law is Gaussian", make("follows", x, law))
-            return Model(x, law, scope).density(x)
+            return Observation(x, law, scope).density(x)
 
         is_declared = x.op == "symbol" and not ancestors(random_variables(x, scope), scope)
         if not table and is_declared:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.matrices.writing import write_ratio
 from mdlsym.calculus.derivatives.gradients import differentiate, is_tied
-from mdlsym.calculus.inference.models import Model, marginal_model
+from mdlsym.calculus.inference.models import Observation, marginal_model
 from mdlsym.calculus.logarithms import log_of_positives
 from mdlsym.calculus.moments.means import mean
 from mdlsym.calculus.scopes import (
@@ -156,7 +156,7 @@ def _information(
     return grid
 
 
-def _block(model: Model, row: _Coordinate, column: _Coordinate, working: Working) -> Node:
+def _block(model: Observation, row: _Coordinate, column: _Coordinate, working: Working) -> Node:
     """Move two parameters along directions u and v, and read off what stands between these."""
     scope, directions = model.scope, []
     for parameter, *_ in (row, column):
@@ -186,7 +186,9 @@ def _along(node: Node, parameter: Node, direction: Node, scope: Scope) -> Node:
     return substitute(differentiate(moved, t, declaring(scope, Variable(t))), {t: ZERO})
 
 
-def _product_of_scores(model: Model, moves: list[tuple[Node, Node]], working: Working) -> Node:
+def _product_of_scores(
+    model: Observation, moves: list[tuple[Node, Node]], working: Working
+) -> Node:
     law, scope = model.law, model.scope
     if law.name in GAUSSIAN and not law.args[2:]:  # the formula of Slepian and Bangs
         (a, b), (c, d) = ([_along(p, *move, scope) for move in moves] for p in law.args)
@@ -238,7 +240,7 @@ def divergence(first: Node, second: Node, scope: Scope, working: Working) -> Nod
     if records[0].values != records[1].values:
         raise OutOfReach("the two laws are of different kinds of variable")
     working.assume([make("le", a, b) for a, b, is_endless in pairs if not is_endless], scope)
-    logs = (log_of_positives(Model(x, law, inner).density(x)) for law in (first, second))
+    logs = (log_of_positives(Observation(x, law, inner).density(x)) for law in (first, second))
     gap = sub(*logs)
     working.step(
         "The mean of the logarithm of the ratio of the densities", make("expectation", gap)

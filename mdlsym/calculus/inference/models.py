@@ -44,7 +44,7 @@ from mdlsym.formula.tree import Node, Op, free_names
 
 
 @dataclass(frozen=True)
-class Model:
+class Observation:
     """An observation, as ``shift + gain`` times a variable that has this law.
 
     For a family, ``value`` is one member, and ``ranges`` gives each index and its two ends.
@@ -78,43 +78,45 @@ class Model:
         return term
 
 
-def model_of(data: Node, scope: Scope) -> Model:
+def model_of(data: Node, scope: Scope) -> Observation:
     """Describe a random variable, a family, or an affine function of either.
 
     The law's parameters may still be random.
     """
     declared = scope.variables.get(data.name) if data.op == "symbol" else None
     if declared and declared.law and not declared.indices:
-        return Model(data, declared.law, scope)
+        return Observation(data, declared.law, scope)
     if declared and declared.law:
         counts = zip(declared.indices, families.lengths(declared), strict=True)
         ranges = tuple((index, ONE, count) for index, count in counts)
         for span in ranges:
             scope = inside(make("sum", ZERO, *span), scope)[2]
-        return Model(families.own_member(declared), declared.law, scope, ranges)
+        return Observation(families.own_member(declared), declared.law, scope, ranges)
     if data.op == "array":
         return _of_members(data, scope)
     if data.op in ("entry", "column") and data.args[0].op == "symbol":
         whole = scope.variables[data.args[0].name]
         if whole.indices and families.own_member(whole).op == data.op:
-            return Model(data, families.law_at(whole, data.args[1:]), scope)
+            return Observation(data, families.law_at(whole, data.args[1:]), scope)
     drawn = random_variables(data, scope)
     if not drawn:
         raise OutOfReach(f"{to_latex(data)} has no law; declare one, such as y ~ N(0, 1)")
     if degree(data, {v.symbol.name for v in drawn}) == 1:
         if all(family_of(variable) in GAUSSIAN for variable in drawn):
-            return Model(data, gaussian_law(data, observed(scope, ancestors(drawn, scope))), scope)
+            return Observation(
+                data, gaussian_law(data, observed(scope, ancestors(drawn, scope))), scope
+            )
         (w,) = drawn if len(drawn) == 1 else (None,)
         if w and w.law and w.field != "integer" and not (data.shape or w.symbol.shape):
             gain = differentiate(data, w.symbol, observed(scope, [w.symbol.name]))
             shift = collect(substitute(data, {w.symbol: ZERO}), scope)
             is_alike = w.field == "complex" or vanishes(make("im", data), scope)
             if is_alike and vanishes(sub(data, add(shift, mul(gain, w.symbol))), scope):
-                return Model(data, w.law, scope, shift=shift, gain=gain)
+                return Observation(data, w.law, scope, shift=shift, gain=gain)
     raise OutOfReach(f"the law of {to_latex(data)} is not known")
 
 
-def _of_members(data: Node, scope: Scope) -> Model:
+def _of_members(data: Node, scope: Scope) -> Observation:
     """Describe a defined family, each of whose members has its own noise."""
     body, index, inner = inside(data, families.with_families(data, scope))
     noises, table = {f.symbol: f for f in families.families_in(body, inner)}, {}
@@ -132,10 +134,10 @@ def _of_members(data: Node, scope: Scope) -> Model:
     return replace(model_of(plain, inner), value=body, ranges=((index, low, high),))
 
 
-def marginal_model(data: Node, scope: Scope) -> Model:
+def marginal_model(data: Node, scope: Scope) -> Observation:
     """Describe an observation by a law whose parameters are fixed."""
 
-    def as_given(_: Working) -> Model:
+    def as_given(_: Working) -> Observation:
         model = model_of(data, scope)
         if random_variables(model.law, model.scope) or ancestors(
             random_variables(data, scope), scope
@@ -143,13 +145,13 @@ def marginal_model(data: Node, scope: Scope) -> Model:
             raise OutOfReach(f"the law of {to_latex(data)} has random parameters")
         return model
 
-    def as_one_gaussian(_: Working) -> Model | None:
+    def as_one_gaussian(_: Working) -> Observation | None:
         if (found := flattened([data], scope)) is None:
             return None
         flat, inner = collect(substitute(data, found[0]), found[1]), found[1]
         if degree(flat, {v.symbol.name for v in random_variables(flat, inner)}) != 1:
             return None
-        return Model(data, gaussian_law(flat, inner), scope)
+        return Observation(data, gaussian_law(flat, inner), scope)
 
     return Working().first(as_given, as_one_gaussian)
 

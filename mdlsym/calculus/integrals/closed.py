@@ -5,7 +5,6 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import sympy as sp
 from sympy.integrals.manualintegrate import manualintegrate
@@ -89,7 +88,7 @@ def _by_words(node: Node, scope: Scope, inner: Scope, working: Working) -> Node:
     return add(*terms)
 
 
-def _view(node: Node, inner: Scope) -> tuple[Scalars, tuple[Any, Any, Any, Any]]:
+def _view(node: Node, inner: Scope) -> tuple[Scalars, tuple[sp.Expr, sp.Symbol, sp.Expr, sp.Expr]]:
     view = Scalars(inner, *node.args, moving=[node.args[1].name])
     body, variable, low, high = view.forms
     return view, (body, variable, low, high)
@@ -150,7 +149,7 @@ def _primitive(body: Node, x: Node, scope: Scope, *, tries_hard: bool = False) -
     raise OutOfReach(f"no antiderivative of {to_latex(body)} was found")
 
 
-def _general_case(*cases: Any) -> Any:
+def _general_case(*cases: sp.Tuple) -> sp.Expr:
     return next(value for value, test in cases if not isinstance(test, sp.Eq))
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import sympy as sp
 
@@ -14,10 +13,12 @@ from mdlsym.calculus.integrals.residues import by_residues
 from mdlsym.calculus.integrals.substitutions import substituted, substitutions
 from mdlsym.errors import OutOfReach
 
-Method = Callable[[Any, Any, Any, Any, Premises], Moment]
+Method = Callable[[sp.Expr, sp.Symbol, sp.Expr, sp.Expr, Premises], Moment]
 
 
-def definite(f: Any, x: Any, low: Any, high: Any, known: Premises, piece: Method) -> Moment:
+def definite(
+    f: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, known: Premises, piece: Method
+) -> Moment:
     """Integrate over a real range, with the conditions for absolute convergence.
 
     ``piece`` integrates between kinks. Where the value depends on which side of an end a kink
@@ -55,18 +56,20 @@ def definite(f: Any, x: Any, low: Any, high: Any, known: Premises, piece: Method
     return definite(plain, x, low, high, known, piece)
 
 
-def _with(known: Premises, *positives: Any) -> Premises:
+def _with(known: Premises, *positives: sp.Expr) -> Premises:
     return replace(known, positives=(*known.positives, *positives))
 
 
-def _order(a: Any, b: Any, known: Premises) -> int:
+def _order(a: sp.Expr, b: sp.Expr, known: Premises) -> int:
     """Return 1 if a <= b, else -1 if a >= b, else 0."""
     if a == -sp.oo or b == sp.oo or (gap := sp.expand(b - a)).is_nonnegative:
         return 1
     return -1 if a == sp.oo or b == -sp.oo or gap.is_nonpositive else known.sign(gap)
 
 
-def smooth_or_periodic(f: Any, x: Any, low: Any, high: Any, known: Premises) -> Moment:
+def smooth_or_periodic(
+    f: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, known: Premises
+) -> Moment:
     """Take a function of a phase by its residues, and any other by the rules."""
     if high - low in (sp.pi, 2 * sp.pi):
         with suppress(OutOfReach):
@@ -74,7 +77,7 @@ def smooth_or_periodic(f: Any, x: Any, low: Any, high: Any, known: Premises) -> 
     return smooth(f, x, low, high, known)
 
 
-def smooth(f: Any, x: Any, low: Any, high: Any, known: Premises) -> Moment:
+def smooth(f: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, known: Premises) -> Moment:
     """Try each substitution. A hypergeometric value is the last resort."""
     found, refusal = None, OutOfReach("no rule of integration covers this range")
     for pieces in substitutions(f, x, low, high, known):

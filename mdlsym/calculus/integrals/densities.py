@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import product
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -23,34 +23,34 @@ from mdlsym.errors import OutOfReach
 MOST_PIECES = 256
 
 
-class Piece(NamedTuple):
+class SupportPart(NamedTuple):
     """Part of a support: the variable's value and density element in coordinates, with ranges."""
 
-    value: Any
-    weight: Any
-    ranges: tuple[tuple[Any, Range], ...]
+    value: sp.Expr
+    weight: sp.Expr
+    ranges: tuple[tuple[sp.Symbol, Range], ...]
 
 
 class Moment(NamedTuple):
     """An integral, and the relations under which it converges absolutely."""
 
-    value: Any
-    conditions: tuple[Any, ...]
+    value: sp.Expr
+    conditions: tuple[sp.Rel, ...]
 
 
 @dataclass(frozen=True)
 class Density:
     """The pieces of a distribution, and what must be positive for it to exist."""
 
-    pieces: tuple[Piece, ...]
-    positives: tuple[Any, ...] = ()
+    pieces: tuple[SupportPart, ...]
+    positives: tuple[sp.Expr, ...] = ()
 
     @cached_property
-    def mass(self) -> Any:
+    def mass(self) -> sp.Expr:
         """The integral of the density as it was given."""
         return integral(sp.S.One, {sp.Dummy(): self}).value
 
-    def scaled(self, factor: Any, shift: Any = 0) -> "Density":
+    def scaled(self, factor: sp.Expr, shift: sp.Expr = 0) -> "Density":
         pieces = (piece._replace(value=shift + factor * piece.value) for piece in self.pieces)
         return replace(self, pieces=tuple(pieces))
 
@@ -61,12 +61,14 @@ class Density:
         return self.scaled(Premises(self.positives).power(power, -sp.S.Half))
 
 
-def integral(integrand: Any, laws: Mapping[Any, Density], positives: Iterable[Any] = ()) -> Moment:
+def integral(
+    integrand: sp.Expr, laws: Mapping[sp.Symbol, Density], positives: Iterable[sp.Expr] = ()
+) -> Moment:
     """Integrate against the densities as they were given, without normalising them."""
     if prod(len(law.pieces) for law in laws.values()) > MOST_PIECES:
         raise OutOfReach("the expectation involves too many random variables at once")
     premises = Premises((*(p for law in laws.values() for p in law.positives), *positives))
-    total, margins, refusal = sp.S.Zero, set[Any](), None
+    total, margins, refusal = sp.S.Zero, set[sp.Expr](), None
     for pieces in product(*map(_with_own_coordinates, laws.values(), range(len(laws)))):
         ranges = dict(bounds for piece in pieces for bounds in piece.ranges)
         values = {symbol: piece.value for symbol, piece in zip(laws, pieces, strict=True)}
@@ -89,7 +91,7 @@ def integral(integrand: Any, laws: Mapping[Any, Density], positives: Iterable[An
 
 
 def expectation(
-    integrand: Any, laws: Mapping[Any, Density], positives: Iterable[Any] = ()
+    integrand: sp.Expr, laws: Mapping[sp.Symbol, Density], positives: Iterable[sp.Expr] = ()
 ) -> Moment:
     """Return the mean of a SymPy expression in independent variables with these laws.
 
@@ -98,11 +100,11 @@ def expectation(
     return integral(integrand / sp.prod(law.mass for law in laws.values()), laws, positives)
 
 
-def vanishes(expr: Any, symbol: Any, law: Density) -> bool:
+def vanishes(expr: sp.Expr, symbol: sp.Symbol, law: Density) -> bool:
     """Tell whether an expression reduces to zero inside each piece of a law's support."""
     premises = Premises(law.positives)
 
-    def split(base: Any, exponent: Any) -> Any:
+    def split(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
         return sp.expand_power_exp(premises.power(base, exponent))
 
     return all(
@@ -114,16 +116,18 @@ def vanishes(expr: Any, symbol: Any, law: Density) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _with_own_coordinates(law: Density, place: int) -> tuple[Piece, ...]:
+def _with_own_coordinates(law: Density, place: int) -> tuple[SupportPart, ...]:
     """Rename coordinates, so that variables that share a law stay independent."""
     names = {v: sp.Dummy(**v.assumptions0) for piece in law.pieces for v, _ in piece.ranges}
     return tuple(
-        Piece(value.xreplace(names), weight.xreplace(names), tuple((names[v], b) for v, b in ends))
+        SupportPart(
+            value.xreplace(names), weight.xreplace(names), tuple((names[v], b) for v, b in ends)
+        )
         for value, weight, ends in law.pieces
     )
 
 
-def _conditions(margins: Iterable[Any], premises: Premises) -> tuple[Any, ...]:
+def _conditions(margins: Iterable[sp.Expr], premises: Premises) -> tuple[sp.Rel, ...]:
     """Write margins as relations, without factors of known sign or what another implies."""
     reduced = set()
     for margin in margins:
@@ -144,6 +148,6 @@ def _conditions(margins: Iterable[Any], premises: Premises) -> tuple[Any, ...]:
     return tuple(relations)
 
 
-def _implies(strong: Any, weak: Any) -> bool:
+def _implies(strong: sp.Expr, weak: sp.Expr) -> bool:
     strong, weak = (m / abs(m.as_ordered_terms()[0].as_coeff_Mul()[0] or 1) for m in (strong, weak))
     return bool((weak - strong).is_positive)

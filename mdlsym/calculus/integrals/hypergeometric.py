@@ -1,7 +1,6 @@
 """Write hypergeometric functions in simpler ones, by identities that hold for all parameters."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import sympy as sp
 
@@ -10,7 +9,9 @@ from mdlsym.algebra.scalars.signs import Premises, factored
 MOST_TERMS = 64
 
 
-def hypergeometric(upper: Sequence[Any], lower: Sequence[Any], z: Any, premises: Premises) -> Any:
+def hypergeometric(
+    upper: Sequence[sp.Expr], lower: Sequence[sp.Expr], z: sp.Expr, premises: Premises
+) -> sp.Expr:
     """Return pFq(upper; lower; z), which the caller knows to converge or to be continued."""
     upper, lower = [sp.expand(a) for a in upper], [sp.expand(b) for b in lower]
     for a in list(upper):
@@ -39,17 +40,17 @@ def hypergeometric(upper: Sequence[Any], lower: Sequence[Any], z: Any, premises:
     return sp.hyper(upper, lower, z) if found is None else found
 
 
-def _ends(a: Any) -> bool:
+def _ends(a: sp.Expr) -> bool:
     """Tell whether an upper parameter leaves few enough terms to write out."""
     return bool(a.is_Integer and -MOST_TERMS <= a <= 0)
 
 
-def _term(upper: Sequence[Any], lower: Sequence[Any], z: Any, k: int) -> Any:
+def _term(upper: Sequence[sp.Expr], lower: Sequence[sp.Expr], z: sp.Expr, k: int) -> sp.Expr:
     above, below = (sp.prod(a + j for a in row for j in range(k)) for row in (upper, lower))
     return above * z**k / (below * sp.factorial(k))
 
 
-def _bessel(c: Any, z: Any, premises: Premises) -> Any:
+def _bessel(c: sp.Expr, z: sp.Expr, premises: Premises) -> sp.Expr | None:
     falls = premises.sign(z) < 0 or z.could_extract_minus_sign()
     root = sp.powdenest(sp.sqrt(-z if falls else z), force=True)  # either root will do
     if c == sp.S.Half:
@@ -62,7 +63,7 @@ def _bessel(c: Any, z: Any, premises: Premises) -> Any:
     return None
 
 
-def _kummer(a: Any, c: Any, z: Any, premises: Premises) -> Any:
+def _kummer(a: sp.Expr, c: sp.Expr, z: sp.Expr, premises: Premises) -> sp.Expr | None:
     if _ends(sp.expand(c - a)):
         return sp.exp(z) * hypergeometric([c - a], [c], -z, premises)
     if a == 1 and (c.is_Integer or premises.sign(z) > 0) and premises.sign(c - 1) > 0:
@@ -70,7 +71,7 @@ def _kummer(a: Any, c: Any, z: Any, premises: Premises) -> Any:
     return None
 
 
-def _gauss(a: Any, b: Any, c: Any, z: Any, premises: Premises) -> Any:
+def _gauss(a: sp.Expr, b: sp.Expr, c: sp.Expr, z: sp.Expr, premises: Premises) -> sp.Expr | None:
     gap, rest = sp.expand(c - a - b), factored(1 - z)
     if z == 1:
         converges = premises.sign(gap) > 0 or (a.is_integer and a.is_nonpositive)
@@ -89,7 +90,9 @@ def _gauss(a: Any, b: Any, c: Any, z: Any, premises: Premises) -> Any:
     return None
 
 
-def _by_euler_integral(a: Any, b: Any, c: Any, z: Any, premises: Premises) -> Any:
+def _by_euler_integral(
+    a: sp.Expr, b: sp.Expr, c: sp.Expr, z: sp.Expr, premises: Premises
+) -> sp.Expr | None:
     """Integrate t^(a-1) (1-t)^(c-a-1) (1-zt)^-b over (0, 1), in powers of u = 1 - zt."""
     u, rest = sp.Dummy(), factored(1 - z)
     polynomial = sp.Poly((1 - u) ** (a - 1) * (u - rest) ** (c - a - 1), u)

@@ -1,6 +1,6 @@
 """Find where a modulus, a sign, a maximum or a case distinction changes its formula."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -11,13 +11,13 @@ from mdlsym.errors import OutOfReach
 class Kink(NamedTuple):
     """``part`` is ``above`` where ``guard`` is positive, and ``below`` where it is negative."""
 
-    part: Any
-    guard: Any
-    above: Any
-    below: Any
+    part: sp.Expr
+    guard: sp.Expr
+    above: sp.Expr
+    below: sp.Expr
 
 
-def innermost_kink(f: Any, x: Any, known: Premises) -> Kink | None:
+def innermost_kink(f: sp.Expr, x: sp.Symbol, known: Premises) -> Kink | None:
     """Return a kink along the real variable x, with no other inside it."""
     for part in sp.postorder_traversal(f):
         if not part.args or x not in part.free_symbols:
@@ -38,7 +38,7 @@ def innermost_kink(f: Any, x: Any, known: Premises) -> Kink | None:
     return None
 
 
-def crossings(guard: Any, x: Any, known: Premises) -> tuple[int, list[Any]]:
+def crossings(guard: sp.Expr, x: sp.Symbol, known: Premises) -> tuple[int, list[sp.Expr]]:
     """Return s and roots r, so that the guard has the sign of s (x - r_1) (x - r_2) ...
 
     Raises
@@ -50,7 +50,7 @@ def crossings(guard: Any, x: Any, known: Premises) -> tuple[int, list[Any]]:
         return sign, []
     product = factored(guard)
     if product.is_Mul or (product.is_Pow and product.exp.is_Integer):
-        sign, roots = 1, list[Any]()
+        sign, roots = 1, list[sp.Expr]()
         for base, exponent in (factor.as_base_exp() for factor in sp.Mul.make_args(product)):
             if not (exponent.is_Integer and exponent.is_even):
                 found = crossings(base if exponent.is_Integer else base**exponent, x, known)
@@ -67,7 +67,7 @@ def crossings(guard: Any, x: Any, known: Premises) -> tuple[int, list[Any]]:
     raise OutOfReach("it is not known where a function changes its sign; declare more bounds")
 
 
-def _solved_once(inner: Any, level: Any, x: Any, known: Premises) -> Any:
+def _solved_once(inner: sp.Expr, level: sp.Expr, x: sp.Symbol, known: Premises) -> sp.Expr:
     """Undo the outer function of ``inner``, in what has the sign of ``inner - level``."""
     base, exponent = inner.as_base_exp()
     if isinstance(inner, sp.log):

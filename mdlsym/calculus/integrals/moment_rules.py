@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -12,28 +12,28 @@ from mdlsym.calculus.integrals.monomials import Factor, Monomial, Terms
 from mdlsym.calculus.integrals.transforms import against_gamma, against_gaussian, as_marcum
 from mdlsym.errors import OutOfReach
 
-Range = tuple[Any, Any]
+Range = tuple[sp.Expr, sp.Expr]
 HALF_LINE: Range = (sp.S.Zero, sp.oo)
 LINE: Range = (-sp.oo, sp.oo)
 
-Margins = dict[Any, Any]
+Margins = dict[sp.Expr, sp.Expr]
 """For each end of a range, what must be positive for convergence there."""
 
 
 class Rule(NamedTuple):
-    value: Any
+    value: sp.Expr
     margins: Margins
 
 
 def integrate(
-    terms: Terms, ranges: Mapping[Any, Range], premises: Premises
-) -> tuple[Any, set[Any]]:
+    terms: Terms, ranges: Mapping[sp.Symbol, Range], premises: Premises
+) -> tuple[sp.Expr, set[sp.Expr]]:
     """Return the integral, and the expressions that must be positive for it to converge.
 
     The conditions suffice. They are necessary too, but where a coefficient happens to vanish.
     """
     values = []
-    singular: dict[tuple[Any, Any, Any], list[Any]] = {}
+    singular: dict[tuple[sp.Expr, sp.Expr, sp.Expr], list[sp.Expr]] = {}
     for monomial, coefficient in terms.items():
         value = sp.S.One
         for variable, bounds in ranges.items():
@@ -50,7 +50,7 @@ def integrate(
     return sp.Add(*values), {margin for _, _, margin in singular}
 
 
-def gathered(expr: Any, premises: Premises) -> Any:
+def gathered(expr: sp.Expr, premises: Premises) -> sp.Expr:
     """Bring Gamma functions whose arguments differ by whole numbers to the lowest, and factor.
 
     Going down to an argument that occurs, and no further, introduces no pole.
@@ -76,7 +76,7 @@ def gathered(expr: Any, premises: Premises) -> Any:
 
 
 @lru_cache(maxsize=4096)
-def _rule(monomial: Monomial, v: Any, bounds: Range, premises: Premises) -> Rule:
+def _rule(monomial: Monomial, v: sp.Symbol, bounds: Range, premises: Premises) -> Rule:
     exponents = dict(monomial)
     p = exponents.pop(Factor(v), sp.S.Zero)
     if specials := {atom: exponents.pop(atom) for atom in list(exponents) if atom.special}:
@@ -133,9 +133,9 @@ def _rule(monomial: Monomial, v: Any, bounds: Range, premises: Premises) -> Rule
 
 
 def _with_special(
-    specials: Mapping[Factor, Any],
-    p: Any,
-    others: Mapping[Factor, Any],
+    specials: Mapping[Factor, sp.Expr],
+    p: sp.Expr,
+    others: Mapping[Factor, sp.Expr],
     bounds: Range,
     premises: Premises,
 ) -> Rule:
@@ -153,22 +153,22 @@ def _with_special(
     raise OutOfReach("no rule of integration covers this product with a special function")
 
 
-def _is_bell(rates: Mapping[Any, Any], v: Any, premises: Premises) -> bool:
+def _is_bell(rates: Mapping[sp.Expr, sp.Expr], v: sp.Symbol, premises: Premises) -> bool:
     """A plain exp(-v**2) of a positive variable is left to the Gamma rules."""
     is_centred = set(rates) == {2} and not v.is_positive
     return (is_centred or set(rates) == {1, 2}) and (v.is_positive or premises.sign(rates[2]) < 0)
 
 
-def _falls(rates: Mapping[Any, Any], premises: Premises) -> bool:
+def _falls(rates: Mapping[sp.Expr, sp.Expr], premises: Premises) -> bool:
     return len(rates) == 1 and all(premises.sign(c) > 0 > premises.sign(rates[c]) for c in rates)
 
 
-def _is_two_sided(rates: Mapping[Any, Any], premises: Premises) -> bool:
+def _is_two_sided(rates: Mapping[sp.Expr, sp.Expr], premises: Premises) -> bool:
     falling = all(premises.sign(rate) < 0 for rate in rates.values())
     return len(rates) == 2 and sum(rates) == 0 and falling
 
 
-def _explodes(rates: Mapping[Any, Any], premises: Premises) -> bool:
+def _explodes(rates: Mapping[sp.Expr, sp.Expr], premises: Premises) -> bool:
     """Tell whether the fastest of the exponentials is sure to grow."""
     return any(
         premises.sign(rate) > 0 < premises.sign(c)
@@ -177,7 +177,7 @@ def _explodes(rates: Mapping[Any, Any], premises: Premises) -> bool:
     )
 
 
-def _gaussian(k: Any, a: Any, b: Any) -> Rule:
+def _gaussian(k: sp.Expr, a: sp.Expr, b: sp.Expr) -> Rule:
     """Integrate ``v**k exp(a v + b v**2)`` over the line."""
     variance = -1 / (2 * b)
     moment = sum(
@@ -188,7 +188,7 @@ def _gaussian(k: Any, a: Any, b: Any) -> Rule:
     return Rule(scale * moment, {sp.oo: -b})
 
 
-def _cut_gaussian(k: Any, a: Any, b: Any, low: Any, high: Any) -> Rule:
+def _cut_gaussian(k: sp.Expr, a: sp.Expr, b: sp.Expr, low: sp.Expr, high: sp.Expr) -> Rule:
     """Integrate ``v**k exp(a v + b v**2)`` over an interval or a ray."""
     t, root = sp.Dummy(), sp.sqrt(factored(-b))
     left, right = (
@@ -199,7 +199,9 @@ def _cut_gaussian(k: Any, a: Any, b: Any, low: Any, high: Any) -> Rule:
     return Rule(plain.diff(t, k).xreplace({t: a}), {sp.oo: -b})
 
 
-def _cut_gamma(p: Any, c: Any, rate: Any, low: Any, high: Any, premises: Premises) -> Rule:
+def _cut_gamma(
+    p: sp.Expr, c: sp.Expr, rate: sp.Expr, low: sp.Expr, high: sp.Expr, premises: Premises
+) -> Rule:
     """Integrate ``v**p exp(rate v**c)`` over a part of the half-line."""
     shape = sp.expand((p + 1) / c)
     scale = premises.power(-rate, -shape) / c
@@ -212,7 +214,7 @@ def _cut_gamma(p: Any, c: Any, rate: Any, low: Any, high: Any, premises: Premise
     return Rule(scale * (sp.uppergamma(shape, left) - rest), {})
 
 
-def _two_sided(p: Any, rates: Mapping[Any, Any], premises: Premises) -> Rule:
+def _two_sided(p: sp.Expr, rates: Mapping[sp.Expr, sp.Expr], premises: Premises) -> Rule:
     """Integrate ``v**p exp(-a v**c - b v**-c)`` over the half-line."""
     c = next(c for c in rates if premises.sign(c) > 0)
     a, b, order = -rates[c], -rates[-c], sp.expand((p + 1) / c)
@@ -221,7 +223,7 @@ def _two_sided(p: Any, rates: Mapping[Any, Any], premises: Premises) -> Rule:
     return Rule(2 / c * premises.power(b / a, order / 2) * bessel, {})
 
 
-def _stieltjes(p: Any, z: Any, n: Any, rate: Any, premises: Premises) -> Rule:
+def _stieltjes(p: sp.Expr, z: sp.Expr, n: sp.Expr, rate: sp.Expr, premises: Premises) -> Rule:
     """Integrate ``v**p (1 + z v)**-n exp(rate v)``, by differentiating the case n = 1."""
     c = sp.Dummy(positive=True)
     plain = sp.gamma(p + 1) * c**p * sp.exp(-rate * c) * sp.uppergamma(-p, -rate * c)
@@ -229,7 +231,7 @@ def _stieltjes(p: Any, z: Any, n: Any, rate: Any, premises: Premises) -> Rule:
     return Rule(value.xreplace({c: 1 / z}), {0: p + 1} if premises.sign(p + 1) <= 0 else {})
 
 
-def _shifted_gamma(k: Any, z: Any, q: Any, rate: Any) -> Rule:
+def _shifted_gamma(k: sp.Expr, z: sp.Expr, q: sp.Expr, rate: sp.Expr) -> Rule:
     """Integrate ``v**k (1 + z v)**q exp(rate v)`` over the half-line, in powers of ``1 + z v``."""
     x = -rate / z
     parts = (
@@ -239,7 +241,7 @@ def _shifted_gamma(k: Any, z: Any, q: Any, rate: Any) -> Rule:
     return Rule(sp.exp(x) * sp.Add(*parts) / z ** (k + 1), {})
 
 
-def _capacity(k: Any, z: Any, rate: Any) -> Rule:
+def _capacity(k: sp.Expr, z: sp.Expr, rate: sp.Expr) -> Rule:
     """Integrate ``v**k ln(1 + z v) exp(rate v)`` over the half-line, by parts."""
     if not k.is_Integer:
         j, x = sp.Symbol("#k", integer=True), factored(-rate / z)
@@ -252,7 +254,7 @@ def _capacity(k: Any, z: Any, rate: Any) -> Rule:
     return Rule(z * sp.Add(*parts), {})
 
 
-def _gamma(p: Any, c: Any, rate: Any, premises: Premises) -> Rule:
+def _gamma(p: sp.Expr, c: sp.Expr, rate: sp.Expr, premises: Premises) -> Rule:
     """Integrate ``v**p exp(rate v**c)`` over the half-line."""
     shape = sp.expand((p + 1) / c)
     value = sp.gamma(shape) / c * premises.power(-rate, -shape)
@@ -261,7 +263,7 @@ def _gamma(p: Any, c: Any, rate: Any, premises: Premises) -> Rule:
     return Rule(value, {0: p + 1, sp.oo: -rate})
 
 
-def _beta(p: Any, binomials: Mapping[Any, Any], premises: Premises) -> Rule:
+def _beta(p: sp.Expr, binomials: Mapping[sp.Expr, sp.Expr], premises: Premises) -> Rule:
     """Integrate ``v**p (1 + z v)**q``, perhaps times ``(1 + y v)**w``, over the half-line."""
     (z, q), *other = sorted(binomials.items(), key=lambda b: sp.count_ops(b[0])) or [(1, 0)]
     y, w = other[0] if other else (z, 0)
@@ -272,7 +274,7 @@ def _beta(p: Any, binomials: Mapping[Any, Any], premises: Premises) -> Rule:
     return Rule(value * premises.power(sp.S(z), -near), {0: near, sp.oo: far})
 
 
-def _power_on_interval(p: Any, exact: Any, low: Any, high: Any) -> Rule:
+def _power_on_interval(p: sp.Expr, exact: sp.Expr, low: sp.Expr, high: sp.Expr) -> Rule:
     if low == 0:
         return Rule(high ** (p + 1) / (p + 1), {0: p + 1})
     value = (high ** (p + 1) - low ** (p + 1)) / (p + 1)
@@ -283,14 +285,14 @@ def _power_on_interval(p: Any, exact: Any, low: Any, high: Any) -> Rule:
     return Rule(sp.Piecewise((value, sp.Ne(p, -1)), (sp.log(high / low), True)), {})
 
 
-def _exponential_on_interval(k: Any, rate: Any, low: Any, high: Any) -> Rule:
+def _exponential_on_interval(k: sp.Expr, rate: sp.Expr, low: sp.Expr, high: sp.Expr) -> Rule:
     t = sp.Dummy()
     value = ((sp.exp(t * high) - sp.exp(t * low)) / t).diff(t, k).xreplace({t: rate})
     flat = (high ** (k + 1) - low ** (k + 1)) / (k + 1)
     return Rule(sp.Piecewise((value, sp.Ne(rate, 0)), (flat, True)), {})
 
 
-def _leading(monomial: Monomial, variable: Any, end: Any) -> Any:
+def _leading(monomial: Monomial, variable: sp.Symbol, end: sp.Expr) -> sp.Expr:
     """Return what a monomial looks like as one variable nears an end of its range."""
     factors = []
     for atom, exponent in monomial:
@@ -303,7 +305,7 @@ def _leading(monomial: Monomial, variable: Any, end: Any) -> Any:
     return sp.Mul(*factors)
 
 
-def _cancels(terms: Iterable[Any]) -> bool:
+def _cancels(terms: Iterable[sp.Expr]) -> bool:
     """Tell whether a sum may be zero, by its value at one unremarkable point."""
     symbols = sp.ordered(sp.Tuple(*terms).free_symbols)
     point = {s: sp.Rational(3 + k, 11 + 2 * k) for k, s in enumerate(symbols)}

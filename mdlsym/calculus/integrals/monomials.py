@@ -8,7 +8,7 @@ positive or only real.
 from collections.abc import Iterable, Mapping
 from functools import reduce
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -22,14 +22,14 @@ HIGHEST_POWER = 256
 class Special(NamedTuple):
     """A function whose operand at ``place`` is ``shift + scale v**c``. ``others`` are fixed."""
 
-    function: Any
-    others: tuple[Any, ...]
+    function: sp.FunctionClass
+    others: tuple[sp.Expr, ...]
     place: int
-    scale: Any
-    c: Any
-    shift: Any = 0
+    scale: sp.Expr
+    c: sp.Expr
+    shift: sp.Expr = 0
 
-    def at(self, v: Any) -> Any:
+    def at(self, v: sp.Symbol) -> sp.Expr:
         operand = self.shift + self.scale * v**self.c
         return self.function(*self.others[: self.place], operand, *self.others[self.place :])
 
@@ -37,13 +37,13 @@ class Special(NamedTuple):
 class Factor(NamedTuple):
     """``variable``, ``1 + z variable``, their logarithms, ``exp(variable**c)``, or a special."""
 
-    variable: Any
-    z: Any = None
-    c: Any = None
+    variable: sp.Symbol
+    z: sp.Expr | None = None
+    c: sp.Expr | None = None
     log: bool = False
     special: Special | None = None
 
-    def raised(self, exponent: Any) -> Any:
+    def raised(self, exponent: sp.Expr) -> sp.Expr:
         if self.special:
             return self.special.at(self.variable) ** exponent
         if self.c is not None:
@@ -57,12 +57,12 @@ class Factor(NamedTuple):
         return plain and (self.c is not None or bool(self.variable.is_positive))
 
 
-Monomial = frozenset[tuple[Factor, Any]]
-Terms = dict[Monomial, Any]
+Monomial = frozenset[tuple[Factor, sp.Expr]]
+Terms = dict[Monomial, sp.Expr]
 """Coefficients by monomial. A monomial holds its atoms with their exponents."""
 
 
-def constant(value: Any) -> Terms:
+def constant(value: sp.Expr) -> Terms:
     return {frozenset(): value} if value != 0 else {}
 
 
@@ -86,15 +86,15 @@ def _length(terms: Terms) -> int:
     return sum(len(sp.Add.make_args(coefficient)) for coefficient in terms.values())
 
 
-def _collected(items: Iterable[tuple[Monomial, Any]]) -> Terms:
-    parts: dict[Monomial, list[Any]] = {}
+def _collected(items: Iterable[tuple[Monomial, sp.Expr]]) -> Terms:
+    parts: dict[Monomial, list[sp.Expr]] = {}
     for monomial, coefficient in items:
         parts.setdefault(monomial, []).append(coefficient)
     return {monomial: total for monomial in parts if (total := sp.Add(*parts[monomial])) != 0}
 
 
-def _joined(*monomials: Iterable[tuple[Factor, Any]]) -> Monomial:
-    exponents: dict[Factor, Any] = {}
+def _joined(*monomials: Iterable[tuple[Factor, sp.Expr]]) -> Monomial:
+    exponents: dict[Factor, sp.Expr] = {}
     for monomial in monomials:
         for atom, exponent in monomial:
             exponents[atom] = exponents.get(atom, 0) + exponent
@@ -108,18 +108,23 @@ def _refuse(what: str) -> OutOfReach:
 class MonomialReader:
     """Expands expressions in ``variables``, with each symbol of ``values`` put in terms of them."""
 
-    def __init__(self, variables: Iterable[Any], values: Mapping[Any, Any], premises: Premises):
+    def __init__(
+        self,
+        variables: Iterable[sp.Symbol],
+        values: Mapping[sp.Symbol, sp.Expr],
+        premises: Premises,
+    ):
         self.premises = premises
         self.known = {v: {frozenset({(Factor(v), sp.S.One)}): sp.S.One} for v in variables}
         self.moving = {*self.known, *values}
         self.known |= {symbol: self(value) for symbol, value in values.items()}
 
-    def __call__(self, expr: Any) -> Terms:
+    def __call__(self, expr: sp.Expr) -> Terms:
         if expr not in self.known:
             self.known[expr] = self._expand(expr)
         return self.known[expr]
 
-    def _expand(self, expr: Any) -> Terms:
+    def _expand(self, expr: sp.Expr) -> Terms:
         if not expr.free_symbols & self.moving:
             return constant(expr)
         first = expr.args[0]
@@ -165,7 +170,7 @@ class MonomialReader:
                 return self._special(expr.func, *expr.args)
         raise _refuse(f"{type(expr).__name__} of the variable")
 
-    def _special(self, function: Any, *operands: Any) -> Terms:
+    def _special(self, function: sp.FunctionClass, *operands: sp.Expr) -> Terms:
         """Make an atom of a function of a positive power, or of erfc of a line."""
         place, *more = (k for k, x in enumerate(operands) if x.free_symbols & self.moving)
         terms = dict(self(operands[place]))
@@ -208,10 +213,10 @@ class MonomialReader:
             for monomial, coefficient in terms.items()
         )
 
-    def _modulus(self, terms: Terms, exponent: Any) -> Terms:
+    def _modulus(self, terms: Terms, exponent: sp.Expr) -> Terms:
         return self._power(multiply(terms, self._conjugate(terms)), exponent / 2)
 
-    def _power(self, terms: Terms, exponent: Any) -> Terms:
+    def _power(self, terms: Terms, exponent: sp.Expr) -> Terms:
         if exponent.is_Integer and exponent > 0 and len(terms) != 1:
             if exponent > HIGHEST_POWER:
                 raise _refuse(f"a sum to a power above {HIGHEST_POWER}")
@@ -252,7 +257,7 @@ class MonomialReader:
         rest = {m: terms[m] for m in terms if m not in mixed}
         return add([rest, dict([self._collapse(mixed, positive=False)])]) if mixed else terms
 
-    def _collapse(self, terms: Terms, *, positive: bool) -> tuple[Monomial, Any]:
+    def _collapse(self, terms: Terms, *, positive: bool) -> tuple[Monomial, sp.Expr]:
         """Write a sum as one term; if asked, as a constant times something positive."""
         terms = {m: value for m in terms if (value := factored(terms[m])) != 0}
         if not terms:
@@ -264,7 +269,7 @@ class MonomialReader:
             raise _refuse("a power, modulus or logarithm of something whose sign varies")
         return monomial, coefficient
 
-    def _fold(self, terms: Terms) -> tuple[Monomial, Any]:
+    def _fold(self, terms: Terms) -> tuple[Monomial, sp.Expr]:
         """Take out the common factor; what is left must split into factors ``1 + z v``."""
         rows = [dict(monomial) for monomial in terms]
         common, rest = {}, list(terms.values())

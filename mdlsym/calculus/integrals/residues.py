@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 import sympy as sp
 
@@ -14,7 +13,7 @@ _WAVES = (sp.sin, sp.cos)
 _REAL = sp.Dummy(real=True)
 
 
-def by_residues(f: Any, x: Any, low: Any, high: Any, known: Premises) -> Any:
+def by_residues(f: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, known: Premises) -> sp.Expr:
     """Integrate over a period or the line, or over half of one if the integrand is even."""
     f = f.replace(
         lambda part: part.is_Pow and isinstance(part.base, sp.Abs) and part.exp.is_even,
@@ -29,20 +28,20 @@ def by_residues(f: Any, x: Any, low: Any, high: Any, known: Premises) -> Any:
     raise OutOfReach("no rule of integration covers this range")
 
 
-def _as_exponentials(f: Any, x: Any) -> Any:
+def _as_exponentials(f: sp.Expr, x: sp.Symbol) -> sp.Expr:
     return f.replace(lambda g: g.func in _WAVES and g.has(x), lambda g: g.rewrite(sp.exp))
 
 
-def _roots(polynomial: Any, z: Any) -> list[Any]:
+def _roots(polynomial: sp.Expr, z: sp.Symbol) -> list[sp.Expr]:
     """List the zeros, each as often as it is repeated."""
     if polynomial.is_polynomial(z):
-        roots: list[Any] = sp.roots(polynomial, z, multiple=True, cubics=False, quartics=False)
+        roots: list[sp.Expr] = sp.roots(polynomial, z, multiple=True, cubics=False, quartics=False)
         if len(roots) == sp.degree(polynomial, z):
             return roots
     raise OutOfReach("the poles of the integrand are not known")
 
 
-def _poles(top: Any, bottom: Any, z: Any) -> Iterator[tuple[Any, Any]]:
+def _poles(top: sp.Expr, bottom: sp.Expr, z: sp.Symbol) -> Iterator[tuple[sp.Expr, sp.Expr]]:
     """Yield each pole with its residue. ``bottom`` is a polynomial, and ``top`` has no pole."""
     roots = Counter(_roots(bottom, z))
     for pole, order in roots.items():
@@ -51,10 +50,10 @@ def _poles(top: Any, bottom: Any, z: Any) -> Iterator[tuple[Any, Any]]:
         yield pole, regular.diff(z, order - 1).subs(z, pole) / sp.factorial(order - 1)
 
 
-def _over_a_period(f: Any, x: Any, known: Premises) -> Any:
+def _over_a_period(f: sp.Expr, x: sp.Symbol, known: Premises) -> sp.Expr:
     z = sp.Dummy("z")
 
-    def in_z(exponent: Any) -> Any:
+    def in_z(exponent: sp.Expr) -> sp.Expr:
         rate = exponent.diff(x) / sp.I
         return z**rate * sp.exp(exponent.subs(x, 0)) if rate.is_integer else sp.exp(exponent)
 
@@ -78,7 +77,7 @@ def _over_a_period(f: Any, x: Any, known: Premises) -> Any:
     return 2 * sp.pi * total
 
 
-def _mean_logarithm(g: Any, z: Any, known: Premises) -> Any:
+def _mean_logarithm(g: sp.Expr, z: sp.Symbol, known: Premises) -> sp.Expr:
     """Apply Jensen's formula to a function that is positive on the unit circle."""
     real = sp.cancel(g - known.conjugate(g.subs(z, _REAL)).subs(_REAL, 1 / z)) == 0
     if not real or known.sign(factored(g.subs(z, 1))) <= 0:
@@ -93,7 +92,7 @@ def _mean_logarithm(g: Any, z: Any, known: Premises) -> Any:
     return sp.log(size * known.sign(size) or sp.Abs(size))
 
 
-def _inside(pole: Any, g: Any, z: Any, known: Premises) -> int:
+def _inside(pole: sp.Expr, g: sp.Expr, z: sp.Symbol, known: Premises) -> int:
     """Return 1 for a pole inside the unit circle, -1 for one outside, and 0 if it is not known."""
     top, bottom = (part * known.conjugate(part) for part in sp.fraction(sp.together(pole)))
     if side := known.sign(factored(bottom - top)):
@@ -104,7 +103,7 @@ def _inside(pole: Any, g: Any, z: Any, known: Premises) -> int:
     return 0
 
 
-def _constant_term(term: Any, z: Any, known: Premises) -> Any:
+def _constant_term(term: sp.Expr, z: sp.Symbol, known: Premises) -> sp.Expr:
     """Return the coefficient of z**0 in c z**n exp(a z + b/z), which is a Bessel function."""
     exponent = sp.expand(sp.Add(*(f.exp for f in sp.Mul.make_args(term) if isinstance(f, sp.exp))))
     c, n = sp.powsimp(term * sp.exp(-exponent)).as_coeff_exponent(z)
@@ -118,7 +117,7 @@ def _constant_term(term: Any, z: Any, known: Premises) -> Any:
     )
 
 
-def _over_the_line(f: Any, x: Any, known: Premises) -> Any:
+def _over_the_line(f: sp.Expr, x: sp.Symbol, known: Premises) -> sp.Expr:
     """Close the path of each wave in the half-plane where it decays, passing above zero."""
     top, bottom = sp.fraction(sp.together(f))
     if not bottom.is_polynomial(x):
@@ -126,7 +125,7 @@ def _over_the_line(f: Any, x: Any, known: Premises) -> Any:
     order = min(k for (k,) in sp.Poly(bottom, x).monoms())
     if any(top.diff(x, k).subs(x, 0) != 0 for k in range(order)):
         raise OutOfReach("the integrand has a pole at zero")
-    groups: dict[Any, Any] = {}
+    groups: dict[sp.Expr, sp.Expr] = {}
     for term in map(sp.powsimp, sp.Add.make_args(sp.expand(_as_exponentials(top, x)))):
         rate = sp.expand(sp.Add(*(wave.exp.diff(x) for wave in term.atoms(sp.exp))) / sp.I)
         groups[rate] = groups.get(rate, 0) + sp.powsimp(sp.expand(term * sp.exp(-sp.I * rate * x)))

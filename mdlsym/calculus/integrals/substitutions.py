@@ -1,20 +1,21 @@
 """Changes of variable that bring a range, and an integrand, within reach of the rules."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import sympy as sp
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
 from mdlsym.algebra.scalars.signs import Premises
-from mdlsym.calculus.integrals.densities import Piece
+from mdlsym.calculus.integrals.densities import SupportPart
 from mdlsym.calculus.integrals.moment_rules import HALF_LINE, LINE, Range
 
 _R, _Y = sp.Dummy("r", positive=True), sp.Dummy("y", real=True)
 _MOST_QUADRANTS = 4
 
 
-def substitutions(f: Any, x: Any, low: Any, high: Any, known: Premises) -> Iterator[list[Piece]]:
+def substitutions(
+    f: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, known: Premises
+) -> Iterator[list[SupportPart]]:
     """Yield ways to cover a range, each as pieces whose weight is the length element.
 
     ``f`` only suggests which are worth trying. A finite range may run backwards.
@@ -58,7 +59,7 @@ def substitutions(f: Any, x: Any, low: Any, high: Any, known: Premises) -> Itera
             ]
 
 
-def substituted(f: Any, x: Any, value: Any) -> Any:
+def substituted(f: sp.Expr, x: sp.Symbol, value: sp.Expr) -> sp.Expr:
     """Put an angle's value into the circular functions, which makes them algebraic."""
     if not value.has(sp.atan):
         return f
@@ -68,19 +69,19 @@ def substituted(f: Any, x: Any, value: Any) -> Any:
     ).xreplace({x: value})
 
 
-def _piece(value: Any, bounds: Range = HALF_LINE, *, turned: bool = False) -> Piece:
+def _piece(value: sp.Expr, bounds: Range = HALF_LINE, *, turned: bool = False) -> SupportPart:
     v = _R if value.has(_R) else _Y
     element = sp.factor(value.diff(v))
-    return Piece(value, -element if turned else element, ((v, bounds),))
+    return SupportPart(value, -element if turned else element, ((v, bounds),))
 
 
-def _inner_powers(f: Any, x: Any) -> list[Any]:
+def _inner_powers(f: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
     """List the exponents of the variable in sums, as the 2 of 1 + x**2."""
     powers = (power for total in f.atoms(sp.Add) for power in total.atoms(sp.Pow))
     return list(sp.ordered({p.exp for p in powers if p.base == x and not p.exp.has(x)}))
 
 
-def _inner_rates(f: Any, x: Any) -> list[Any]:
+def _inner_rates(f: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
     """List the rates of the exponentials in sums, as the 2 of 1 + exp(2 x)."""
     parts = (part for total in f.atoms(sp.Add) for part in total.atoms(sp.Pow, sp.exp))
     slopes = {part.exp.diff(x) * sp.log(part.base) for part in parts if not part.base.has(x)}

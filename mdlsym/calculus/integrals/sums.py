@@ -3,7 +3,7 @@
 A term is a rational function of the index, times z**k, times Gamma functions of the index.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sympy as sp
 from sympy.functions.combinatorial.numbers import stirling
@@ -19,13 +19,13 @@ _GAMMAS = (sp.gamma, sp.factorial, sp.binomial, sp.RisingFactorial)
 
 
 class _Range(NamedTuple):
-    k: Any
-    low: Any
-    high: Any
+    k: sp.Symbol
+    low: sp.Expr
+    high: sp.Expr
     known: Premises
 
 
-def summed(f: Any, k: Any, low: Any, high: Any, known: Premises) -> Moment:
+def summed(f: sp.Expr, k: sp.Symbol, low: sp.Expr, high: sp.Expr, known: Premises) -> Moment:
     """Sum over whole numbers, with conditions that are enough for the value to be right."""
     if (count := high - low + 1).is_Integer and count <= MOST_TERMS:
         return Moment(sp.Add(*(f.subs(k, low + j) for j in range(count))), ())
@@ -43,7 +43,7 @@ def summed(f: Any, k: Any, low: Any, high: Any, known: Premises) -> Moment:
     for test in sp.ordered(f.atoms(sp.core.relational.Relational)):
         if test.has(k):
             return _total([ordered, *_by_cases(f, test, span)])
-    groups: dict[tuple[Any, Any], Any] = {}
+    groups: dict[tuple[sp.Expr, sp.Expr], sp.Expr] = {}
     waves = f.replace(lambda g: g.func in _WAVES and g.has(k), lambda g: g.rewrite(sp.exp))
     for term in sp.Add.make_args(sp.expand(waves, power_base=False, power_exp=False, log=False)):
         z, weight, rational = _parts(term, k)
@@ -56,7 +56,7 @@ def _total(parts: list[Moment]) -> Moment:
     return Moment(sp.Add(*(part.value for part in parts)), tuple(dict.fromkeys(conditions)))
 
 
-def _by_cases(f: Any, test: Any, span: _Range) -> list[Moment]:
+def _by_cases(f: sp.Expr, test: sp.Rel, span: _Range) -> list[Moment]:
     """Cut the range where a comparison of the index with a whole number changes."""
     k, low, high, known = span
     gap = sp.expand(test.lhs - test.rhs)
@@ -73,7 +73,7 @@ def _by_cases(f: Any, test: Any, span: _Range) -> list[Moment]:
     return [*parts, Moment(f.xreplace({test: at}).subs(k, root) * (first - last - 1), ())]
 
 
-def _parts(term: Any, k: Any) -> tuple[Any, Any, Any]:
+def _parts(term: sp.Expr, k: sp.Symbol) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
     """Write a term as z**k times a weight times a rational function of k."""
     z, weight, rational = sp.S.One, sp.S.One, sp.S.One
     for factor in sp.Mul.make_args(factored(term)):
@@ -88,7 +88,7 @@ def _parts(term: Any, k: Any) -> tuple[Any, Any, Any]:
     return z, weight, rational
 
 
-def _group(z: Any, weight: Any, rational: Any, span: _Range) -> Moment:
+def _group(z: sp.Expr, weight: sp.Expr, rational: sp.Expr, span: _Range) -> Moment:
     k, low, high, known = span
     if rational == 0:
         return Moment(rational, ())
@@ -108,11 +108,11 @@ def _group(z: Any, weight: Any, rational: Any, span: _Range) -> Moment:
     )
 
 
-def _inside_the_circle(z: Any, known: Premises) -> Any:
+def _inside_the_circle(z: sp.Expr, known: Premises) -> sp.Expr:
     return sp.Lt(z if known.sign(z) > 0 else sp.Abs(z), 1)
 
 
-def _geometric(z: Any, polynomial: Any, span: _Range) -> Moment:
+def _geometric(z: sp.Expr, polynomial: sp.Expr, span: _Range) -> Moment:
     """Sum a polynomial times z**k, by applying z d/dz to the plain series."""
     _, low, high, known = span
     coefficients = list(enumerate(reversed(polynomial.all_coeffs())))
@@ -130,7 +130,7 @@ def _geometric(z: Any, polynomial: Any, span: _Range) -> Moment:
     return Moment(sp.powsimp(value).xreplace({y: z}), (condition,))
 
 
-def _fractions(z: Any, rational: Any, span: _Range) -> Moment:
+def _fractions(z: sp.Expr, rational: sp.Expr, span: _Range) -> Moment:
     """Sum partial fractions: by polygamma functions, or with z**k by polylogarithms."""
     k, low, high, known = span
     value, residue = sp.S.Zero, sp.S.Zero
@@ -159,7 +159,7 @@ def _fractions(z: Any, rational: Any, span: _Range) -> Moment:
     return Moment(value, () if z in (1, -1) else (_inside_the_circle(z, known),))
 
 
-def _hypergeometric(z: Any, weight: Any, rational: Any, span: _Range) -> Moment:
+def _hypergeometric(z: sp.Expr, weight: sp.Expr, rational: sp.Expr, span: _Range) -> Moment:
     """Read the parameters of a hypergeometric series off the ratio of neighbouring terms."""
     k, low, high, known = span
     top, bottom = sp.fraction(sp.together(rational))
@@ -189,11 +189,11 @@ def _hypergeometric(z: Any, weight: Any, rational: Any, span: _Range) -> Moment:
     return _total([Moment(sp.expand_power_base(first * sp.Add(*terms)), tuple(conditions))])
 
 
-def _parameters(weight: Any, span: _Range) -> tuple[list[Any], list[Any], Any]:
+def _parameters(weight: sp.Expr, span: _Range) -> tuple[list[sp.Expr], list[sp.Expr], sp.Expr]:
     """Return the upper and lower parameters, and the constant factor of the ratio of terms."""
     k, low, _, known = span
-    upper, lower, ratio = [sp.S.One], list[Any](), sp.S.One
-    gammas: list[tuple[Any, Any]] = []
+    upper, lower, ratio = [sp.S.One], list[sp.Expr](), sp.S.One
+    gammas: list[tuple[sp.Expr, sp.Expr]] = []
     for base, n in (f.as_base_exp() for f in sp.Mul.make_args(factored(weight)) if f.has(k)):
         if base.func in _GAMMAS and n.is_Integer:
             written = base.rewrite(sp.gamma, piecewise=False)

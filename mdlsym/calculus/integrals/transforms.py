@@ -5,7 +5,6 @@ for convergence to be certain, since a special function may soften a pole of its
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import sympy as sp
 
@@ -17,7 +16,9 @@ from mdlsym.errors import OutOfReach
 _HALF = sp.S.Half
 
 
-def against_gamma(f: Special, count: Any, p: Any, rates: Mapping[Any, Any], known: Premises) -> Any:
+def against_gamma(
+    f: Special, count: sp.Expr, p: sp.Expr, rates: Mapping[sp.Expr, sp.Expr], known: Premises
+) -> sp.Expr:
     """Integrate ``v**p exp(rate v**c) f(v)**count`` over the half-line, through w = v**c."""
     scale = sp.S.One
     if f.function is sp.erfc and known.sign(f.scale) <= 0:
@@ -38,8 +39,8 @@ def against_gamma(f: Special, count: Any, p: Any, rates: Mapping[Any, Any], know
 
 
 def _with_any_slope(
-    f: Special, count: Any, p: Any, rates: Mapping[Any, Any], known: Premises
-) -> Any:
+    f: Special, count: sp.Expr, p: sp.Expr, rates: Mapping[sp.Expr, sp.Expr], known: Premises
+) -> sp.Expr:
     """Integrate ``v**p exp(-a v**(2 c)) erfc(b v**c)`` for a real b, as an orthant needs."""
     c, b, t = 2 * f.c, f.scale, sp.Dummy(positive=True)
     mu = sp.expand((p + 1) / c)
@@ -54,14 +55,16 @@ def _with_any_slope(
     return (-1) ** order * plain.diff(t, order).xreplace({t: -rates[c]}) / c
 
 
-def as_marcum(f: Special, p: Any, c: Any, rate: Any, low: Any, high: Any, known: Premises) -> Any:
+def as_marcum(
+    f: Special, p: sp.Expr, c: sp.Expr, rate: sp.Expr, low: sp.Expr, high: sp.Expr, known: Premises
+) -> sp.Expr:
     """Integrate a noncentral chi-squared density, up to its scale, over a part of the half-line."""
     order, a, b = (*f.others, sp.S.Zero)[0], -rate, f.scale
     fits = f.function is sp.besseli and 2 * f.c == c and sp.expand((p + 1) / c - order / 2) == 1
     if not (fits and all(known.sign(part) > 0 for part in (a, c, order + 1))):
         raise OutOfReach("no rule of integration covers this product with a special function")
 
-    def tail(end: Any) -> Any:
+    def tail(end: sp.Expr) -> sp.Expr:
         if end in (0, sp.oo):
             return sp.Integer(end == 0)
         signal, level = b / sp.sqrt(2 * a), sp.sqrt(2 * a) * known.power(end, f.c)
@@ -71,7 +74,7 @@ def as_marcum(f: Special, p: Any, c: Any, rate: Any, low: Any, high: Any, known:
     return mass * (tail(low) - tail(high))
 
 
-def against_gaussian(f: Special, k: Any, a: Any, b: Any, known: Premises) -> Any:
+def against_gaussian(f: Special, k: sp.Expr, a: sp.Expr, b: sp.Expr, known: Premises) -> sp.Expr:
     """Integrate ``v**k exp(a v + b v**2) erfc(shift + scale v)`` over the line."""
     if known.sign(b) >= 0:
         raise OutOfReach("no rule of integration covers erfc with this weight")
@@ -81,7 +84,7 @@ def against_gaussian(f: Special, k: Any, a: Any, b: Any, known: Premises) -> Any
     return plain.diff(t, k).xreplace({t: a})
 
 
-def _by_powers(laplace: Callable[[Any], Any], mu: Any, a: Any) -> Any:
+def _by_powers(laplace: Callable[[sp.Expr], sp.Expr], mu: sp.Expr, a: sp.Expr) -> sp.Expr | None:
     """A whole power of w is a derivative of the Laplace transform."""
     if not (mu.is_Integer and mu > 0) or a == 0:
         return None
@@ -89,12 +92,12 @@ def _by_powers(laplace: Callable[[Any], Any], mu: Any, a: Any) -> Any:
     return (-1) ** (mu - 1) * laplace(t).diff(t, mu - 1).xreplace({t: a})
 
 
-def _squared_tail(b: Any, a: Any) -> Any:
+def _squared_tail(b: sp.Expr, a: sp.Expr) -> sp.Expr:
     ratio = sp.sqrt(a + b) / sp.sqrt(b)
     return (sp.pi - 4 * sp.atan(ratio) / ratio) / a
 
 
-def _incomplete_gamma(f: Special, mu: Any, a: Any, known: Premises) -> Any:
+def _incomplete_gamma(f: Special, mu: sp.Expr, a: sp.Expr, known: Premises) -> sp.Expr | None:
     (s,), b = f.others, f.scale
     if f.c == 2 and s == _HALF:
         root = known.power(b, _HALF)
@@ -106,7 +109,7 @@ def _incomplete_gamma(f: Special, mu: Any, a: Any, known: Premises) -> Any:
     if f.c != 1 or known.sign(mu) <= 0 or known.sign(mu + s) <= 0:
         return None
 
-    def laplace(t: Any) -> Any:
+    def laplace(t: sp.Expr) -> sp.Expr:
         return sp.gamma(s) * (1 - b**s / (t + b) ** s) / t if s else sp.log(1 + t / b) / t
 
     if (s == 0 or known.sign(s) > 0) and (value := _by_powers(laplace, mu, a)) is not None:
@@ -115,7 +118,7 @@ def _incomplete_gamma(f: Special, mu: Any, a: Any, known: Premises) -> Any:
     return sp.gamma(mu + s) / mu * known.power(b, -mu) * series
 
 
-def _bessel(f: Special, mu: Any, a: Any, known: Premises) -> Any:
+def _bessel(f: Special, mu: sp.Expr, a: sp.Expr, known: Premises) -> sp.Expr | None:
     """Integrate the power series of I or J term by term."""
     (order,), b = f.others, f.scale
     sign, shape = 1 if f.function is sp.besseli else -1, mu + f.c * order
@@ -133,23 +136,23 @@ def _bessel(f: Special, mu: Any, a: Any, known: Premises) -> Any:
     return scale * sp.gamma(shape) / sp.gamma(order + 1) * series
 
 
-def _macdonald(f: Special, mu: Any, a: Any, known: Premises) -> Any:
+def _macdonald(f: Special, mu: sp.Expr, a: sp.Expr, known: Premises) -> sp.Expr | None:
     low, high = (mu - f.others[0]) / 2, (mu + f.others[0]) / 2
     if a != 0 or known.sign(low) <= 0 or known.sign(high) <= 0:
         return None
     return 2 ** (mu - 2) * known.power(f.scale, -mu) * sp.gamma(low) * sp.gamma(high)
 
 
-def _marcum(f: Special, mu: Any, a: Any, known: Premises) -> Any:
+def _marcum(f: Special, mu: sp.Expr, a: sp.Expr, known: Premises) -> sp.Expr | None:
     order, other = f.others
 
-    def by_signal(t: Any) -> Any:
+    def by_signal(t: sp.Expr) -> sp.Expr:
         level, gain = other**2 / 2, f.scale**2 / (2 * t)
         missed = sp.lowergamma(order, level * gain / (1 + gain)) * sp.exp(-level / (1 + gain))
         total = sp.uppergamma(order, level) + (1 + 1 / gain) ** (order - 1) * missed
         return total / (t * sp.gamma(order))
 
-    def by_threshold(t: Any) -> Any:
+    def by_threshold(t: sp.Expr) -> sp.Expr:
         share = f.scale**2 / (f.scale**2 + 2 * t)
         return (1 - share**order * sp.exp(-(other**2) * (1 - share) / 2)) / t
 
@@ -158,7 +161,7 @@ def _marcum(f: Special, mu: Any, a: Any, known: Premises) -> Any:
     return _by_powers(by_signal if f.place == 1 else by_threshold, mu, a)
 
 
-_RULES: dict[Any, Callable[[Special, Any, Any, Premises], Any]] = {
+_RULES: dict[sp.FunctionClass, Callable[[Special, sp.Expr, sp.Expr, Premises], sp.Expr]] = {
     sp.uppergamma: _incomplete_gamma,
     sp.besseli: _bessel,
     sp.besselj: _bessel,

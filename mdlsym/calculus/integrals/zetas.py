@@ -1,7 +1,5 @@
 """Integrals of a power against a geometric series of exponentials, which give zeta functions."""
 
-from typing import Any
-
 import sympy as sp
 
 from mdlsym.algebra.scalars.signs import Premises, factored
@@ -10,7 +8,7 @@ from mdlsym.errors import OutOfReach
 _T = sp.Dummy("t", positive=True)
 
 
-def by_zetas(f: Any, x: Any, low: Any, high: Any, known: Premises) -> Any:
+def by_zetas(f: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, known: Premises) -> sp.Expr:
     """Integrate c t^p e^(-a t)/(1 - z e^(-b t)) over the half-line, for z = 1 or -1.
 
     The unit interval is mapped there by x = e^-t.
@@ -35,7 +33,7 @@ def by_zetas(f: Any, x: Any, low: Any, high: Any, known: Premises) -> Any:
     raise refusal
 
 
-def _parts(term: Any) -> tuple[Any, Any, Any]:
+def _parts(term: sp.Expr) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
     """Write a product as c e^(-a t) t^p."""
     c, a, p = sp.S.One, sp.S.Zero, sp.S.Zero
     for factor in sp.Mul.make_args(term):

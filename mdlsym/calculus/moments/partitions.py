@@ -9,9 +9,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
-from flint import fmpz_poly
+from flint import fmpz, fmpz_poly
 
 from mdlsym.errors import OutOfReach
 
@@ -19,7 +18,7 @@ HIGHEST_DEGREE = 32
 _BITS = 6
 """A partition is packed in one integer, with this many bits for the count of each part."""
 
-Polynomial = dict[tuple[int, ...], Any]
+Polynomial = dict[tuple[int, ...], fmpz]
 """An integer for each tuple of exponents of n, tr S, tr S^2 and so on."""
 
 
@@ -32,7 +31,7 @@ def power_moments(traces: Sequence[int], power: int, *, real: bool) -> dict[int,
     for exponent in traces:
         for _ in range(exponent):
             terms = _multiplied(terms, real)
-        closed: dict[tuple[int, int], Any] = defaultdict(int)
+        closed: dict[tuple[int, int], fmpz_poly] = defaultdict(int)
         for (j, partition), weight in terms.items():
             closed[0, partition + (1 << _BITS * j)] += weight
         terms = closed
@@ -46,8 +45,10 @@ def power_moments(traces: Sequence[int], power: int, *, real: bool) -> dict[int,
     return result
 
 
-def _multiplied(terms: dict[tuple[int, int], Any], real: bool) -> dict[tuple[int, int], Any]:
-    result: dict[tuple[int, int], Any] = defaultdict(int)
+def _multiplied(
+    terms: dict[tuple[int, int], fmpz_poly], real: bool
+) -> dict[tuple[int, int], fmpz_poly]:
+    result: dict[tuple[int, int], fmpz_poly] = defaultdict(int)
     for (j, partition), weight in terms.items():
         # The mean n S, and for real data the twisted links with each factor of S^j.
         result[j + 1, partition] += weight * fmpz_poly([j * real, 1])

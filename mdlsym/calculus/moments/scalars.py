@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import islice, permutations
-from typing import Any
 
 import sympy as sp
 from sympy.functions.combinatorial.numbers import stirling
@@ -153,7 +152,9 @@ class _Average:
             return summed(self.f * self.density, self.x, self.low, self.high, self.known)
         return definite(self.f, self.x, self.low, self.high, self.known, self._piece)
 
-    def _piece(self, f: Any, x: Any, low: Any, high: Any, known: Premises) -> Moment:
+    def _piece(
+        self, f: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, known: Premises
+    ) -> Moment:
         """Integrate where the function has no kink. A constant needs only the tail."""
         if f.has(x):
             return definite(f * self.density, x, low, high, known, smooth_or_periodic)
@@ -225,14 +226,14 @@ def _by_factorial_moments(node: Node, x: Node, law: Node, scope: Scope) -> Node 
     return write_ratio(reader.field.total(terms))
 
 
-def _rising(a: Any, k: Any) -> Any:
+def _rising(a: sp.Expr, k: sp.Expr) -> sp.Expr:
     return sp.gamma(a + k) / sp.gamma(a)
 
 
 def proposed_mean(node: Node, variable: Variable, scope: Scope, working: Working) -> Node:
     """Ask SymPy for the mean over one real variable."""
     average = _Average(node, variable, scope)
-    binder: Callable[..., Any] = sp.Sum if average.record.values == "integer" else sp.Integral
+    binder: Callable[..., sp.Expr] = sp.Sum if average.record.values == "integer" else sp.Integral
     whole = binder(average.f * average.density, (average.x, average.low, average.high))
     value = average.view.tree(proposed(whole, average.view.bounds))
     title = "SymPy proposes the mean, and numbers confirm it"

@@ -27,7 +27,7 @@ from mdlsym.calculus.scopes import (
 )
 from mdlsym.calculus.series.arithmetic import Scale, TooFewTerms
 from mdlsym.calculus.series.expansion import Approach, expand, lasting, limit
-from mdlsym.calculus.series.rules import STEP, Expander
+from mdlsym.calculus.series.rules import STEP, SeriesExpander
 from mdlsym.calculus.working import Diverges, Working
 from mdlsym.catalogue import FUNCTIONS, functions
 from mdlsym.errors import OutOfReach
@@ -150,7 +150,7 @@ class _Taylor:
         """Return the coefficients of the powers of t, up to two beyond the order."""
         count = self.order + 3
 
-        def terms(expander: Expander) -> list[Node]:
+        def terms(expander: SeriesExpander) -> list[Node]:
             series = expander.of(body)
             if any(error.power < count for error in series.errors):
                 raise TooFewTerms("the function is not smooth at the mean")

@@ -18,7 +18,7 @@ from mdlsym.calculus.derivatives.gradients import is_tied
 from mdlsym.calculus.scalars import at_special_values
 from mdlsym.calculus.scopes import assuming, declaring, inside
 from mdlsym.calculus.series.arithmetic import UNIT, Scale, Series, TooFewTerms
-from mdlsym.calculus.series.rules import LOG, STEP, Expander, moves
+from mdlsym.calculus.series.rules import LOG, STEP, SeriesExpander, moves
 from mdlsym.calculus.shortening import as_one_term, polished
 from mdlsym.calculus.working import Working
 from mdlsym.errors import OutOfReach
@@ -86,12 +86,14 @@ class Approach:
         )
         return substitute(node, table)
 
-    def deepening(self, attempt: Callable[[Expander], T], working: Working, least: int = 0) -> T:
+    def deepening(
+        self, attempt: Callable[[SeriesExpander], T], working: Working, least: int = 0
+    ) -> T:
         """Keep ever more terms, until they are enough."""
         for spare in _SPARE_DEPTHS:
             inner = working.aside()
             try:
-                result = attempt(Expander(self.scope, least + spare, inner))
+                result = attempt(SeriesExpander(self.scope, least + spare, inner))
             except TooFewTerms as error:
                 failure = error
                 continue
@@ -191,7 +193,7 @@ def as_scalar(tail: Node) -> Node:
 
 def _paths(
     body: Node, tail: Node, scope: Scope
-) -> Iterator[tuple[Approach, Callable[[Expander], Series]]]:
+) -> Iterator[tuple[Approach, Callable[[SeriesExpander], Series]]]:
     """Yield each side, with how to expand the formula along it."""
     scope = scope.around(body, tail)
     for approach in approaches(tail, scope, body):
@@ -216,7 +218,7 @@ def _series(body: Node, tail: Node, scope: Scope, working: Working) -> list[Node
         if abs(size.power) > HIGHEST_ORDER:
             raise OutOfReach(f"order {size.power} is beyond the limit of {HIGHEST_ORDER}")
 
-        def terms(e: Expander) -> list[Node]:
+        def terms(e: SeriesExpander) -> list[Node]:
             kept = _above(expanded(e), e.of(gauge), e)  # noqa: B023
             return [_written(size, c, approach) for size, c in kept]  # noqa: B023
 
@@ -230,12 +232,12 @@ def _series(body: Node, tail: Node, scope: Scope, working: Working) -> list[Node
     return sides[0]
 
 
-def _has_symbolic_power(approach: Approach, expanded: Callable[[Expander], Series]) -> bool:
+def _has_symbolic_power(approach: Approach, expanded: Callable[[SeriesExpander], Series]) -> bool:
     series = approach.deepening(expanded, Working(strict=False))
     return any(size.exponent for size in series.terms)
 
 
-def _above(series: Series, gauge: Series, expander: Expander) -> list[tuple[Scale, Form]]:
+def _above(series: Series, gauge: Series, expander: SeriesExpander) -> list[tuple[Scale, Form]]:
     """List the terms that are not O(gauge), the largest first."""
     size, lead, _ = gauge.leading()
     height, factor = expander.in_logarithm(lead.scalar)
@@ -258,7 +260,7 @@ def _above(series: Series, gauge: Series, expander: Expander) -> list[tuple[Scal
     return sorted(kept, key=cmp_to_key(larger_first))
 
 
-def _unbounded(value: Ratio, height: int, expander: Expander) -> Ratio:
+def _unbounded(value: Ratio, height: int, expander: SeriesExpander) -> Ratio:
     """Return the part of a coefficient that exceeds this power of the logarithm."""
     field, below = value.field, expander.in_logarithm(value.denominator)[0]
     parts = value.split(lambda atom: atom.node == LOG).items()
@@ -318,7 +320,7 @@ def limit(node: Node, scope: Scope, working: Working) -> Node:
     )
 
 
-def _end(series: Series, expander: Expander) -> Node:
+def _end(series: Series, expander: SeriesExpander) -> Node:
     if all(series.rank(size, UNIT) == -1 for size in series.scales):
         return write(series.zero)
     size, c, _ = series.leading()

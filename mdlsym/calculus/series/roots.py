@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any
 
 import sympy as sp
 from sympy.polys.ring_series import rs_pow
@@ -14,7 +13,7 @@ from mdlsym.calculus.scalars import Scalars
 from mdlsym.calculus.scopes import assuming, declaring
 from mdlsym.calculus.series.arithmetic import Series
 from mdlsym.calculus.series.expansion import Approach
-from mdlsym.calculus.series.rules import STEP, Expander
+from mdlsym.calculus.series.rules import STEP, SeriesExpander
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import ZERO, add, make, power, sub, substitute
 from mdlsym.formula.printing import to_latex
@@ -33,20 +32,20 @@ class Branch:
     The unknown is centre + u, or 1/u if the centre is infinite.
     """
 
-    residual: Any
-    centre: Any
-    lead: Any
-    slope: Any
-    weight: Any  # the power of _H at which the equation's leading terms balance
+    residual: sp.Expr
+    centre: sp.Expr
+    lead: sp.Expr
+    slope: sp.Expr
+    weight: sp.Expr  # the power of _H at which the equation's leading terms balance
 
-    def unknown(self, u: Any) -> Any:
+    def unknown(self, u: sp.Expr) -> sp.Expr:
         return 1 / u if self.centre.is_infinite else self.centre + u
 
     @property
-    def start(self) -> Any:
+    def start(self) -> sp.Expr:
         return self.unknown(self.lead * _H**self.slope)
 
-    def series(self, extra: int) -> Any:
+    def series(self, extra: int) -> sp.Expr:
         """Return u, right to ``extra`` powers of _H beyond its first term."""
         p, q = self.slope.p, self.slope.q
         terms = _taylor(self.residual, self.slope, self.weight + extra)
@@ -73,7 +72,7 @@ class Branch:
 
 def at_the_root(
     body: Node, approach: Approach, scope: Scope
-) -> tuple[Approach, Callable[[Expander], Series]]:
+) -> tuple[Approach, Callable[[SeriesExpander], Series]]:
     """Say how to expand a formula in the one unknown of the declared equation."""
     equations = [bound for bound in scope.constraints if bound.op == "eq"]
     names = free_names(equations[0]) & free_names(body)
@@ -91,7 +90,7 @@ def at_the_root(
     residual, unknown, step, *limits = view.forms
     branches = _branches(residual.xreplace({step: _H}), unknown, limits)
 
-    def tree(expr: Any) -> Node:
+    def tree(expr: sp.Expr) -> Node:
         return view.tree(expr.xreplace({_H: step}))
 
     def is_allowed(branch: Branch) -> bool:
@@ -109,7 +108,7 @@ def at_the_root(
             f"declare bounds that always single out one root {x.name}; found: {starts}"
         )
 
-    def expanded(expander: Expander) -> Series:
+    def expanded(expander: SeriesExpander) -> Series:
         branch, extra = kept[0], expander.depth
         u = tree(branch.series(extra))
         # The root is simple, so a small residual means a small error.
@@ -136,7 +135,7 @@ def _may_be_real(branch: Branch, known: Premises) -> bool:
     )
 
 
-def _branches(residual: Any, unknown: Any, ends: list[Any]) -> list[Branch]:
+def _branches(residual: sp.Expr, unknown: sp.Symbol, ends: list[sp.Expr]) -> list[Branch]:
     residual = sp.numer(sp.together(residual)) if _rational_in(residual, _H) else residual
     branches: list[Branch] = []
     for centre in _centres(residual, unknown, ends):
@@ -147,11 +146,11 @@ def _branches(residual: Any, unknown: Any, ends: list[Any]) -> list[Branch]:
     return branches
 
 
-def _rational_in(expr: Any, symbol: Any) -> bool:
+def _rational_in(expr: sp.Expr, symbol: sp.Symbol) -> bool:
     return bool(expr.is_rational_function(symbol))
 
 
-def _centres(residual: Any, unknown: Any, ends: list[Any]) -> list[Any]:
+def _centres(residual: sp.Expr, unknown: sp.Symbol, ends: list[sp.Expr]) -> list[sp.Expr]:
     """List where a root may end: the roots in the limit, and the ends of the declared range."""
     limiting = residual.subs(_H, 0)
     if _rational_in(residual, unknown):
@@ -168,11 +167,11 @@ def _centres(residual: Any, unknown: Any, ends: list[Any]) -> list[Any]:
     return [x for x in candidates if not x.has(unknown) and _vanishes(limiting.subs(unknown, x))]
 
 
-def _vanishes(expr: Any) -> bool:
+def _vanishes(expr: sp.Expr) -> bool:
     return bool((sp.cancel(expr) if expr.is_rational_function() else sp.simplify(expr)).is_zero)
 
 
-def _balances(residual: Any, centre: Any) -> Iterator[Branch]:
+def _balances(residual: sp.Expr, centre: sp.Expr) -> Iterator[Branch]:
     """Yield a branch for each way in which the leading terms can cancel: Newton's polygon."""
     terms = _taylor(residual, sp.S.One, _FLATTEST)
     corners = combinations(terms, 2)
@@ -187,7 +186,7 @@ def _balances(residual: Any, centre: Any) -> Iterator[Branch]:
                 yield Branch(residual, centre, lead, slope, weight)
 
 
-def _taylor(residual: Any, slope: Any, weight: Any) -> dict[tuple[int, int], Any]:
+def _taylor(residual: sp.Expr, slope: sp.Expr, weight: sp.Expr) -> dict[tuple[int, int], sp.Expr]:
     """Return the coefficients of u^i _H^j for which i slope + j is at most ``weight``."""
     terms, residual = {}, sp.expand_log(residual, force=True)  # the series is checked afterwards
     for i in range(int(weight / slope) + 1):

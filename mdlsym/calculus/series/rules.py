@@ -59,7 +59,7 @@ def moves(node: Node) -> bool:
     return not free_names(node).isdisjoint(_MOVING)
 
 
-class Expander:
+class SeriesExpander:
     """Expands each function to ``depth`` powers of h beyond its first term.
 
     ``working`` gets the conditions on the other symbols, such as that a divisor's leading

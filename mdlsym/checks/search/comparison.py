@@ -35,7 +35,7 @@ from mdlsym.numeric.binders import binders
 from mdlsym.numeric.context import Context, Point, attempt
 from mdlsym.numeric.densities import as_integrals
 from mdlsym.numeric.evaluate import evaluator, is_slow
-from mdlsym.numeric.montecarlo import FALSE_ALARM, Simulation, TooRare
+from mdlsym.numeric.montecarlo import FALSE_ALARM, SimulatedMoments, TooRare
 
 _BITS = {0: (256, 320), 1: (128, 168), 2: (44, 56)}
 """The first and the confirming precision, by how deeply estimates are nested."""
@@ -130,7 +130,7 @@ class Comparison:
 
     def _fails_at_ceiling(self, context: Context, outcome: Outcome) -> bool:
         """Weighted draws may miss part of an event, so let it be as likely as plain ones allow."""
-        simulation = Simulation(self.scope, SEED, self.effort, takes_ceiling=True)
+        simulation = SimulatedMoments(self.scope, SEED, self.effort, takes_ceiling=True)
         with suppress(Unknown), ctx.workprec(context.bits):
             other = self._compare(replace(context, simulate=simulation))
             if other.kind == "fails" and len(other.sides) == len(outcome.sides) == 2:
@@ -143,7 +143,9 @@ class Comparison:
         bits, outcome = context.bits, Outcome("unknown", "no working precision was enough")
         if self.is_simulated:
             shares = (1,) if self.op in ("eq", "approx") else (1 / 20, 1)
-            simulations = (Simulation(self.scope, SEED + bits, self.effort * s) for s in shares)
+            simulations = (
+                SimulatedMoments(self.scope, SEED + bits, self.effort * s) for s in shares
+            )
             attempts = [replace(context, simulate=simulation) for simulation in simulations]
         elif self.depth or context.estimates_long_sums or bits > 1000:
             attempts = [context]
@@ -186,7 +188,7 @@ class Comparison:
         exact = isinstance(left, fmpq) and isinstance(right, fmpq)
         gap = acb(left - right) if exact else ball(left) - ball(right)
         differs = not all(entry.contains(0) for entry in entries(gap))
-        if isinstance(context.simulate, Simulation):
+        if isinstance(context.simulate, SimulatedMoments):
             self.has_seen_rare_events |= context.simulate.has_weighted
             if context.simulate.missed_event and not differs:
                 raise TooRare

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
 
+import sympy as sp
 from sympy import Float
 
 from mdlsym.catalogue.values import Unknown
@@ -35,7 +35,7 @@ for trials in (500, 4000):
 
 
 def reproduction(
-    claimed: Node, evaluated: Node | None, scope: Scope, witness: Mapping[str, Any]
+    claimed: Node, evaluated: Node | None, scope: Scope, witness: Mapping[str, sp.Basic]
 ) -> str:
     """Return the program, or nothing if it could show nothing.
 
@@ -83,7 +83,7 @@ def _table(title: str, relation: Node, scope: Scope) -> str:
     return f"{title} = {{\n{''.join(rows)}}}\n"
 
 
-def _literal(value: Any) -> str:
+def _literal(value: sp.Basic) -> str:
     if value.is_Matrix:
         rows = (f"[{', '.join(map(_literal, row))}]" for row in value.tolist())
         return f"mp.matrix([{', '.join(rows)}])"

@@ -28,7 +28,7 @@ from mdlsym.formula.symbolic import from_sympy
 from mdlsym.formula.tree import BINDERS, MOMENTS, Node, contains, free_names, walk
 from mdlsym.numeric.context import Point
 from mdlsym.numeric.critical_points import critical_values, factors, with_plain_poles
-from mdlsym.numeric.sampler import POINT_BITS, Premise, complexity, inside
+from mdlsym.numeric.sampler import POINT_BITS, Constraint, complexity, inside
 
 _OFFSETS = [fmpq(k, 64) for k in (71, 21, 147, 237, 391, 2563)]
 
@@ -97,7 +97,7 @@ class _Hunt:
             ]
         slope = make("derivative", build.sub(*equation.args), sampler.variables[name].symbol)
         for solved in (equation, make("eq", slope, build.ZERO))[: 1 if is_edge else 2]:
-            premise, roots = Premise(solved, scope), set[str]()
+            premise, roots = Constraint(solved, scope), set[str]()
             for tried, start in enumerate(starts):
                 if tried >= 3 and len(roots) < 2:
                     break

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from random import Random
-from typing import Any
 
 import sympy as sp
 from flint import acb, acb_mat, arb, ctx, fmpq
@@ -18,7 +17,7 @@ from mdlsym.numeric.context import Point
 from mdlsym.numeric.critical_points import simplest_near
 from mdlsym.numeric.sampler import POINT_BITS, Reach, Sampler, complexity
 
-Witness = dict[str, Any]
+Witness = dict[str, sp.Basic]
 """SymPy numbers and matrices by name."""
 
 _DIGITS = 100
@@ -82,7 +81,7 @@ def witness_of(point: Point) -> Witness:
     return {name: exact(value) for name, value in point.items()}
 
 
-def exact(value: Value) -> Any:
+def exact(value: Value) -> sp.Expr | sp.ImmutableMatrix:
     """Return a coordinate as a SymPy value. One with no closed form gets a hundred digits."""
     if isinstance(value, fmpq):
         return sp.Rational(int(value.p), int(value.q))
@@ -92,7 +91,7 @@ def exact(value: Value) -> Any:
         return _recognised(value.real) + sp.I * _recognised(value.imag)
 
 
-def _recognised(x: arb) -> Any:
+def _recognised(x: arb) -> sp.Expr:
     """Recognise a fraction, or its square root, product with pi, logarithm or exponential."""
     if x.is_exact():
         return exact(x.fmpq())

@@ -113,7 +113,7 @@ def collapsed(node: Node) -> Node:
 
 
 @dataclass(frozen=True)
-class Use:
+class IndexSpan:
     """The lowest and the highest place that a formula reads along one size of an array."""
 
     array: Node
@@ -123,12 +123,12 @@ class Use:
     running: bool
 
 
-def uses(node: Node, ranges: Mapping[Node, tuple[Node, ...]]) -> Iterator[Use]:
+def uses(node: Node, ranges: Mapping[Node, tuple[Node, ...]]) -> Iterator[IndexSpan]:
     for index, size in axes(node):
         low = high = index
         for variable, ends in reversed(list(ranges.items())):
             low, high = _extreme(low, variable, ends), _extreme(high, variable, ends[::-1])
-        yield Use(node.args[0], size, low, high, running=low != index)
+        yield IndexSpan(node.args[0], size, low, high, running=low != index)
     for k, arg in enumerate(node.args):
         ends = _ends(node) if not k else ()
         yield from uses(arg, {**ranges, node.args[1]: ends} if ends else ranges)
@@ -184,14 +184,14 @@ def _whole(node: Node, size: Node) -> str:
     return next(filter(None, (_whole(arg, size) for arg in node.args[indexed:])), "")
 
 
-def _first(found: list[Use], declared: Node | None) -> Node:
+def _first(found: list[IndexSpan], declared: Node | None) -> Node:
     lows = [use.low for use in found if use.running or use.low.op == "number"]
     negative = (low for low in lows if low.op == "mul" and low.args[0] == build.MINUS_ONE)
     numbers = [low for low in (*lows, declared or ONE) if low.op == "number"]
     return next(negative, None) or min(*numbers, ONE, ONE, key=lambda low: low.fraction)
 
 
-def _last(found: list[Use], first: Node) -> Node | None:
+def _last(found: list[IndexSpan], first: Node) -> Node | None:
     """Return the end of the sums, or of a member beyond it, if they can be compared."""
     highs = [use.high for use in found if use.running] or [use.high for use in found]
     if not highs or any(gap(high, highs[0]) is None for high in highs):

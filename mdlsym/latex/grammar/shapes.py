@@ -41,7 +41,7 @@ _KEEPS = (
 )
 
 
-class Solution:
+class Sizing:
     """The sizes of undeclared symbols and of bare identities, under one choice of kinds."""
 
     def __init__(
@@ -316,21 +316,19 @@ def is_zero(term: Term) -> bool:
     )
 
 
-def solve(root: Term, notes: Notes, loose: set[str], size: Callable[[Term], Node]) -> Solution:
+def solve(root: Term, notes: Notes, loose: set[str], size: Callable[[Term], Node]) -> Sizing:
     """Find shapes that fit; failing that, return the likeliest, for the builder to fault."""
     choices = kinds_of(root, notes.unknowns)
     if len(choices["?stack"]) > 1 and (stack := notes.convention("stack")) != "either":
         choices["?stack"] = (int(stack == "column"),)
     conventions = notes.scope.conventions
     for kinds in islice(by_likelihood(choices), MAX_TRIALS):
-        solution = Solution(kinds, loose, size, conventions)
+        solution = Sizing(kinds, loose, size, conventions)
         with suppress(ShapeError):
             solution.visit(root)
             solution.settle()
             return solution
-    solution = Solution(
-        {name: kinds[0] for name, kinds in choices.items()}, loose, size, conventions
-    )
+    solution = Sizing({name: kinds[0] for name, kinds in choices.items()}, loose, size, conventions)
     with suppress(ShapeError):
         solution.visit(root)
     return solution

@@ -14,10 +14,10 @@ from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import BINDERS, MOMENTS, WHOLE_VALUED, Node, Op, contains, free_names, walk
 from mdlsym.numeric import critical_points
 from mdlsym.numeric.context import Point
-from mdlsym.numeric.evaluate import Formula, compile_tree
+from mdlsym.numeric.evaluate import CompiledTree, compile_tree
 from mdlsym.numeric.sampler import arrays
 from mdlsym.numeric.sampler.kinds import Kind, kind_of, support
-from mdlsym.numeric.sampler.premises import Premise, rescaled, solve
+from mdlsym.numeric.sampler.premises import Constraint, rescaled, solve
 from mdlsym.numeric.sampler.scalars import Interval, Reach, draw_real, draw_whole, inside
 
 POINT_BITS = 1280
@@ -51,11 +51,11 @@ class Sampler:
         reals = (name for name, variable in self.variables.items() if variable.field == "real")
         self.reals = [name for name in reals if name not in self.arrays]
         self.generic_draws = self.failed_draws = 0
-        self._formulas: dict[Node, Formula] = {}
+        self._formulas: dict[Node, CompiledTree] = {}
         self._lines: dict[Node, tuple[Value, int] | None] = {}
 
         constraints = [*scope.relations, *self._supports()]
-        self.premises = [Premise(c, scope) for c in constraints if self._last(c)]
+        self.premises = [Constraint(c, scope) for c in constraints if self._last(c)]
         self._due = {
             n: [p for p in self.premises if self._last(p.node) == n] for n in self.variables
         }
@@ -210,7 +210,7 @@ class Sampler:
         is_met = others and not (level == 1 and any(collapsed))
         return point if is_met and self._admits(point, others | {name}) else None
 
-    def _ordered(self, point: Point, premise: Premise, level: int) -> Point | None:
+    def _ordered(self, point: Point, premise: Constraint, level: int) -> Point | None:
         """Meet a Loewner order by adding a definite matrix to one side, to get the other."""
         lone = list(premise.lone_symbols()) if premise.op in ("succ", "succeq") else []
         if not lone:
@@ -225,12 +225,12 @@ class Sampler:
         return point | {name: value} if arrays.is_of_kind(self.kinds[name], value) else None
 
     def _solved(
-        self, point: Point, unmet: list[Premise], prefer: str = "", spare: set[str] | None = None
+        self, point: Point, unmet: list[Constraint], prefer: str = "", spare: set[str] | None = None
     ) -> Point:
         """Solve for one variable of each equation, or for all. Failing that, change nothing."""
         random = self.random
 
-        def movable(premise: Premise) -> list[str]:
+        def movable(premise: Constraint) -> list[str]:
             names = [name for name in sorted(premise.names) if not self.kinds[name].is_integer]
             return [name for name in names if name not in (spare or ())] or names
 
@@ -261,7 +261,7 @@ class Sampler:
         found = solve([*unmet, *kept], point, sorted(unknowns), self.kinds, random)
         return found[0] if found else point
 
-    def solving(self, equation: Premise, point: Point, name: str) -> tuple[Point, bool] | None:
+    def solving(self, equation: Constraint, point: Point, name: str) -> tuple[Point, bool] | None:
         """Move one variable until a further equation holds, and say if that root is simple."""
         with ctx.workprec(POINT_BITS):
             found = solve([equation], point, [name], self.kinds, self.random)

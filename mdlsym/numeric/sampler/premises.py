@@ -23,13 +23,13 @@ _MOST_UNKNOWNS = 72
 _ROUNDING = arb(2) ** -370
 
 
-class Premise:
+class Constraint:
     """A constraint, compiled. ``options`` are the relations of which an "or" needs one."""
 
     def __init__(self, node: Node, scope: Scope) -> None:
         self.node, self.op, self.names = node, node.op, free_names(node)
         self._scope = scope
-        self.options = [Premise(arg, scope) for arg in node.args] if node.op == "or" else []
+        self.options = [Constraint(arg, scope) for arg in node.args] if node.op == "or" else []
         self.truth = compile_tree(node, scope)
         self.on_arrays = any(part.shape for part in walk(node))
         if node.op in RELATIONS:
@@ -63,10 +63,10 @@ class Premise:
         return is_bound and (self.on_arrays or len(self.names) > 1)
 
     @cached_property
-    def boundary(self) -> "Premise":
+    def boundary(self) -> "Constraint":
         """The equation of the points that lie just inside a bound."""
         inset = build.number(f"{'-' if self.op[0] == 'l' else ''}1/{2**40}")
-        return Premise(build.make("eq", build.sub(*self.node.args), inset), self._scope)
+        return Constraint(build.make("eq", build.sub(*self.node.args), inset), self._scope)
 
     def lone_symbols(self) -> Iterator[tuple[int, str]]:
         """Yield the side and the name of a symbol that stands alone, and not on the other side."""
@@ -76,7 +76,7 @@ class Premise:
 
 
 def solve(
-    equations: Sequence[Premise],
+    equations: Sequence[Constraint],
     point: Point,
     unknowns: Sequence[str],
     kinds: Mapping[str, Kind],
@@ -146,7 +146,10 @@ def _displaced(
 
 
 def _made_exact(
-    point: Point, unknowns: Sequence[str], equations: Sequence[Premise], kinds: Mapping[str, Kind]
+    point: Point,
+    unknowns: Sequence[str],
+    equations: Sequence[Constraint],
+    kinds: Mapping[str, Kind],
 ) -> Point:
     """Give real unknowns their rational values, if these solve the equations exactly."""
     reals = [n for n in unknowns if isinstance(point[n], acb) and not kinds[n].is_complex]
@@ -157,7 +160,9 @@ def _made_exact(
     return point
 
 
-def rescaled(premises: Sequence[Premise], point: Point, name: str, random: Random) -> Point | None:
+def rescaled(
+    premises: Sequence[Constraint], point: Point, name: str, random: Random
+) -> Point | None:
     """Scale one variable until some inequalities hold, and then part of the way back."""
 
     def scaled(factor: fmpq) -> Point:

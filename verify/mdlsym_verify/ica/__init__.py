@@ -5,10 +5,9 @@ need a derivation or a numerical solution.
 """
 
 from pathlib import Path
-from typing import Any
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     """Build ``PAPER`` on first use, so that the witnesses can be imported without the library."""
     if name != "PAPER":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

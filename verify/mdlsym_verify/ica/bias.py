@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import sympy as sp
 
@@ -72,11 +71,11 @@ def _on_a_quadratic(reading: Reading) -> Verdict:
     }
     scope = from_sympy(quadratic, read_scope(_SERIES))[1]
 
-    def at(function: Any, point: Node) -> Node:
+    def at(function: sp.Expr, point: Node) -> Node:
         offset = by_name(to_sympy(point, scope), {"y": _yhat + bias.offset, "yhat": _yhat}) - _yhat
         return from_sympy(function.xreplace({bias.offset: offset}))[0]
 
-    def unwound(node: Node) -> Any:
+    def unwound(node: Node) -> sp.Expr:
         if node.op != "derivative":
             return quadratic if node.op == "conj" else quadratic.conjugate()
         return wirtinger.derivative(
@@ -114,7 +113,7 @@ def _by_quadrature() -> tuple[bool, str]:
     return agreement(witness, example.gap())
 
 
-def _less(link: Node, derived: Any, scope: Scope, op: str, steps: Iterable[Step]) -> Verdict:
+def _less(link: Node, derived: sp.Expr, scope: Scope, op: str, steps: Iterable[Step]) -> Verdict:
     """Decide that a relation has the sign ``op``, and that its sides differ by a derived amount."""
     if link.op != op:
         return Verdict("refuted", "The derivation gives another relation between these sides.")

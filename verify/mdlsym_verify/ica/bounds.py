@@ -1,8 +1,8 @@
 """The Cramér-Rao bound for real sources: (3.90), (3.91) and the identity for eta."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
 import sympy as sp
 
@@ -34,7 +34,7 @@ EXPONENTS = {"i": 4, "j": 2}
 """The real generalised Gaussian sources on which quadrature cross-checks the bound."""
 
 
-def _generator(q: Any) -> Any:
+def _generator(q: sp.Expr) -> sp.Expr:
     return sp.exp(-(q ** (a / 2)))
 
 
@@ -73,7 +73,7 @@ def real_eta(reading: Reading) -> Verdict:
     x, phi, slope = sp.symbols("x phi slope", real=True)
     law, score = elliptical.symmetric(_generator, a), a * sp.Abs(x) ** a / x
 
-    def integrand(node: Node, function: Any) -> Any:
+    def integrand(node: Node, function: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:
         expr = by_name(to_sympy(node, reading.scope), {"smathring": x})
         return expr.replace(sp.Function("varphimathring"), function).doit()
 
@@ -92,7 +92,7 @@ def real_eta(reading: Reading) -> Verdict:
     f = sp.Function("f")
     body = integrand(rewrite(last, lambda n: n.args[0] if n.op == "expectation" else None), f)
     reduced = sources.without_slope(body.subs({f(x).diff(x): slope}).subs(f(x), phi), x, phi, slope)
-    source = sources.Source("i", real=True)
+    source = sources.SourceMoments("i", real=True)
     named = reduced.subs({x: source.s, phi: source.partial(0, 0)})
     if reduced.has(f, slope) or sources.expectation(named, [source]) != 0:
         text = "It holds for real generalised Gaussian sources."

@@ -15,6 +15,7 @@ from mdlsym.formula.symbolic import to_sympy
 from mdlsym.formula.tree import Node, walk
 from mdlsym_derivations.ica import bias, mixtures, moments, sinr
 from mdlsym_verify.ica import example, quadrature
+from mdlsym_verify.ica.samplers import Array
 from mdlsym_verify.judging import (
     LIMITING,
     MISLEADING,
@@ -178,8 +179,8 @@ def near_mmse(reading: Reading) -> Verdict:
     return qualified(verdict, LIMITING, caveat, "The abstract's claim needs sources far from that.")
 
 
-def _decibels(ratios: Any) -> Any:
-    return 10 * np.log10(ratios)
+def _decibels(ratios: Array) -> Array:
+    return np.asarray(10 * np.log10(ratios))
 
 
 _SQUARE = ("B", "C", "W", r"W_{\text{ICA}}", "R_{-1}", r"\bar{R}_{-1}", "R_v", r"\bar{R}_v")

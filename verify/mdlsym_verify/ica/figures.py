@@ -1,24 +1,37 @@
 """Figures for what the chapter's abstract promises. Each draws itself and returns its caption."""
 
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mdlsym import ica
 from mdlsym_verify.ica import samplers
 from mdlsym_verify.ica.samplers import Array
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
 MIXING = np.array([[1, 0.5 + 0.3j], [-0.2 + 0.4j, 0.9 - 0.1j]])
 SAMPLES, TRIALS = 1000, 60
 SNR_DB, LONG_RECORD = 15, 100_000
 
+Sources = tuple[Sequence[float], Sequence[float]]
+"""The shape and the noncircularity of each source."""
 
-def bound_against_estimator(figure: Any) -> str:
+
+def bound_against_estimator(figure: Figure) -> str:
     """Draw the Cramér-Rao bound, and what maximum-likelihood ICA reaches."""
     by_shape, by_noncircularity = figure.subplots(1, 2, sharey=True)
     rng, gaps = np.random.default_rng(0), dict[bool, list[float]]()
 
-    def draw(axes: Any, label: str, line: Array, dots: list[float], sources: Any) -> None:
+    def draw(
+        axes: Axes, label: str, line: Array, dots: list[float], sources: Callable[..., Sources]
+    ) -> None:
         bound = [_leak(ica.crb(*sources(x), samples=SAMPLES)) for x in line]
         (curve,) = axes.plot(line, _decibels(bound), label=label)
         for x in dots:
@@ -27,7 +40,7 @@ def bound_against_estimator(figure: Any) -> str:
             level = _decibels(leaks.mean())
             axes.errorbar(x, level, error, fmt="o", markersize=4, color=curve.get_color())
             gap = level - _decibels(_leak(ica.crb(*sources(x), samples=SAMPLES)))
-            gaps.setdefault(min(sources(x)[0]) < 0.5, []).append(gap)
+            gaps.setdefault(min(sources(x)[0]) < 0.5, []).append(float(gap))
 
     for gammas in ((0, 0), (0.3, 0.8)):
         line, dots = np.geomspace(0.2, 6, 120), [0.25, 0.5, 2, 5]
@@ -48,7 +61,7 @@ def bound_against_estimator(figure: Any) -> str:
     )
 
 
-def sinr_against_mmse(figure: Any) -> str:
+def sinr_against_mmse(figure: Figure) -> str:
     """Draw how far ICA's SINR falls short of the linear MMSE estimator's."""
     by_shape, by_noncircularity = figure.subplots(1, 2, sharey=True)
     rng, power, cov = np.random.default_rng(0), 10 ** (-SNR_DB / 10), np.eye(2)
@@ -56,10 +69,12 @@ def sinr_against_mmse(figure: Any) -> str:
     noisy["noise_power"] = power
     reference = ica.sinr(2, 0, **noisy)
 
-    def shortfall(ratios: Array) -> Any:
-        return _decibels(reference.mmse / ratios).mean(axis=-1)
+    def shortfall(ratios: Array) -> Array:
+        return np.asarray(_decibels(reference.mmse / ratios).mean(axis=-1))
 
-    def draw(axes: Any, label: str, line: Array, dots: list[float], sources: Any) -> None:
+    def draw(
+        axes: Axes, label: str, line: Array, dots: list[float], sources: Callable[..., Sources]
+    ) -> None:
         predicted = [shortfall(ica.sinr(*sources(x), **noisy).ica) for x in line]
         (curve,) = axes.plot(line, predicted, label=label)
         for x in dots:
@@ -90,7 +105,7 @@ def sinr_against_mmse(figure: Any) -> str:
     )
 
 
-def _sources(sources: Any, samples: int, rng: np.random.Generator) -> Array:
+def _sources(sources: Sources, samples: int, rng: np.random.Generator) -> Array:
     pairs = zip(*sources, strict=True)
     return np.array([samplers.complex_ggd(c, gamma, samples, rng) for c, gamma in pairs])
 
@@ -101,7 +116,7 @@ def _ordered(W: Array, mixing: Array) -> Array:
     return W if G[0, 0] * G[1, 1] >= G[0, 1] * G[1, 0] else W[::-1]
 
 
-def _simulated_leaks(sources: Any, rng: np.random.Generator) -> Array:
+def _simulated_leaks(sources: Sources, rng: np.random.Generator) -> Array:
     data = np.array([MIXING @ _sources(sources, SAMPLES, rng) for _ in range(TRIALS)])
     estimates = ica.estimate_demixing(data, *sources)
     return np.array([_leak(abs(_ordered(W, MIXING) @ MIXING) ** 2) for W in estimates])
@@ -111,11 +126,11 @@ def _leak(matrix: Array) -> float:
     return float(matrix[0, 1] + matrix[1, 0]) / 2
 
 
-def _decibels(ratio: Any) -> Any:
-    return 10 * np.log10(ratio)
+def _decibels(ratio: ArrayLike) -> Array:
+    return np.asarray(10 * np.log10(ratio))
 
 
-def _finish(by_shape: Any, by_noncircularity: Any) -> None:
+def _finish(by_shape: Axes, by_noncircularity: Axes) -> None:
     by_shape.set(xlabel="shape c of both sources", xscale="log")
     by_shape.set_xticks([0.5, 1, 2, 4], ["0.5", "1", "2", "4"])
     by_shape.minorticks_off()

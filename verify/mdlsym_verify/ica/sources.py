@@ -1,14 +1,15 @@
 """One generalised Gaussian source: (3.84)-(3.89), (3.93)-(3.96) and the prose around them."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from itertools import product
-from typing import Any
 
 import numpy as np
 import sympy as sp
 
+from mdlsym.calculus import Derivation
 from mdlsym.calculus.integrals import densities
 from mdlsym.claims import Reading, Verdict
 from mdlsym.errors import OutOfReach
@@ -44,7 +45,7 @@ _OURS = {"s": s, "s_i": s, "c": c, "gamma": gamma, "alpha": alpha}
 _witnessed = cache(lambda: quadrature.moments(*POINT.values()))
 
 
-def _at(function: Any, first: Any, second: Any = None) -> Any:
+def _at(function: sp.Expr, first: sp.Expr, second: sp.Expr | None = None) -> sp.Expr:
     """Evaluate a function of s, with ``second`` in place of the conjugate if it is given."""
     if first == s and second is None:
         return function
@@ -54,10 +55,10 @@ def _at(function: Any, first: Any, second: Any = None) -> Any:
     return function.xreplace(joined).xreplace({a: first, b: second or first.conjugate()})
 
 
-def _with_functions(node: Node, scope: Scope) -> Any:
+def _with_functions(node: Node, scope: Scope) -> sp.Expr:
     """Convert a printed tree, with the derived density, score and derivatives put in."""
 
-    def meaning(call: Any) -> Any:
+    def meaning(call: sp.Expr) -> sp.Expr:
         name = call.name.removesuffix("_i")
         if name in _ORDERS:
             return _at(moments.partial(*_ORDERS[name]), *call.args)
@@ -67,7 +68,7 @@ def _with_functions(node: Node, scope: Scope) -> Any:
     return expr.replace(lambda part: isinstance(part, sp.core.function.AppliedUndef), meaning)
 
 
-def function(derive: Any) -> Judge:
+def function(derive: Callable[[], Derivation]) -> Judge:
     """Judge a formula for the density or the score."""
 
     def judge(reading: Reading) -> Verdict:

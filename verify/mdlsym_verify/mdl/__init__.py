@@ -5,10 +5,9 @@ need a derivation or a simulation.
 """
 
 from pathlib import Path
-from typing import Any
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     """Build ``PAPER`` on first use, so that the samplers can be imported with NumPy alone."""
     if name != "PAPER":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

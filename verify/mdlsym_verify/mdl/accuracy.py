@@ -114,7 +114,7 @@ def earlier_accuracy(predictor: Predictor, sign: int) -> Judge:
     return judge
 
 
-def _skewness(setting: experiments.Setting, seed: int = 0) -> Estimate:
+def _skewness(setting: experiments.Experiment, seed: int = 0) -> Estimate:
     """Of the difference of the two criteria, where half of the trials miss."""
     values = samplers.criterion(setting.draw(setting.snr_db(0.5), seed=seed), setting.snapshots)
     sources = len(setting.doas_deg)

@@ -3,9 +3,9 @@
 These are (19) to (30) for one source and (35) to (40) for two: special cases of one derivation.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import product
-from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -19,7 +19,18 @@ from mdlsym.formula.tree import Node, contains, free_names, walk
 from mdlsym.mdl.generated.threshold import level, log_q
 from mdlsym.mdl.threshold import threshold
 from mdlsym_derivations.mdl import criterion
-from mdlsym_derivations.mdl.criterion import L, a_d, compare, d, exponential, g_d, l_d, mdl, x
+from mdlsym_derivations.mdl.criterion import (
+    CriterionGap,
+    L,
+    a_d,
+    compare,
+    d,
+    exponential,
+    g_d,
+    l_d,
+    mdl,
+    x,
+)
 from mdlsym_derivations.mdl.threshold import quadratic_start, step_factor
 from mdlsym_derivations.steps import latex
 from mdlsym_verify.judging import (
@@ -40,7 +51,8 @@ from mdlsym_verify.judging import (
     weakest,
 )
 from mdlsym_verify.mdl import experiments, samplers
-from mdlsym_verify.simulating import Estimate, compiled, monte_carlo
+from mdlsym_verify.mdl.samplers import Floats
+from mdlsym_verify.simulating import Compiled, Estimate, compiled, monte_carlo
 
 MOST_STEPS = 2000
 
@@ -61,12 +73,12 @@ def _where(k: int) -> tuple[str, ...]:
     )
 
 
-def _for(k: int, expr: Any, scope: Scope, **names: str) -> Node:
+def _for(k: int, expr: sp.Expr, scope: Scope, **names: str) -> Node:
     """Write a result for d sources in the printed symbols for k."""
     return in_notation(expr.subs(d, k), scope, a_d=f"a_{k}", g_d=f"g_{k}", l_d=f"l_{k}", **names)
 
 
-def part(k: int, quantity: str, value: Any) -> Judge:
+def part(k: int, quantity: str, value: Callable[[CriterionGap], sp.Expr]) -> Judge:
     """Judge a formula for one quantity that the comparison of two criteria brings up."""
 
     def judge(reading: Reading) -> Verdict:
@@ -111,7 +123,7 @@ def _is_the_miss(event: Node, k: int, scope: Scope) -> Verdict:
     return prefaced(r"The derived $\log Q$ rises for $x > 1$.", weakest(verdicts))
 
 
-def _disagreement(margin: Any, k: int) -> Verdict | None:
+def _disagreement(margin: sp.Expr, k: int) -> Verdict | None:
     """Look on both sides of the threshold for a point where the printed event is not a miss."""
     for sensors, n, side in product((10, k + 1), (100, 10), (1.1, 0.9, 1.001, 0.999)):
         root = float(threshold(sensors, n, k))
@@ -166,7 +178,7 @@ def two_hypotheses(k: int) -> Judge:
         return f"{first} {cases.format(*found)}"
 
     def judge(reading: Reading) -> Verdict:
-        def simulate(seed: int) -> dict[Any, Estimate]:
+        def simulate(seed: int) -> dict[str | Node, Estimate]:
             pair, miss = rates(usual.signal(usual.snr_db(0.5)), 10, 100, seed)
             return {f"p_{{m{k}}}": miss, **dict.fromkeys(_probabilities(reading), pair)}
 
@@ -209,7 +221,7 @@ def iteration(k: int) -> Judge:
             for name, value in ((aim, compare().level), (reached, compare().log_q))
         }
         following = build.substitute(read(line, scope), levels)
-        verdict = against(reading, {after: following, **levels}, step_factor().steps)
+        verdict = against(reading, {read(after, scope): following, **levels}, step_factor().steps)
         names = [read(name, scope).name for name in (before, aim, reached)]
         if verdict.status != "refuted" or free_names(reading.tree.args[1]) - {"L", *names}:
             return prefaced("It is tested with the derived first-order step.", verdict)
@@ -229,12 +241,12 @@ def iteration(k: int) -> Judge:
     return judge
 
 
-def _convergence(iterations: list[Any], names: list[str], k: int) -> str:
+def _convergence(iterations: list[Compiled], names: list[str], k: int) -> str:
     """Run the printed and the derived iteration from the start (29), over a grid of sizes."""
     L, ratio = (a.ravel() for a in np.meshgrid(2 ** np.arange(k, 13), [1, 2, 10, 100, 1000]))
     aim, root = level(L, L * ratio, k), threshold(L, L * ratio, k)
 
-    def steps_taken(advance: Any) -> Any:
+    def steps_taken(advance: Compiled) -> Floats:
         x, count = 1 + np.sqrt(np.expm1(2 * aim)), np.zeros(len(L))
         for _ in range(MOST_STEPS):
             count += (far := ~(abs(x - root) < 1e-6))

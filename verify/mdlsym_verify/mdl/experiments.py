@@ -45,7 +45,7 @@ def counted(drawn: Floats, snapshots: int) -> Floats:
 
 
 @dataclass(frozen=True)
-class Setting:
+class Experiment:
     """An array and its sources, as in one of the paper's figures."""
 
     sensors: int
@@ -87,13 +87,13 @@ class Setting:
 
 
 FIGURES = {
-    2: Setting(10, 100, (-2, 2)),
-    3: Setting(10, 900, (-2, 2)),
-    4: Setting(32, 64, (-2, 2)),
-    5: Setting(32, 64, (0,)),
-    6: Setting(7, 900, (-5, 10)),
-    7: Setting(7, 900, (-5, 20)),
+    2: Experiment(10, 100, (-2, 2)),
+    3: Experiment(10, 900, (-2, 2)),
+    4: Experiment(32, 64, (-2, 2)),
+    5: Experiment(32, 64, (0,)),
+    6: Experiment(7, 900, (-5, 10)),
+    7: Experiment(7, 900, (-5, 20)),
 }
 
-EXAMPLE = Setting(10, 100, (0,))
+EXAMPLE = Experiment(10, 100, (0,))
 """The sizes of the numerical examples in the text, with one source."""

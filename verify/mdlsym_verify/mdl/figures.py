@@ -1,8 +1,10 @@
 """The paper's figures, from our own code. Each draws itself and returns its caption."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,7 +14,10 @@ from mdlsym.mdl.paper import paper_miss_probability
 from mdlsym.mdl.plot import draw
 from mdlsym_verify.mdl import experiments, samplers
 from mdlsym_verify.mdl.earlier import gaussian_miss_probability, unbiased_miss_probability
-from mdlsym_verify.mdl.experiments import Predictor, Setting
+from mdlsym_verify.mdl.experiments import Experiment, Predictor
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 TRIALS = 50_000
 OURS = "mdlsym"
@@ -23,7 +28,7 @@ ANALYSES: dict[str, Predictor] = {
 }
 
 
-def noise_densities(figure: Any) -> str:
+def noise_densities(figure: Figure) -> str:
     """Draw Fig. 1."""
     sensors, trials, gaps = 64, 150, []
     for axes, gamma in zip(figure.subplots(1, 2, sharey=True), (1, 4), strict=True):
@@ -45,7 +50,7 @@ def noise_densities(figure: Any) -> str:
     )
 
 
-def miss_curves(number: int, figure: Any) -> str:
+def miss_curves(number: int, figure: Figure) -> str:
     """Draw one of Figs. 2 to 7."""
     setting = experiments.FIGURES[number]
     low, high = setting.snr_db(0.97), setting.snr_db(1e-3)
@@ -64,7 +69,7 @@ def miss_curves(number: int, figure: Any) -> str:
     )
 
 
-def low_snr(figure: Any) -> str:
+def low_snr(figure: Figure) -> str:
     """Draw Fig. 2 again, further to the left."""
     setting = experiments.FIGURES[2]
     snr, grid = np.arange(-26.0, 1, 2), np.linspace(-26, 0, 261)
@@ -84,26 +89,26 @@ def low_snr(figure: Any) -> str:
     )
 
 
-def _title(setting: Setting) -> str:
+def _title(setting: Experiment) -> str:
     directions = ", ".join(f"{doa:g}°" for doa in setting.doas_deg)
     return f"L = {setting.sensors}, n = {setting.snapshots}, directions {directions}"
 
 
-def _sizes(setting: Setting) -> dict[str, Any]:
+def _sizes(setting: Experiment) -> dict[str, Any]:
     return {"sensors": setting.sensors, "snapshots": setting.snapshots}
 
 
-def _signal(setting: Setting, snr: Floats) -> Floats:
+def _signal(setting: Experiment, snr: Floats) -> Floats:
     return mdl.signal_eigenvalues(setting.sensors, setting.doas_deg, snr)
 
 
-def _simulate(setting: Setting, snr: Floats, model: str = "stochastic") -> mdl.Simulation:
+def _simulate(setting: Experiment, snr: Floats, model: str = "stochastic") -> mdl.Simulation:
     signal, sizes = _signal(setting, snr), _sizes(setting)
     return mdl.simulate(signal, **sizes, trials=TRIALS, model=model, seed=0, progress=False)
 
 
 def _curves(
-    setting: Setting, coarse: Floats, fine: Floats, analyses: dict[str, Predictor]
+    setting: Experiment, coarse: Floats, fine: Floats, analyses: dict[str, Predictor]
 ) -> dict[str, tuple[Floats, Floats]]:
     curves = {OURS: (coarse, mdl.miss_probability(_signal(setting, coarse), **_sizes(setting)))}
     for name, predictor in analyses.items():
@@ -111,7 +116,7 @@ def _curves(
     return curves
 
 
-def _errors(setting: Setting, snr: Floats, run: mdl.Simulation, level: float) -> str:
+def _errors(setting: Experiment, snr: Floats, run: mdl.Simulation, level: float) -> str:
     """Each curve's horizontal distance from the simulated point nearest to a level."""
     point = np.argmin(np.abs(np.log(np.maximum(run.miss_rate, 1e-9) / level)))
     rate, low, high = (float(values[point]) for values in (run.miss_rate, *run.miss_interval()))
@@ -122,7 +127,7 @@ def _errors(setting: Setting, snr: Floats, run: mdl.Simulation, level: float) ->
     return f"Errors in dB at a rate of {rate:.2g}, to within {doubt:.2f}: {listed}."
 
 
-FIGURES: tuple[Callable[[Any], str], ...] = (
+FIGURES: tuple[Callable[[Figure], str], ...] = (
     noise_densities,
     *(partial(miss_curves, number) for number in experiments.FIGURES),
     low_snr,

@@ -189,7 +189,7 @@ def small_variance(reading: Reading) -> Verdict:
         }
 
     def caveat() -> str:
-        few = experiments.Setting(3, 900, (0,))
+        few = experiments.Experiment(3, 900, (0,))
         snr = few.snr_db(0.01)
         source, noise = variances(few.draw(snr)).values()
         return (

@@ -5,17 +5,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+Array = NDArray[Any]
+"""Real or complex, as the field has it."""
 Floats = NDArray[np.float64]
 
 
-def gaussian(rng: np.random.Generator, *shape: int, field: str = "complex") -> NDArray[Any]:
+def gaussian(rng: np.random.Generator, *shape: int, field: str = "complex") -> Array:
     """Draw independent entries of unit variance, real or circular."""
     if field == "real":
         return rng.standard_normal(shape)
     return rng.normal(0, 0.5**0.5, (*shape, 2)).view(np.complex128)[..., 0]
 
 
-def sample_covariance(data: NDArray[Any]) -> NDArray[Any]:
+def sample_covariance(data: Array) -> Array:
     """Return (4) for data of shape (..., sensors, snapshots)."""
     return np.asarray(data @ data.conj().swapaxes(-1, -2) / data.shape[-1])
 
@@ -36,7 +38,7 @@ def sample_matrices(
     model: str = "stochastic",
     field: str = "complex",
     noise_power: float = 1.0,
-) -> NDArray[Any]:
+) -> Array:
     """Draw the sample covariance (4) in the eigenbasis of its mean: (trials, sensors, sensors).
 
     ``spectrum`` holds every population eigenvalue. Bartlett's triangle stands for the snapshots
@@ -56,9 +58,7 @@ def sample_matrices(
     return np.asarray(data @ data.conj().swapaxes(-1, -2) / snapshots)
 
 
-def _bartlett(
-    rng: np.random.Generator, rows: int, columns: int, trials: int, field: str
-) -> NDArray[Any]:
+def _bartlett(rng: np.random.Generator, rows: int, columns: int, trials: int, field: str) -> Array:
     """Draw B such that B B^H has the law of G G^H, for a standard Gaussian rows x columns G."""
     rank = np.arange(min(rows, columns))
     factor = np.tril(gaussian(rng, trials, rows, len(rank), field=field), -1)

@@ -18,7 +18,7 @@ from mdlsym.calculus.eigen.perturbation import (
     i,
     j,
 )
-from mdlsym.claims import Reading, Verdict
+from mdlsym.claims import Reading, Step, Verdict
 from mdlsym.formula import build
 from mdlsym.formula.symbolic import from_sympy, to_sympy
 from mdlsym.formula.tree import Node, walk
@@ -28,6 +28,7 @@ from mdlsym_derivations.steps import step
 from mdlsym_verify.judging import (
     Judge,
     Judges,
+    Meaning,
     against,
     confirmed,
     defining,
@@ -54,13 +55,17 @@ _LEMMA = (*lemma.model(), r"\hat{R} in C^{L x L}")
 def by_wick(*, central: bool) -> Judge:
     def judge(reading: Reading) -> Verdict:
         covariance = lemma.bilinear_covariance(central=central)
-        verdict = against(reading, {_FORMS: covariance, build.symbol("c"): covariance.tree})
+        meanings: dict[str | Node, Meaning] = {
+            _FORMS: covariance,
+            build.symbol("c"): covariance.tree,
+        }
+        verdict = against(reading, meanings)
         return prefaced("It is tested with the covariance that Wick's theorem gives.", verdict)
 
     return judge
 
 
-def _at(tree: Node, **places: Any) -> Node:
+def _at(tree: Node, **places: sp.Expr) -> Node:
     """Give the indices values, and so settle each Kronecker delta."""
     table = {build.symbol(old): from_sympy(sp.S(new))[0] for old, new in places.items()}
 
@@ -70,10 +75,10 @@ def _at(tree: Node, **places: Any) -> Node:
     return rewrite(build.substitute(tree, table), rule)
 
 
-def theorem(model: str, *patterns: tuple[Any, ...]) -> Judge:
+def theorem(model: str, *patterns: tuple[sp.Expr, ...]) -> Judge:
     """Judge a mean or a covariance: its terms, and that none is left above its remainder."""
 
-    def part(indices: tuple[Any, ...], reading: Reading) -> Verdict:
+    def part(indices: tuple[sp.Expr, ...], reading: Reading) -> Verdict:
         if len(indices) == 1:
             quantity, printed, first = "E(l_i)", reading.tree, eigenvalues.mean(model)
         else:
@@ -101,7 +106,7 @@ def theorem(model: str, *patterns: tuple[Any, ...]) -> Judge:
 
 
 @cache
-def _remainder(indices: tuple[Any, ...], model: str, size: int = 160) -> tuple[bool, str]:
+def _remainder(indices: tuple[sp.Expr, ...], model: str, size: int = 160) -> tuple[bool, str]:
     """Measure the remainder. Parts of l_1 with known moments are taken off, to cut the noise."""
     rng = experiments.generator("theorem", model, size)
     sample = samplers.sample_matrices(rng, TESTED, size, 100_000, model=model)
@@ -141,7 +146,7 @@ _DELTA = sp.Matrix([[1, 2 + sp.I, -sp.I], [2 - sp.I, 0, 3], [sp.I, 3, -2]])
 
 
 @cache
-def _perturbed(p: Any) -> dict[str, Any]:
+def _perturbed(p: sp.Expr) -> dict[str, Any]:
     """Return an example's arrays, with w and l as far as the recursion of the series takes them."""
     places = range(len(TESTED))
     vectors = [eigenvector_series(TESTED, _DELTA, k, order=1) for k in places]
@@ -191,7 +196,7 @@ def perturbation(name: str, order: int) -> Judge:
     return judge
 
 
-def _series_steps(name: str, order: int) -> tuple[Any, ...]:
+def _series_steps(name: str, order: int) -> tuple[Step, ...]:
     term, left = (eigenvector_term, "v_j^H w_i") if name == "w" else (eigenvalue_term, "l_i")
     title = (
         r"Project $(R + p \Delta) w_i = l_i w_i$ on an eigenvector of $R$, with $v_i^H w_i = 1$ and"
