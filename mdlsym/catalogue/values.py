@@ -7,6 +7,7 @@ from flint import acb, acb_mat, arb, fmpq
 Value: TypeAlias = fmpq | acb | acb_mat
 """An exact ``fmpq`` for as long as the arithmetic allows, else an ``acb`` or ``acb_mat`` ball."""
 MOST_BITS = 12_000
+_BALLS = (acb, acb_mat)
 
 
 class Unknown(Exception):
@@ -50,7 +51,7 @@ class Divergent(Undefined):
 
 
 def ball(value: Value) -> Value:
-    return value if isinstance(value, acb | acb_mat) else acb(value)
+    return value if isinstance(value, _BALLS) else acb(value)
 
 
 def entries(value: Value) -> list[acb]:
@@ -59,22 +60,20 @@ def entries(value: Value) -> list[acb]:
 
 def magnitude(value: Value) -> arb:
     """Bound the largest entry from above."""
-    if not isinstance(value, acb_mat):
-        return ball(value).abs_upper()
-    return max(entry.abs_upper() for entry in value.entries())
+    return value.abs_upper() if isinstance(value, acb) else max(map(acb.abs_upper, entries(value)))
 
 
 def radius(value: Value) -> arb:
-    return max(entry.rad() for entry in entries(value))
+    return value.rad() if isinstance(value, acb) else max(map(acb.rad, entries(value)))
 
 
 def is_finite(value: Value) -> bool:
-    return all(entry.is_finite() for entry in entries(value))
+    return all(map(acb.is_finite, entries(value)))
 
 
 def is_zero(value: Value) -> bool:
     """Tell whether a value is exactly zero."""
-    return all(entry.is_zero() for entry in entries(value))
+    return all(map(acb.is_zero, entries(value)))
 
 
 def widen(value: Value, error: arb) -> Value:

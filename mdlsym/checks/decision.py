@@ -99,7 +99,7 @@ def _step(reading: Reading, explain: bool) -> Verdict:
     except OutOfReach as error:
         return Verdict("undecided", f"Out of reach: {error}.")
     doubt = _doubt(reading)
-    if reduced := by_reduction(relation, scope, judge):
+    if reduced := by_reduction(relation, scope):
         verdict = reduced
     elif quoted := approximations.quoted_number(relation):
         verdict = approximations.judge_quoted(relation, quoted, scope)

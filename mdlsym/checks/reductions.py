@@ -1,6 +1,6 @@
 """Judge a claim that is no plain comparison through the plain ones that it amounts to."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -9,6 +9,7 @@ from mdlsym.algebra.facts import Facts
 from mdlsym.budget import MILLION, within
 from mdlsym.calculus import resolve
 from mdlsym.catalogue.values import Unknown
+from mdlsym.checks.relations import judge
 from mdlsym.checks.search.remainders import remainder_ratio
 from mdlsym.claims import STATUSES, Verdict
 from mdlsym.errors import OutOfReach
@@ -30,34 +31,33 @@ from mdlsym.numeric.binders.spaces import bounds_of, is_over_an_index
 from mdlsym.numeric.densities import indicator
 from mdlsym.numeric.inference import INFERENCE, as_means
 
-Judge = Callable[[Node, Scope], Verdict]
 Duty = tuple[str, Node, Scope]
 """What a claim needs, in words, with the relation that says so and its scope."""
 
 _NEGATED: dict[Op, Op] = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}
 
 
-def by_reduction(claim: Node, scope: Scope, judge: Judge) -> Verdict | None:
+def by_reduction(claim: Node, scope: Scope) -> Verdict | None:
     """Return the verdict on a claim, or None if it is a plain comparison."""
     try:
         if contains(claim, "antiderivative"):
-            return _all(_by_slopes(claim, scope), judge)
+            return _all(_by_slopes(claim, scope))
         if claim.op in UP_TO_A_CONSTANT:
-            return _all(_at_two_points(claim, scope), judge)
+            return _all(_at_two_points(claim, scope))
         if claim.op == "iff":
-            return _all(_by_cases(claim, scope) or _both_ways(claim, scope), judge)
+            return _all(_by_cases(claim, scope) or _both_ways(claim, scope))
         if contains(claim, "little_o"):
-            return _all(_vanishing(claim, scope), judge)
+            return _all(_vanishing(claim, scope))
         optima = [p for p in walk(claim) if p.op in OPTIMA and not is_over_an_index(p, scope)]
-        return _with_optima(claim, optima, scope, judge) if optima else None
+        return _with_optima(claim, optima, scope) if optima else None
     except Unknown as error:
         return Verdict("undecided", f"Out of reach: {error}.")
 
 
-def _all(duties: Iterator[Duty], judge: Judge) -> Verdict:
+def _all(duties: Iterable[Duty], *, proves: bool = True) -> Verdict:
     verdicts = []
     for words, relation, scope in duties:
-        verdict = judge(relation, scope.around(relation))
+        verdict = judge(relation, scope.around(relation), proves=proves)
         verdicts.append(replace(verdict, evidence=f"{words}: {verdict.evidence}"))
         if verdict.status == "refuted":
             break
@@ -165,20 +165,15 @@ def _vanishing(claim: Node, scope: Scope) -> Iterator[Duty]:
     yield "The remainder over its gauge must tend to 0", make("eq", limit, build.ZERO), scope
 
 
-def _with_optima(claim: Node, optima: list[Node], scope: Scope, judge: Judge) -> Verdict:
+def _with_optima(claim: Node, optima: list[Node], scope: Scope) -> Verdict:
     """No point may beat the claimed optimum. That it is reached rests on a local search."""
-    duties = list(_unbeaten(claim, scope))
-    unbeaten = _all(iter(duties), judge) if duties else None
+    duties, is_place = list(_unbeaten(claim, scope)), optima[0].op in ("argmin", "argmax")
+    unbeaten = _all(duties, proves=not is_place) if duties else None
     if unbeaten and unbeaten.status == "refuted":
         return unbeaten
     verdict = judge(claim, scope)
-    is_place = optima[0].op in ("argmin", "argmax")
     if unbeaten and (is_place or claim.op in ("le", "ge")) and verdict.status != "proved":
-        return (
-            replace(unbeaten, status="supported")
-            if is_place and unbeaten.status == "proved"
-            else unbeaten
-        )
+        return unbeaten
     if verdict.status == "refuted" and not verdict.steps:  # no closed form gave the optimum
         evidence = f"{verdict.evidence} But the optimum that was found may be only a local one."
         return replace(verdict, status="undecided", evidence=evidence)

@@ -1,5 +1,6 @@
 """Judge one exact relation: derive what can be derived, search, try to prove, and search harder."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -7,7 +8,7 @@ from functools import partial
 from mdlsym.budget import MILLION, within
 from mdlsym.calculus import Derivation, resolve
 from mdlsym.catalogue.values import Unknown
-from mdlsym.checks.proof import prove
+from mdlsym.checks.proof import Proof, prove
 from mdlsym.checks.refutations import divergent_moment, refutation
 from mdlsym.checks.search import first_search, press_on
 from mdlsym.checks.search.evidence import coverage, is_blunt, weakness
@@ -21,14 +22,17 @@ from mdlsym.numeric.binders.binders import infinite_sign
 from mdlsym.numeric.inference import INFERENCE
 from mdlsym.numeric.montecarlo import TooRare
 
-_STEPS_TO_DERIVE, _STEPS_TO_PROVE = 8 * MILLION, 3 * MILLION
+_STEPS_TO_DERIVE, _STEPS_TO_PROVE, _STEPS_TO_PROVE_AT_ONCE = 8 * MILLION, 3 * MILLION, 400_000
 _DERIVED: tuple[Op, ...] = (*MOMENTS, *INFERENCE, *OPTIMA)
 """What is searched in closed form, if it has one. Derivatives and integrals are not, so that no
 refutation rests on our rules for them."""
 
 
-def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
-    """Return the verdict on a relation, taking every variable's domain as meant."""
+def judge(relation: Node, scope: Scope, *, explain: bool = False, proves: bool = True) -> Verdict:
+    """Return the verdict on a relation, taking every variable's domain as meant.
+
+    Unless it ``proves``, it only searches.
+    """
     # An author who declares nothing takes it for granted that the formula has a value.
     is_declared = all(variable.origin == "user" for variable in scope.variables.values())
     derivation = _derived(relation, scope) if contains(relation, *_DERIVED) else None
@@ -53,15 +57,26 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False) -> Verdict:
             if second and second.found.witness:
                 return Verdict("undecided", "The calculus and a numeric evaluation disagree.")
             checked = f" It was also checked by {second.compare.method}." if second else ""
-        if proved := _proved(relation, derivation or Derivation(relation), trial, is_declared):
-            return replace(proved, evidence=proved.evidence + checked)
-        press_on(trial)
+        attempt = partial(_proof, relation, trial.whole_scope, derivation, is_declared)
+        if proof := _prove_or_press_on(attempt if proves else lambda: None, trial):
+            return _proved(proof, derivation, trial, checked)
         trial = _with_simulation(trial)
     if trial.found.witness:
         return refutation(relation, trial, derivation, explain)
     if why := weakness(trial):
         return Verdict("undecided", f"No counterexample was found, but {why}.")
     return Verdict("supported", f"No counterexample was found. {coverage(trial)}{checked}")
+
+
+def _prove_or_press_on(attempt: Callable[[], Proof | None], trial: Trial) -> Proof | None:
+    """A long proof of an inequality waits for the harder search, which may show it to be vain."""
+    steps = _STEPS_TO_PROVE_AT_ONCE if trial.is_inequality else _STEPS_TO_PROVE
+    finished = within(steps, lambda: [attempt()])
+    if finished and finished[0]:
+        return finished[0]
+    press_on(trial)
+    is_open = trial.is_inequality and not (finished or trial.found.witness)
+    return within(_STEPS_TO_PROVE, attempt) if is_open else None
 
 
 def _derived(relation: Node, scope: Scope) -> Derivation | None:
@@ -140,16 +155,15 @@ def _cross_check(relation: Node, scope: Scope) -> Trial | None:
     return None
 
 
-def _proved(
-    relation: Node, derivation: Derivation, trial: Trial, is_declared: bool
-) -> Verdict | None:
-    attempt = partial(prove, relation, trial.whole_scope, derivation)
-    proof = within(_STEPS_TO_PROVE, attempt)
-    if not proof or (proof.open and is_declared):
-        return None
+def _proof(
+    relation: Node, scope: Scope, derivation: Derivation | None, is_declared: bool
+) -> Proof | None:
+    proof = prove(relation, scope, derivation)
+    return None if proof and proof.open and is_declared else proof
+
+
+def _proved(proof: Proof, derivation: Derivation | None, trial: Trial, checked: str) -> Verdict:
     needs = tuple(to_latex(need, trial.whole_scope) for need in proof.open)
     where = f", provided that ${'$ and $'.join(needs)}$" if needs else ""
-    steps = derivation.steps if derivation.working else ()
-    return Verdict(
-        "proved", f"{proof.argument}{where}. {coverage(trial)}", steps=steps, premises=needs
-    )
+    evidence = f"{proof.argument}{where}. {coverage(trial)}{checked}"
+    return Verdict("proved", evidence, steps=derivation.steps if derivation else (), premises=needs)

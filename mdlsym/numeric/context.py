@@ -76,7 +76,7 @@ def accurately(
     most: int = MOST_BITS,
 ) -> Value:
     """Raise the precision until a value has ``bits`` good bits or an error below ``floor``."""
-    precision = bits + 32
+    precision, tolerance = bits + 32, arb((1, -bits))
     while precision <= most:
         with ctx.workprec(precision):
             spend(12)
@@ -86,7 +86,7 @@ def accurately(
                 value = acb("nan")
             if is_finite(value):
                 error = radius(value)
-                if error <= magnitude(value) * arb(2) ** -bits or (floor and error <= floor):
+                if error <= magnitude(value) * tolerance or (floor and error <= floor):
                     return value
         precision *= 3
     raise Imprecise("no working precision was enough")

@@ -158,13 +158,14 @@ class Field:
 
     def quotient(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Ratio:
         """Put a quotient of polynomials in lowest terms."""
+        is_plain = bottom.is_constant()
         for relation in self._radicals:
-            top, bottom = top % relation, bottom % relation
+            top, bottom = top % relation, bottom if is_plain else bottom % relation
         if bottom.is_one():
             return Ratio(self, top, bottom)
         if bottom.is_zero():
             raise OutOfReach("the expression divides by zero")
-        common = top.gcd(bottom) * bottom.leading_coefficient()
+        common = bottom if is_plain else top.gcd(bottom) * bottom.leading_coefficient()
         return Ratio(self, top / common, bottom / common)
 
     def total(self, terms: Iterable[Ratio]) -> Ratio:

@@ -30,9 +30,9 @@ _LADDER = (16, 32, 64, 128)
 _REACHES = [fmpq(k, 16) for k in range(9, 17)]
 
 
-def _taper(position: Value) -> acb:
+def _taper(position: Value) -> arb:
     """Fall from 1 to 0, within 1e-45, as the position goes from 0 to 1."""
-    return (acb(position) * 20 - 10).erfc() / 2
+    return (acb(position).real * 20 - 10).erfc() / 2
 
 
 def infinite_sum(term: Function, start: int, bits: int, *, smooth: bool, beyond: int) -> Value:
