@@ -8,6 +8,7 @@ has no timer for that, and there it is on the clock.
 """
 
 import atexit
+import gc
 import os
 import pickle
 import signal
@@ -177,7 +178,7 @@ def serve() -> None:
 
     while True:
         module, job, timeout = jobs.get()
-        import_module(module)
+        _load(module)
         send(True)
         _end_after(timeout)
         try:
@@ -186,6 +187,15 @@ def serve() -> None:
             reply = Verdict("undecided", f"The work failed internally: {error!r}.")
         _end_after(0)
         send(reply)
+
+
+def _load(module: str) -> None:
+    """Import a module, and spare the garbage collector from searching its objects, now or later."""
+    if module not in sys.modules:
+        gc.disable()
+        import_module(module)
+        gc.freeze()
+        gc.enable()
 
 
 def _end_after(seconds: float) -> None:

@@ -1,14 +1,13 @@
-"""Check a formula. This process only reads it; a worker does the checking."""
+"""Check a formula. A worker reads and checks it, so that only one process loads the engine."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
 from mdlsym import runner
-from mdlsym.api.inputs import Formula, declared, read
+from mdlsym.api.inputs import Formula, declared, lines_of, read
 from mdlsym.claims import Reading, Verdict
 from mdlsym.errors import InputError, ReadError
-from mdlsym.formula.printing import premises, to_latex
 
 TIMEOUT = 30.0
 
@@ -30,20 +29,29 @@ def check(formula: Formula, where: Iterable[str] = (), *, timeout: float = TIMEO
     InputError
         If a declaration or an option cannot be used. A formula that cannot be read is ``unread``.
     """
-    scope, limit = declared(where), runner.limit_of(timeout)
+    lines, limit = lines_of(where), runner.limit_of(timeout)
     text = formula if isinstance(formula, str) else str(formula)
     if not text.strip():
         raise InputError("the formula is empty")
+    verdict = _run(partial(_read_and_decide, text, lines), limit) if text is formula else None
+    if verdict and verdict.reading:
+        return replace(verdict, label="formula", latex=text)
+
+    # Read it here: it is a SymPy object, or the worker was stopped, or could not read it.
+    from mdlsym.formula.printing import premises, to_latex
+
+    scope = declared(lines)
     try:
         reading = read(formula, scope)
     except ReadError as error:
         return Verdict("unread", str(error), label="formula", latex=text)
-    ((_, verdict),) = runner.run([partial(_decide, reading)], limit)
+    verdict = verdict or _run(partial(_decide, reading), limit)
     if not verdict.reading:
         scope = reading.scope.around(reading.tree)
         verdict = replace(verdict, reading=to_latex(reading.tree, scope), premises=premises(scope))
-    text = text if isinstance(formula, str) else to_latex(reading.tree)
-    return replace(verdict, label="formula", latex=text)
+    return replace(
+        verdict, label="formula", latex=text if text is formula else to_latex(reading.tree)
+    )
 
 
 def assert_holds(
@@ -55,6 +63,15 @@ def assert_holds(
     if verdict.status not in (("proved",) if proved else ("proved", "supported")):
         raise AssertionError(f"{verdict.latex} is {verdict.status}. {verdict.evidence}")
     return verdict
+
+
+def _run(job: Callable[[], Verdict], limit: float) -> Verdict:
+    ((_, verdict),) = runner.run([job], limit)
+    return verdict
+
+
+def _read_and_decide(latex: str, where: list[str]) -> Verdict:
+    return _decide(read(latex, declared(where)))
 
 
 def _decide(reading: Reading) -> Verdict:

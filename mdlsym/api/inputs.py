@@ -1,4 +1,4 @@
-"""Read what a user passes: LaTeX or SymPy, and declarations."""
+"""Read what a user passes: LaTeX or SymPy, and declarations. The readers load on first use."""
 
 from __future__ import annotations
 
@@ -7,17 +7,19 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from mdlsym.claims import Reading
 from mdlsym.errors import InputError
-from mdlsym.formula.scope import Scope
-from mdlsym.latex import read_formula, read_scope
 
 if TYPE_CHECKING:
     import sympy as sp
+
+    from mdlsym.formula.scope import Scope
 
 Formula: TypeAlias = "str | sp.Basic | sp.MatrixBase"
 """LaTeX, or a SymPy object."""
 
 
 def declared(where: Iterable[str]) -> Scope:
+    from mdlsym.latex import read_scope
+
     return read_scope(lines_of(where))
 
 
@@ -31,6 +33,8 @@ def lines_of(where: Iterable[str]) -> list[str]:
 
 def read(formula: Formula, scope: Scope) -> Reading:
     if isinstance(formula, str):
+        from mdlsym.latex import read_formula
+
         return read_formula(formula, scope)
     if not hasattr(formula, "free_symbols"):
         raise InputError(f"a formula is LaTeX or a SymPy object, not {type(formula).__name__}")

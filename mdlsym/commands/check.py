@@ -53,7 +53,7 @@ def check(
 
     Example: mdlsym check --formula '\sqrt{x^2} = x' --where 'x in R'
     """
-    from mdlsym.api import checking, documents
+    from mdlsym.api import checking
     from mdlsym.files import write_atomically
     from mdlsym.report import terminal
     from mdlsym.report.contents import Section, wanted
@@ -79,8 +79,10 @@ def check(
 
     limit = checking.TIMEOUT if timeout is None else timeout
     if document:
+        from mdlsym.api.documents import judged
+
         with progress("Checking", len(document.chains)) as advance:
-            verdicts = documents.judged(document, timeout=limit, advance=advance)
+            verdicts = judged(document, timeout=limit, advance=advance)
     else:
         verdicts = [checking.check(formula, where or [], timeout=limit)]
 

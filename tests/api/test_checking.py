@@ -26,6 +26,18 @@ def test_the_bare_package_and_the_runtime_load_no_sympy():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+def test_the_caller_of_a_check_does_not_load_the_engine():
+    code = "import sys, mdlsym; mdlsym.check('1 + 1 = 2'); sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_check_that_is_stopped_still_shows_its_reading():
+    verdict = mdlsym.check(
+        r"\operatorname{erf}(x) \le \sqrt{1 - e^{-4 x^2/\pi}}", "x > 0", timeout=0.01
+    )
+    assert (verdict.status, verdict.premises[-1]) == ("undecided", "x > 0")
+
+
 def test_sympy_relations_are_declared_by_their_assumptions():
     positive, real, plain = sp.Symbol("x", positive=True), sp.Symbol("x", real=True), sp.Symbol("x")
     statuses = [mdlsym.check(sp.Gt(sp.exp(x), 1 + x)).status for x in (positive, real, plain)]

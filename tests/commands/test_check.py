@@ -113,7 +113,6 @@ def test_the_time_limit_leaves_a_claim_undecided(mdlsym):
         (["x^2 = x x"], "after --formula"),
         (["prose.tex"], "no displayed equation"),
         (["--formula", " "], "empty"),
-        (["--formula", "x = x", "--where", "x in"], "x in"),
         (["--formula", "x = x", "--draft", "d"], "go with a FILE"),
         (["paper.tex", "--draft", "d", "--json"], "checks nothing"),
         (["paper.tex", "--html", "nowhere/r.html"], "cannot write"),
@@ -132,6 +131,12 @@ def test_bad_input_is_refused_before_the_work(mdlsym, monkeypatch, arguments, ca
     assert (code, out) == (2, "")
     assert cause in err
     assert Path("paper.tex").read_text() == PAPER
+
+
+def test_a_bad_declaration_is_refused(mdlsym):
+    code, out, err = mdlsym("check", "--formula", "x = x", "--where", "x in")
+    assert (code, out) == (2, "")
+    assert "x in" in err
 
 
 def test_a_failed_run_keeps_the_old_report(mdlsym):
