@@ -69,9 +69,12 @@ def joint_mean(f: sp.Expr, laws: Mapping[sp.Symbol, NamedLaw], known: Premises) 
 
 
 def _as_gamma(family: str, *parameters: sp.Expr) -> NamedLaw:
-    if family == "Exp":
-        return "Gamma", sp.S.One, 1 / parameters[0]
-    return ("Gamma", parameters[0] / 2, sp.S(2)) if family == "chi2" else (family, *parameters)
+    match family, parameters:
+        case "Exp", [rate]:
+            return "Gamma", sp.S.One, 1 / rate
+        case "chi2", [k]:
+            return "Gamma", k / 2, sp.S(2)
+    return family, *parameters
 
 
 @lru_cache(maxsize=256)
