@@ -63,13 +63,12 @@ class Facts:
         self._shown: dict[Node, bool] = {}
 
     def given(self, *conditions: Node) -> Facts:
-        return Facts(replace(self.scope, constraints=(*self.scope.constraints, *conditions)))
+        return Facts(self.scope.given(*conditions))
 
     def declaring(self, symbol: Node, field: Field) -> Facts:
         """Give a name a new meaning, of which nothing is known but its field."""
-        variables = {**self.scope.variables, symbol.name: Variable(symbol, field)}
         kept = self.scope.constraints_without(symbol.name)
-        return Facts(replace(self.scope, variables=variables, constraints=kept))
+        return Facts(replace(self.scope.declaring(Variable(symbol, field)), constraints=kept))
 
     def inside(self, binder: Node) -> Facts:
         """Return the facts in the body of a binder, whose variable lies in its closed range."""

@@ -10,7 +10,7 @@ from mdlsym.algebra.matrices.writing import write, write_ratio
 from mdlsym.algebra.normal import collect
 from mdlsym.formula.build import MINUS_ONE, ZERO, add, make, mul, power, sub
 from mdlsym.formula.templates import fill
-from mdlsym.formula.tree import Node
+from mdlsym.formula.tree import Node, operands
 
 if TYPE_CHECKING:
     from mdlsym.algebra.facts import Facts
@@ -112,7 +112,7 @@ def of_three_determinants(a: Node, b: Node, c: Node, facts: Facts) -> Iterator[N
 def of_trace(trace: Node, facts: Facts) -> Iterator[Node]:
     """A product of one or two definite matrices has positive eigenvalues."""
     (a,) = trace.args
-    factors = a.args if a.op == "mul" else (a,)
+    factors = operands(a, "mul")
     is_square = all(factor.shape == a.shape for factor in factors)
     if is_square and len(factors) < 3 and all(facts.evident_sign(x) > 1 for x in factors):
         template = f"t + trace(A**-1) >= 2*{_N} and t*trace(A**-1) >= {_N}**2"

@@ -24,7 +24,7 @@ from mdlsym.formula.build import (
 )
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import BINDERS, Node, contains, walk
+from mdlsym.formula.tree import BINDERS, Node, contains, operands, walk
 
 _MOST_ROOTS = 4
 
@@ -109,7 +109,7 @@ def _with_one_root(term: Node, reader: Reader) -> Node:
         else:
             root = make("sqrt", _fraction(*_sides(write_ratio(inside))))
             factor = [_fraction(top, bottom + below)] * (top + bottom + below != [ONE])
-            options.append(mul(*(x for f in factor for x in _factors(f)), root, *above))
+            options.append(mul(*(x for f in factor for x in operands(f, "mul")), root, *above))
     best = min(term, *options, key=_mentions)
     is_sound = best == term or all(holds(make("gt", q, ZERO), reader.scope) for q, _ in roots)
     return best if is_sound else term
@@ -129,7 +129,7 @@ def _with_differences_of_squares(term: Node, reader: Reader) -> Node:
         for (first, a, j), (second, b, k) in combinations(sums, 2):
             if j == k and (both := _as_binomial(a, b, reader)):
                 rest = [f for f in factors if f not in (first, second)]
-                return paired([*rest, *(_factors(both) if j == 1 else [power(both, j)])])
+                return paired([*rest, *(operands(both, "mul") if j == 1 else [power(both, j)])])
         return factors
 
     sides = _sides(term)
@@ -152,10 +152,6 @@ def _as_binomial(a: Node, b: Node, reader: Reader) -> Node | None:
     return write_sum(write_ratio(reader.field.monomial(m) * c) for m, c in terms)
 
 
-def _factors(node: Node) -> tuple[Node, ...]:
-    return node.args if node.op == "mul" else (node,)
-
-
 def _is_rational(node: Node) -> bool:
     is_whole = node.op == "pow" and node.args[1].op == "number"
     is_arithmetic = is_whole or node.op in ("add", "mul", "div") or not node.args
@@ -164,7 +160,7 @@ def _is_rational(node: Node) -> bool:
 
 def _with_scales_out(term: Node, reader: Reader) -> Node:
     """Write 2 A (2 B + 2 C)^-1 as A (B + C)^-1."""
-    factors = _factors(term)
+    factors = operands(term, "mul")
     scalars, links = ([f for f in factors if bool(f.shape) == kind] for kind in (False, True))
     options = [term]
     for k, link in enumerate(links):
@@ -174,7 +170,7 @@ def _with_scales_out(term: Node, reader: Reader) -> Node:
                 if c.constant != 1 and holds(make("ne", write_ratio(c), ZERO), reader.scope):
                     scale = write_ratio(reader.size(mul(*scalars)) / c)
                     turned = [*links[:k], power(tidy(form * c**-1), -1), *links[k + 1 :]]
-                    options.append(mul(*_factors(scale) * (scale != ONE), *turned))
+                    options.append(mul(*operands(scale, "mul") * (scale != ONE), *turned))
     return shorter(*options)
 
 
@@ -193,7 +189,7 @@ def _negated(node: Node) -> Node | None:
     if node.op == "add" and not node.shape:
         has_minus = any(to_latex(term).startswith("-") for term in node.args)
         return write_sum(map(_opposite, node.args)) if has_minus else None
-    if node.op == "sum" and _factors(node.args[0])[0] == MINUS_ONE:
+    if node.op == "sum" and operands(node.args[0], "mul")[0] == MINUS_ONE:
         return make("sum", _opposite(node.args[0]), *node.args[1:])
     for k, arg in enumerate(node.args if node.op in ("mul", "div") else ()):
         if turned := _negated(arg):
@@ -202,7 +198,7 @@ def _negated(node: Node) -> Node | None:
 
 
 def _opposite(term: Node) -> Node:
-    factors = term.args if term.op == "mul" else (term,)
+    factors = operands(term, "mul")
     scale, *rest = factors if factors[0].op == "number" else (ONE, *factors)
     return mul(*[number(-scale.fraction)] * (scale != MINUS_ONE or not rest), *rest)
 
@@ -260,7 +256,7 @@ def _grouped(total: Node) -> Node:
     """Write c A + c B as c (A + B), where c is long."""
     groups: dict[tuple[Node, ...], list[Node]] = {}
     for term in total.args:
-        factors = term.args if term.op == "mul" else (term,)
+        factors = operands(term, "mul")
         start = next(k for k, factor in enumerate(factors) if factor.shape)
         is_long = start and contains(mul(*factors[:start]), "add", "exp")
         key = factors[:start] if is_long else (term,)

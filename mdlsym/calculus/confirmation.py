@@ -5,7 +5,6 @@ This is evidence and no proof, so a derivation that uses it is not ``exact``.
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
 from random import Random
@@ -62,7 +61,7 @@ def _as_equation(
     right, scope = from_sympy(value, scope)
     for bound in (bound for bound in bounds if bound is not sp.true):
         constraint, scope = from_sympy(bound, scope)
-        scope = replace(scope, constraints=(*scope.constraints, constraint))
+        scope = scope.given(constraint)
     return make("eq", left, right), scope
 
 

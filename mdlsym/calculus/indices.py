@@ -8,17 +8,7 @@ from mdlsym.algebra.matrices.writing import write
 from mdlsym.algebra.normal import collect
 from mdlsym.calculus.scopes import differ, fresh, holds, inside
 from mdlsym.errors import OutOfReach
-from mdlsym.formula.build import (
-    ONE,
-    ZERO,
-    add,
-    make,
-    mul,
-    rebuild,
-    sizes,
-    sub,
-    substitute,
-)
+from mdlsym.formula.build import ONE, ZERO, add, make, mul, rebuild, sizes, sub, substitute
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import BINDERS, Node, contains, free_names, walk
 

@@ -14,7 +14,7 @@ from mdlsym.algebra.matrices.rewriting import rewritten
 from mdlsym.algebra.matrices.writing import write_ratio
 from mdlsym.algebra.normal import collect, tidy, vanishes
 from mdlsym.calculus.indices import spelled_out, unit
-from mdlsym.calculus.scopes import declaring, fresh, holds, inside, random_variables
+from mdlsym.calculus.scopes import fresh, holds, inside
 from mdlsym.calculus.shortening import polished
 from mdlsym.errors import InputError
 from mdlsym.formula.build import (
@@ -31,7 +31,7 @@ from mdlsym.formula.build import (
     zero_like,
 )
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.scope import Field, Scope, Variable
+from mdlsym.formula.scope import Field, Scope, Variable, random_variables
 from mdlsym.formula.tree import BINDERS, Node, contains, free_names, walk
 
 
@@ -183,7 +183,7 @@ def with_observations(tree: Node, scope: Scope) -> tuple[Node, Scope]:
         if body.args and random_variables(body, scope) and body in walk(tree):
             tree, scope = (
                 substitute(tree, {body: name}),
-                declaring(scope, _named(definition, scope)),
+                scope.declaring(_named(definition, scope)),
             )
     return tree, scope
 
@@ -209,7 +209,7 @@ def folded(tree: Node, scope: Scope, written: Node, request: Node) -> Node:
         ):
             continue
         with suppress(InputError):
-            scope = declaring(scope, _named(definition, scope))
+            scope = scope.declaring(_named(definition, scope))
             reader = Reader(replace(scope, definitions={}))
             options = [tree, substitute(tree, dict.fromkeys([body, collect(body, scope)], name))]
             if body.shape and not contains(body, *BINDERS):

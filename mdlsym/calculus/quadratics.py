@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from mdlsym.algebra.matrices.reading import is_euclidean
 from mdlsym.algebra.normal import collect, vanishes
 from mdlsym.calculus.derivatives.gradients import differentiate
-from mdlsym.calculus.scopes import declaring
 from mdlsym.calculus.working import NoPolynomial
 from mdlsym.formula.build import ONE, TWO, div, make, sizes, sub, substitute, zero_like
 from mdlsym.formula.printing import to_latex
@@ -70,7 +69,7 @@ class Quadratic:
 def quadratic(f: Node, x: Node, scope: Scope) -> Quadratic:
     """Take a scalar function apart, or raise OutOfReach."""
     field = scope.variables[x.name].field
-    scope = declaring(scope, Variable(x, field))
+    scope = scope.declaring(Variable(x, field))
     refusal = NoPolynomial(f"{to_latex(f)} is not a quadratic function of {to_latex(x)}")
     if f.shape or sizes(x)[1] != ONE or degree(f := collect(f, scope), {x.name}) not in (0, 1, 2):
         raise refusal

@@ -38,6 +38,7 @@ from mdlsym.formula.tree import (
     Node,
     contains,
     free_names,
+    operands,
     walk,
 )
 
@@ -72,7 +73,7 @@ def _derived(node: Node, scope: Scope, written: Node) -> Derivation:
     known = prepared(node, scope)
     if contains(node, "order"):
         series = _expanded(node, known)
-        terms = series.tree.args if series.tree.op == "add" else (series.tree,)
+        terms = operands(series.tree, "add")
         conditions = _stated(series.conditions, known)
         shown = add(
             *(t if contains(t, "order") else folded(t, known, written, node) for t in terms)

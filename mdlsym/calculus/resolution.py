@@ -16,9 +16,7 @@ from mdlsym.calculus.moments.means import moment
 from mdlsym.calculus.presentation import in_real_terms
 from mdlsym.calculus.scopes import (
     all_observed,
-    declaring,
     inside,
-    random_variables,
     with_implied_properties,
     with_indices_in_range,
 )
@@ -26,7 +24,7 @@ from mdlsym.calculus.working import Diverges, Working
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import IMAGINARY, INFINITY, ONE, ZERO, make, mul, rebuild
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.scope import Scope, Variable, random_variables
 from mdlsym.formula.tree import BINDERS, MOMENTS, OPTIMA, Node, Op, contains, free_names, walk
 
 INFERENCE = frozenset[Op]({"pdf", "fisher", "crb", "divergence"})
@@ -123,7 +121,7 @@ class Resolver:
             node = rebuild(by_entry if is_free else node, lambda arg: self.visit(arg, scope))
         elif node.op in OPTIMA:
             own = scope.variables.get(node.args[1].name, Variable(node.args[1]))
-            inner = declaring(scope, own if contains(node, "pdf") else replace(own, law=None))
+            inner = scope.declaring(own if contains(node, "pdf") else replace(own, law=None))
             node = rebuild(node, lambda arg: self.visit(arg, inner))
         else:
             node = rebuild(node, lambda arg: self.visit(arg, scope))
@@ -168,7 +166,7 @@ class Resolver:
     def _towards(self, node: Node, scope: Scope) -> Node:
         """A law that depends on the variable of a limit moves with it."""
         body, variable, point = node.args
-        inner = declaring(scope, scope.variables.get(variable.name, Variable(variable)))
+        inner = scope.declaring(scope.variables.get(variable.name, Variable(variable)))
         conditions = self.working.conditions
         known, body = len(conditions), self.visit(body, inner)
         if conditions[known:]:

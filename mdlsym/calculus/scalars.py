@@ -12,7 +12,7 @@ from mdlsym.algebra.matrices.writing import write_ratio
 from mdlsym.algebra.scalars.scalars import is_integer, is_real
 from mdlsym.algebra.scalars.signs import Premises, factored
 from mdlsym.calculus.integrals.moment_rules import gathered
-from mdlsym.calculus.scopes import assuming, declaring, fresh, holds
+from mdlsym.calculus.scopes import assuming, fresh, holds
 from mdlsym.errors import InputError, OutOfReach
 from mdlsym.formula.build import ONE, ZERO, add, make, rebuild, sub, substitute, symbol
 from mdlsym.formula.printing import to_latex
@@ -56,7 +56,7 @@ class Scalars:
             signs = [op for op in orders if holds(make(op, node, ZERO), self.outer)][:1]
             variable = Variable(name, "integer" if is_integer(reader, value) else field)
             bounds = (make(op, name, ZERO) for op in signs)
-            self.scope = assuming(declaring(self.scope, variable), *bounds)
+            self.scope = assuming(self.scope.declaring(variable), *bounds)
         return self._hidden[node]
 
     @cached_property

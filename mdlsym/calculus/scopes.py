@@ -8,13 +8,13 @@ from mdlsym.algebra.facts import Facts
 from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.budget import within
 from mdlsym.catalogue import LAWS
-from mdlsym.formula.build import INFINITY, ONE, ZERO, make, mul, sizes, substitute, symbol
-from mdlsym.formula.scope import Field, Scope, Variable
-from mdlsym.formula.templates import about
+from mdlsym.formula.build import INFINITY, ONE, make, sizes, substitute, symbol
+from mdlsym.formula.scope import Field, Scope, Variable, random_variables
+from mdlsym.formula.templates import about, in_support
 from mdlsym.formula.tree import Node, Op, conjuncts, free_names, walk
+from mdlsym.latex.families.bounds import bounded
 
 GAUSSIAN, WISHART = ("N", "CN"), ("W", "CW")
-_SIDES: tuple[tuple[Op, Op], ...] = (("lt", "le"), ("gt", "ge"))
 _STEPS_TO_SHOW = 400_000
 
 
@@ -36,10 +36,6 @@ def assuming(scope: Scope, *relations: Node) -> Scope:
     return replace(scope, constraints=tuple(dict.fromkeys((*scope.constraints, *parts))))
 
 
-def declaring(scope: Scope, *variables: Variable) -> Scope:
-    return replace(scope, variables={**scope.variables, **{v.symbol.name: v for v in variables}})
-
-
 def fresh(scope: Scope, letters: str, *shape: Node, avoiding: Iterable[Node] = ()) -> Node:
     """Return a symbol that means nothing yet, named by the first free one of these letters."""
     used = {part.name for node in avoiding for part in walk(node) if part.op == "symbol"}
@@ -51,17 +47,11 @@ def fresh(scope: Scope, letters: str, *shape: Node, avoiding: Iterable[Node] = (
 def drawn_from(law: Node, letters: str, scope: Scope, *shape: Node) -> tuple[Node, Scope]:
     """Declare a new variable with this law, independent of all others given its parameters."""
     x = fresh(scope, letters, *shape)
-    return x, declaring(scope, _with_what_its_law_implies(Variable(x, law=law)))
+    return x, scope.declaring(_with_what_its_law_implies(Variable(x, law=law)))
 
 
 def family_of(variable: Variable) -> str:
     return variable.law.name if variable.law else ""
-
-
-def random_variables(node: Node, scope: Scope) -> list[Variable]:
-    """List the variables of a formula that have a law, in order of declaration."""
-    names = free_names(node)
-    return [v for name, v in scope.variables.items() if v.law and name in names]
 
 
 def ancestors(variables: Iterable[Variable], scope: Scope) -> set[str]:
@@ -77,27 +67,16 @@ def support(variable: Variable) -> list[Node]:
     record, x = LAWS[variable.law.name], variable.symbol
     if x.shape and (record.shape != "scalar" or x.shape[1] != ONE):
         return []
-    bounds = []
-    for end, is_floor in zip(record.support, (True, False), strict=True):
-        edge, is_closed = about(variable.law, end), record.values == "integer"
-        if INFINITY in walk(edge) or free_names(edge) & {i.name for i in variable.indices}:
-            continue
-        if x.shape:
-            sides = (
-                make("diag", x),
-                mul(edge, make("identity", x.shape[0])) if edge != ZERO else edge,
-            )
-            bounds.append(make("succeq" if is_closed else "succ", *sides[:: 1 if is_floor else -1]))
-        else:
-            bounds.append(make(_SIDES[is_floor][is_closed], x, edge))
-    return bounds
+    indices = {index.name for index in variable.indices}
+    tests = (test for test in in_support(ONE, variable.law) if not free_names(test) & indices)
+    return [bound for test in tests for bound in bounded(test.op, x, test.args[1])]
 
 
 def observed(scope: Scope, names: Collection[str]) -> Scope:
     """Turn random variables into known ones, which lie in their supports."""
     known = [scope.variables[name] for name in scope.variables if name in names]
     bounds = (bound for variable in known for bound in support(variable))
-    return assuming(declaring(scope, *(replace(v, law=None) for v in known)), *bounds)
+    return assuming(scope.declaring(*(replace(v, law=None) for v in known)), *bounds)
 
 
 def all_observed(scope: Scope) -> Scope:
@@ -112,7 +91,7 @@ def needs_of(law: Node) -> list[Node]:
 
 def with_implied_properties(scope: Scope) -> Scope:
     """Record what the laws say of their variables, and need of their scalar parameters."""
-    scope = declaring(scope, *map(_with_what_its_law_implies, scope.variables.values()))
+    scope = scope.declaring(*map(_with_what_its_law_implies, scope.variables.values()))
     needs = []
     for variable in scope.variables.values():
         law = variable.law
@@ -165,4 +144,4 @@ def inside(binder: Node, scope: Scope) -> tuple[Node, Node, Scope]:
     ]
     if binder.op == "integral" and len(bounds) == 2 and not holds(make("le", low, high), scope):
         bounds = []
-    return body, index, assuming(declaring(outer, Variable(index, field)), *bounds)
+    return body, index, assuming(outer.declaring(Variable(index, field)), *bounds)

@@ -16,7 +16,7 @@ from mdlsym.algebra.scalars.ratios import Ratio
 from mdlsym.algebra.scalars.scalars import opaque
 from mdlsym.calculus.arranging import arranged, shorter
 from mdlsym.calculus.indices import spelled_out, without_deltas
-from mdlsym.calculus.scopes import declaring, fresh, holds, inside
+from mdlsym.calculus.scopes import fresh, holds, inside
 from mdlsym.catalogue import FUNCTIONS, functions
 from mdlsym.errors import InputError
 from mdlsym.formula.build import (
@@ -36,7 +36,7 @@ from mdlsym.formula.build import (
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Field, Scope, Variable
 from mdlsym.formula.templates import about, fill
-from mdlsym.formula.tree import BINDERS, Node, contains, free_names, walk
+from mdlsym.formula.tree import BINDERS, Node, contains, free_names, operands, walk
 
 _RECURRENT = functions(lambda f: f.recurrence)
 _BETAS = (
@@ -100,7 +100,7 @@ def _by_differences(tree: Node, scope: Scope) -> Iterator[Node]:
             gap = fresh(scope, "d", *u.shape, avoiding=[tree])
             field: Field = "real" if Facts(scope).is_real(sub(u, v)) else "complex"
             moved = collect(
-                substitute(tree, {u: add(v, gap)}), declaring(scope, Variable(gap, field))
+                substitute(tree, {u: add(v, gap)}), scope.declaring(Variable(gap, field))
             )
             if v not in walk(moved):
                 yield substitute(moved, {gap: sub(u, v)})
@@ -199,8 +199,8 @@ def _with_joined_sums(tree: Node, scope: Scope) -> Node:
             else tree
         )
     groups, rest = dict[tuple[Node, ...], list[Node]](), []
-    for term in tree.args if tree.op == "add" else (tree,):
-        *scale, last = term.args if term.op == "mul" else (term,)
+    for term in operands(tree, "add"):
+        *scale, last = operands(term, "mul")
         if last.op == "sum" and not any(
             x.shape or last.args[1].name in free_names(x) for x in scale
         ):

@@ -12,7 +12,7 @@ from mdlsym.formula.build import make
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.symbolic import to_sympy
 from mdlsym.formula.templates import fill
-from mdlsym.formula.tree import Node, contains, free_names, walk
+from mdlsym.formula.tree import Node, contains, free_names, operands, walk
 from mdlsym.numeric.binders.binders import infinite_sign
 
 Rule = Callable[[Node], Node | None]
@@ -79,7 +79,7 @@ def rounded_decibels(node: Node) -> Node | None:
     """Let each figure that stands beside 10 log_10 or 20 log_10 be rounded to its last digit."""
     if node.op != "eq" or node.args[0].shape:
         return None
-    terms = [term for side in node.args for term in (side.args if side.op == "add" else (side,))]
+    terms = [term for side in node.args for term in (operands(side, "add"))]
     levels = [term for term in terms if make("log", build.number(10)) in walk(term)]
     factors = (part for level in levels for part in walk(level) if part.op == "mul")
     if not any(f.op == "number" and abs(f.fraction) in (10, 20) for m in factors for f in m.args):

@@ -13,9 +13,8 @@ from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import rewrite
 from mdlsym.formula.limits import refuse_huge_numbers
 from mdlsym.formula.printing import premises, to_latex
-from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import MOMENTS, RELATIONS, UP_TO_A_CONSTANT, contains
-from mdlsym.numeric.densities import random_variables
+from mdlsym.formula.scope import Scope, random_variables
+from mdlsym.formula.tree import MOMENTS, RELATIONS, UP_TO_A_CONSTANT, contains, operands
 
 _HOLDS = ("proved", "supported")
 
@@ -38,7 +37,7 @@ def _steps(reading: Reading) -> list[Reading]:
     tree = reading.tree
     if reading.scope.conventions.get("decibel") == "rounded":
         tree = rewrite(tree, conventions.rounded_decibels)
-    steps = tree.args if tree.op == "and" else (tree,)
+    steps = operands(tree, "and")
     return [replace(reading, tree=step, scope=reading.scope.around(step)) for step in steps]
 
 

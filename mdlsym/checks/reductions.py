@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from mdlsym.algebra.conditions import negation
 from mdlsym.algebra.facts import Facts
 from mdlsym.budget import MILLION, within
 from mdlsym.calculus import resolve
@@ -18,13 +19,14 @@ from mdlsym.formula.build import make
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import (
+    FLIPPED,
     OPTIMA,
     RELATIONS,
     UP_TO_A_CONSTANT,
     Node,
-    Op,
     contains,
     free_names,
+    operands,
     walk,
 )
 from mdlsym.numeric.binders.spaces import bounds_of, is_over_an_index
@@ -33,8 +35,6 @@ from mdlsym.numeric.inference import INFERENCE, as_means
 
 Duty = tuple[str, Node, Scope]
 """What a claim needs, in words, with the relation that says so and its scope."""
-
-_NEGATED: dict[Op, Op] = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}
 
 
 def by_reduction(claim: Node, scope: Scope) -> Verdict | None:
@@ -93,9 +93,7 @@ def _copied(symbols: tuple[Node, ...], scope: Scope) -> tuple[dict[Node, Node], 
     """Add a second value for each of some variables, under the same premises."""
     table, variables = {}, dict(scope.variables)
     for symbol in symbols:
-        name = symbol.name + "prime"
-        while name in variables:
-            name += "prime"
+        name = build.unused(symbol.name + "prime", variables)
         table[symbol] = build.symbol(name, *symbol.shape)
         variables[name] = replace(
             variables.get(symbol.name, Variable(symbol)), symbol=table[symbol]
@@ -132,8 +130,8 @@ def _at_two_points(claim: Node, scope: Scope) -> Iterator[Duty]:
 
 def _both_ways(claim: Node, scope: Scope) -> Iterator[Duty]:
     for words, (given, follows) in (("left", claim.args), ("right", claim.args[::-1])):
-        narrower = replace(scope, constraints=(*scope.constraints, given))
-        for step in follows.args if follows.op == "and" else (follows,):
+        narrower = scope.given(given)
+        for step in operands(follows, "and"):
             plain = step if step.op in RELATIONS else make("ge", indicator(step), build.ONE)
             shown = to_latex(step, scope)
             yield f"Where the {words} side holds, so must ${shown}$", plain, narrower
@@ -142,16 +140,16 @@ def _both_ways(claim: Node, scope: Scope) -> Iterator[Duty]:
 def _by_cases(claim: Node, scope: Scope) -> Iterator[Duty] | None:
     """Split on a comparison of two real symbols, which is far easier to assume than to reach."""
     other, plain = claim.args
-    if not {other.op, plain.op} <= _NEGATED.keys() or any(side.args for side in plain.args):
+    if not {other.op, plain.op} <= FLIPPED.keys() or any(side.args for side in plain.args):
         return None
-    if not all(map(Facts(scope).is_real, plain.args)):
+    negated = [*filter(None, map(negation, claim.args))]
+    if len(negated) < 2 or not all(map(Facts(scope).is_real, plain.args)):
         return None
-    negated = [make(_NEGATED[side.op], *side.args) for side in claim.args]
     return (
         (
             f"Where ${to_latex(given, scope)}$, it needs ${to_latex(follows, scope)}$",
             follows,
-            replace(scope, constraints=(*scope.constraints, given)),
+            scope.given(given),
         )
         for follows, given in (claim.args, negated)
     )

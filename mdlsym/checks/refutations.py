@@ -66,7 +66,7 @@ def divergent_moment(
                 correction = (
                     rf"{to_latex(relation, scope)} \quad \text{{for }} {to_latex(condition, scope)}"
                 )
-                narrower = replace(scope, constraints=(*scope.constraints, condition))
+                narrower = scope.given(condition)
                 is_repair = free_names(condition) and stands(derivation.tree, narrower)
                 verdict = replace(verdict, correction=correction if is_repair else "")
                 return _with_script(verdict, relation, None, point, scope)

@@ -37,7 +37,7 @@ def judge(relation: Node, scope: Scope, *, explain: bool = False, proves: bool =
     is_declared = all(variable.origin == "user" for variable in scope.variables.values())
     derivation = _derived(relation, scope) if contains(relation, *_DERIVED) else None
     if derivation and not is_declared:
-        scope = replace(scope, constraints=scope.constraints + derivation.conditions)
+        scope = scope.given(*derivation.conditions)
         derivation = replace(derivation, conditions=())
     elif derivation and (divergence := divergent_moment(relation, derivation, scope, explain)):
         return divergence

@@ -1,7 +1,7 @@
 """Build formula trees, checking and inferring shapes."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
@@ -30,6 +30,11 @@ def symbol(name: str, *shape: Node) -> Node:
     """Build a scalar, a column (one dimension) or a matrix (two)."""
     sizes = [*map(dimension, shape), ONE, ONE]
     return Node("symbol", value=name, shape=_shape(*sizes[:2]))
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    """Put primes on a name until it is not taken."""
+    return unused(name + "prime", taken) if name in taken else name
 
 
 def add(*terms: Node) -> Node:
@@ -101,9 +106,7 @@ def substitute(node: Node, table: Mapping[Node, Node]) -> Node:
         inner = {old: new for old, new in table.items() if old != variable}
         incoming = set().union(*(free_names(new) - free_names(old) for old, new in inner.items()))
         if variable.name in incoming:
-            fresh, taken = variable.name, incoming.union(*map(free_names, inside))
-            while fresh in taken:
-                fresh += "prime"
+            fresh = unused(variable.name, incoming.union(*map(free_names, inside)))
             renamed = {variable: symbol(fresh, *variable.shape)}
             inside = tuple(substitute(arg, renamed) for arg in inside)
         inside = tuple(substitute(arg, inner) for arg in inside)

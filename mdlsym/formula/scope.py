@@ -90,6 +90,13 @@ class Scope:
         """The constraints, with chains taken apart."""
         return conjuncts(*self.constraints)
 
+    def given(self, *conditions: Node) -> Scope:
+        return replace(self, constraints=(*self.constraints, *conditions))
+
+    def declaring(self, *variables: Variable) -> Scope:
+        """Add variables, each in place of any that has its name."""
+        return replace(self, variables={**self.variables, **{v.symbol.name: v for v in variables}})
+
     def mapped(self, change: Callable[[Node], Node]) -> Scope:
         """Apply a change to every tree in the scope."""
         variables = {
@@ -134,3 +141,16 @@ class Scope:
             limit=self.limit,
             conventions=self.conventions,
         )
+
+
+def random_variables(node: Node, scope: Scope, *, ancestors: bool = False) -> list[Variable]:
+    """List those of a formula's variables that have a law, in order of declaration.
+
+    With ``ancestors``, add those in their laws, and put each before its parameters.
+    """
+    names = free_names(node)
+    found = [v for name, v in scope.variables.items() if v.law and name in names]
+    for variable in found if ancestors else ():  # the list grows as the loop runs
+        assert variable.law
+        found += random_variables(variable.law, scope)
+    return list(dict.fromkeys(reversed(found)))[::-1] if ancestors else found

@@ -61,6 +61,18 @@ def density(law: Node, x: Node) -> Node | None:
     return about(law, template, x=x) if template else None
 
 
+def support_ends(law: Node) -> tuple[Node | None, Node | None]:
+    """Return the least and the largest value of a scalar law, where they are finite."""
+    low, high = (None if "oo" in end else about(law, end) for end in LAWS[law.name].support)
+    return low, high
+
+
+def in_support(x: Node, law: Node) -> list[Node]:
+    """State the bounds that a scalar of this law keeps almost surely."""
+    ops: tuple[Op, Op] = ("ge", "le") if LAWS[law.name].values == "integer" else ("gt", "lt")
+    return [make(op, x, end) for op, end in zip(ops, support_ends(law), strict=True) if end]
+
+
 @cache
 def _parsed(template: str) -> ast.expr:
     return ast.parse(template, mode="eval").body
@@ -112,7 +124,4 @@ def _arithmetic(operator: ast.operator, left: Node, right: Node, written: ast.ex
 
 
 def _fresh(name: str, nodes: Mapping[str, Node]) -> Node:
-    taken = set[str]().union(*map(free_names, nodes.values()))
-    while name in taken:
-        name += "prime"
-    return build.symbol(name)
+    return build.symbol(build.unused(name, set[str]().union(*map(free_names, nodes.values()))))

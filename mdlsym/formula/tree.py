@@ -79,6 +79,8 @@ RELATIONS = frozenset[Op]({"eq", "ne", "lt", "le", "gt", "ge", "approx", "succ",
 SCOPED = BINDERS | MOMENTS | frozenset[Op]({"cases", "derivative", "order", "little_o"})
 """Operations whose operands need not have values, or the same ones, where they do."""
 WHOLE_VALUED = functions(lambda f: f.always_whole)
+FLIPPED: dict[Op, Op] = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+"""Each order of scalars, as it reads with the sides exchanged."""
 UP_TO_A_CONSTANT = frozenset[Op]({"propto", "eq_const"})
 
 
@@ -141,6 +143,11 @@ def walk(node: Node, *, skip: Container[Op] = ()) -> Iterator[Node]:
         yield node
         if node.op not in skip:
             pending.extend(reversed(node.args))
+
+
+def operands(node: Node, op: Op) -> tuple[Node, ...]:
+    """Take a node apart if it is this operation, as a sum into terms. Else it is the only one."""
+    return node.args if node.op == op else (node,)
 
 
 def conjuncts(*relations: Node) -> list[Node]:

@@ -6,19 +6,9 @@ from mdlsym.catalogue import LAWS
 from mdlsym.catalogue.values import Unknown
 from mdlsym.formula import build
 from mdlsym.formula.build import make
-from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.scope import Scope, Variable, random_variables
 from mdlsym.formula.templates import about, density, fill
 from mdlsym.formula.tree import MOMENTS, RELATIONS, Node, free_names, walk
-
-
-def random_variables(node: Node, scope: Scope, *, ancestors: bool = False) -> list[Variable]:
-    """Return those in a formula and, if asked, those in their laws, each before its parameters."""
-    names = free_names(node)
-    found = [v for v in scope.variables.values() if v.law and v.symbol.name in names]
-    for variable in found if ancestors else ():  # the list grows as the loop runs
-        assert variable.law
-        found += random_variables(variable.law, scope)
-    return list(dict.fromkeys(reversed(found)))[::-1]
 
 
 def indicator(condition: Node) -> Node:

@@ -16,7 +16,7 @@ from mdlsym.catalogue.batches import MOST_DRAWS, Batch, Noise, adjoint
 from mdlsym.catalogue.values import Unknown, Value, ball, integer
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import MOMENTS, Node, free_names
+from mdlsym.formula.tree import MOMENTS, Node, free_names, operands
 from mdlsym.numeric.binders.spaces import bounds_of, candidates, is_over_an_index
 from mdlsym.numeric.context import Context
 from mdlsym.numeric.evaluate import evaluator
@@ -231,7 +231,7 @@ class Draws:
         if LAWS[law.name].shape != "array" or len(law.args) > 2:
             return None
         mean, spread = law.args
-        *scale, unit = spread.args if spread.op == "mul" else (spread,)
+        *scale, unit = operands(spread, "mul")
         is_white = unit.op == "identity" and not any(factor.shape for factor in scale)
         return (mean, (build.ZERO, build.mul(*scale))) if is_white else None
 

@@ -11,10 +11,10 @@ from mdlsym.catalogue import LAWS
 from mdlsym.catalogue.values import Unknown
 from mdlsym.formula import build
 from mdlsym.formula.build import make
-from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.templates import about, density
+from mdlsym.formula.scope import Scope, Variable, random_variables
+from mdlsym.formula.templates import density, support_ends
 from mdlsym.formula.tree import MOMENTS, RELATIONS, Node, Op, contains, free_names
-from mdlsym.numeric.densities import indicator, random_variables
+from mdlsym.numeric.densities import indicator
 
 INFERENCE: tuple[Op, ...] = ("given", "pdf", "divergence", "fisher", "crb")
 _BOUNDS: tuple[Op, Op] = ("ge", "le")
@@ -54,12 +54,9 @@ class _Model:
         return node
 
     def _declare(self, like: Variable) -> Node:
-        name = like.symbol.name
-        while name in self.scope.variables:
-            name += "prime"
+        name = build.unused(like.symbol.name, self.scope.variables)
         symbol = build.symbol(name, *like.symbol.shape)
-        variables = {**self.scope.variables, name: replace(like, symbol=symbol)}
-        self.scope = replace(self.scope, variables=variables)
+        self.scope = self.scope.declaring(replace(like, symbol=symbol))
         return symbol
 
     def _observe(
@@ -165,7 +162,7 @@ class _Model:
             raise Unknown("only real scalar parameters are differentiated by simulation")
         step = self._declare(Variable(build.symbol("step")))
         at_zero = make("eq", step, build.ZERO)
-        self.scope = replace(self.scope, constraints=(*self.scope.constraints, at_zero))
+        self.scope = self.scope.given(at_zero)
         likelihoods = (self._joint((data,), {p: build.add(p, step)}) for p in parameters)
         scores = [make("derivative", make("log", likelihood), step) for likelihood in likelihoods]
         cells = [make("expectation", build.mul(a, b)) for a in scores for b in scores]
@@ -198,8 +195,8 @@ def _density(variable: Variable, table: dict[Node, Node]) -> Node:
     if (value := density(law, x)) is None:
         raise Unknown("a law has no density in the catalogue")
     if not x.shape:
-        ends = zip(_BOUNDS, LAWS[law.name].support, strict=True)
-        inside = [make(op, x, about(law, end)) for op, end in ends if "oo" not in end]
+        ends = zip(_BOUNDS, support_ends(law), strict=True)
+        inside = [make(op, x, end) for op, end in ends if end]
         value = make("cases", value, make("and", *inside), build.ZERO) if inside else value
     for index, length in zip(indices, lengths, strict=False):
         value = make("product", value, index, build.ONE, length)

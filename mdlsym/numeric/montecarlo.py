@@ -11,10 +11,9 @@ from mdlsym.catalogue import LAWS, functions
 from mdlsym.catalogue.batches import Batch
 from mdlsym.catalogue.values import Doubtful, Unknown, Value
 from mdlsym.formula import build
-from mdlsym.formula.scope import Scope
+from mdlsym.formula.scope import Scope, random_variables
 from mdlsym.formula.tree import WHOLE_VALUED, Node, Op, contains, free_names, walk
 from mdlsym.numeric.context import Context
-from mdlsym.numeric.densities import random_variables
 from mdlsym.numeric.draws import Draws
 
 FALSE_ALARM = 1e-9

@@ -11,14 +11,7 @@ from mdlsym.algebra.matrices.letters import CONJUGATED, FLIPS, Letter, LetterKin
 from mdlsym.algebra.matrices.structure import assemble, blocks, factors, kron, outer_product
 from mdlsym.algebra.matrices.writing import write, write_ratio
 from mdlsym.algebra.scalars.ratios import Ratio, Sign
-from mdlsym.algebra.scalars.scalars import (
-    is_integer,
-    is_nonzero,
-    is_real,
-    raised,
-    reciprocal,
-    sign,
-)
+from mdlsym.algebra.scalars.scalars import is_integer, is_nonzero, is_real, raised, reciprocal, sign
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import make, power
 from mdlsym.formula.tree import Node

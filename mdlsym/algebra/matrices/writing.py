@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from mdlsym.algebra.matrices.letters import TRANSPOSED, Word, flipped, spelling
 from mdlsym.algebra.scalars.ratios import Atom, Monomial, Ratio
 from mdlsym.formula.build import MINUS_ONE, ONE, ZERO, add, div, make, mul, number, power
-from mdlsym.formula.tree import Node
+from mdlsym.formula.tree import Node, operands
 
 if TYPE_CHECKING:
     from mdlsym.algebra.matrices.forms import Form
@@ -163,7 +163,7 @@ def _flat(factors: list[Node], matrix: tuple[Node, ...]) -> list[Node]:
 
 def write_sum(terms: Iterable[Node]) -> Node:
     """Add, starting with a term that has no minus sign if there is one."""
-    flat = [part for term in terms for part in (term.args if term.op == "add" else [term])]
+    flat = [part for term in terms for part in (operands(term, "add"))]
     first = next((k for k, term in enumerate(flat) if not _is_negative(term)), 0)
     return add(flat.pop(first), *flat) if flat else ZERO
 

@@ -7,29 +7,31 @@ from contextlib import suppress
 from fractions import Fraction
 from math import lcm
 
-from flint import acb, arb, ctx, fmpq
+from flint import acb, ctx
 
 from mdlsym.algebra.matrices.forms import Algebra
 from mdlsym.algebra.matrices.writing import write_ratio
 from mdlsym.algebra.scalars import scalars
 from mdlsym.algebra.scalars.positivity import Goal, termwise_sign
 from mdlsym.algebra.scalars.ratios import Atom, Ratio, Sign
-from mdlsym.catalogue import FUNCTIONS, balls
-from mdlsym.catalogue.values import Undefined, Unknown, Value
+from mdlsym.catalogue import FUNCTIONS
+from mdlsym.catalogue.values import Undefined, Unknown
 from mdlsym.formula.build import IMAGINARY, E, make, number
+from mdlsym.formula.scope import Scope
 from mdlsym.formula.templates import about
-from mdlsym.formula.tree import Node, Op, free_names
+from mdlsym.formula.tree import Node, Op, free_names, walk
+from mdlsym.numeric.evaluate import compile_tree
 
 _HIGHEST_POWER = 16
 _WAVES: tuple[Op, ...] = ("cos", "sin")
-_CONSTANTS = {"pi": arb.pi, "e": arb.const_e, "euler": arb.const_euler}
+_ENCLOSED = frozenset({"number", "constant", "add", "mul", "div", "pow", *FUNCTIONS})
 
 
 def relations_of(algebra: Algebra, atom: Atom) -> Iterator[Node]:
     """Yield what is known of a real atom: an enclosure of a number, or its record's bounds."""
     node = atom.node
     with suppress(Unknown, Undefined), ctx.workprec(64):
-        value = acb(_ball(node)).real
+        value = _ball(node).real
         if value.is_finite() and 1e-100 < abs(value) < 1e100:
             low, high = (Fraction(str(end.fmpq())) for end in (value.lower(), value.upper()))
             yield from (make("ge", node, number(low)), make("le", node, number(high)))
@@ -47,7 +49,7 @@ def numeric_sign(value: Ratio) -> int:
     if any(free_names(atom.node) for atom in value.atoms):
         return 0
     with suppress(Unknown, Undefined), ctx.workprec(256):
-        ball = acb(_ball(write_ratio(value))).real
+        ball = _ball(write_ratio(value)).real
         return int(ball > 0) - int(ball < 0)
     return 0
 
@@ -60,22 +62,11 @@ def _by_record(algebra: Algebra, call: Node, value: Node) -> Iterator[Node]:
                 yield about(call, bound, y=value)
 
 
-def _ball(node: Node) -> Value:
-    if node.op == "number":
-        return fmpq(node.fraction.numerator, node.fraction.denominator)
-    if node.op == "constant" and node.name in _CONSTANTS:
-        return acb(_CONSTANTS[node.name]())
-    if node.op not in ("add", "mul", "div", "pow", *FUNCTIONS) or node.shape:
+def _ball(node: Node) -> acb:
+    """Enclose a real number that is written with arithmetic and functions alone."""
+    if any(part.op not in _ENCLOSED or part == IMAGINARY for part in walk(node)):
         raise Unknown("this is not a number")
-    first, *others = map(_ball, node.args)
-    if node.op in FUNCTIONS:
-        return FUNCTIONS[node.op].ball(first, *others)
-    for other in others:
-        if node.op in ("div", "pow"):
-            first = (balls.divide if node.op == "div" else balls.power)(first, other)
-        else:
-            first = first + other if node.op == "add" else first * other
-    return first
+    return acb(compile_tree(node, Scope())({}))
 
 
 def by_logarithms(algebra: Algebra, p: Ratio, strict: bool) -> Iterator[list[Goal]]:

@@ -105,7 +105,7 @@ def _scope(premises: Premises) -> Scope:
     for positive in premises.positives:
         with suppress(InputError):
             tree, scope = from_sympy(positive, scope)
-            scope = replace(scope, constraints=(*scope.constraints, make("gt", tree, ZERO)))
+            scope = scope.given(make("gt", tree, ZERO))
             scope = _with_unknowns_complex(scope, positive)
     return scope
 

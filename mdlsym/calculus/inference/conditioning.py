@@ -21,16 +21,7 @@ from mdlsym.calculus.inference.models import (
 from mdlsym.calculus.logarithms import with_split_logarithms
 from mdlsym.calculus.moments.means import as_mean, mean, moment
 from mdlsym.calculus.quadratics import degree
-from mdlsym.calculus.scopes import (
-    all_observed,
-    ancestors,
-    assuming,
-    declaring,
-    fresh,
-    holds,
-    observed,
-    random_variables,
-)
+from mdlsym.calculus.scopes import all_observed, ancestors, assuming, fresh, holds, observed
 from mdlsym.calculus.shortening import simplified
 from mdlsym.calculus.working import Working
 from mdlsym.catalogue import LAWS
@@ -49,8 +40,8 @@ from mdlsym.formula.build import (
     zero_like,
 )
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import RELATIONS, Node, free_names
+from mdlsym.formula.scope import Scope, Variable, random_variables
+from mdlsym.formula.tree import RELATIONS, Node, free_names, operands
 
 _EVENTS = (*RELATIONS, "and", "or")
 
@@ -64,7 +55,7 @@ def conditional_moment(node: Node, scope: Scope, working: Working) -> Node:
 
 def pdf(node: Node, scope: Scope, working: Working) -> Node:
     """Return the density of a quantity, perhaps ``given`` others, inside its support."""
-    quantity, *conditions = node.args if node.op == "given" else (node,)
+    quantity, *conditions = operands(node, "given")
     return _Given(conditions, scope).evaluate(_Density(quantity), working)
 
 
@@ -137,7 +128,7 @@ class _Density:
             return None
         t = fresh(scope, "tuvw")
         signs = [make("gt", t, ZERO)] * holds(make("ge", x, ZERO), known)
-        scope = assuming(declaring(scope, Variable(t)), *signs)
+        scope = assuming(scope.declaring(Variable(t)), *signs)
         below = moment(make("probability", make("lt", x, t)), scope, working)
         return substitute(simplified(differentiate(below, t, scope), scope), {t: x})
 
@@ -167,7 +158,7 @@ class _Given:
             elif random_variables(data, scope):
                 y = fresh(scope, "uvwz", *data.shape)
                 is_real = vanishes(make("im", data), scope)
-                scope = declaring(scope, Variable(y, "real" if is_real else "complex"))
+                scope = scope.declaring(Variable(y, "real" if is_real else "complex"))
                 self.values[data], self.back[y] = y, condition.args[1] if is_value else data
         self.scope = scope
 

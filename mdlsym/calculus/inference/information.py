@@ -12,15 +12,7 @@ from mdlsym.calculus.derivatives.gradients import differentiate, is_tied
 from mdlsym.calculus.inference.models import Observation, marginal_model
 from mdlsym.calculus.logarithms import log_of_positives
 from mdlsym.calculus.moments.means import mean
-from mdlsym.calculus.scopes import (
-    GAUSSIAN,
-    assuming,
-    declaring,
-    drawn_from,
-    fresh,
-    needs_of,
-    observed,
-)
+from mdlsym.calculus.scopes import GAUSSIAN, assuming, drawn_from, fresh, needs_of, observed
 from mdlsym.calculus.shortening import simplified
 from mdlsym.calculus.working import Working
 from mdlsym.catalogue import LAWS
@@ -162,7 +154,7 @@ def _block(model: Observation, row: _Coordinate, column: _Coordinate, working: W
     for parameter, *_ in (row, column):
         field = _declared(parameter, scope).field
         u = fresh(scope, "uvwz", *parameter.shape)
-        scope = declaring(scope, Variable(u, field))
+        scope = scope.declaring(Variable(u, field))
         directions.append(u if u.shape or field == "complex" else ONE)
     value = _product_of_scores(
         replace(model, scope=scope),
@@ -183,7 +175,7 @@ def _along(node: Node, parameter: Node, direction: Node, scope: Scope) -> Node:
         return differentiate(node, parameter, scope)
     t = fresh(scope, "ts")
     moved = substitute(node, {parameter: add(parameter, mul(t, direction))})
-    return substitute(differentiate(moved, t, declaring(scope, Variable(t))), {t: ZERO})
+    return substitute(differentiate(moved, t, scope.declaring(Variable(t))), {t: ZERO})
 
 
 def _product_of_scores(
@@ -201,20 +193,20 @@ def _product_of_scores(
     if LAWS[law.name].shape == "scalar":  # so that the mean is taken in plain symbols
         for parameter in (p for p in dict.fromkeys(law.args) if p.args and free_names(p)):
             stand_ins[parameter] = fresh(scope, "qrs")
-            scope = declaring(scope, Variable(stand_ins[parameter]))
+            scope = scope.declaring(Variable(stand_ins[parameter]))
         law = make("law", *(stand_ins.get(p, p) for p in law.args), value=law.name)
         model, scope = replace(model, law=law), assuming(scope, *needs_of(law))
     x, scope = drawn_from(law, "xyz", scope, *model.value.shape)
     y = fresh(scope, "yxz", *x.shape)
     field: Field = "complex" if scope.variables[x.name].field == "complex" else "real"
-    known = declaring(scope, Variable(y, field))
+    known = scope.declaring(Variable(y, field))
     likelihood, back = log_of_positives(model.density(y)), {q: p for p, q in stand_ins.items()}
     scores = []
     for move in moves:
         terms = [_along(likelihood, *move, known)]
         for parameter, q in stand_ins.items():
             speed = fresh(known, "cde")
-            known, scope = (declaring(s, Variable(speed)) for s in (known, scope))
+            known, scope = (s.declaring(Variable(speed)) for s in (known, scope))
             back[speed] = _along(parameter, *move, known)
             terms += [mul(speed, differentiate(likelihood, q, known))] * (back[speed] != ZERO)
         scores.append(add(*terms))

@@ -10,16 +10,7 @@ from mdlsym.calculus.logarithms import log_of_positives
 from mdlsym.calculus.moments import families
 from mdlsym.calculus.moments.means import quietly
 from mdlsym.calculus.quadratics import degree
-from mdlsym.calculus.scopes import (
-    GAUSSIAN,
-    ancestors,
-    declaring,
-    drawn_from,
-    family_of,
-    inside,
-    observed,
-    random_variables,
-)
+from mdlsym.calculus.scopes import GAUSSIAN, ancestors, drawn_from, family_of, inside, observed
 from mdlsym.calculus.shortening import simplified
 from mdlsym.calculus.working import Working
 from mdlsym.catalogue import LAWS
@@ -38,7 +29,7 @@ from mdlsym.formula.build import (
     zero_like,
 )
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.scope import Scope
+from mdlsym.formula.scope import Scope, random_variables
 from mdlsym.formula.templates import density
 from mdlsym.formula.tree import Node, Op, free_names
 
@@ -193,5 +184,5 @@ def flattened(nodes: list[Node], scope: Scope) -> tuple[dict[Node, Node], Scope]
         if free_names(centre) & names:
             table[x] = add(substitute(centre, table), x)
             whole = replace(whole, law=make("law", zero_like(x), *spread, value=whole.law.name))
-        scope = declaring(scope, whole)
+        scope = scope.declaring(whole)
     return table, scope

@@ -14,7 +14,7 @@ from mdlsym.algebra.normal import collect, vanishes
 from mdlsym.calculus.derivatives.gradients import differentiate
 from mdlsym.calculus.logarithms import with_split_logarithms
 from mdlsym.calculus.quadratics import degree, is_length, quadratic
-from mdlsym.calculus.scopes import assuming, declaring, holds
+from mdlsym.calculus.scopes import assuming, holds
 from mdlsym.calculus.shortening import simplified
 from mdlsym.calculus.working import Working
 from mdlsym.errors import OutOfReach
@@ -35,7 +35,7 @@ from mdlsym.formula.build import (
 )
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import Node, Op, contains, free_names
+from mdlsym.formula.tree import Node, Op, conjuncts, contains, free_names
 
 
 def optimum(node: Node, scope: Scope, working: Working) -> Node:
@@ -45,9 +45,9 @@ def optimum(node: Node, scope: Scope, working: Working) -> Node:
     if declared.field == "integer" or declared.properties:
         raise OutOfReach(f"the calculus finds optima only where {x.name} varies freely")
     own = [bound for bound in scope.constraints if x.name in free_names(bound)]
-    constraints = [part for c in (*given, *own) for part in (c.args if c.op == "and" else [c])]
+    constraints = conjuncts(*given, *own)
     outer = replace(scope, constraints=scope.constraints_without(x.name))
-    outer = declaring(outer, Variable(x, declared.field))
+    outer = outer.declaring(Variable(x, declared.field))
     cost = power(body, 2) if is_length(body) and node.op in ("minimum", "argmin") else body
     cost = cost if node.op in ("minimum", "argmin") else neg(cost)
     equations = [c for c in constraints if c.op == "eq"]

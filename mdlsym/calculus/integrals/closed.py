@@ -26,7 +26,7 @@ from mdlsym.calculus.moments.tilting import exponentials
 from mdlsym.calculus.presentation import in_real_terms
 from mdlsym.calculus.quadratics import quadratic
 from mdlsym.calculus.scalars import Scalars, divisors
-from mdlsym.calculus.scopes import assuming, declaring, inside, observed
+from mdlsym.calculus.scopes import assuming, inside, observed
 from mdlsym.calculus.series.expansion import limit
 from mdlsym.calculus.shortening import simplified
 from mdlsym.calculus.working import Working
@@ -161,7 +161,7 @@ def _by_antiderivative(node: Node, scope: Scope, inner: Scope, working: Working)
     primitive = _primitive(body, x, inner)
     steady = [c for c in divisors(primitive, inner) if x.name not in free_names(c)]
     inner = assuming(inner, *steady)
-    scope = declaring(working.assume(steady, scope), Variable(x))
+    scope = working.assume(steady, scope).declaring(Variable(x))
     if not Facts(inner).is_smooth(primitive, x):
         raise OutOfReach(f"the antiderivative of {to_latex(body)} may jump")
     ends = [
@@ -226,7 +226,7 @@ def _over_a_vector(body: Node, x: Node, scope: Scope, working: Working) -> Node:
             "exp", collect(add(parts.constant, mul(make("adjoint", parts.slope), centre)), scope)
         )
         average = mean(
-            rest, declaring(scope, Variable(x, scope.variables[x.name].field, law=law)), working
+            rest, scope.declaring(Variable(x, scope.variables[x.name].field, law=law)), working
         )
         terms.append(mul(make("sqrt", volume) if is_real else volume, peak, average))
     working.step("Complete the square", result := add(*terms))

@@ -5,18 +5,10 @@ from __future__ import annotations
 from mdlsym.algebra.normal import collect
 from mdlsym.calculus.moments.families import families_in, indices_of, law_at, members_in
 from mdlsym.calculus.moments.statistics import Mean, Rewritten
-from mdlsym.calculus.scopes import (
-    all_observed,
-    assuming,
-    declaring,
-    drawn_from,
-    fresh,
-    holds,
-    random_variables,
-)
+from mdlsym.calculus.scopes import all_observed, assuming, drawn_from, fresh, holds
 from mdlsym.catalogue import LAWS
 from mdlsym.formula.build import ONE, ZERO, add, make, mul, power, sub, substitute
-from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.scope import Scope, Variable, random_variables
 from mdlsym.formula.tree import WHOLE_VALUED, Node, Op, contains, free_names, walk
 
 
@@ -61,7 +53,7 @@ def _by_one_member(body: Node, extreme: Node, scope: Scope, mean: Mean) -> Rewri
     (term, index), (low, high) = extreme.args[:2], _ends(extreme)
     families = {family.symbol: family for family in families_in(term, scope)}
     table, level = {}, fresh(scope, "tuvw")
-    scope = declaring(scope, Variable(level))
+    scope = scope.declaring(Variable(level))
     for member in members_in(term, families):
         law = law_at(families[member.args[0]], indices_of(member))
         table[member], scope = drawn_from(law, "uvwz", scope, *member.shape)

@@ -17,16 +17,7 @@ from mdlsym.budget import spend
 from mdlsym.calculus.indices import as_deltas, as_sum, without_deltas
 from mdlsym.calculus.moments.statistics import Mean
 from mdlsym.calculus.quadratics import LINEAR, is_length, squared
-from mdlsym.calculus.scopes import (
-    GAUSSIAN,
-    declaring,
-    differ,
-    drawn_from,
-    family_of,
-    fresh,
-    inside,
-    random_variables,
-)
+from mdlsym.calculus.scopes import GAUSSIAN, differ, drawn_from, family_of, fresh, inside
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import (
     ONE,
@@ -42,7 +33,7 @@ from mdlsym.formula.build import (
     zero_like,
 )
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.scope import Scope, Variable, random_variables
 from mdlsym.formula.tree import BINDERS, Node, contains, free_names, walk
 
 MOST_MEMBERS = 6
@@ -123,7 +114,7 @@ def with_families(body: Node, scope: Scope) -> Scope:
     """Make a family of each Gaussian array of which a formula picks members."""
     picked = {part.args[0] for part in walk(body) if part.op in ("entry", "column")}
     arrays = (v for v in random_variables(body, scope) if v.symbol in picked)
-    return declaring(scope, *filter(None, (as_family(v, body, scope) for v in arrays)))
+    return scope.declaring(*filter(None, (as_family(v, body, scope) for v in arrays)))
 
 
 def by_members(body: Node, scope: Scope, mean: Mean) -> Node:

@@ -13,7 +13,7 @@ from mdlsym.algebra.normal import collect, vanishes
 from mdlsym.algebra.scalars.ratios import Atom, Ratio
 from mdlsym.calculus.moments.grams import with_runs_replaced
 from mdlsym.calculus.moments.statistics import Rewritten
-from mdlsym.calculus.scopes import WISHART, assuming, drawn_from, family_of, random_variables
+from mdlsym.calculus.scopes import WISHART, assuming, drawn_from, family_of
 from mdlsym.calculus.shortening import simplified
 from mdlsym.calculus.working import Working
 from mdlsym.formula.build import (
@@ -31,7 +31,7 @@ from mdlsym.formula.build import (
     substitute,
     zero_like,
 )
-from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.scope import Scope, Variable, random_variables
 from mdlsym.formula.tree import BINDERS, Node, free_names, walk
 
 

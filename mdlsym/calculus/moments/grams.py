@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.matrices.writing import write
-from mdlsym.formula.build import ONE, make, mul, rebuild, symbol
+from mdlsym.formula.build import ONE, make, mul, rebuild, symbol, unused
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import Node, free_names, operation
 
@@ -21,15 +20,12 @@ def as_wisharts(node: Node, scope: Scope) -> tuple[Node, Scope]:
         if name not in free_names(node):
             continue
         for pairs, law in _grams(variable, scope):
-            fresh = f"W_{name}"
-            while fresh in scope.variables:
-                fresh += "prime"
-            gram = symbol(fresh, *law.args[1].shape)
+            gram = symbol(unused(f"W_{name}", scope.variables), *law.args[1].shape)
             changed = with_runs_replaced(node, dict.fromkeys(pairs, gram))
             if name not in free_names(changed):
                 properties = frozenset({"hermitian", "positive semidefinite"})
                 wishart = Variable(gram, variable.field, properties, law)
-                node, scope = changed, replace(scope, variables={**scope.variables, fresh: wishart})
+                node, scope = changed, scope.declaring(wishart)
                 break
     return node, scope
 

@@ -15,29 +15,17 @@ from mdlsym.calculus.moments.averaging import Averager
 from mdlsym.calculus.moments.extremes import with_extremes
 from mdlsym.calculus.moments.forms import with_weights, with_wishart_statistics
 from mdlsym.calculus.moments.grams import as_wisharts
-from mdlsym.calculus.moments.statistics import (
-    Rewritten,
-    with_gaussian_statistics,
-)
+from mdlsym.calculus.moments.statistics import Rewritten, with_gaussian_statistics
 from mdlsym.calculus.moments.tilting import tilted
 from mdlsym.calculus.moments.totals import with_cumulants, with_totals
 from mdlsym.calculus.quadratics import degree
-from mdlsym.calculus.scopes import (
-    GAUSSIAN,
-    all_observed,
-    ancestors,
-    declaring,
-    family_of,
-    holds,
-    observed,
-    random_variables,
-)
+from mdlsym.calculus.scopes import GAUSSIAN, all_observed, ancestors, family_of, holds, observed
 from mdlsym.calculus.working import Diverges, Working
 from mdlsym.catalogue import LAWS
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import ONE, ZERO, add, make, mul, power, rebuild, sub, substitute
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.scope import Scope, Variable, random_variables
 from mdlsym.formula.templates import about
 from mdlsym.formula.tree import BINDERS, Node, contains, free_names, walk
 
@@ -173,7 +161,7 @@ class _Ways:
                 plain = make("law", *(about(law, p) for p in record.standard[1:]), value=law.name)
                 if plain != law:  # so that a mean of zero hides no divergence
                     body = substitute(self.body, {x: about(law, record.standard[0], x=x)})
-                    scope = declaring(self.scope, replace(leaf, law=plain))
+                    scope = self.scope.declaring(replace(leaf, law=plain))
                     return mean(body, scope, working, self.depth)
             if law.name in GAUSSIAN:
                 self._check_spread(leaf, working)
@@ -199,7 +187,7 @@ class _Ways:
         found = (families.as_one_gaussian(v, self.scope) for v in self.drawn if v.indices)
         if not (arrays := [array for array in found if array]):
             return None
-        scope = declaring(self.scope, *arrays)
+        scope = self.scope.declaring(*arrays)
         return self._of((collect(self.body, scope), scope), working)
 
     def by_members(self, working: Working) -> Node:

@@ -6,7 +6,6 @@ polynomial p of degree d, E[f(r) p(x)] = E[f(r) r^(d/2)] E[p(x)] / E[r^(d/2)].
 
 from __future__ import annotations
 
-from dataclasses import replace
 from fractions import Fraction
 
 from mdlsym.algebra.matrices.forms import Form
@@ -17,7 +16,7 @@ from mdlsym.algebra.matrices.writing import write_ratio
 from mdlsym.algebra.scalars.scalars import raised
 from mdlsym.calculus.moments.wick import check_polynomial
 from mdlsym.errors import OutOfReach
-from mdlsym.formula.build import make, rebuild, symbol
+from mdlsym.formula.build import make, rebuild, symbol, unused
 from mdlsym.formula.scope import Variable
 from mdlsym.formula.tree import Node, free_names
 
@@ -43,12 +42,9 @@ def separated(form: Form, variable: Node, covariance: Form) -> tuple[Form, Varia
     shape = algebra.size(x.rows) * algebra.size(x.columns) / alpha
     scale = field.of(length) / square * alpha
 
-    name = "r"
-    while name in algebra.scope.variables:
-        name += "prime"
-    r = symbol(name)
+    r = symbol(unused("r", algebra.scope.variables))
     radius = Variable(r, law=make("law", write_ratio(shape), write_ratio(scale), value="Gamma"))
-    algebra.scope = replace(algebra.scope, variables={**algebra.scope.variables, name: radius})
+    algebra.scope = algebra.scope.declaring(radius)
 
     def in_radius(node: Node) -> Node:
         if node.op == "norm" and is_euclidean(node):

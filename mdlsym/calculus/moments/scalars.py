@@ -21,20 +21,13 @@ from mdlsym.calculus.integrals.sums import summed
 from mdlsym.calculus.moments.elliptical import joint_mean
 from mdlsym.calculus.quadratics import degree
 from mdlsym.calculus.scalars import Scalars, at_special_values
-from mdlsym.calculus.scopes import (
-    assuming,
-    declaring,
-    family_of,
-    needs_of,
-    observed,
-    random_variables,
-)
+from mdlsym.calculus.scopes import assuming, family_of, needs_of, observed
 from mdlsym.calculus.working import Diverges, Working
 from mdlsym.catalogue import LAWS
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import ZERO, make, mul, number, substitute
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.scope import Scope, Variable, random_variables
 from mdlsym.formula.templates import about, density
 from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
 
@@ -132,7 +125,7 @@ class _Average:
             node = substitute(node, {x: about(law, record.standard[0], x=x)})
             law = make("law", *(about(law, p) for p in record.standard[1:]), value=law.name)
         scope = replace(scope, constraints=scope.constraints_without(x.name))
-        scope = observed(declaring(scope, replace(variable, law=law)), [x.name])
+        scope = observed(scope.declaring(replace(variable, law=law)), [x.name])
         parts = node, density(law, x) or ZERO, about(law, record.tail, x=x)
         ends = [about(law, end) for end in record.support]
         parts = parts if record.values == "real" else (*parts[:2], ZERO)

@@ -13,14 +13,7 @@ from itertools import combinations, permutations
 
 from mdlsym.algebra.normal import vanishes
 from mdlsym.calculus.quadratics import degree, is_length, squared
-from mdlsym.calculus.scopes import (
-    GAUSSIAN,
-    assuming,
-    drawn_from,
-    family_of,
-    holds,
-    random_variables,
-)
+from mdlsym.calculus.scopes import GAUSSIAN, assuming, drawn_from, family_of, holds
 from mdlsym.calculus.shortening import simplified
 from mdlsym.calculus.working import Working
 from mdlsym.errors import OutOfReach
@@ -40,7 +33,7 @@ from mdlsym.formula.build import (
     zero_like,
 )
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.scope import Scope, Variable, random_variables
 from mdlsym.formula.tree import BINDERS, Node, contains, free_names
 
 Mean = Callable[[Node, Scope], Node]

@@ -14,14 +14,7 @@ from mdlsym.algebra.normal import collect, vanishes
 from mdlsym.algebra.scalars.ratios import Atom
 from mdlsym.calculus.derivatives.gradients import differentiate
 from mdlsym.calculus.quadratics import degree, quadratic
-from mdlsym.calculus.scopes import (
-    GAUSSIAN,
-    WISHART,
-    declaring,
-    family_of,
-    holds,
-    random_variables,
-)
+from mdlsym.calculus.scopes import GAUSSIAN, WISHART, family_of, holds
 from mdlsym.calculus.working import Working
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import (
@@ -42,7 +35,7 @@ from mdlsym.formula.build import (
     zero_like,
 )
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.scope import Scope, Variable, random_variables
 from mdlsym.formula.tree import Node, free_names
 
 Tilted = tuple[Node, Node, Scope]
@@ -124,7 +117,7 @@ def _gaussian(rest: Node, q: Node, variable: Variable, scope: Scope, working: Wo
     moved = make("law", collect(add(centre, step), scope), narrow, value=law.name)
     constant = div(make("exp", exponent), volume)
     working.step("Complete the square", make("eq", make("expectation", make("exp", q)), constant))
-    return constant, rest, declaring(scope, replace(variable, law=moved))
+    return constant, rest, scope.declaring(replace(variable, law=moved))
 
 
 def _wishart(rest: Node, q: Node, variable: Variable, scope: Scope, working: Working) -> Tilted:
@@ -133,7 +126,7 @@ def _wishart(rest: Node, q: Node, variable: Variable, scope: Scope, working: Wor
     if law.args[2:] or degree(q, {w.name}) != 1:
         raise OutOfReach(f"the mean of exp({to_latex(q)}) is outside the calculus")
     (n, scale), alpha = law.args, number(1 + (law.name == "W"))
-    slope = differentiate(q, w, declaring(scope, replace(variable, law=None)), symmetric=True)
+    slope = differentiate(q, w, scope.declaring(replace(variable, law=None)), symmetric=True)
     weight = collect(neg(mul(alpha, make("transpose", slope))), scope)
     if not vanishes(sub(weight, make("adjoint", weight)), scope) and (
         law.name == "W" or w.name in free_names(rest)
@@ -148,4 +141,4 @@ def _wishart(rest: Node, q: Node, variable: Variable, scope: Scope, working: Wor
         "Absorb the exponential into the scale",
         make("eq", make("expectation", make("exp", q)), constant),
     )
-    return constant, rest, declaring(scope, replace(variable, law=moved))
+    return constant, rest, scope.declaring(replace(variable, law=moved))

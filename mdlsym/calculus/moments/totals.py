@@ -17,11 +17,11 @@ from mdlsym.calculus.moments.families import (
 )
 from mdlsym.calculus.moments.statistics import Mean, Rewritten
 from mdlsym.calculus.quadratics import degree
-from mdlsym.calculus.scopes import declaring, drawn_from, fresh, holds, inside, random_variables
+from mdlsym.calculus.scopes import drawn_from, fresh, holds, inside
 from mdlsym.calculus.working import Working
 from mdlsym.catalogue import LAWS
 from mdlsym.formula.build import ONE, ZERO, add, make, power, sub, substitute
-from mdlsym.formula.scope import Field, Scope, Variable
+from mdlsym.formula.scope import Field, Scope, Variable, random_variables
 from mdlsym.formula.templates import about
 from mdlsym.formula.tree import BINDERS, Node, contains, free_names, walk
 
@@ -72,7 +72,7 @@ def with_cumulants(body: Node, scope: Scope, mean: Mean, working: Working) -> Re
     ):
         return None
     field: Field = "real" if vanishes(make("im", term), inner) else "complex"
-    reader = Reader(declaring(scope, Variable(s, field)))
+    reader = Reader(scope.declaring(Variable(s, field)))
     coefficients = reader.size(rest).split(lambda atom: s.name in free_names(atom.node))
     if any(atom.node != s for powers in coefficients for atom, _ in powers):
         return None

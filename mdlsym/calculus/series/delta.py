@@ -16,15 +16,7 @@ from mdlsym.algebra.normal import vanishes
 from mdlsym.calculus.derivation import Derivation
 from mdlsym.calculus.moments.means import mean
 from mdlsym.calculus.quadratics import degree, squared
-from mdlsym.calculus.scopes import (
-    GAUSSIAN,
-    all_observed,
-    declaring,
-    family_of,
-    fresh,
-    holds,
-    random_variables,
-)
+from mdlsym.calculus.scopes import GAUSSIAN, all_observed, family_of, fresh, holds
 from mdlsym.calculus.series.arithmetic import Scale, TooFewTerms
 from mdlsym.calculus.series.expansion import Approach, expand, lasting, limit
 from mdlsym.calculus.series.rules import STEP, SeriesExpander
@@ -46,7 +38,7 @@ from mdlsym.formula.build import (
     symbol,
 )
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.scope import Field, Scope, Variable
+from mdlsym.formula.scope import Field, Scope, Variable, random_variables
 from mdlsym.formula.templates import about
 from mdlsym.formula.tree import BINDERS, MOMENTS, Node, Op, contains, free_names, walk
 
@@ -62,7 +54,7 @@ _TAME = frozenset[Op](
 def by_the_delta_method(tree: Node, scope: Scope, working: Working) -> Derivation:
     """Expand a limit or an ``f + O(g)`` whose moments have no closed form."""
     tail = next(part for part in walk(tree) if part.op in ("order", "limit"))
-    wider = declaring(scope, Variable(_REMAINDER))
+    wider = scope.declaring(Variable(_REMAINDER))
     for order in _DEGREES:
         attempt = working.aside()
         taylor = _Taylor(tail, wider, order, attempt)
@@ -135,7 +127,7 @@ class _Taylor:
             name = gap if u.shape else fresh(scope, "g")
             if not u.shape:
                 field: Field = "real" if vanishes(make("im", u), scope) else "complex"
-                gaps[name], scope = gap, declaring(scope, Variable(name, field))
+                gaps[name], scope = gap, scope.declaring(Variable(name, field))
             table[u] = add(centre if is_far else end, mul(STEP, name))
             spreads.append(div(squared(gap), squared(centre)) if is_far else squared(gap))
         if self._limit(self._average(add(*spreads))) != ZERO:

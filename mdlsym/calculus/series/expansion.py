@@ -16,7 +16,7 @@ from mdlsym.algebra.scalars.ratios import Ratio
 from mdlsym.calculus.derivation import Derivation
 from mdlsym.calculus.derivatives.gradients import is_tied
 from mdlsym.calculus.scalars import at_special_values
-from mdlsym.calculus.scopes import assuming, declaring, inside
+from mdlsym.calculus.scopes import assuming, inside
 from mdlsym.calculus.series.arithmetic import UNIT, Scale, Series, TooFewTerms
 from mdlsym.calculus.series.rules import LOG, STEP, SeriesExpander, moves
 from mdlsym.calculus.shortening import as_one_term, polished
@@ -40,7 +40,7 @@ from mdlsym.formula.build import (
 )
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import Node, contains, free_names, walk
+from mdlsym.formula.tree import Node, contains, free_names, operands, walk
 
 T = TypeVar("T")
 
@@ -134,7 +134,7 @@ def approaches(tail: Node, scope: Scope, body: Node) -> list[Approach]:
         raise OutOfReach(f"the whole number {variable.name} can only tend to infinity")
     elif declared.field == "complex" and sides[1:]:
         rest = assuming(
-            declaring(rest, Variable(_DIRECTION, "complex")), make("ne", _DIRECTION, ZERO)
+            rest.declaring(Variable(_DIRECTION, "complex")), make("ne", _DIRECTION, ZERO)
         )
         return [Approach(variable, point, _DIRECTION, rest)]
     found = [Approach(variable, point, side, rest) for side in sides]
@@ -172,14 +172,14 @@ def expand(tree: Node, scope: Scope, working: Working | None = None) -> Derivati
         result = add(*terms, mul(tail, make("ones", *body.shape)) if body.shape else tail)
         working.step("Expand each function, and keep the terms that exceed the remainder", result)
     variable = (tree if tree.op == "limit" else tail).args[1]
-    scope = scope if variable.name in scope.variables else declaring(scope, Variable(variable))
+    scope = scope if variable.name in scope.variables else scope.declaring(Variable(variable))
     conditions = tuple(dict.fromkeys(working.conditions))
     return Derivation(result, scope, tuple(working.lines), conditions, exact=working.exact)
 
 
 def split_remainder(tree: Node) -> tuple[Node, Node]:
     """Return f and O(g) of ``f + O(g)``."""
-    terms = tree.args if tree.op == "add" else (tree,)
+    terms = operands(tree, "add")
     tails = [term for term in terms if contains(term, "order")]
     if [as_scalar(tail).op for tail in tails] != ["order"] or len(terms) == 1:
         raise OutOfReach(r"write an expansion as f + O(g), followed by its limit (x \to a)")
@@ -271,9 +271,8 @@ def _unbounded(value: Ratio, height: int, expander: SeriesExpander) -> Ratio:
 
 def _written(size: Scale, c: Form, approach: Approach) -> Node:
     """Write a term in the user's variable, keeping x - a whole."""
-    scope = declaring(
-        approach.scope,
-        Variable(approach.variable, "complex" if approach.side == _DIRECTION else "real"),
+    scope = approach.scope.declaring(
+        Variable(approach.variable, "complex" if approach.side == _DIRECTION else "real")
     )
     k = size.power
     if k.denominator == 1 and approach.side != ONE:  # the side's own powers cancel

@@ -10,7 +10,7 @@ from sympy.polys.ring_series import rs_pow
 
 from mdlsym.algebra.scalars.signs import Premises
 from mdlsym.calculus.scalars import Scalars
-from mdlsym.calculus.scopes import assuming, declaring
+from mdlsym.calculus.scopes import assuming
 from mdlsym.calculus.series.arithmetic import Series
 from mdlsym.calculus.series.expansion import Approach
 from mdlsym.calculus.series.rules import STEP, SeriesExpander
@@ -84,7 +84,7 @@ def at_the_root(
         approach,
         scope=replace(approach.scope, constraints=approach.scope.constraints_without(x.name)),
     )
-    known = assuming(declaring(approach.scope, Variable(STEP)), make("gt", STEP, ZERO))
+    known = assuming(approach.scope.declaring(Variable(STEP)), make("gt", STEP, ZERO))
     ends = [side for bound in bounds if x in bound.args for side in bound.args if side != x]
     view = Scalars(known, gap, x, STEP, *ends)
     residual, unknown, step, *limits = view.forms

@@ -19,7 +19,7 @@ from mdlsym.algebra.scalars.scalars import is_real, raised
 from mdlsym.calculus.derivatives.gradients import differentiate
 from mdlsym.calculus.quadratics import LINEAR, is_length, squared
 from mdlsym.calculus.scalars import at_special_values
-from mdlsym.calculus.scopes import assuming, declaring, holds
+from mdlsym.calculus.scopes import assuming, holds
 from mdlsym.calculus.series.arithmetic import LOGARITHM, UNIT, Ranking, Scale, Series, scale
 from mdlsym.calculus.working import Working
 from mdlsym.catalogue import FUNCTIONS
@@ -67,7 +67,7 @@ class SeriesExpander:
     """
 
     def __init__(self, scope: Scope, depth: int, working: Working) -> None:
-        scope = declaring(scope, Variable(STEP), Variable(LOG), Variable(_SLOT, "complex"))
+        scope = scope.declaring(Variable(STEP), Variable(LOG), Variable(_SLOT, "complex"))
         self.scope = assuming(scope, make("gt", STEP, ZERO), make("gt", LOG, ZERO))
         self.depth, self.working = depth, working
         self.reader = Reader(self.scope, thorough=True)

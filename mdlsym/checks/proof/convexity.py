@@ -6,10 +6,11 @@ from contextlib import suppress
 from mdlsym.algebra.facts import Facts
 from mdlsym.calculus.derivatives.gradients import differentiate
 from mdlsym.calculus.resolution import resolve
-from mdlsym.calculus.scopes import fresh, random_variables
+from mdlsym.calculus.scopes import fresh
 from mdlsym.checks.proof.expansions import expanded
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import ONE, ZERO, div, make, substitute
+from mdlsym.formula.scope import random_variables
 from mdlsym.formula.templates import fill
 from mdlsym.formula.tree import SCOPED, Node, Op, contains, walk
 

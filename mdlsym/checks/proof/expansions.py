@@ -8,7 +8,7 @@ from mdlsym.calculus.derivatives.gradients import differentiate, is_tied
 from mdlsym.calculus.series import expansion
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import INFINITY, ZERO, add, div, make, mul, neg, rebuild, sub, substitute
-from mdlsym.formula.tree import SCOPED, Node, contains, free_names, walk
+from mdlsym.formula.tree import SCOPED, Node, contains, free_names, operands, walk
 
 
 def expanded(node: Node, facts: Facts) -> Node:
@@ -47,7 +47,7 @@ def has_these_terms(relation: Node, facts: Facts) -> bool:
     left, right = relation.args[:2]
     if right.op == "mul" and right.args[-1].op == "add" and not right.shape:  # a relative error
         left, right = div(left, mul(*right.args[:-1])), right.args[-1]
-    *terms, tail = right.args if right.op == "add" else (right,)
+    *terms, tail = operands(right, "add")
     gap, remainder = sub(left, add(*terms)), expansion.as_scalar(tail)
     if relation.op != "eq" or contains(gap, "order", "little_o"):
         return False

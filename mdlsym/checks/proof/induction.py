@@ -4,10 +4,10 @@ from mdlsym.algebra.facts import Facts
 from mdlsym.checks.proof.slopes import ends
 from mdlsym.formula.build import ONE, add, make, mul, number, substitute
 from mdlsym.formula.templates import fill
-from mdlsym.formula.tree import BINDERS, Node, Op, contains, free_names
+from mdlsym.formula.tree import BINDERS, FLIPPED, Node, Op, contains, free_names
 
 _MOST_FIRST_TERMS = 20
-_REVERSED: dict[Op, Op] = {"eq": "eq", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+_REVERSED: dict[Op, Op] = FLIPPED | {"eq": "eq"}
 _LOOSE: dict[Op, Op] = {"lt": "le", "gt": "ge"}
 
 

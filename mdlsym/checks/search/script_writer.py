@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from mdlsym.catalogue import FUNCTIONS
 from mdlsym.catalogue.values import Unknown
 from mdlsym.formula import build
-from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.scope import Scope, Variable, random_variables
 from mdlsym.formula.tree import BINDERS, MOMENTS, OPTIMA, Node, contains, free_names, walk
 from mdlsym.numeric.binders.binders import infinite_sign
-from mdlsym.numeric.densities import as_expectation, random_variables
+from mdlsym.numeric.densities import as_expectation
 
 _CONSTANTS = {"pi": "mp.pi", "e": "mp.e", "i": "mp.j", "euler": "mp.euler", "infinity": "mp.inf"}
 _INFIX = {

@@ -9,7 +9,7 @@ from mdlsym.errors import ReadError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.scope import Field, Scope, Variable
-from mdlsym.formula.tree import Node, free_names, operation, walk
+from mdlsym.formula.tree import Node, free_names, operands, operation, walk
 from mdlsym.latex.declarations import decompositions, definitions, entries, laws
 from mdlsym.latex.declarations.properties import FIELDS, SQUARE, described
 from mdlsym.latex.declarations.statements import Kind, Statement, unknown_words
@@ -102,11 +102,10 @@ class Builder:
         return bool(member and holder and holder.indices == member.indices)
 
     def put(self, variable: Variable) -> None:
-        variables = {**self.scope.variables, variable.symbol.name: variable}
-        self.scope = replace(self.scope, variables=variables)
+        self.scope = self.scope.declaring(variable)
 
     def require(self, *conditions: Node) -> None:
-        self.scope = replace(self.scope, constraints=(*self.scope.constraints, *conditions))
+        self.scope = self.scope.given(*conditions)
 
     def read(
         self, statement: Statement, rule: Callable[[Parser], Term], *, guess: bool = False
@@ -252,7 +251,7 @@ class Builder:
         for word in unknown_words(statement):
             if word not in {*before.variables, *before.definitions}:
                 raise ReadError(f"the word `{word}` is not known; if it is a factor, declare it")
-        steps = relation.args if relation.op == "and" else (relation,)
+        steps = operands(relation, "and")
         for step in steps:
             if step.op in ("define", "follows", "approx", "propto", "eq_const", "iff"):
                 raise ReadError("this is not a condition on its symbols")

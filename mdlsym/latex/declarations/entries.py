@@ -11,11 +11,11 @@ from mdlsym.errors import ReadError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import Node, free_names, walk
+from mdlsym.formula.tree import FLIPPED, Node, free_names, walk
 from mdlsym.latex.declarations.properties import FIELDS, in_field
 from mdlsym.latex.declarations.statements import Statement
 from mdlsym.latex.families import members as families
-from mdlsym.latex.families.bounds import FLIPPED, for_all, gap, indexing, minus, plus
+from mdlsym.latex.families.bounds import for_all, gap, indexing, minus, plus
 from mdlsym.latex.families.extents import declared_range
 from mdlsym.latex.grammar.cursor import Cursor, has
 from mdlsym.latex.grammar.guessing import interpret
@@ -72,7 +72,7 @@ def counted_from_zero(scope: Scope, statement: Statement) -> Scope:
         shifts = [ONE if declared_range(scope, n)[0] == ZERO else ZERO for n in member.letters]
         if ONE in shifts and len(shifts) == len(sizes):
             shifted = replace(array, shifts=tuple(shifts))
-            scope = replace(scope, variables={**scope.variables, member.stem: shifted})
+            scope = scope.declaring(shifted)
     return scope
 
 

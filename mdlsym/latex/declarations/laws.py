@@ -12,12 +12,21 @@ from mdlsym.errors import ReadError
 from mdlsym.formula import build, templates
 from mdlsym.formula.build import ONE
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
+from mdlsym.formula.tree import (
+    FLIPPED,
+    MOMENTS,
+    Node,
+    conjuncts,
+    contains,
+    free_names,
+    operands,
+    walk,
+)
 from mdlsym.latex.declarations.properties import FIELDS, closed
 from mdlsym.latex.declarations.statements import Statement
-from mdlsym.latex.families.bounds import FLIPPED, gap
+from mdlsym.latex.families.bounds import gap
 from mdlsym.latex.grammar import moments
-from mdlsym.latex.grammar.chance import implies, inside
+from mdlsym.latex.grammar.chance import implies
 from mdlsym.latex.grammar.cursor import Term, built
 from mdlsym.latex.grammar.notes import Undeclared
 from mdlsym.latex.grammar.parser import Parser
@@ -42,7 +51,7 @@ def _with_valid_parameters(scope: Scope, law: Node, declared: Container[str]) ->
     scalars = [
         _gain(arg, declared) or left_out if arg.shape else arg for arg in (*law.args, left_out)
     ]
-    for test in _steps(templates.about(replace(law, args=tuple(scalars)), record.valid)):
+    for test in conjuncts(templates.about(replace(law, args=tuple(scalars)), record.valid)):
         names = free_names(test)
         if "?" in names:
             continue
@@ -77,17 +86,9 @@ def _require_room(variable: Variable, law: Node) -> None:
 
 def _gain(matrix: Node, declared: Container[str]) -> Node | None:
     """Return the b of a covariance b I, if the law is all that declares it."""
-    gain, *rest = matrix.args if matrix.op == "mul" else (matrix,)
+    gain, *rest = operands(matrix, "mul")
     new = gain.op == "symbol" and gain.name not in declared
     return gain if new and [factor.op for factor in rest] == ["identity"] else None
-
-
-def _steps(condition: Node) -> list[Node]:
-    return (
-        [s for part in condition.args for s in _steps(part)]
-        if condition.op == "and"
-        else [condition]
-    )
 
 
 def _is_false(test: Node) -> bool:
@@ -101,7 +102,7 @@ def _is_false(test: Node) -> bool:
 
 def _holds(bound: Node, symbol: Node, law: Node) -> bool:
     """Tell whether a bound holds wherever a law has weight, or may, for all that is known."""
-    support = inside(symbol, law)
+    support = templates.in_support(symbol, law)
     other = bound.args[bound.args[0] == symbol]
     unsure = any(free_names(test.args[1]) - free_names(other) for test in support)
     return unsure or any(implies(test, bound) for test in support)
@@ -121,9 +122,11 @@ def truncated(tree: Node, scope: Scope) -> str:
                     if build.ONE in variable.symbol.shape
                     else None
                 )
-                if side in bound.args and not inside(build.ONE, variable.law):
+                if side in bound.args and not templates.in_support(build.ONE, variable.law):
                     return name
-            elif not any(implies(test, bound) for test in inside(variable.symbol, variable.law)):
+            elif not any(
+                implies(test, bound) for test in templates.in_support(variable.symbol, variable.law)
+            ):
                 return name
     return ""
 

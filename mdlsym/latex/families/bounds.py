@@ -6,9 +6,7 @@ from fractions import Fraction
 from mdlsym.errors import ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
-from mdlsym.formula.tree import Node, Op, free_names, walk
-
-FLIPPED: dict[Op, Op] = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+from mdlsym.formula.tree import FLIPPED, Node, Op, free_names, walk
 
 
 def bounded(op: Op, symbol: Node, bound: Node) -> list[Node]:

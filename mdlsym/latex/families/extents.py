@@ -7,8 +7,8 @@ from mdlsym.errors import ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import OPTIMA, Node, free_names, walk
-from mdlsym.latex.families.bounds import FLIPPED, axes, gap, minus, plus
+from mdlsym.formula.tree import FLIPPED, OPTIMA, Node, free_names, walk
+from mdlsym.latex.families.bounds import axes, gap, minus, plus
 
 Change = Callable[[Node], Node]
 _OPEN = "_count"
@@ -221,4 +221,4 @@ def _within(tree: Node, scope: Scope) -> Scope:
                 conditions.append(make("le", below, above))
             elif room is None or room < 0:
                 raise ShapeError(f"an index runs past the members of {use.array}")
-    return replace(scope, constraints=(*scope.constraints, *conditions))
+    return scope.given(*conditions)

@@ -222,7 +222,7 @@ def _merged(scope: Scope, old: Variable) -> Scope:
         if renamed != old.law:
             raise ShapeError(f"the members of {name} already have another law")
     kept = old if old.law or not new.law else replace(new, properties=old.properties)
-    return replace(scope, variables={**scope.variables, name: kept})
+    return scope.declaring(kept)
 
 
 def with_arrays_defined(scope: Scope) -> Scope:

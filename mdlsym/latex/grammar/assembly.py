@@ -8,15 +8,7 @@ from mdlsym.errors import ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.scope import Field
-from mdlsym.formula.tree import (
-    BINDERS,
-    MOMENTS,
-    OPTIMA,
-    Node,
-    free_names,
-    operation,
-    walk,
-)
+from mdlsym.formula.tree import BINDERS, MOMENTS, OPTIMA, Node, free_names, operation, walk
 from mdlsym.latex.families.bounds import plus
 from mdlsym.latex.grammar import binders, chance
 from mdlsym.latex.grammar.cursor import Term, built, substituted, texts

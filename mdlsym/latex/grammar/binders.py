@@ -5,15 +5,7 @@ from itertools import count
 from mdlsym.errors import ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, ZERO, make
-from mdlsym.formula.tree import (
-    BINDERS,
-    Node,
-    contains,
-    free_names,
-    operation,
-    walk,
-)
-from mdlsym.latex.families.bounds import FLIPPED
+from mdlsym.formula.tree import BINDERS, FLIPPED, Node, contains, free_names, operation, walk
 from mdlsym.latex.grammar.cursor import Term
 
 

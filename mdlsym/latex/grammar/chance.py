@@ -5,8 +5,8 @@ from mdlsym.errors import ShapeError
 from mdlsym.formula import build, templates
 from mdlsym.formula.build import ONE, ZERO, make
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import RELATIONS, Node, free_names, walk
-from mdlsym.latex.families.bounds import FLIPPED, gap
+from mdlsym.formula.tree import FLIPPED, RELATIONS, Node, free_names, walk
+from mdlsym.latex.families.bounds import gap
 from mdlsym.latex.grammar.cursor import Term
 from mdlsym.latex.grammar.notes import Notes
 
@@ -100,9 +100,13 @@ def _density(point: Node, law: Node, scope: Scope) -> Node:
     declared = scope.variables.get(str(point.value))
     known = [
         *scope.constraints,
-        *(inside(point, declared.law) if declared and declared.law else ()),
+        *(templates.in_support(point, declared.law) if declared and declared.law else ()),
     ]
-    tests = [test for test in inside(point, law) if not any(implies(old, test) for old in known)]
+    tests = [
+        test
+        for test in templates.in_support(point, law)
+        if not any(implies(old, test) for old in known)
+    ]
     test = make("and", *tests) if tests[1:] else None
     return make("cases", value, test or tests[0], ZERO) if tests else value
 
@@ -112,15 +116,6 @@ def _plain(node: Node) -> Node:
     node = build.rebuild(node, _plain)
     centred = node.op == "add" and node.args[1:] == (build.neg(make("zeros", *build.sizes(node))),)
     return node.args[0] if centred or (node.op == "trace" and not node.args[0].shape) else node
-
-
-def inside(point: Node, law: Node) -> list[Node]:
-    """State that a scalar lies in the support of a law."""
-    record = LAWS[law.name]
-    low, high = (templates.about(law, end) for end in record.support)
-    whole = record.values == "integer"
-    tests = make("ge" if whole else "gt", point, low), make("le" if whole else "lt", point, high)
-    return [test for test in tests if build.INFINITY not in walk(test)]
 
 
 def implies(known: Node, bound: Node) -> bool:

@@ -7,9 +7,7 @@ from functools import cached_property
 
 from mdlsym.formula.scope import Field, Scope
 from mdlsym.formula.spelling import canonical
-from mdlsym.latex.grammar.cursor import (
-    texts,
-)
+from mdlsym.latex.grammar.cursor import texts
 from mdlsym.latex.grammar.names import counters
 from mdlsym.latex.grammar.tokens import Token
 from mdlsym.latex.grammar.vocabulary import CONVENTIONS

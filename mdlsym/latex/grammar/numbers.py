@@ -6,13 +6,8 @@ import re
 from typing import TYPE_CHECKING
 
 from mdlsym.formula import build
-from mdlsym.latex.grammar import (
-    arrays,
-)
-from mdlsym.latex.grammar.cursor import (
-    Term,
-    built,
-)
+from mdlsym.latex.grammar import arrays
+from mdlsym.latex.grammar.cursor import Term, built
 from mdlsym.latex.grammar.tokens import TIGHT, Refusal
 
 if TYPE_CHECKING:

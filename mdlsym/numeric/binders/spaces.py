@@ -25,7 +25,7 @@ from mdlsym.catalogue.values import (
 )
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import Node, free_names
+from mdlsym.formula.tree import Node, conjuncts, free_names
 from mdlsym.numeric.context import Compile, Context, Evaluator, along
 
 Floats = NDArray[np.floating]
@@ -121,11 +121,8 @@ def is_over_an_index(node: Node, scope: Scope) -> bool:
 
 def bounds_of(node: Node, scope: Scope) -> list[Node]:
     """Return the constraints of an optimum: its own, and those declared for its variable."""
-    pending = [
-        *node.args[2:],
-        *(c for c in scope.constraints if node.args[1].name in free_names(c)),
-    ]
-    return [step for bound in pending for step in (bound.args if bound.op == "and" else (bound,))]
+    declared = (c for c in scope.constraints if node.args[1].name in free_names(c))
+    return conjuncts(*node.args[2:], *declared)
 
 
 def optimum(node: Node, compile_: Compile, scope: Scope) -> Evaluator:

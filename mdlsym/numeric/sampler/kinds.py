@@ -7,7 +7,7 @@ from mdlsym.catalogue import LAWS
 from mdlsym.formula import build
 from mdlsym.formula.build import make
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.templates import about
+from mdlsym.formula.templates import support_ends
 from mdlsym.formula.tree import Node, free_names
 
 
@@ -33,7 +33,7 @@ class Kind:
 
 def kind_of(variable: Variable, scope: Scope) -> Kind:
     a, properties, premises = variable.symbol, set(variable.properties), set[Node]()
-    rank, ends = None, list(support(variable))
+    rank, ends = None, list(_support(variable))
     if variable.law and LAWS[variable.law.name].shape == "square":
         rank = make("min", variable.law.args[0], a.shape[0])
     patterns = list(_patterns(variable))
@@ -58,13 +58,12 @@ def kind_of(variable: Variable, scope: Scope) -> Kind:
     return Kind(frozenset(properties), is_complex, is_integer, rank, low, high, frozenset(premises))
 
 
-def support(variable: Variable) -> tuple[Node | None, Node | None]:
+def _support(variable: Variable) -> tuple[Node | None, Node | None]:
     """Return the ends of the values that a scalar law gives, where they are finite."""
     law = variable.law
     if law is None or (variable.symbol.shape and LAWS[law.name].shape != "scalar"):
         return None, None
-    low, high = (None if "oo" in end else about(law, end) for end in LAWS[law.name].support)
-    return low, high
+    return support_ends(law)
 
 
 def _both_ways(constraint: Node) -> tuple[tuple[Node, ...], ...]:

@@ -1,6 +1,6 @@
 """Draw points of a domain. Variables are drawn in turn, each meeting the premises that it ends."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from random import Random
 
@@ -11,12 +11,13 @@ from mdlsym.catalogue.matrix_balls import tabulate
 from mdlsym.catalogue.values import Undefined, Unknown, Value, entries, integer, rational
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import BINDERS, MOMENTS, WHOLE_VALUED, Node, Op, contains, free_names, walk
+from mdlsym.formula.templates import in_support
+from mdlsym.formula.tree import BINDERS, MOMENTS, WHOLE_VALUED, Node, contains, free_names, walk
 from mdlsym.numeric import critical_points
 from mdlsym.numeric.context import Point
 from mdlsym.numeric.evaluate import CompiledTree, compile_tree
 from mdlsym.numeric.sampler import arrays
-from mdlsym.numeric.sampler.kinds import Kind, kind_of, support
+from mdlsym.numeric.sampler.kinds import Kind, kind_of
 from mdlsym.numeric.sampler.premises import Constraint, rescaled, solve
 from mdlsym.numeric.sampler.scalars import Interval, Reach, draw_real, draw_whole, inside
 
@@ -54,7 +55,10 @@ class Sampler:
         self._formulas: dict[Node, CompiledTree] = {}
         self._lines: dict[Node, tuple[Value, int] | None] = {}
 
-        constraints = [*scope.relations, *self._supports()]
+        constraints = scope.relations
+        for variable in self.variables.values():
+            if variable.law and not variable.symbol.shape:
+                constraints += in_support(variable.symbol, variable.law)
         self.premises = [Constraint(c, scope) for c in constraints if self._last(c)]
         self._due = {
             n: [p for p in self.premises if self._last(p.node) == n] for n in self.variables
@@ -77,13 +81,6 @@ class Sampler:
         if variable.symbol.shape:
             return kind_of(variable, self.scope)
         return Kind(is_complex=variable.field == "complex", is_integer=variable.field == "integer")
-
-    def _supports(self) -> Iterator[Node]:
-        for name, variable in self.variables.items():
-            ops: tuple[Op, Op] = ("ge", "le") if self.kinds[name].is_integer else ("gt", "lt")
-            for op, end in zip(ops, support(variable), strict=True):
-                if end and not variable.symbol.shape:
-                    yield build.make(op, variable.symbol, end)
 
     def _last(self, node: Node) -> str | None:
         """Name the last of a formula's variables to be drawn, if they are all drawn."""

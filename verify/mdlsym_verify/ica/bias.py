@@ -140,7 +140,7 @@ def _solution(reading: Reading, column: str) -> Verdict:
     """Judge the printed parts of C_ii or C_ij against the solution of the derived equations."""
     real, imag = (bias.solution("i", column, part) for part in (sp.re, sp.im))
     scope = from_sympy(real.expr + imag.expr, reading.scope)[1]
-    scope = replace(scope, constraints=(*scope.constraints, *real.conditions, *imag.conditions))
+    scope = scope.given(*real.conditions, *imag.conditions)
     solved = {from_sympy(bias.C("i", column))[0]: real.expr + sp.I * imag.expr}
     verdict = against(Reading(_with_scalars(reading.tree), scope), solved, real.steps + imag.steps)
     text = "It is tested with the derived solution, where that is unique."

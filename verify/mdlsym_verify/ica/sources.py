@@ -124,7 +124,7 @@ def means(*names: str) -> Judge:
             if name + index in used
         }
         needed = tuple(bound for mean in found.values() for bound in mean.conditions)
-        narrowed = replace(reading, scope=replace(scope, constraints=(*scope.constraints, *needed)))
+        narrowed = replace(reading, scope=scope.given(*needed))
         verdict = against(narrowed, named | found, density.score().steps)
         where = " and ".join(f"${to_latex(bound)}$" for bound in needed)
         values = [complex(by_name(mean.expr, POINT)) for mean in found.values() if stands(verdict)]

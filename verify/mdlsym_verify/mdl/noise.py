@@ -25,14 +25,7 @@ from mdlsym_verify.judging import (
 )
 from mdlsym_verify.mdl import experiments, samplers
 from mdlsym_verify.mdl.samplers import Floats
-from mdlsym_verify.simulating import (
-    FALSE_ALARM,
-    Estimate,
-    compiled,
-    monte_carlo,
-    quoted,
-    together,
-)
+from mdlsym_verify.simulating import FALSE_ALARM, Estimate, compiled, monte_carlo, quoted, together
 
 EDGE_SIZES = ((10, 100), (32, 64), (128, 512))
 BULK_SENSORS = 60
