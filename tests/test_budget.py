@@ -4,8 +4,18 @@ import sys
 
 import pytest
 import sympy as sp
+from flint import fmpq
 
 from mdlsym.budget import OutOfSteps, budget, spend, spent, within
+from mdlsym.catalogue import FUNCTIONS
+
+
+def test_an_exponential_integral_of_high_order_reports_its_work():
+    def values(order):
+        return [FUNCTIONS["expint"].ball(fmpq(order), fmpq(1, 4)) for _ in range(50)]
+
+    assert within(10_000, lambda: values(1), count_calls=False)
+    assert within(10_000, lambda: values(5000), count_calls=False) is None
 
 
 def work():

@@ -132,6 +132,12 @@ def with_parameter(method: str, *, singular_at_zero: bool = False) -> Callable[.
     return function
 
 
+def exponential_integral(n: Value, x: Value) -> Value:
+    """Report the work, which Arb spends in proportion to a moderate order."""
+    spend(float(acb(n).abs_upper().min(arb(4000))) * ctx.prec / 400 if acb(n).is_finite() else 0)
+    return acb(x).expint(acb(n))
+
+
 def lower_gamma(a: Value, x: Value) -> Value:
     """Take a large shape by other ways than Arb's, which can run for minutes there."""
     a, x = acb(a), acb(x)

@@ -371,7 +371,8 @@ SPECIAL = (
         bounds={"y > 0": "", "y <= exp(-x)/(x + n - 1)": "n >= 1", "y > exp(-x)/(x + n)": "n >= 1",
                 "y < exp(-x)*log(1 + 1/x)": "n == 1", "y > exp(-x)*log(1 + 2/x)/2": "n == 1"},
         growth="bounded",
-        ball=with_parameter("expint"), batch=lambda n, x: scipy("expn")(whole(n), x), slow=True,
+        ball=balls.exponential_integral, batch=lambda n, x: scipy("expn")(whole(n), x),
+        slow=True,
         primitives=(Primitive(
             "expint", Call("_expint({0}, {1})", orders=("_expint({0}, {1})", "special.exp1({1})")),
             Call("_expint({0}, {1})"), Call("_expint({0}, {1})"),

@@ -22,7 +22,8 @@ from mdlsym.numeric.binders.binders import infinite_sign
 from mdlsym.numeric.inference import INFERENCE
 from mdlsym.numeric.montecarlo import TooRare
 
-_STEPS_TO_DERIVE, _STEPS_TO_PROVE, _STEPS_TO_PROVE_AT_ONCE = 8 * MILLION, 3 * MILLION, 400_000
+_STEPS_TO_DERIVE, _STEPS_TO_PROVE = 8 * MILLION, 3 * MILLION
+_STEPS_TO_PROVE_AT_ONCE = 1.2 * MILLION
 _DERIVED: tuple[Op, ...] = (*MOMENTS, *INFERENCE, *OPTIMA)
 """What is searched in closed form, if it has one. Derivatives and integrals are not, so that no
 refutation rests on our rules for them."""

@@ -1,6 +1,6 @@
 """The first search: simple, generic and extreme points, and the edges of the domain."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, cycle, islice, product
 
@@ -34,17 +34,27 @@ def _edges(sampler: Sampler) -> Iterator[Point | None]:
     A bound such as 1.0001 may overstep the true one by its last digit, so stay closer than that.
     """
 
-    def on_edge(chosen: str, end: int, inset: fmpq, name: str, point: Point) -> Value:
-        edge = sampler.interval(name, point)[end] if name == chosen else None
+    def on_edge(chosen: str, end: int, inset: fmpq, point: Point) -> Value:
+        edge = sampler.interval(chosen, point)[end]
         return None if edge is None else edge + (1 - 2 * end) * min(inset, fmpq(1, 8 * edge.q))
-
-    def at_value(chosen: str, value: int, name: str, _: Point) -> Value:
-        return fmpq(value) if name == chosen else None
 
     insets = (fmpq(0), fmpq(1, 100 * 10**sampler.reach.decades))
     bounded = [name for name in sampler.reals if any(name in p.names for p in sampler.premises)]
-    for name, end, inset in product(bounded[:6], (0, 1), insets):
-        yield sampler.draw(1, partial(on_edge, name, end, inset))
+    for inset, name, end in product(insets, bounded[:6], (0, 1)):
+        yield _placed(sampler, name, partial(on_edge, name, end, inset))
     for name, value in product(sampler.reals[:4], (0, 1, -1)):
-        if (point := sampler.draw(1, partial(at_value, name, value))) and point[name] == value:
-            yield point
+        yield _placed(sampler, name, partial(lambda k, _: fmpq(k), value))
+
+
+def _placed(sampler: Sampler, chosen: str, place: Callable[[Point], Value]) -> Point | None:
+    """Draw a point with one variable in a given place, or none: a costly search has few points."""
+    wished: list[Value] = []
+
+    def wish(name: str, point: Point) -> Value:
+        if name != chosen:
+            return None
+        wished.append(place(point))
+        return wished[0]
+
+    point = sampler.draw(1, wish)
+    return point if point and point[chosen] is wished[0] else None
