@@ -14,7 +14,7 @@ from mdlsym.errors import OutOfReach
 
 MOST_ATTEMPTS = 81
 
-NamedLaw = tuple[str, *tuple[sp.Expr, ...]]
+NamedLaw = tuple[str, tuple[sp.Expr, ...]]
 Generator = Callable[[sp.Expr], sp.Expr]
 """An elliptical density, up to a constant, as a function of the squared radius."""
 
@@ -46,7 +46,7 @@ def joint_mean(f: sp.Expr, laws: Mapping[sp.Symbol, NamedLaw], known: Premises) 
     Return None if one of the laws has no coordinates here.
     """
     laws = {x: _as_gamma(*law) for x, law in laws.items()}
-    choices = [_forms(*law) for law in laws.values()]
+    choices = [_forms(family, *parameters) for family, parameters in laws.values()]
     attempts = [
         (f, dict(zip(laws, forms, strict=True)))
         for forms in islice(product(*choices), MOST_ATTEMPTS)
@@ -55,7 +55,7 @@ def joint_mean(f: sp.Expr, laws: Mapping[sp.Symbol, NamedLaw], known: Premises) 
         pair = sp.Dummy()
         joined = f.xreplace(dict(zip(laws, (sp.re(pair), sp.im(pair)), strict=True)))
         attempts.append(
-            (joined, {pair: _gamma_pair(*(p for law in laws.values() for p in law[1:]))})
+            (joined, {pair: _gamma_pair(*(p for law in laws.values() for p in law[1]))})
         )
     refusal = None
     for body, forms in attempts:
@@ -68,13 +68,13 @@ def joint_mean(f: sp.Expr, laws: Mapping[sp.Symbol, NamedLaw], known: Premises) 
     return None
 
 
-def _as_gamma(family: str, *parameters: sp.Expr) -> NamedLaw:
+def _as_gamma(family: str, parameters: tuple[sp.Expr, ...]) -> NamedLaw:
     match family, parameters:
         case "Exp", [rate]:
-            return "Gamma", sp.S.One, 1 / rate
+            return "Gamma", (sp.S.One, 1 / rate)
         case "chi2", [k]:
-            return "Gamma", k / 2, sp.S(2)
-    return family, *parameters
+            return "Gamma", (k / 2, sp.S(2))
+    return family, parameters
 
 
 @lru_cache(maxsize=256)

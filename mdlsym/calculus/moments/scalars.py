@@ -65,7 +65,7 @@ def _jointly(node: Node, drawn: list[Variable], scope: Scope, working: Working) 
     view = Scalars(scope, node, *(p for law in laws for p in law.args), moving=names)
     parameters = iter(view.forms[1:])
     described = {
-        view.symbols[name]: (law.name, *islice(parameters, len(law.args)))
+        view.symbols[name]: (law.name, tuple(islice(parameters, len(law.args))))
         for name, law in zip(names, laws, strict=True)
     }
     moment = joint_mean(view.forms[0], described, view.premises())
