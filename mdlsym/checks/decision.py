@@ -13,9 +13,8 @@ from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import rewrite
 from mdlsym.formula.limits import refuse_huge_numbers
 from mdlsym.formula.printing import premises, to_latex
-from mdlsym.formula.scope import Scope
-from mdlsym.formula.tree import MOMENTS, RELATIONS, UP_TO_A_CONSTANT, contains
-from mdlsym.numeric.densities import random_variables
+from mdlsym.formula.scope import Scope, random_variables
+from mdlsym.formula.tree import MOMENTS, RELATIONS, UP_TO_A_CONSTANT, contains, operands
 
 _HOLDS = ("proved", "supported")
 
@@ -38,7 +37,7 @@ def _steps(reading: Reading) -> list[Reading]:
     tree = reading.tree
     if reading.scope.conventions.get("decibel") == "rounded":
         tree = rewrite(tree, conventions.rounded_decibels)
-    steps = tree.args if tree.op == "and" else (tree,)
+    steps = operands(tree, "and")
     return [replace(reading, tree=step, scope=reading.scope.around(step)) for step in steps]
 
 
@@ -99,7 +98,7 @@ def _step(reading: Reading, explain: bool) -> Verdict:
     except OutOfReach as error:
         return Verdict("undecided", f"Out of reach: {error}.")
     doubt = _doubt(reading)
-    if reduced := by_reduction(relation, scope, judge):
+    if reduced := by_reduction(relation, scope):
         verdict = reduced
     elif quoted := approximations.quoted_number(relation):
         verdict = approximations.judge_quoted(relation, quoted, scope)

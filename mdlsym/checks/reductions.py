@@ -1,14 +1,16 @@
 """Judge a claim that is no plain comparison through the plain ones that it amounts to."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from mdlsym.algebra.conditions import negation
 from mdlsym.algebra.facts import Facts
 from mdlsym.budget import MILLION, within
 from mdlsym.calculus import resolve
 from mdlsym.catalogue.values import Unknown
+from mdlsym.checks.relations import judge
 from mdlsym.checks.search.remainders import remainder_ratio
 from mdlsym.claims import STATUSES, Verdict
 from mdlsym.errors import OutOfReach
@@ -17,47 +19,45 @@ from mdlsym.formula.build import make
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import (
+    FLIPPED,
     OPTIMA,
     RELATIONS,
     UP_TO_A_CONSTANT,
     Node,
-    Op,
     contains,
     free_names,
+    operands,
     walk,
 )
 from mdlsym.numeric.binders.spaces import bounds_of, is_over_an_index
 from mdlsym.numeric.densities import indicator
 from mdlsym.numeric.inference import INFERENCE, as_means
 
-Judge = Callable[[Node, Scope], Verdict]
 Duty = tuple[str, Node, Scope]
 """What a claim needs, in words, with the relation that says so and its scope."""
 
-_NEGATED: dict[Op, Op] = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}
 
-
-def by_reduction(claim: Node, scope: Scope, judge: Judge) -> Verdict | None:
+def by_reduction(claim: Node, scope: Scope) -> Verdict | None:
     """Return the verdict on a claim, or None if it is a plain comparison."""
     try:
         if contains(claim, "antiderivative"):
-            return _all(_by_slopes(claim, scope), judge)
+            return _all(_by_slopes(claim, scope))
         if claim.op in UP_TO_A_CONSTANT:
-            return _all(_at_two_points(claim, scope), judge)
+            return _all(_at_two_points(claim, scope))
         if claim.op == "iff":
-            return _all(_by_cases(claim, scope) or _both_ways(claim, scope), judge)
+            return _all(_by_cases(claim, scope) or _both_ways(claim, scope))
         if contains(claim, "little_o"):
-            return _all(_vanishing(claim, scope), judge)
+            return _all(_vanishing(claim, scope))
         optima = [p for p in walk(claim) if p.op in OPTIMA and not is_over_an_index(p, scope)]
-        return _with_optima(claim, optima, scope, judge) if optima else None
+        return _with_optima(claim, optima, scope) if optima else None
     except Unknown as error:
         return Verdict("undecided", f"Out of reach: {error}.")
 
 
-def _all(duties: Iterator[Duty], judge: Judge) -> Verdict:
+def _all(duties: Iterable[Duty], *, proves: bool = True) -> Verdict:
     verdicts = []
     for words, relation, scope in duties:
-        verdict = judge(relation, scope.around(relation))
+        verdict = judge(relation, scope.around(relation), proves=proves)
         verdicts.append(replace(verdict, evidence=f"{words}: {verdict.evidence}"))
         if verdict.status == "refuted":
             break
@@ -93,9 +93,7 @@ def _copied(symbols: tuple[Node, ...], scope: Scope) -> tuple[dict[Node, Node], 
     """Add a second value for each of some variables, under the same premises."""
     table, variables = {}, dict(scope.variables)
     for symbol in symbols:
-        name = symbol.name + "prime"
-        while name in variables:
-            name += "prime"
+        name = build.unused(symbol.name + "prime", variables)
         table[symbol] = build.symbol(name, *symbol.shape)
         variables[name] = replace(
             variables.get(symbol.name, Variable(symbol)), symbol=table[symbol]
@@ -132,8 +130,8 @@ def _at_two_points(claim: Node, scope: Scope) -> Iterator[Duty]:
 
 def _both_ways(claim: Node, scope: Scope) -> Iterator[Duty]:
     for words, (given, follows) in (("left", claim.args), ("right", claim.args[::-1])):
-        narrower = replace(scope, constraints=(*scope.constraints, given))
-        for step in follows.args if follows.op == "and" else (follows,):
+        narrower = scope.given(given)
+        for step in operands(follows, "and"):
             plain = step if step.op in RELATIONS else make("ge", indicator(step), build.ONE)
             shown = to_latex(step, scope)
             yield f"Where the {words} side holds, so must ${shown}$", plain, narrower
@@ -142,16 +140,16 @@ def _both_ways(claim: Node, scope: Scope) -> Iterator[Duty]:
 def _by_cases(claim: Node, scope: Scope) -> Iterator[Duty] | None:
     """Split on a comparison of two real symbols, which is far easier to assume than to reach."""
     other, plain = claim.args
-    if not {other.op, plain.op} <= _NEGATED.keys() or any(side.args for side in plain.args):
+    if not {other.op, plain.op} <= FLIPPED.keys() or any(side.args for side in plain.args):
         return None
-    if not all(map(Facts(scope).is_real, plain.args)):
+    negated = [*filter(None, map(negation, claim.args))]
+    if len(negated) < 2 or not all(map(Facts(scope).is_real, plain.args)):
         return None
-    negated = [make(_NEGATED[side.op], *side.args) for side in claim.args]
     return (
         (
             f"Where ${to_latex(given, scope)}$, it needs ${to_latex(follows, scope)}$",
             follows,
-            replace(scope, constraints=(*scope.constraints, given)),
+            scope.given(given),
         )
         for follows, given in (claim.args, negated)
     )
@@ -165,22 +163,16 @@ def _vanishing(claim: Node, scope: Scope) -> Iterator[Duty]:
     yield "The remainder over its gauge must tend to 0", make("eq", limit, build.ZERO), scope
 
 
-def _with_optima(claim: Node, optima: list[Node], scope: Scope, judge: Judge) -> Verdict:
+def _with_optima(claim: Node, optima: list[Node], scope: Scope) -> Verdict:
     """No point may beat the claimed optimum. That it is reached rests on a local search."""
-    duties = list(_unbeaten(claim, scope))
-    unbeaten = _all(iter(duties), judge) if duties else None
+    duties, is_place = list(_unbeaten(claim, scope)), optima[0].op in ("argmin", "argmax")
+    unbeaten = _all(duties, proves=not is_place) if duties else None
     if unbeaten and unbeaten.status == "refuted":
         return unbeaten
     verdict = judge(claim, scope)
-    is_place = optima[0].op in ("argmin", "argmax")
     if unbeaten and (is_place or claim.op in ("le", "ge")) and verdict.status != "proved":
-        return (
-            replace(unbeaten, status="supported")
-            if is_place and unbeaten.status == "proved"
-            else unbeaten
-        )
-    is_searched = verdict.status == "refuted" and not verdict.steps
-    if is_searched and any(optimum.args[1].shape for optimum in optima):
+        return unbeaten
+    if verdict.status == "refuted" and not verdict.steps:  # no closed form gave the optimum
         evidence = f"{verdict.evidence} But the optimum that was found may be only a local one."
         return replace(verdict, status="undecided", evidence=evidence)
     return verdict

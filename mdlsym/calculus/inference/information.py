@@ -9,18 +9,10 @@ from typing import NamedTuple
 from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.matrices.writing import write_ratio
 from mdlsym.calculus.derivatives.gradients import differentiate, is_tied
-from mdlsym.calculus.inference.models import Model, marginal_model
+from mdlsym.calculus.inference.models import Observation, marginal_model
 from mdlsym.calculus.logarithms import log_of_positives
 from mdlsym.calculus.moments.means import mean
-from mdlsym.calculus.scopes import (
-    GAUSSIAN,
-    assuming,
-    declaring,
-    drawn_from,
-    fresh,
-    needs_of,
-    observed,
-)
+from mdlsym.calculus.scopes import GAUSSIAN, assuming, drawn_from, fresh, needs_of, observed
 from mdlsym.calculus.shortening import simplified
 from mdlsym.calculus.working import Working
 from mdlsym.catalogue import LAWS
@@ -156,13 +148,13 @@ def _information(
     return grid
 
 
-def _block(model: Model, row: _Coordinate, column: _Coordinate, working: Working) -> Node:
+def _block(model: Observation, row: _Coordinate, column: _Coordinate, working: Working) -> Node:
     """Move two parameters along directions u and v, and read off what stands between these."""
     scope, directions = model.scope, []
     for parameter, *_ in (row, column):
         field = _declared(parameter, scope).field
         u = fresh(scope, "uvwz", *parameter.shape)
-        scope = declaring(scope, Variable(u, field))
+        scope = scope.declaring(Variable(u, field))
         directions.append(u if u.shape or field == "complex" else ONE)
     value = _product_of_scores(
         replace(model, scope=scope),
@@ -183,10 +175,12 @@ def _along(node: Node, parameter: Node, direction: Node, scope: Scope) -> Node:
         return differentiate(node, parameter, scope)
     t = fresh(scope, "ts")
     moved = substitute(node, {parameter: add(parameter, mul(t, direction))})
-    return substitute(differentiate(moved, t, declaring(scope, Variable(t))), {t: ZERO})
+    return substitute(differentiate(moved, t, scope.declaring(Variable(t))), {t: ZERO})
 
 
-def _product_of_scores(model: Model, moves: list[tuple[Node, Node]], working: Working) -> Node:
+def _product_of_scores(
+    model: Observation, moves: list[tuple[Node, Node]], working: Working
+) -> Node:
     law, scope = model.law, model.scope
     if law.name in GAUSSIAN and not law.args[2:]:  # the formula of Slepian and Bangs
         (a, b), (c, d) = ([_along(p, *move, scope) for move in moves] for p in law.args)
@@ -199,20 +193,20 @@ def _product_of_scores(model: Model, moves: list[tuple[Node, Node]], working: Wo
     if LAWS[law.name].shape == "scalar":  # so that the mean is taken in plain symbols
         for parameter in (p for p in dict.fromkeys(law.args) if p.args and free_names(p)):
             stand_ins[parameter] = fresh(scope, "qrs")
-            scope = declaring(scope, Variable(stand_ins[parameter]))
+            scope = scope.declaring(Variable(stand_ins[parameter]))
         law = make("law", *(stand_ins.get(p, p) for p in law.args), value=law.name)
         model, scope = replace(model, law=law), assuming(scope, *needs_of(law))
     x, scope = drawn_from(law, "xyz", scope, *model.value.shape)
     y = fresh(scope, "yxz", *x.shape)
     field: Field = "complex" if scope.variables[x.name].field == "complex" else "real"
-    known = declaring(scope, Variable(y, field))
+    known = scope.declaring(Variable(y, field))
     likelihood, back = log_of_positives(model.density(y)), {q: p for p, q in stand_ins.items()}
     scores = []
     for move in moves:
         terms = [_along(likelihood, *move, known)]
         for parameter, q in stand_ins.items():
             speed = fresh(known, "cde")
-            known, scope = (declaring(s, Variable(speed)) for s in (known, scope))
+            known, scope = (s.declaring(Variable(speed)) for s in (known, scope))
             back[speed] = _along(parameter, *move, known)
             terms += [mul(speed, differentiate(likelihood, q, known))] * (back[speed] != ZERO)
         scores.append(add(*terms))
@@ -238,7 +232,7 @@ def divergence(first: Node, second: Node, scope: Scope, working: Working) -> Nod
     if records[0].values != records[1].values:
         raise OutOfReach("the two laws are of different kinds of variable")
     working.assume([make("le", a, b) for a, b, is_endless in pairs if not is_endless], scope)
-    logs = (log_of_positives(Model(x, law, inner).density(x)) for law in (first, second))
+    logs = (log_of_positives(Observation(x, law, inner).density(x)) for law in (first, second))
     gap = sub(*logs)
     working.step(
         "The mean of the logarithm of the ratio of the densities", make("expectation", gap)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import sympy as sp
 from sympy.integrals.manualintegrate import manualintegrate
@@ -27,7 +26,7 @@ from mdlsym.calculus.moments.tilting import exponentials
 from mdlsym.calculus.presentation import in_real_terms
 from mdlsym.calculus.quadratics import quadratic
 from mdlsym.calculus.scalars import Scalars, divisors
-from mdlsym.calculus.scopes import assuming, declaring, inside, observed
+from mdlsym.calculus.scopes import assuming, inside, observed
 from mdlsym.calculus.series.expansion import limit
 from mdlsym.calculus.shortening import simplified
 from mdlsym.calculus.working import Working
@@ -89,7 +88,7 @@ def _by_words(node: Node, scope: Scope, inner: Scope, working: Working) -> Node:
     return add(*terms)
 
 
-def _view(node: Node, inner: Scope) -> tuple[Scalars, tuple[Any, Any, Any, Any]]:
+def _view(node: Node, inner: Scope) -> tuple[Scalars, tuple[sp.Expr, sp.Symbol, sp.Expr, sp.Expr]]:
     view = Scalars(inner, *node.args, moving=[node.args[1].name])
     body, variable, low, high = view.forms
     return view, (body, variable, low, high)
@@ -150,7 +149,7 @@ def _primitive(body: Node, x: Node, scope: Scope, *, tries_hard: bool = False) -
     raise OutOfReach(f"no antiderivative of {to_latex(body)} was found")
 
 
-def _general_case(*cases: Any) -> Any:
+def _general_case(*cases: sp.Tuple) -> sp.Expr:
     return next(value for value, test in cases if not isinstance(test, sp.Eq))
 
 
@@ -162,7 +161,7 @@ def _by_antiderivative(node: Node, scope: Scope, inner: Scope, working: Working)
     primitive = _primitive(body, x, inner)
     steady = [c for c in divisors(primitive, inner) if x.name not in free_names(c)]
     inner = assuming(inner, *steady)
-    scope = declaring(working.assume(steady, scope), Variable(x))
+    scope = working.assume(steady, scope).declaring(Variable(x))
     if not Facts(inner).is_smooth(primitive, x):
         raise OutOfReach(f"the antiderivative of {to_latex(body)} may jump")
     ends = [
@@ -227,7 +226,7 @@ def _over_a_vector(body: Node, x: Node, scope: Scope, working: Working) -> Node:
             "exp", collect(add(parts.constant, mul(make("adjoint", parts.slope), centre)), scope)
         )
         average = mean(
-            rest, declaring(scope, Variable(x, scope.variables[x.name].field, law=law)), working
+            rest, scope.declaring(Variable(x, scope.variables[x.name].field, law=law)), working
         )
         terms.append(mul(make("sqrt", volume) if is_real else volume, peak, average))
     working.step("Complete the square", result := add(*terms))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import islice, permutations
-from typing import Any
 
 import sympy as sp
 from sympy.functions.combinatorial.numbers import stirling
@@ -22,20 +21,13 @@ from mdlsym.calculus.integrals.sums import summed
 from mdlsym.calculus.moments.elliptical import joint_mean
 from mdlsym.calculus.quadratics import degree
 from mdlsym.calculus.scalars import Scalars, at_special_values
-from mdlsym.calculus.scopes import (
-    assuming,
-    declaring,
-    family_of,
-    needs_of,
-    observed,
-    random_variables,
-)
+from mdlsym.calculus.scopes import assuming, family_of, needs_of, observed
 from mdlsym.calculus.working import Diverges, Working
 from mdlsym.catalogue import LAWS
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import ZERO, make, mul, number, substitute
 from mdlsym.formula.printing import to_latex
-from mdlsym.formula.scope import Scope, Variable
+from mdlsym.formula.scope import Scope, Variable, random_variables
 from mdlsym.formula.templates import about, density
 from mdlsym.formula.tree import MOMENTS, Node, contains, free_names, walk
 
@@ -73,7 +65,7 @@ def _jointly(node: Node, drawn: list[Variable], scope: Scope, working: Working) 
     view = Scalars(scope, node, *(p for law in laws for p in law.args), moving=names)
     parameters = iter(view.forms[1:])
     described = {
-        view.symbols[name]: (law.name, *islice(parameters, len(law.args)))
+        view.symbols[name]: (law.name, tuple(islice(parameters, len(law.args))))
         for name, law in zip(names, laws, strict=True)
     }
     moment = joint_mean(view.forms[0], described, view.premises())
@@ -133,7 +125,7 @@ class _Average:
             node = substitute(node, {x: about(law, record.standard[0], x=x)})
             law = make("law", *(about(law, p) for p in record.standard[1:]), value=law.name)
         scope = replace(scope, constraints=scope.constraints_without(x.name))
-        scope = observed(declaring(scope, replace(variable, law=law)), [x.name])
+        scope = observed(scope.declaring(replace(variable, law=law)), [x.name])
         parts = node, density(law, x) or ZERO, about(law, record.tail, x=x)
         ends = [about(law, end) for end in record.support]
         parts = parts if record.values == "real" else (*parts[:2], ZERO)
@@ -153,7 +145,9 @@ class _Average:
             return summed(self.f * self.density, self.x, self.low, self.high, self.known)
         return definite(self.f, self.x, self.low, self.high, self.known, self._piece)
 
-    def _piece(self, f: Any, x: Any, low: Any, high: Any, known: Premises) -> Moment:
+    def _piece(
+        self, f: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, known: Premises
+    ) -> Moment:
         """Integrate where the function has no kink. A constant needs only the tail."""
         if f.has(x):
             return definite(f * self.density, x, low, high, known, smooth_or_periodic)
@@ -225,14 +219,14 @@ def _by_factorial_moments(node: Node, x: Node, law: Node, scope: Scope) -> Node 
     return write_ratio(reader.field.total(terms))
 
 
-def _rising(a: Any, k: Any) -> Any:
+def _rising(a: sp.Expr, k: sp.Expr) -> sp.Expr:
     return sp.gamma(a + k) / sp.gamma(a)
 
 
 def proposed_mean(node: Node, variable: Variable, scope: Scope, working: Working) -> Node:
     """Ask SymPy for the mean over one real variable."""
     average = _Average(node, variable, scope)
-    binder: Callable[..., Any] = sp.Sum if average.record.values == "integer" else sp.Integral
+    binder: Callable[..., sp.Expr] = sp.Sum if average.record.values == "integer" else sp.Integral
     whole = binder(average.f * average.density, (average.x, average.low, average.high))
     value = average.view.tree(proposed(whole, average.view.bounds))
     title = "SymPy proposes the mean, and numbers confirm it"

@@ -16,9 +16,9 @@ from mdlsym.algebra.scalars.ratios import Ratio
 from mdlsym.calculus.derivation import Derivation
 from mdlsym.calculus.derivatives.gradients import is_tied
 from mdlsym.calculus.scalars import at_special_values
-from mdlsym.calculus.scopes import assuming, declaring, inside
+from mdlsym.calculus.scopes import assuming, inside
 from mdlsym.calculus.series.arithmetic import UNIT, Scale, Series, TooFewTerms
-from mdlsym.calculus.series.rules import LOG, STEP, Expander, moves
+from mdlsym.calculus.series.rules import LOG, STEP, SeriesExpander, moves
 from mdlsym.calculus.shortening import as_one_term, polished
 from mdlsym.calculus.working import Working
 from mdlsym.errors import OutOfReach
@@ -40,7 +40,7 @@ from mdlsym.formula.build import (
 )
 from mdlsym.formula.printing import to_latex
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import Node, contains, free_names, walk
+from mdlsym.formula.tree import Node, contains, free_names, operands, walk
 
 T = TypeVar("T")
 
@@ -86,12 +86,14 @@ class Approach:
         )
         return substitute(node, table)
 
-    def deepening(self, attempt: Callable[[Expander], T], working: Working, least: int = 0) -> T:
+    def deepening(
+        self, attempt: Callable[[SeriesExpander], T], working: Working, least: int = 0
+    ) -> T:
         """Keep ever more terms, until they are enough."""
         for spare in _SPARE_DEPTHS:
             inner = working.aside()
             try:
-                result = attempt(Expander(self.scope, least + spare, inner))
+                result = attempt(SeriesExpander(self.scope, least + spare, inner))
             except TooFewTerms as error:
                 failure = error
                 continue
@@ -132,7 +134,7 @@ def approaches(tail: Node, scope: Scope, body: Node) -> list[Approach]:
         raise OutOfReach(f"the whole number {variable.name} can only tend to infinity")
     elif declared.field == "complex" and sides[1:]:
         rest = assuming(
-            declaring(rest, Variable(_DIRECTION, "complex")), make("ne", _DIRECTION, ZERO)
+            rest.declaring(Variable(_DIRECTION, "complex")), make("ne", _DIRECTION, ZERO)
         )
         return [Approach(variable, point, _DIRECTION, rest)]
     found = [Approach(variable, point, side, rest) for side in sides]
@@ -170,14 +172,14 @@ def expand(tree: Node, scope: Scope, working: Working | None = None) -> Derivati
         result = add(*terms, mul(tail, make("ones", *body.shape)) if body.shape else tail)
         working.step("Expand each function, and keep the terms that exceed the remainder", result)
     variable = (tree if tree.op == "limit" else tail).args[1]
-    scope = scope if variable.name in scope.variables else declaring(scope, Variable(variable))
+    scope = scope if variable.name in scope.variables else scope.declaring(Variable(variable))
     conditions = tuple(dict.fromkeys(working.conditions))
     return Derivation(result, scope, tuple(working.lines), conditions, exact=working.exact)
 
 
 def split_remainder(tree: Node) -> tuple[Node, Node]:
     """Return f and O(g) of ``f + O(g)``."""
-    terms = tree.args if tree.op == "add" else (tree,)
+    terms = operands(tree, "add")
     tails = [term for term in terms if contains(term, "order")]
     if [as_scalar(tail).op for tail in tails] != ["order"] or len(terms) == 1:
         raise OutOfReach(r"write an expansion as f + O(g), followed by its limit (x \to a)")
@@ -191,7 +193,7 @@ def as_scalar(tail: Node) -> Node:
 
 def _paths(
     body: Node, tail: Node, scope: Scope
-) -> Iterator[tuple[Approach, Callable[[Expander], Series]]]:
+) -> Iterator[tuple[Approach, Callable[[SeriesExpander], Series]]]:
     """Yield each side, with how to expand the formula along it."""
     scope = scope.around(body, tail)
     for approach in approaches(tail, scope, body):
@@ -216,7 +218,7 @@ def _series(body: Node, tail: Node, scope: Scope, working: Working) -> list[Node
         if abs(size.power) > HIGHEST_ORDER:
             raise OutOfReach(f"order {size.power} is beyond the limit of {HIGHEST_ORDER}")
 
-        def terms(e: Expander) -> list[Node]:
+        def terms(e: SeriesExpander) -> list[Node]:
             kept = _above(expanded(e), e.of(gauge), e)  # noqa: B023
             return [_written(size, c, approach) for size, c in kept]  # noqa: B023
 
@@ -230,12 +232,12 @@ def _series(body: Node, tail: Node, scope: Scope, working: Working) -> list[Node
     return sides[0]
 
 
-def _has_symbolic_power(approach: Approach, expanded: Callable[[Expander], Series]) -> bool:
+def _has_symbolic_power(approach: Approach, expanded: Callable[[SeriesExpander], Series]) -> bool:
     series = approach.deepening(expanded, Working(strict=False))
     return any(size.exponent for size in series.terms)
 
 
-def _above(series: Series, gauge: Series, expander: Expander) -> list[tuple[Scale, Form]]:
+def _above(series: Series, gauge: Series, expander: SeriesExpander) -> list[tuple[Scale, Form]]:
     """List the terms that are not O(gauge), the largest first."""
     size, lead, _ = gauge.leading()
     height, factor = expander.in_logarithm(lead.scalar)
@@ -258,7 +260,7 @@ def _above(series: Series, gauge: Series, expander: Expander) -> list[tuple[Scal
     return sorted(kept, key=cmp_to_key(larger_first))
 
 
-def _unbounded(value: Ratio, height: int, expander: Expander) -> Ratio:
+def _unbounded(value: Ratio, height: int, expander: SeriesExpander) -> Ratio:
     """Return the part of a coefficient that exceeds this power of the logarithm."""
     field, below = value.field, expander.in_logarithm(value.denominator)[0]
     parts = value.split(lambda atom: atom.node == LOG).items()
@@ -269,9 +271,8 @@ def _unbounded(value: Ratio, height: int, expander: Expander) -> Ratio:
 
 def _written(size: Scale, c: Form, approach: Approach) -> Node:
     """Write a term in the user's variable, keeping x - a whole."""
-    scope = declaring(
-        approach.scope,
-        Variable(approach.variable, "complex" if approach.side == _DIRECTION else "real"),
+    scope = approach.scope.declaring(
+        Variable(approach.variable, "complex" if approach.side == _DIRECTION else "real")
     )
     k = size.power
     if k.denominator == 1 and approach.side != ONE:  # the side's own powers cancel
@@ -318,7 +319,7 @@ def limit(node: Node, scope: Scope, working: Working) -> Node:
     )
 
 
-def _end(series: Series, expander: Expander) -> Node:
+def _end(series: Series, expander: SeriesExpander) -> Node:
     if all(series.rank(size, UNIT) == -1 for size in series.scales):
         return write(series.zero)
     size, c, _ = series.leading()

@@ -1,6 +1,6 @@
 """Draw points of a domain. Variables are drawn in turn, each meeting the premises that it ends."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from random import Random
 
@@ -11,13 +11,14 @@ from mdlsym.catalogue.matrix_balls import tabulate
 from mdlsym.catalogue.values import Undefined, Unknown, Value, entries, integer, rational
 from mdlsym.formula import build
 from mdlsym.formula.scope import Scope, Variable
-from mdlsym.formula.tree import BINDERS, MOMENTS, Node, Op, contains, free_names, walk
+from mdlsym.formula.templates import in_support
+from mdlsym.formula.tree import BINDERS, MOMENTS, WHOLE_VALUED, Node, contains, free_names, walk
 from mdlsym.numeric import critical_points
 from mdlsym.numeric.context import Point
-from mdlsym.numeric.evaluate import Formula, compile_tree
+from mdlsym.numeric.evaluate import CompiledTree, compile_tree
 from mdlsym.numeric.sampler import arrays
-from mdlsym.numeric.sampler.kinds import Kind, kind_of, support
-from mdlsym.numeric.sampler.premises import Premise, rescaled, solve
+from mdlsym.numeric.sampler.kinds import Kind, kind_of
+from mdlsym.numeric.sampler.premises import Constraint, rescaled, solve
 from mdlsym.numeric.sampler.scalars import Interval, Reach, draw_real, draw_whole, inside
 
 POINT_BITS = 1280
@@ -51,11 +52,14 @@ class Sampler:
         reals = (name for name, variable in self.variables.items() if variable.field == "real")
         self.reals = [name for name in reals if name not in self.arrays]
         self.generic_draws = self.failed_draws = 0
-        self._formulas: dict[Node, Formula] = {}
+        self._formulas: dict[Node, CompiledTree] = {}
         self._lines: dict[Node, tuple[Value, int] | None] = {}
 
-        constraints = [*scope.relations, *self._supports()]
-        self.premises = [Premise(c, scope) for c in constraints if self._last(c)]
+        constraints = scope.relations
+        for variable in self.variables.values():
+            if variable.law and not variable.symbol.shape:
+                constraints += in_support(variable.symbol, variable.law)
+        self.premises = [Constraint(c, scope) for c in constraints if self._last(c)]
         self._due = {
             n: [p for p in self.premises if self._last(p.node) == n] for n in self.variables
         }
@@ -77,13 +81,6 @@ class Sampler:
         if variable.symbol.shape:
             return kind_of(variable, self.scope)
         return Kind(is_complex=variable.field == "complex", is_integer=variable.field == "integer")
-
-    def _supports(self) -> Iterator[Node]:
-        for name, variable in self.variables.items():
-            ops: tuple[Op, Op] = ("ge", "le") if self.kinds[name].is_integer else ("gt", "lt")
-            for op, end in zip(ops, support(variable), strict=True):
-                if end and not variable.symbol.shape:
-                    yield build.make(op, variable.symbol, end)
 
     def _last(self, node: Node) -> str | None:
         """Name the last of a formula's variables to be drawn, if they are all drawn."""
@@ -210,7 +207,7 @@ class Sampler:
         is_met = others and not (level == 1 and any(collapsed))
         return point if is_met and self._admits(point, others | {name}) else None
 
-    def _ordered(self, point: Point, premise: Premise, level: int) -> Point | None:
+    def _ordered(self, point: Point, premise: Constraint, level: int) -> Point | None:
         """Meet a Loewner order by adding a definite matrix to one side, to get the other."""
         lone = list(premise.lone_symbols()) if premise.op in ("succ", "succeq") else []
         if not lone:
@@ -225,12 +222,12 @@ class Sampler:
         return point | {name: value} if arrays.is_of_kind(self.kinds[name], value) else None
 
     def _solved(
-        self, point: Point, unmet: list[Premise], prefer: str = "", spare: set[str] | None = None
+        self, point: Point, unmet: list[Constraint], prefer: str = "", spare: set[str] | None = None
     ) -> Point:
         """Solve for one variable of each equation, or for all. Failing that, change nothing."""
         random = self.random
 
-        def movable(premise: Premise) -> list[str]:
+        def movable(premise: Constraint) -> list[str]:
             names = [name for name in sorted(premise.names) if not self.kinds[name].is_integer]
             return [name for name in names if name not in (spare or ())] or names
 
@@ -242,7 +239,7 @@ class Sampler:
                         return point | {name: value}
                 elif kind.is_complex or acb(value).imag.is_zero():
                     return point | {name: value}
-        if any(contains(premise.node, "rank", "floor", "ceiling") for premise in unmet):
+        if any(contains(premise.node, "rank", *WHOLE_VALUED) for premise in unmet):
             return point  # these have no slope to follow
         options = list(filter(None, map(movable, unmet)))
         if prefer:
@@ -261,7 +258,7 @@ class Sampler:
         found = solve([*unmet, *kept], point, sorted(unknowns), self.kinds, random)
         return found[0] if found else point
 
-    def solving(self, equation: Premise, point: Point, name: str) -> tuple[Point, bool] | None:
+    def solving(self, equation: Constraint, point: Point, name: str) -> tuple[Point, bool] | None:
         """Move one variable until a further equation holds, and say if that root is simple."""
         with ctx.workprec(POINT_BITS):
             found = solve([equation], point, [name], self.kinds, self.random)
@@ -281,6 +278,13 @@ class Sampler:
         interval = low, high
 
         def entry(i: int, j: int) -> Value:
+            if (
+                kind.is_integer
+                and style in arrays.PATTERNS
+                and low is not None
+                and high is not None
+            ):
+                return high.floor() if a[i, j].real > 0 else low.ceil()
             if kind.is_integer:
                 return draw_whole(interval, level, 9, self.random)
             if style in arrays.PATTERNS or (level == 2 and self.random.random() < 0.5):
