@@ -211,7 +211,7 @@ class _Reader:
     def sentence(self, sentence: Sentence, text: Text) -> list[Statement]:
         """Take in what a sentence declares, and its inline equations."""
         lines = [self.line_of(latex, text) for latex in sentence.formulas]
-        is_complex = self.force.habits.is_complex
+        is_complex = self.force.habits.has_complex_signals
         said = declared(sentence, is_complex=is_complex)
         source = f"line {(*lines, text.line)[0]}: “{_shortened(sentence.quoted)}”"
         self.mentioned |= {latex.lstrip("\\") for latex in sentence.formulas}

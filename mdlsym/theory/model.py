@@ -14,6 +14,7 @@ from mdlsym.theory.names import (
     free_set,
     indices,
     is_average,
+    is_chance,
     is_gaussian,
     is_name,
     light,
@@ -218,7 +219,7 @@ class Model:
         drawn = lawful(inside) & inside
         parameters = names(*(law for name in drawn for law in self.law_of(name)))
         fixed = outside | parameters | {*self.counts, *self.indices}
-        if drawn:  # then what has no law is random only if it looks like a signal
+        if drawn or self.compares_events:  # what has no law is random only if it looks so
             fixed |= {name for name in inside if stem(light(name))[0] not in "xyzwvusXYZ"}
         random = drawn | (inside - fixed)
         for part in (part for part in self.parts if part.op in MOMENTS):
@@ -273,6 +274,11 @@ class Model:
                 if is_name(less) and less.name == name and (end := _number(more)) is not None:
                     high = min(high, end)
         return (low, high) if low != high else (inf, -inf)
+
+    @cached_property
+    def compares_events(self) -> bool:
+        """Whether both sides are probabilities, which are equal under any law if the events are."""
+        return all(is_chance(side) and len(arguments(side)) == 1 for side in self.formulas)
 
     @cached_property
     def is_averaged(self) -> bool:

@@ -39,10 +39,14 @@ def judge_document(
     }
     chains = [chain for chain in document.chains if wanted.intersection(chain.homes)]
     judged = list(run(chains))
-    repairs = {
-        chain.place: [(chain.trees[k], new) for k, new in _faults(found)]
-        for chain, found in zip(chains, judged, strict=True)
-    }
+    repairs: dict[int, list[tuple[Node, Node | None]]] = {}
+    for chain, found in zip(chains, judged, strict=True):
+        faulty = _faulty(chain, _with_repairs(chain, repairs) or chain)
+        repairs[chain.place] = [
+            (chain.trees[k], new)
+            for (k, new), verdict in _faults(found)
+            if faulty.isdisjoint(verdict.uses)  # else it only carries an earlier slip
+        ]
     again = {
         k: mended
         for k, (chain, found) in enumerate(zip(chains, judged, strict=True))
@@ -79,11 +83,11 @@ def _with_blame(steps: list[Verdict], blame: Verdict) -> list[Verdict]:
     return [*steps[:place], replace(blame, latex=steps[place].latex), *steps[place + 1 :]]
 
 
-def _faults(found: list[Judgement]) -> Iterator[tuple[int, Node | None]]:
+def _faults(found: list[Judgement]) -> Iterator[tuple[tuple[int, Node | None], Verdict]]:
     """Yield each side of a chain that is at fault, with what it should be if that is known."""
     for k, judgement in enumerate(found):
         if judgement.mended or judgement.verdict.status == "refuted":
-            yield judgement.mended or (k + 1, None)
+            yield judgement.mended or (k + 1, None), judgement.verdict
 
 
 def _with_repairs(chain: Chain, repairs: dict[int, list[tuple[Node, Node | None]]]) -> Chain | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Literal
 
 from mdlsym.formula import build
@@ -169,7 +170,7 @@ def _strong(site: Site) -> Iterator[Change]:
         if node.op != "number" or is_exponent:
             yield "factor", times(TWO, node)
             yield "factor", times(Node("div", (ONE, TWO)), node)
-    is_counted = node.op == "symbol" or (parent and parent.op not in ("mul", "add") and node.args)
+    is_counted = node.op == "symbol" or (node.args and not (parent and parent.op in ("mul", "add")))
     if is_counted and node.op != "number":
         yield from _shifted(node, "one")
     if node.op not in ("number", "pow") and not is_negative(node) and not is_exponent:
@@ -268,6 +269,11 @@ def _weak(site: Site, names: Sequence[Node], *, arrayed: bool) -> Iterator[Chang
             "order",
             Node("mul", (*node.args[:k], node.args[k + 1], node.args[k], *node.args[k + 2 :])),
         )
+    if node.op == "mul" and arrayed and not is_negative(node):  # a factor that stands twice
+        for factor, k in product(
+            dict.fromkeys(filter(is_name, node.args)), range(1, len(node.args))
+        ):
+            yield "added", Node("mul", (*node.args[:k], factor, *node.args[k:]))
     plain = [name for name in names if len(arguments(name)) < 2]
     if (site.is_term and node.op != "number") or (parent and parent.op == "div"):
         for name in plain:

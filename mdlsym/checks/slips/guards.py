@@ -150,7 +150,9 @@ def _may_be_known(trial: Trial) -> bool:
         is_rich = any(size(arg) > 1 + 2 * is_negative(arg) for arg in lost)
         gone = names(old) - free_set(*trial.sides) - names(edit.new) - trial.bench.chain.strays
         return is_rich or not trial.is_right or bool(gone)
-    return edit.kind != "order" and any(is_density(parent) for parent, _ in site.above)
+    is_conditioned = any(is_density(parent) for parent, _ in site.above)
+    is_an_event = trial.bench.model(trial.way).compares_events and edit.is_strong
+    return edit.kind != "order" and is_conditioned and not is_an_event
 
 
 def _is_copy_by_argument(trial: Trial) -> bool:

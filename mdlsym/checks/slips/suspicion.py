@@ -12,6 +12,7 @@ from mdlsym.checks.slips.edits import Edit, candidates, edits
 from mdlsym.checks.slips.guards import Trial
 from mdlsym.checks.steps import ways
 from mdlsym.checks.steps.bench import Bench, Way
+from mdlsym.formula.spelling import STEM
 from mdlsym.formula.tree import MOMENTS, Node, contains, walk
 from mdlsym.latex.grammar.cursor import texts
 from mdlsym.latex.written.trees import SLOT
@@ -80,7 +81,7 @@ def _is_vague_part(part: Node) -> bool:
         return any(event.op in ("lt", "le", "gt", "ge") for event in part.args[-1].args[1:])
     is_phrase = (
         is_name(part) and len(part.name) > 11 and part.name.isalpha() and "bold" not in part.name
-    )
+    ) and not STEM.fullmatch(part.name)
     is_operator = part.op == "apply" and (part.name == "delta" or SLOT in part.name)
     return is_phrase or is_operator or (part.op == "atom" and "dots" in part.name)
 
@@ -110,7 +111,7 @@ def _trials(bench: Bench, way: Way) -> Iterator[Trial]:
     given = (side for premise in way.all_premises for side in (premise.right, premise.left))
     known, first = candidates(bench.left, bench.right, *given), bench.first(way)
     for side, other in ((bench.right, bench.left), (bench.left, bench.right)):
-        is_solvable = any(bench.primitives(way)) and not way.setting.simulated
+        is_solvable = any(bench.primitives(way)) and way.setting.simulated == way.setting.cubature
         solved = solved_edits(first, side, other) if first and is_solvable else ()
         for edit in chain(edits(side, known, arrayed=arrayed), solved):
             yield Trial(bench, way, edit, side is bench.right)

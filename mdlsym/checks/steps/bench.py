@@ -112,13 +112,15 @@ class Bench:
                 self.gap(instance, self.left, self.right)
                 if way.setting.simulated:
                     self.noises[instance] = self._noise(instance)
+                if way.setting.cubature and self.noises[instance] > _ESTIMATED / 100:
+                    raise Unevaluable("a moment is not that of a polynomial")
                 if self.noises.get(instance, 0) > _NOISIEST:
                     raise NoValue("a moment is too noisy to simulate")
             except Mismatch:
                 pass
             except (NoValue, Unevaluable) as error:
                 self.obstacle, misses = str(error), misses + 1
-                if isinstance(error, Unevaluable) or misses > 4:
+                if isinstance(error, Unevaluable) or misses > 4 + 8 * model.compares_events:
                     return
                 continue
             instance.printed = frozenset(instance.opaque)
@@ -133,6 +135,8 @@ class Bench:
             return values.gap(first, second)
 
     def tolerance(self, instance: Instance) -> float:
+        if instance.setting.cubature:
+            return _ESTIMATED
         if instance.setting.simulated:
             spread = 2 * instance.trials.error  # a gap is half the relative error
             return max(_SIMULATED, spread, 2 * self.noises.get(instance, 0))
@@ -220,6 +224,9 @@ class Bench:
             sizes = (np.abs(values.solid(each(node), 1)).max() for each in self.instances(way))
             return all(size < 1e-12 for size in sizes)
         return False
+
+    def has_points(self, way: Way) -> bool:
+        return len([*islice(self.instances(way), 3)]) == 3
 
     def first(self, way: Way) -> Instance | None:
         return next(self.instances(way), None)

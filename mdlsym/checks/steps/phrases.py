@@ -60,6 +60,7 @@ def conditions(setting: Setting) -> list[str]:
         "its scalars are above 1": setting.values == "large",
         "letters such as n and k are whole": setting.values == "whole",
         f"log is to base {setting.log_base:g}": setting.log_base,
+        "sinc x is sin(x)/x": setting.plain_sinc,
         "Gamma has a rate and Exp a mean": setting.inverted_scale,
         "its random variables are independent": setting.independent,
         "its random variables are uncorrelated": setting.uncorrelated or setting.centred,

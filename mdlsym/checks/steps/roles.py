@@ -94,6 +94,8 @@ def restates(chain: Chain, k: int) -> bool:
 def introduces(chain: Chain, k: int) -> bool:
     """Tell the first equation for a name, whose right side does not come back to it."""
     name, body = solved(*chain.trees[k : k + 2])
+    if is_chance(name) and is_chance(body):
+        return False
     if k or chain.ops[0] not in ("eq", "propto") or not is_name(name) or chain.role == "claim":
         return False
     if contains(body, "order", "little_o") and name.name in free_set(body):

@@ -20,7 +20,7 @@ def definitions(chain: Chain, k: int) -> list[Premise]:
     """Return the first equation for each name that a step comes to use."""
     found: dict[object, Premise] = {}
     used = free_set(*chain.trees[k : k + 2])
-    exact = (premise for premise in chain.premises if not premise.serves)
+    exact = (premise for premise in chain.premises if premise.tokens or premise.is_mended)
     ordered = sorted(exact, key=lambda premise: (not premise.is_users, premise.place))
     while fresh := [
         premise

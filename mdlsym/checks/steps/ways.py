@@ -11,7 +11,8 @@ from mdlsym.formula.tree import MOMENTS, OPTIMA, Node, walk
 from mdlsym.numeric.forward.setting import SIZE_LETTERS
 from mdlsym.numeric.forward.standard import is_standard, named_law
 from mdlsym.theory.model import font_kind
-from mdlsym.theory.names import is_chance, is_density, is_gaussian, is_name, names
+from mdlsym.theory.names import indices, is_chance, is_density, is_gaussian, is_name, names
+from mdlsym.theory.premises import solved
 from mdlsym.theory.reach import may_apply, primitives
 
 _MOST_WAYS, _NEAR, _MOST_SIZINGS = 10, 3, 16
@@ -44,7 +45,7 @@ def nearest(bench: Bench) -> list[Way]:
 def with_spares(bench: Bench, way: Way) -> Way:
     """Add the equations for other members of a step's families, which an edit may bring in."""
     parts = bench.model(way).parts
-    heads = {premise.head for premise in bench.chain.premises if premise.left.args}
+    heads = {p.head for p in bench.chain.premises if indices(p.left)} & {*bench.model(way).names}
     spare = [p for p in bench.chain.premises if p.head in heads and isinstance(p.head, str)]
     spare = [p for p in spare if not any(may_apply(p, part) for part in parts)]
     first = {premise.left: premise for premise in sorted(spare, key=lambda premise: -premise.place)}
@@ -61,12 +62,13 @@ def fitting(bench: Bench, way: Way) -> Way:
         for n in model.names
         if model.kind(n) and not model.traits_of(n).sizes and n not in model.rules
     ]
-    choices = (
-        product(model.dimensions, repeat=len(unsized)) if len(model.dimensions) > 1 else iter(())
-    )
+    declared = (size for name in model.names for size in model.traits_of(name).sizes or ())
+    numbers = sorted({str(size.value) for size in declared if size.op == "number"} - {"1"})
+    sizes = [*model.dimensions, *numbers]
+    choices = product(sizes, repeat=len(unsized)) if numbers or len(sizes) > 1 else iter(())
     sized = (
-        way.where(sizes=tuple(zip(unsized, c, strict=True)))
-        for c in islice(choices, 1, _MOST_SIZINGS)
+        way.where(sizes=tuple(zip(unsized, choice, strict=True)))
+        for choice in islice(choices, _MOST_SIZINGS)
     )
     tried = (*sized, way.where(arrays="square"))
     return next((other for other in tried if bench.outcome(other) != "mismatch"), way)
@@ -80,12 +82,13 @@ def worked_out(bench: Bench, way: Way) -> Iterator[Way]:
     is_open = is_weighted and any(part.value == r"\int" for part in model.parts)
     if is_endless or is_open or model.has("integral", *OPTIMA):
         way = way.where(actual=True)
-        if bench.outcome(way) == "void" != bench.outcome(way.where(values="large")):
+        if not bench.has_points(way) and bench.has_points(way.where(values="large")):
             way = way.where(values="large")  # it converges only for large parameters
         yield way
     is_lawful = model.is_averaged and any(model.traits_of(name).law for name in model.random)
     if is_lawful and not way.implicit and distance(bench, way) <= 1:
-        yield way.where(simulated=True)
+        exact = way.where(simulated=True, cubature=True)
+        yield exact if bench.has_points(exact) else way.where(simulated=True)
         laws = (model.traits_of(name).law for name in sorted(model.random))
         if bench.left.value in _SCALED or any(law and law.name in _SCALED for law in laws):
             yield way.where(simulated=True, inverted_scale=True)
@@ -112,6 +115,8 @@ def unsaid(bench: Bench, way: Way) -> Iterator[Way]:
         yield way.where(values="large")
     if model.has("pow", "sin", "cos", "exp", "gamma"):
         yield way.where(values="whole")
+    if "sinc" in model.names:
+        yield way.where(plain_sinc=True)
     if model.has("log"):
         yield from (way.where(log_base=base) for base in (2, 10))
     if model.has(*MOMENTS) and not way.setting.simulated:
@@ -217,6 +222,8 @@ def apart(bench: Bench, way: Way) -> set[str]:
     left, right = ({model.holders.get(name, name) for name in side} for side in (left, right))
     odd = (left ^ right) - {*usual, *model.indices, *model.counts}
     odd -= {p.left.name for p in way.premises if is_name(p.left) and not p.is_definition}
+    if len(left) == 1 and left < right and is_name(solved(bench.left, bench.right)[0]):
+        return set()  # it inverts an earlier equation, so the other names cancel
     odd -= SIZE_LETTERS if way.setting.arrays == "square" else set()
     if odd and model.is_averaged:
         odd -= {part.name for part in model.parts if is_chance(part)}

@@ -86,7 +86,7 @@ def held(bench: Bench, way: Way) -> Verdict:
     digits = max(1, int(-np.log10(bench.tolerance(instance))))
     how = (
         f"by simulation, to {2 * bench.tolerance(instance):.0%},"
-        if setting.simulated
+        if setting.simulated and not setting.cubature
         else f"to {digits} digits"
     )
     generic = "".join(

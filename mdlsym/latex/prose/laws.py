@@ -8,15 +8,16 @@ from mdlsym.latex.prose.sentences import Sentence
 
 _OPENS = re.compile(
     r",? ?(?:which )?(?:is|are|be|being|denotes?|represents?|follows?|has|have|having|with|of"
-    r"|independent|i\.i\.d)\b"
+    r"|independent|i\.i\.d|standard)\b"
 )
 _KNOWN = r"""
 is are be being denotes? represents? follows? has have having with of which an? the and also all
 both each every any i\.i\.d\.? iid independent(?:ly)? identically distributed mutually uncorrelated
 additive white real complex valued circular(?:ly)? symmetric(?:ally)? proper random standard
 cent(?:e?red) positive definite multivariate known unknown common same thermal receiver measurement
-observation process channel data noises? vectors? variables? signals? symbols? samples? errors?
-entries elements components sequence terms? gains? coefficients? distribution law drawn from
+observation process channel data noises? vectors? variables? variates? signals? symbols?
+samples? errors? entries elements components sequence terms? gains? coefficients? distribution law
+drawn from
 Gaussian normal(?:ly)? AWGN exponential(?:ly)? gamma uniform(?:ly)? chi.squared? Poisson Bernoulli
 zero unit one identity mean expectation (?:co)?variance power energy deviation rate shape scale
 parameter probability degrees? freedom matrix value equal to given by on over interval @\d+@

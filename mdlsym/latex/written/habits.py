@@ -26,13 +26,15 @@ class Habits:
     functions: frozenset[str] = frozenset()
     imaginary: frozenset[str] = frozenset()
     is_complex: bool = False
+    has_complex_signals: bool = False
+    """Whether it is complex by more than a phase factor."""
     primes_transpose: bool = False
     has_arrays: bool = False
     """Whether light letters are transposed or inverted as matrices are."""
     commands: frozenset[str] = frozenset()
     """Undefined commands that are used as names, as those of a missing style file are."""
-    names_pi: bool = False
-    """Whether the document gives pi a value or a set of its own."""
+    own_constants: frozenset[str] = frozenset()
+    """Which of pi and e the document gives a value, a set or a law of its own."""
     bold_capitals: frozenset[str] = frozenset()
     words: frozenset[str] = frozenset()
     """Runs of italic capitals that are one name, such as SNR, and a Delta that is no increment."""
@@ -77,7 +79,8 @@ def habits_of(formulas: Iterable[list[Token]]) -> Habits:
     imaginary: set[str] = set()
     commands: set[str] = set()
     capitals: set[str] = set()
-    is_complex = primes = arrays = names_pi = False
+    own: set[str] = set()
+    is_complex = primes = arrays = False
     for tokens in formulas:
         cursor = Cursor(tokens)
         marks = "".join(texts(tokens))
@@ -85,7 +88,10 @@ def habits_of(formulas: Iterable[list[Token]]) -> Habits:
         is_complex |= any(t.text == "C" and t.font in ("bb", "cal") for t in tokens)
         primes |= ")'" in marks and ")'(" not in marks
         arrays |= bool(_OF_MATRICES.search(marks))
-        names_pi |= bool(re.match(r"\\?pi(=(?!3\.?1|\\frac|[24])|\\in|\\sim)", marks))
+        own.update(
+            re.findall(r"^(pi|e)(?:&?=(?!3\.?1|2\.7|\\frac|\\lim|\\sum|[24])|\\in|\\sim)", marks)
+        )
+        own.update({"e"} & {marks})
         capitals |= {t.text for t in tokens if t.font == "bold" and t.text[0].isupper()}
         commands |= set(_named_commands(tokens))
         while cursor.text:
@@ -104,16 +110,16 @@ def habits_of(formulas: Iterable[list[Token]]) -> Habits:
             except Refusal:
                 cursor.k = start + 1
     functions = frozenset(name for name, count in calls.items() if count > 0)
-    is_complex |= bool(imaginary)
     arrays |= primes
     return Habits(
         functions,
         frozenset(imaginary),
-        is_complex,
+        is_complex or bool(imaginary),
+        is_complex or (bool(imaginary) and any("^*" in "".join(texts(f)) for f in formulas)),
         primes,
         arrays,
         frozenset(commands),
-        names_pi,
+        frozenset(own),
         frozenset(capitals),
         words,
         dict(filter(None, map(_density, reversed(formulas)))),

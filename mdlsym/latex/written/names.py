@@ -75,14 +75,20 @@ def _constant(parser: Lenient, name: Name) -> Term | None:
     )
     if name.stem in ("i", "j") and unit:
         return parser.raised(built(build.IMAGINARY, name.at), name.upper)
-    is_own = parser.habits.names_pi and "2" not in texts(
+    is_own = "pi" in parser.habits.own_constants and "2" not in texts(
         parser.tokens[max(parser.k - 2, 0) : parser.k]
     )
     if name.stem == "pi" and not (
         is_own or (parser.text == "(" and is_plain_call(parser.inside()))
     ):
         return parser.raised(built(build.PI, name.at), name.upper)
-    if name.stem == "e" and name.upper and texts(name.upper) not in (["T"], [r"\top"], ["'"]):
+    is_error = "e" in parser.habits.own_constants and spelled(name.upper or []).isdigit()
+    if (
+        name.stem == "e"
+        and name.upper
+        and not is_error
+        and texts(name.upper) not in (["T"], [r"\top"], ["'"])
+    ):
         return parser.raised(built(build.E, name.at), name.upper)
     return None
 

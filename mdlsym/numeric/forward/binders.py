@@ -51,8 +51,10 @@ def _repeated(instance: Instance, node: Node, frame: Frame) -> Value:
     low, high = (instance.value(end, frame) for end in node.args[2:])
     if not (is_plain(low) and is_plain(high)):
         raise Unevaluable("the range of a sum varies")
-    if np.isinf(high) and instance.setting.actual and np.isfinite(low) and node.op == "sum":
-        return _series(term, whole(low), frame.depth)
+    if np.isinf(high) and instance.setting.actual and node.op == "sum":
+        if np.isfinite(low):
+            return _series(term, whole(low), frame.depth)
+        return _series(term, 0, frame.depth) + _series(lambda k: term(-k), 1, frame.depth)
     if np.isinf(low) or np.isinf(high):
         instance.opaque.add("series")
     counts = range(-2 if np.isinf(low) else whole(low), 6 if np.isinf(high) else whole(high) + 1)

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
-from zlib import crc32
 
 import numpy as np
 
 from mdlsym.budget import spend
 from mdlsym.catalogue import LAWS
-from mdlsym.catalogue.batches import Batch, Noise, adjoint, root
+from mdlsym.catalogue.batches import adjoint, root
 from mdlsym.catalogue.values import Unknown
 from mdlsym.formula.tree import Node, walk
 from mdlsym.numeric.forward import generic
 from mdlsym.numeric.forward.matching import member_frame
+from mdlsym.numeric.forward.trials import varies
 from mdlsym.numeric.forward.values import (
     Multiple,
     NoValue,
@@ -37,65 +37,7 @@ from mdlsym.theory.premises import Moment
 if TYPE_CHECKING:
     from mdlsym.numeric.forward.instance import Frame, Instance
 
-FEW_TRIALS, MANY_TRIALS = 160, 16_000
-_STEPS_PER_DRAW, _NOISIEST = 200, 0.05
-
-
-class Trials:
-    """Normal draws in pairs of opposite sign, each new column orthogonal to all before it.
-
-    So every first and second sample moment is exact.
-    """
-
-    def __init__(self, seed: int, *, simulated: bool) -> None:
-        self.seed, self.count = seed, MANY_TRIALS if simulated else FEW_TRIALS
-        self.error = 0.0
-        half = self.count // 2
-        self.bases = {-1: np.zeros((half, 0)), 1: np.full((half, 1), half**-0.5)}
-        self.drawn: dict[tuple[str, int, int, int], Batch] = {}
-
-    def note(self, value: Value) -> None:
-        """Keep the largest relative standard error of the means that are taken."""
-        if varies(value):
-            error = value.std(-3).sum() / np.abs(value).mean(-3).sum() / np.sqrt(self.count / 2)
-            self.error = max(self.error, float(error))
-            if not error < _NOISIEST:
-                raise NoValue("a moment is too noisy to simulate")
-
-    def noise(self, key: str, size: tuple[int, int]) -> Noise:
-        return _Whitened(self, key, size)
-
-    def whitened(self, fresh: Batch, sign: int = -1) -> Batch:
-        """Return the draws for half of the trials, and then the same with this sign."""
-        (half, columns), basis = fresh.shape, self.bases[sign]
-        if basis.shape[1] + columns < half:
-            fresh = np.linalg.qr(fresh - basis @ (basis.T @ fresh))[0]
-            self.bases[sign] = np.hstack([basis, fresh])
-            fresh = fresh * np.sqrt(half)
-        return np.concatenate([fresh, sign * fresh])
-
-    def skewed(self, key: str, rows: int, columns: int) -> Batch:
-        """Return white draws with a third moment. Their even part is orthogonal to all odd ones."""
-        odd = self.noise(key, (rows, columns)).normal(rows, columns)
-        if (tag := (key, 0, rows, columns)) not in self.drawn:
-            even = self.whitened(odd[: self.count // 2].reshape(-1, rows * columns) ** 2, 1)
-            self.drawn[tag] = 0.8 * odd + 0.6 * even.reshape(odd.shape)
-        return self.drawn[tag]
-
-
-class _Whitened(Noise):
-    def __init__(self, trials: Trials, key: str, size: tuple[int, int]) -> None:
-        rng = np.random.default_rng([trials.seed, crc32(key.encode())])
-        super().__init__(rng, trials.count, size)
-        self.trials, self.key, self.calls = trials, key, 0
-
-    def normal(self, rows: int = 1, columns: int = 1) -> Batch:
-        self.calls += 1
-        tag, trials = (self.key, self.calls, rows, columns), self.trials
-        if tag not in trials.drawn:
-            fresh = self.rng.standard_normal((trials.count // 2, rows * columns))
-            trials.drawn[tag] = trials.whitened(fresh).reshape(-1, rows, columns)
-        return trials.drawn[tag]
+_STEPS_PER_DRAW = 200
 
 
 def draw(instance: Instance, node: Node, frame: Frame, args: list[Value]) -> Value:
@@ -121,6 +63,8 @@ def _drawn(instance: Instance, node: Node, frame: Frame, args: list[Value], key:
         with instance.unfolded(traits.law, frame):
             return from_law(instance, traits.law, frame, key, instance.shape_of(node.name))
     size = instance.shape_of(node.name)
+    if setting.cubature:
+        raise Unevaluable("only Gaussians lie on a grid")
     instance.opaque.add("moment")
     if moments := _stated_moments(instance, node, frame):
         return _with_moments(instance, node, key, args, moments)
@@ -128,6 +72,8 @@ def _drawn(instance: Instance, node: Node, frame: Frame, args: list[Value], key:
         spread = _white(instance, node, key, size)
         return 0.03 * spread + (0 if setting.centred else instance.generic(node.name, args))
     outcomes = 7 * generic.uniform(instance.seed, "outcome", instance.trials.count, 1, 1)
+    if instance.model.compares_events and size == (1, 1):  # wide, so that it meets any threshold
+        return generic.ranged(generic.wave(instance.seed, key, [outcomes]), "wide")
     return instance.generic(node.name, [*args, outcomes])
 
 
@@ -188,6 +134,8 @@ def _checked(spread: Value) -> Value:
 
 def from_law(instance: Instance, law: Node, frame: Frame, key: str, size: tuple[int, int]) -> Value:
     record, parameters = LAWS[law.name], [instance.value(arg, frame) for arg in law.args]
+    if instance.setting.cubature and record.name not in ("N", "CN"):
+        raise Unevaluable("only Gaussians lie on a grid")
     if instance.inverts_scale(record.name):
         parameters[-1] = 1 / parameters[-1]
     if record.shape != "scalar":
@@ -210,19 +158,16 @@ def from_law(instance: Instance, law: Node, frame: Frame, key: str, size: tuple[
         raise NoValue(str(error)) from None
 
 
-def varies(value: Value) -> bool:
-    return isinstance(value, np.ndarray) and value.ndim > 2 and value.shape[-3] > 1
-
-
 def probability(instance: Instance, node: Node, frame: Frame) -> Value:
     event, *conditions = arguments(node)
     hits = 1.0 * instance.value(event, frame)
-    if conditions or not varies(hits) or not is_scalar(hits):
+    if conditions or instance.setting.cubature or not varies(hits) or not is_scalar(hits):
         raise Unevaluable("this probability is not simulated")
     if not 0.03 < hits.mean() < 0.97:
         raise NoValue("an event is too rare or too sure to simulate")
     instance.standard.add(node.name)
-    instance.trials.note(hits)
+    if instance.setting.simulated:
+        instance.trials.note(hits)
     return hits.mean(-3, keepdims=True)
 
 
@@ -249,6 +194,8 @@ def _averager(
     instance: Instance, node: Node, frame: Frame, conditions: tuple[Node, ...]
 ) -> Callable[..., Value]:
     """Condition by regression where all is Gaussian; else weigh the trials in a way of its own."""
+    if instance.setting.cubature and (conditions or "moment" in instance.opaque):
+        raise Unevaluable("only a plain mean of Gaussians is taken on a grid")
     given = [instance.value(c, frame) for c in conditions if c.op in ("symbol", "apply")]
     if given and len(given) == len(conditions) and all(map(varies, given)):
         return lambda value, is_spread=False: _regressed(value, given, is_spread=is_spread)
@@ -259,7 +206,7 @@ def _averager(
         raise Unevaluable("a mean over only some of its variables is not taken")
     if not lawful:
         instance.opaque.add("moment")
-    weights = np.ones((instance.trials.count, 1, 1))
+    weights = instance.trials.weights
     if conditions or (node.value and not lawful):
         instance.opaque.add("moment")
         places = [i for c in conditions for p in walk(c) for i in indices(p)]

@@ -27,7 +27,8 @@ def integral(body: Function, factors: Sequence[Function], size: int, depth: int)
     axes = np.linalg.cholesky(np.linalg.inv(precision))
 
     def by_rule(order: int) -> Value:
-        points, weights = _rule(order, size)
+        points, weights = hermite_grid(order, size)
+        weights = weights * np.exp((points**2).sum(1) / 2)  # the body holds its Gaussian factor
         terms = solid(body(_stacked(centre + points @ axes.T, depth)), size)
         return (terms * weights.reshape(-1, *(1,) * (3 + depth))).sum(0) * np.linalg.det(axes)
 
@@ -42,11 +43,11 @@ def _stacked(points: Value, depth: int) -> Value:
 
 
 @cache
-def _rule(order: int, size: int) -> tuple[Value, Value]:
-    """Return the nodes and weights for an integrand that still holds its Gaussian factor."""
+def hermite_grid(order: int, size: int) -> tuple[Value, Value]:
+    """Return the nodes and weights of the product rule for the weight exp(-|x|^2 / 2)."""
     nodes, weights = hermegauss(order)
     picks = np.array(list(product(range(order), repeat=size)))
-    return nodes[picks], (weights * np.exp(nodes**2 / 2))[picks].prod(1)
+    return nodes[picks], weights[picks].prod(1)
 
 
 def _quadratic(factor: Function, size: int, depth: int) -> Value | None:

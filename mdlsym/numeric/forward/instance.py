@@ -15,6 +15,7 @@ from mdlsym.formula.tree import Node
 from mdlsym.numeric.forward import binders, chance, generic, operations, profiles, standard
 from mdlsym.numeric.forward.matching import matched, member_frame
 from mdlsym.numeric.forward.setting import COUNTING, SIZE_LETTERS, Setting
+from mdlsym.numeric.forward.trials import trials_for
 from mdlsym.numeric.forward.values import (
     NoValue,
     Unevaluable,
@@ -31,7 +32,7 @@ Key = str | tuple[str, tuple[complex, ...]]
 """A symbol, or a member of a family by its indices."""
 
 _SCALES = {"Gamma": ("gamma", "rate"), "Exp": ("exponential", "mean")}
-_DEEPEST_RULES, _OTHER_TRIALS = 24, 1000
+_DEEPEST_RULES = 24
 _STEPS_PER_NODE, _ENTRIES_PER_STEP = 16, 30
 
 
@@ -80,7 +81,7 @@ class Instance:
         self.amendments: dict[Premise, Node] = {}
         self.drawn: dict[Hashable, Value] = {}
         self.trial_scales: dict[str, Value] = {}
-        self.trials = chance.Trials(seed, simulated=setting.simulated)
+        self.trials = trials_for(setting, seed)
         self.used: set[Premise] = set()
         self.opaque: set[str] = set()
         self.printed: frozenset[str] = frozenset()
@@ -126,7 +127,7 @@ class Instance:
     def rerun(self) -> Instance:
         """The same point, with other trials."""
         other = Instance(self.model, self.setting, self.seed)
-        other.trials = chance.Trials(self.seed + _OTHER_TRIALS, simulated=self.setting.simulated)
+        other.trials = trials_for(self.setting, self.seed, again=True)
         return other
 
     def __call__(self, node: Node, frame: Frame | None = None) -> Value:
@@ -229,7 +230,8 @@ class Instance:
         if self.is_scalar or not kind:
             return 1, 1
         if not sizes:
-            size = self.wholes.get(dict(self.setting.sizes).get(name, ""), self.size)
+            chosen = dict(self.setting.sizes).get(name, "")
+            size = int(chosen) if chosen.isdigit() else self.wholes.get(chosen, self.size)
             return size, size if kind == 2 else 1
         rows, columns = (*(whole(self.value(size, self.root)) for size in sizes), 1)[:2]
         if not 0 < min(rows, columns) <= max(rows, columns) <= 40:

@@ -9,6 +9,7 @@ import numpy as np
 from mdlsym.catalogue import LAWS
 from mdlsym.formula.tree import Node
 from mdlsym.numeric.forward import chance
+from mdlsym.numeric.forward.trials import varies
 from mdlsym.numeric.forward.values import Unevaluable, Value, is_scalar, shape, solid
 from mdlsym.theory.names import law_called, names
 
@@ -22,7 +23,7 @@ def profile(instance: Instance, node: Node, frame: Frame) -> Value:
     """Return the statistics of the first operand. The second is the quantity that has the law."""
     side, quantity = node.args
     draws = instance.value(quantity, frame)
-    if not chance.varies(draws) or draws.ndim > 3 or shape(draws)[1] > 1:
+    if not varies(draws) or draws.ndim > 3 or shape(draws)[1] > 1:
         raise Unevaluable("its law does not follow from the laws that were read")
     law = law_called(side) if side is not quantity else None
     if law:
@@ -31,7 +32,7 @@ def profile(instance: Instance, node: Node, frame: Frame) -> Value:
     elif side != quantity:
         raise Unevaluable("this is no law")
     if instance.setting.simulated:
-        if not is_scalar(draws) or np.iscomplexobj(draws):
+        if instance.setting.cubature or not is_scalar(draws) or np.iscomplexobj(draws):
             raise Unevaluable("only the law of a real number is simulated")
         marks = np.quantile(draws, _QUANTILES)
         is_whole = node.value in LAWS and LAWS[node.name].values == "integer"

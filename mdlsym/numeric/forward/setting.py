@@ -31,6 +31,10 @@ class Setting:
         Whether a Gamma law has a rate, and an exponential law a mean.
     simulated
         Whether there are enough trials to estimate any moment. A few give the first two exactly.
+    cubature
+        Whether those trials are a grid, which is exact for polynomials in a few Gaussians.
+    plain_sinc
+        Whether sinc x is sin(x) / x, with no factor of pi.
     """
 
     arrays: Literal["declared", "square", "scalar", "unit"] = "declared"
@@ -44,6 +48,8 @@ class Setting:
     centred: bool = False
     actual: bool = False
     simulated: bool = False
+    cubature: bool = False
+    plain_sinc: bool = False
     inverted_scale: bool = False
     sizes: tuple[tuple[str, str], ...] = ()
     stretch: int = 1

@@ -69,7 +69,11 @@ def meaning(node: Node) -> Node | None:
 
 def is_standard(node: Node) -> bool:
     return node.op == "apply" and bool(
-        meaning(node) or is_gaussian(node) or named_law(node) or _is_divergence(node)
+        meaning(node)
+        or is_gaussian(node)
+        or named_law(node)
+        or _is_divergence(node)
+        or _is_sinc(node)
     )
 
 
@@ -81,6 +85,11 @@ def named_law(node: Node) -> Node | None:
         return None
     parameters = node.args[0].args[1:]
     return Node("law", parameters, family) if len(parameters) == LAWS[family].arities[0] else None
+
+
+def _is_sinc(node: Node) -> bool:
+    """It has two common meanings, and so no record in the catalogue."""
+    return node.name == "sinc" and len(node.args) == 1
 
 
 def _is_divergence(node: Node) -> bool:
@@ -105,6 +114,10 @@ def _divergence(mean: Value, spread: Value, centre: Value, width: Value) -> Valu
 def value(instance: Instance, node: Node, frame: Frame) -> Value | None:
     if instance.model.kind(node.name):
         return None
+    if _is_sinc(node):
+        instance.standard.add(node.name)
+        point = solid(instance.value(node.args[0], frame), 1)
+        return np.sinc(point / np.pi if instance.setting.plain_sinc else point)
     if function := meaning(node):
         if all(is_scalar(instance.value(arg, frame)) for arg in function.args):
             instance.standard.add(node.name)
@@ -125,7 +138,7 @@ def value(instance: Instance, node: Node, frame: Frame) -> Value | None:
             law = replace(law, args=(*law.args[:-1], Node("div", (build.ONE, law.args[-1]))))
         formula = templates.density(law, arguments(node)[0])
         return instance.value(formula, frame) if formula else None
-    elif is_chance(node) and instance.setting.simulated:
+    elif is_chance(node) and (instance.setting.simulated or instance.model.compares_events):
         return chance.probability(instance, node, frame)
     elif is_density(node):
         return _density(instance, node, frame)
