@@ -190,7 +190,7 @@ def _exact_premises(chain: Chain, source: str, *, is_assumed: bool) -> list[Prem
         pairs.append((1, count))
     elif count > 1 and size(chain.trees[count]) == 1 and not any(map(is_name, chain.trees[:count])):
         pairs += [(k, count) for k in range(1, count)]
-    inner = (k for k in range(1, len(ops)) if ops[k] in EQUALITIES and k not in skipped)
+    inner = (k for k in range(1, len(ops)) if k < count or ops[k] == "define")
     pairs += [(k, k + 1) for k in inner if is_name(chain.trees[k]) and (k, k + 1) not in pairs]
     is_explicit = chain.role == "definition" or chain.cue.defines or ops[0] in ("define", "defined")
     return [

@@ -192,3 +192,18 @@ def test_a_style_file_may_wrap_the_standard_displays(read):
 def test_a_style_file_s_own_sectioning_is_ignored(read):
     style = r"\def\@head#1[#2]#3{#3} \def\topic{\@head{4}}"
     assert shown(read(style + r"\topic{Sums} \[ 1 = 1 \]")) == {"line 1": "1 = 1"}
+
+
+@pytest.mark.parametrize(
+    ("formula", "is_an_index"),
+    [
+        (r"x^{k+1} = x^k - a", True),
+        (r"\mu^X = a + b", True),
+        (r"g_t^m = a + \xi_t^m", True),
+        (r"g_0^L = l_1 g_1^{L - 1}", False),
+        (r"z^n = w", False),
+    ],
+)
+def test_a_superscript_is_a_power_unless_it_tells_names_apart(read, formula, is_an_index):
+    (chain,) = read(rf"\[ {formula} \]").chains
+    assert (chain.trees[0].op != "pow") == is_an_index

@@ -167,16 +167,15 @@ def _iterates(tokens: list[Token]) -> Iterator[str]:
             return
         if name.stem[0].isupper() or name.stem in ("e", "i", "j") or name.upper[0].kind == "digit":
             return
-        others = list(names_in(rights[0]))
-        is_raised = [bool(other.upper) for other in others if other.stem == name.stem]
-        pairs = pairwise(["", "", *texts(rights[0])])
-        is_a_factor = any(b == name.upper[0].text and a not in "^{_(" for a, b in pairs)
-        is_marked = name.lower or name.upper[1:] or name.upper[0].text.isupper() or is_raised
-        if is_marked and all(is_raised) and not is_a_factor:
-            yield stem_of(name)
-            for other in others:
-                if other.lower and other.upper and texts(other.upper) == texts(name.upper):
-                    yield stem_of(other)
+        others, marks = list(names_in(rights[0])), texts(name.upper)
+        alike = [other for other in others if other.lower and texts(other.upper or []) == marks]
+        own = [texts(other.upper or []) for other in others if other.stem == name.stem]
+        pairs = pairwise(["", *texts(rights[0])])
+        is_a_factor = any(b == marks[0] and a not in "^{_(" for a, b in pairs)
+        is_next = len(marks) > 1 and all(own) and marks[0].islower()
+        is_labelled = marks[0].isupper() and not (own or name.lower)
+        if not is_a_factor and (is_next or is_labelled or (name.lower and alike and not own)):
+            yield from map(stem_of, [name, *alike])
 
 
 def _named_commands(tokens: list[Token]) -> Iterator[str]:
