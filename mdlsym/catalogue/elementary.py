@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
-from math import factorial
+from math import factorial, inf, pi
 
 import numpy as np
 from flint import acb, fmpq
@@ -34,9 +34,10 @@ ELEMENTARY = (
                 "y <= 1/(1 - x)": "x < 1"},
         ball=except_at("exp"), batch=np.exp,
         primitives=(
-            everywhere("exp", exits=True),
+            everywhere("exp", exits=True, values={-inf: 0, 0: 1, inf: inf}),
             replace(everywhere("expm1", c=("expm1", "complex_expm1"), exits=True),
-                    numpy=Call("np.expm1({0})", "special.expm1({0})")),
+                    numpy=Call("np.expm1({0})", "special.expm1({0})"),
+                    tangent="1", values={-inf: -1, inf: inf}),
         ),
         expansions={"expm1": Expansion(1, "1", lambda k, _: Fraction(1, factorial(k + 1)))},
     ),
@@ -46,9 +47,10 @@ ELEMENTARY = (
         bounds={"y <= x - 1": "", "y >= 1 - 1/x": ""},
         ball=balls.log, batch=np.emath.log,
         primitives=(
-            everywhere("log", cut="negative"),
+            everywhere("log", cut="negative", values={0: -inf, 1: 0, inf: inf}),
             replace(everywhere("log1p", c=("log1p", "complex_log1p"), cut="negative"),
-                    numpy=Call("np.log1p({0})", "special.log1p({0})")),
+                    numpy=Call("np.log1p({0})", "special.log1p({0})"),
+                    tangent="1", values={-1: -inf, inf: inf}),
         ),
         expansions={"log1p": Expansion(1, "1/4", lambda k, _: Fraction((-1) ** k, k + 1))},
     ),
@@ -63,7 +65,7 @@ ELEMENTARY = (
         "abs", fence=("|", "|"), sympy="Abs", smooth="x != 0", edges=("x",), always_real=True,
         bounds={"y >= 0": "", "y > 0": "x != 0", "y >= re(x)": "", "y >= -re(x)": ""},
         ball=exact_or(abs, lambda x: acb(abs(x))), batch=np.abs,
-        primitives=(everywhere("abs", c=("fabs", "cabs")),),
+        primitives=(everywhere("abs", c=("fabs", "cabs"), values={1: 1}),),
     ),
     Function(
         "re", words="re Re", latex=r"\operatorname{Re}", always_real=True,
@@ -143,7 +145,7 @@ ELEMENTARY = (
         bounds={"y >= -1": "", "y <= 1": "", "y > 0": "0 < x < pi", "y >= 0": "0 <= x <= pi",
                 "y <= x": "x >= 0", "y >= -x": "x >= 0", "y != 0": "-pi < x < pi and x != 0"},
         ball=except_at("sin"), batch=np.sin,
-        primitives=(everywhere("sin"),),
+        primitives=(everywhere("sin", tangent="1"),),
         expansions={"sin": Expansion(2, "1", lambda k, _: Fraction((-1) ** k, factorial(2*k + 1)))},
     ),
     Function(
@@ -152,13 +154,13 @@ ELEMENTARY = (
         bounds={"y >= -1": "", "y <= 1": "", "y > 0": "-pi/2 < x < pi/2",
                 "y >= 0": "-pi/2 <= x <= pi/2", "y >= 1 - x**2/2": ""},
         ball=except_at("cos"), batch=np.cos,
-        primitives=(everywhere("cos"),),
+        primitives=(everywhere("cos", values={0: 1}),),
     ),
     Function(
         "tan", latex=r"\tan", inverse="atan", definition="sin(x)/cos(x)",
         derivatives=("tan(x)**2 + 1",), defined="cos(x) != 0", edges=("cos(x)",),
         bounds={"y >= x": "0 <= x < pi/2"}, ball=except_at("tan"), batch=np.tan,
-        primitives=(everywhere("tan"),),
+        primitives=(everywhere("tan", tangent="1"),),
         expansions={"tan": Expansion(2, "1/2", lambda k, _: (-1) ** k * coefficients.tanh(k))},
     ),
     Function(
@@ -180,19 +182,19 @@ ELEMENTARY = (
     Function(
         "sinh", latex=r"\sinh", inverse="asinh", definition="(exp(x) - exp(-x))/2",
         derivatives=("cosh(x)",), bounds=odd(), ball=except_at("sinh"), batch=np.sinh,
-        primitives=(everywhere("sinh", exits=True),),
+        primitives=(everywhere("sinh", exits=True, tangent="1", values={-inf: -inf, inf: inf}),),
         expansions={"sinh": Expansion(2, "1", lambda k, _: Fraction(1, factorial(2*k + 1)))},
     ),
     Function(
         "cosh", latex=r"\cosh", inverse="acosh", definition="(exp(x) + exp(-x))/2",
         derivatives=("sinh(x)",), bounds={"y >= 1": ""}, ball=except_at("cosh"), batch=np.cosh,
-        primitives=(everywhere("cosh", exits=True),),
+        primitives=(everywhere("cosh", exits=True, values={-inf: inf, 0: 1, inf: inf}),),
     ),
     Function(
         "tanh", latex=r"\tanh", inverse="atanh", definition="sinh(x)/cosh(x)",
         derivatives=("1 - tanh(x)**2",), defined="cosh(x) != 0", bounds=odd("y > -1", "y < 1"),
         ball=except_at("tanh"), batch=np.tanh,
-        primitives=(everywhere("tanh"),),
+        primitives=(everywhere("tanh", tangent="1", values={-inf: -1, inf: 1}),),
         expansions={"tanh": Expansion(2, "1/2", lambda k, _: coefficients.tanh(k))},
     ),
     Function(
@@ -213,20 +215,21 @@ ELEMENTARY = (
         "asin", words="asin arcsin arsin", latex=r"\arcsin", derivatives=("1/sqrt(1 - x**2)",),
         smooth=_INSIDE, edges=_UNIT_ENDS, real="-1 <= x <= 1",
         bounds=odd("y >= -pi/2", "y <= pi/2"), ball=except_at("asin"), batch=continued(np.arcsin),
-        primitives=(everywhere("asin", "arcsin", cut="falling"),),
+        primitives=(everywhere("asin", "arcsin", cut="falling", tangent="1", span="1 - abs(x)"),),
         expansions={"asin": Expansion(2, "1/2", lambda k, _: coefficients.asin(k))},
     ),
     Function(
         "acos", words="acos arccos arcos", latex=r"\arccos", definition="pi/2 - asin(x)",
         derivatives=("-1/sqrt(1 - x**2)",), smooth=_INSIDE, edges=_UNIT_ENDS, real="-1 <= x <= 1",
         bounds={"y >= 0": "", "y <= pi": ""}, ball=except_at("acos"), batch=continued(np.arccos),
-        primitives=(everywhere("acos", "arccos", cut="rising"),),
+        primitives=(everywhere("acos", "arccos", cut="rising", span="1 - abs(x)"),),
     ),
     Function(
         "atan", words="atan arctan artan", latex=r"\arctan", derivatives=("1/(x**2 + 1)",),
         defined="x**2 + 1 != 0", smooth="-1 < im(x) < 1 or re(x) != 0",
         bounds=odd("y > -pi/2", "y < pi/2"), ball=except_at("atan", 1j, -1j), batch=np.arctan,
-        primitives=(everywhere("atan", "arctan", cut="imaginary"),),
+        primitives=(everywhere("atan", "arctan", cut="imaginary", tangent="1",
+                               values={-inf: -pi/2, inf: pi/2}),),
         expansions={"atan": Expansion(2, "1/2", lambda k, _: Fraction((-1) ** k, 2*k + 1))},
         asymptotes=(
             Asymptote("oo", "pi/2 - atan(1/x)"),
@@ -254,7 +257,8 @@ ELEMENTARY = (
         "asinh", words="asinh arcsinh arsinh", definition="log(x + sqrt(x**2 + 1))",
         derivatives=("1/sqrt(x**2 + 1)",), smooth="-1 < im(x) < 1 or re(x) != 0", bounds=odd(),
         ball=except_at("asinh"), batch=np.arcsinh,
-        primitives=(everywhere("asinh", "arcsinh", cut="imaginary"),),
+        primitives=(everywhere("asinh", "arcsinh", cut="imaginary", tangent="1",
+                               span="1 + abs(x)"),),
         expansions={"asinh": Expansion(2, "1/2", lambda k, _: (-1) ** k * coefficients.asin(k))},
     ),
     Function(
@@ -262,14 +266,14 @@ ELEMENTARY = (
         derivatives=("1/(sqrt(x - 1)*sqrt(x + 1))",), smooth="re(x) > 1 or im(x) != 0",
         edges=_UNIT_ENDS, real="x >= 1", bounds={"y >= 0": ""},
         ball=except_at("acosh"), batch=continued(np.arccosh),
-        primitives=(everywhere("acosh", "arccosh", cut="negative"),),
+        primitives=(everywhere("acosh", "arccosh", cut="negative", span="x - 1"),),
     ),
     Function(
         "atanh", words="atanh arctanh artanh", definition="(log(1 + x) - log(1 - x))/2",
         derivatives=("1/(1 - x**2)",), defined="x**2 != 1", smooth=_INSIDE, edges=_UNIT_ENDS,
         real="-1 < x < 1", bounds=odd(),
         ball=except_at("atanh", 1, -1), batch=continued(np.arctanh),
-        primitives=(everywhere("atanh", "arctanh", cut="falling"),),
+        primitives=(everywhere("atanh", "arctanh", cut="falling", tangent="1"),),
         expansions={"atanh": Expansion(2, "1/2", lambda k, _: Fraction(1, 2*k + 1))},
     ),
     Function(

@@ -1,7 +1,7 @@
 """What generated code needs of a function: the calls that compute it, and its series."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from math import inf
 from typing import Literal
@@ -50,6 +50,16 @@ class Primitive:
     falling or rising from left to right."""
     exits: bool = field(default=False, kw_only=True)
     """Whether its value can leave the range of doubles while its arguments are moderate."""
+    values: Mapping[float, float] = field(default_factory=dict, kw_only=True)
+    """Its whole values at whole arguments, and its limits at infinity and at its poles."""
+    tangent: str = field(default="", kw_only=True)
+    """Its slope at 0, if it vanishes there."""
+    derivative: str = field(default="", kw_only=True)
+    """Its derivative, if it is not a record's own function."""
+    span: str = field(default="", kw_only=True)
+    """The distance from x over which its derivative changes by about its own size."""
+    complement: str = field(default="", kw_only=True)
+    """The primitive that is 1 less this one, if the two are the tails of a law."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +89,9 @@ def everywhere(
     arguments: str = "{0}",
     cut: Literal["", "negative", "falling", "rising", "imaginary"] = "",
     exits: bool = False,
+    values: Mapping[float, float] | None = None,
+    tangent: str = "",
+    span: str = "",
 ) -> Primitive:
     """Return an elementary function. ``c`` has its real and its complex name, if it has one."""
     real, on_complex = c or (name, f"c{name}")
@@ -89,4 +102,5 @@ def everywhere(
     modules = (call(f"{module}.{python or name}") for module in ("np", "jnp", "torch"))
     numpy, jax, torch = modules
     others = call(real, on_complex), call(matlab or name)
-    return Primitive(name, numpy, jax, torch, *others, cut=cut, exits=exits)
+    primitive = Primitive(name, numpy, jax, torch, *others, cut=cut, exits=exits)
+    return replace(primitive, values=values or {}, tangent=tangent, span=span)

@@ -3,7 +3,7 @@
 from fractions import Fraction
 from functools import partial
 from importlib import import_module
-from math import exp, factorial, inf, log, prod
+from math import exp, factorial, inf, log, pi, prod
 
 import numpy as np
 from flint import acb, arb
@@ -72,10 +72,12 @@ SPECIAL = (
             Primitive("gamma", both("special.gamma({0})"),
                       Call("special.gamma({0})", error=lambda x: 4 * (1 + abs(x)) * abs(_log(x))),
                       Call("_gamma({0})", error=lambda x: 2 * (1 + abs(x)) * abs(_log(x))),
-                      Call("tgamma({0})"), Call("gamma({0})"), error=4, exits=True),
+                      Call("tgamma({0})"), Call("gamma({0})"), error=4, exits=True,
+                      values={1: 1, 2: 1}),
             Primitive("lgamma", Call("special.gammaln({0})", "special.loggamma({0})"),
                       Call("special.gammaln({0})"), Call("torch.lgamma({0})"), Call("lgamma({0})"),
-                      Call("gammaln({0})"), error=4, cut="negative"),
+                      Call("gammaln({0})"), error=4, cut="negative",
+                      derivative="digamma(x)", span="x"),
         ),
         expansions={
             "log_factorial": Expansion(1, "1/4", lambda k, _: coefficients.log_factorial(k)),
@@ -93,7 +95,7 @@ SPECIAL = (
         ball=lambda x: off_poles(x).digamma(), batch=scipy("digamma"),
         primitives=(Primitive(
             "digamma", both("special.digamma({0})"), Call("special.digamma({0})"),
-            Call("torch.digamma({0})"), matlab=Call("digamma({0})"), error=4),),
+            Call("torch.digamma({0})"), matlab=Call("digamma({0})"), error=4, span="x"),),
         expansions={"digamma": Expansion(2, "1/10", lambda k, _: bernoulli(2*k + 2) / (2*k + 2))},
         asymptotes=(
             Asymptote("0", "digamma(1 + x) - 1/x"),
@@ -169,6 +171,7 @@ SPECIAL = (
             matlab=Call("gammainc({1}, {0}, 'upper')", error=_by_complement),
             title="the incomplete gamma function",
             ball=partial(primitive_balls.incomplete_gamma, upper=True), error=64,
+            complement="gammainc",
             reach=UP_TO_LARGEST, exits=True),),
         code=lambda f, a, x: f("where", f("le", a, 0), x**a * f("expint", 1 - a, x),
                                f("gamma", a) * f("gammaincc", a, x)),
@@ -189,6 +192,7 @@ SPECIAL = (
             Call("torch.special.gammainc({0}, {1})", error=lambda a, _: 2e7 * (a > 20)),
             matlab=Call("gamma_tail({1}, {0}, 'lower')"), title="the incomplete gamma function",
             ball=partial(primitive_balls.incomplete_gamma, upper=False), error=64,
+            complement="gammaincc",
             reach=UP_TO_LARGEST, exits=True),),
         code=lambda f, a, x: f("gamma", a) * f("gammainc", a, x),
         asymptotes=(
@@ -210,12 +214,12 @@ SPECIAL = (
                       matlab=Call("beta_tail({2}, {0}, {1}, 'lower')",
                                   error=lambda a, b, _: 8 * (a + b)),
                       title="the incomplete beta function", ball=primitive_balls.incomplete_beta,
-                      error=64, reach=UP_TO_LARGEST, exits=True),
+                      error=64, reach=UP_TO_LARGEST, exits=True, complement="beta_tail"),
             Primitive("beta_tail", Call("_beta(special.betaincc, {0}, {1}, {2})"),
                       matlab=Call("beta_tail({2}, {0}, {1}, 'upper')",
                                   error=lambda a, b, _: 8 * (a + b)),
                       ball=lambda a, b, x: primitive_balls.incomplete_beta(b, a, 1 - x),
-                      error=64, reach=UP_TO_LARGEST, exits=True),
+                      error=64, reach=UP_TO_LARGEST, exits=True, complement="beta_cdf"),
         ),
         code=lambda f, x, a, b: f("beta", a, b) * f("beta_cdf", a, b, x),
     ),
@@ -225,7 +229,8 @@ SPECIAL = (
         ball=except_at("erf"), batch=scipy("erf"),
         primitives=(Primitive(
             "erf", both("special.erf({0})"), Call("special.erf({0})"), Call("torch.erf({0})"),
-            Call("erf({0})"), Call("erf({0})"), error=4),),
+            Call("erf({0})"), Call("erf({0})"), error=4,
+            values={-inf: -1, inf: 1}, tangent="2/sqrt(pi)", span="2/(1 + abs(x))"),),
         expansions={"erf": Expansion(
             2, "1", lambda k, _: Fraction((-1) ** k, factorial(k) * (2*k + 1)))},
         asymptotes=(
@@ -241,7 +246,7 @@ SPECIAL = (
         primitives=(
             Primitive("erfc", both("special.erfc({0})"), Call("special.erfc({0})"),
                       Call("torch.erfc({0})"), Call("erfc({0})"), Call("erfc({0})"),
-                      error=4, exits=True),
+                      error=4, exits=True, values={-inf: 2, inf: 0}, span="2/(1 + abs(x))"),
             Primitive("erfcx", Call("special.erfcx({0})"), Call("_erfcx({0})"),
                       Call("torch.special.erfcx({0})"), matlab=Call("erfcx({0})"),
                       ball=primitive_balls.scaled_erfc, error=4),
@@ -256,7 +261,8 @@ SPECIAL = (
     Function(
         "erfi", derivatives=("2*exp(x**2)/sqrt(pi)",), bounds=odd(),
         ball=except_at("erfi"), batch=scipy("erfi"),
-        primitives=(Primitive("erfi", both("special.erfi({0})"), error=8, exits=True),),
+        primitives=(Primitive("erfi", both("special.erfi({0})"), error=8, exits=True,
+                              tangent="2/sqrt(pi)"),),
     ),
     Function(
         "erfinv", latex=r"\operatorname{erf}^{-1}", derivatives=("sqrt(pi)*exp(erfinv(x)**2)/2",),
@@ -264,7 +270,7 @@ SPECIAL = (
         ball=lambda x: acb(arb(real(x)).erfinv()), batch=scipy("erfinv"),
         primitives=(Primitive(
             "erfinv", Call("special.erfinv({0})"), Call("_erfinv({0})"),
-            Call("torch.erfinv({0})"), matlab=Call("erfinv({0})"), error=4),),
+            Call("torch.erfinv({0})"), matlab=Call("erfinv({0})"), error=4, tangent="sqrt(pi)/2"),),
     ),
     Function(
         "erfcinv", latex=r"\operatorname{erfc}^{-1}", definition="erfinv(1 - x)",
@@ -300,6 +306,7 @@ SPECIAL = (
             Primitive(name, Call(f"_marcum({side}, {{0}}, {{1}}, {{2}})"),
                       matlab=Call(f"marcum({{0}}, {{1}}, {{2}}, '{tail}')"), ball=ball, error=64,
                       title="the Marcum Q function", exits=True,
+                      complement="marcump" if tail == "upper" else "marcumq",
                       reach=f"the arguments of Marcum's Q up to {primitive_balls.LARGEST_MARCUM}")
             for name, side, tail, ball in (
                 ("marcumq", "stats.ncx2.sf, special.gammaincc", "upper", primitive_balls.marcum),
@@ -323,7 +330,8 @@ SPECIAL = (
     Function(
         "Si", derivatives=("sin(x)/x",), bounds=odd(),
         ball=except_at("si"), batch=lambda x: scipy("sici")(x)[0],
-        primitives=(Primitive("Si", both("special.sici({0})[0]"), error=8),),
+        primitives=(Primitive("Si", both("special.sici({0})[0]"), error=8, tangent="1",
+                              values={-inf: -pi/2, inf: pi/2}),),
         expansions={"Si": Expansion(
             2, "1", lambda k, _: Fraction((-1) ** k, factorial(2*k + 1) * (2*k + 1)))},
         asymptotes=(

@@ -16,6 +16,8 @@ from weakref import WeakValueDictionary
 
 from flint import fmpz
 
+from mdlsym.catalogue import PRIMITIVES
+
 COMPARISONS = ("lt", "le", "eq", "ne")
 LOGIC = (*COMPARISONS, "and", "or", "not")
 _UNIT = Fraction(1)
@@ -145,11 +147,12 @@ def variable(name: str, field: str = "real", *, wide: bool = False) -> Expr:
 
 ZERO, ONE, HALF = lift(0), lift(1), lift(Fraction(1, 2))
 PI, IMAGINARY = node("constant", value="pi"), node("constant", value="i")
-_SPECIAL_VALUES = (
-    {(op, ZERO): ZERO for op in ("expm1", "log1p", "sin", "sinh", "tan", "tanh")}
-    | {("exp", ZERO): ONE, ("cos", ZERO): ONE, ("cosh", ZERO): ONE, ("log", ONE): ZERO}
-    | {("abs", ONE): ONE, ("gamma", ONE): ONE, ("gamma", lift(2)): ONE}
-)
+_SPECIAL_VALUES = {
+    (op, lift(x)): lift(y)
+    for op, primitive in PRIMITIVES.items()
+    for x, y in (*primitive.values.items(), *[(0, 0)] * bool(primitive.tangent))
+    if isinstance(x, int) and isinstance(y, int)
+}
 
 
 def terms(expr: Expr) -> tuple[Expr, ...]:

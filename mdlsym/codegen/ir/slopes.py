@@ -1,6 +1,6 @@
 """Differentiate an expression, by the derivatives in the catalogue."""
 
-from mdlsym.catalogue import FUNCTIONS
+from mdlsym.catalogue import FUNCTIONS, PRIMITIVES
 from mdlsym.codegen.ir.expr import (
     HALF,
     LOGIC,
@@ -81,6 +81,7 @@ def _partial(expr: Expr, place: int) -> Expr:
         raised = (parameter + lift(1) for parameter in (*upper, lower))
         return mul(*upper) / lower * f(expr.op, *raised, z)
     templates = FUNCTIONS[expr.op].derivatives if expr.op in FUNCTIONS else ()
-    if not templates or not (template := templates[place]):
+    own = PRIMITIVES[expr.op].derivative if expr.op in PRIMITIVES else ""
+    if not (template := templates[place] if templates else own):
         raise _NoClosedForm
     return from_record(expr.op, template, expr.args)

@@ -131,6 +131,7 @@ def loop(op: str, body: Expr, index: Expr, first: Expr, last: Expr) -> Expr:
 
 
 def from_record(op: str, template: str, args: tuple[Expr, ...]) -> Expr:
-    """Fill a template from a function's record with its arguments."""
-    symbols = {name: build.symbol(name) for name in FUNCTIONS[op].parameters.split()}
+    """Fill a template from a function's record with its arguments. A primitive's is named x."""
+    names = FUNCTIONS[op].parameters.split() if op in FUNCTIONS else ["x"]
+    symbols = {name: build.symbol(name) for name in names}
     return Translator(dict(zip(symbols.values(), args, strict=True)))(fill(template, **symbols))

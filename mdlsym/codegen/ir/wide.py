@@ -8,6 +8,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import cache, lru_cache
 
+from mdlsym.catalogue import FUNCTIONS, PRIMITIVES
 from mdlsym.codegen.ir.expr import (
     COMPARISONS,
     HALF,
@@ -21,6 +22,7 @@ from mdlsym.codegen.ir.expr import (
     variable,
 )
 from mdlsym.codegen.ir.lowering import literal, lower
+from mdlsym.codegen.ir.translate import from_record
 
 _LOG_2 = apply("log", 2)
 _TINY, _HUGE = Fraction(1, 10**150), 10**150
@@ -117,12 +119,14 @@ def _plain(op: str, *args: Operand) -> Expr:
     return node("plain", node(op, *args))
 
 
-def _linear_at_zero(op: str, slope: Operand = 1) -> Callable[[Expr], Expr]:
-    return lambda a: _if(_abs(a), _TINY, slope * a, _plain(op, a))
+def _linear_at_zero(op: str) -> Callable[[Expr], Expr]:
+    if not (tangent := PRIMITIVES[op].tangent):
+        return lambda a: _plain(op, a)
+    return lambda a: _if(_abs(a), _TINY, from_record(op, tangent, (a,)) * a, _plain(op, a))
 
 
 def _beyond(op: str, limit: int, far: Callable[[Expr], Expr]) -> Callable[[Expr], Expr]:
-    near = (lambda a: _plain(op, a)) if op in ("cosh", "acosh") else _linear_at_zero(op)
+    near = _linear_at_zero(op)
 
     def extended(a: Expr) -> Expr:
         size = _abs(a) if op == "log1p" else apply("re", a)
@@ -161,9 +165,9 @@ def _gamma(a: Expr) -> Expr:
 def _erfc(a: Expr) -> Expr:
     if a.is_complex:
         return _plain("erfc", a)
-    tail = node(
-        "poly", lower(a**-2), value=(1.0, -0.5, 0.75, -1.875, 6.5625, -29.53125, 162.421875)
-    )
+    coefficient = FUNCTIONS["erfc"].expansions["erfc"].coefficient
+    first = tuple(float(coefficient(k, Fraction(0))) for k in range(7))
+    tail = node("poly", lower(a**-2), value=first)
     return _if(26, a, node("exp", -(a**2)) * tail / (a * PI**HALF), _plain("erfc", a))
 
 
@@ -187,11 +191,8 @@ def _angle(a: Expr, b: Expr) -> Expr:
 
 # Functions whose argument or value may leave the range, in terms of those that cope with it.
 _EXTENDED: dict[str, Callable[..., Expr]] = {
-    op: _linear_at_zero(op) for op in ("sin", "tan", "tanh", "asin", "atan", "atanh", "Si")
+    op: _linear_at_zero(op) for op, primitive in PRIMITIVES.items() if primitive.tangent
 } | {
-    "erf": _linear_at_zero("erf", 2 / PI**HALF),
-    "erfi": _linear_at_zero("erfi", 2 / PI**HALF),
-    "erfinv": _linear_at_zero("erfinv", PI**HALF / 2),
     "expm1": _beyond("expm1", 700, lambda a: node("exp", a)),
     "log1p": _beyond("log1p", _HUGE, lambda a: node("log", a)),
     "sinh": _beyond("sinh", 700, _odd(lambda a: node("exp", a) / 2)),

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdlsym.budget import spend
+from mdlsym.catalogue import PRIMITIVES
 from mdlsym.codegen.ir.expr import Expr
 from mdlsym.codegen.ir.lowering import lower
 from mdlsym.codegen.ir.wide import narrow, widen
@@ -22,29 +23,14 @@ from mdlsym.codegen.measure.exact import MOST_TERMS, ball, ball_function, conver
 Array = NDArray[Any]
 Points = Mapping[Expr, Array]
 
-_AT_INFINITY = {
-    "exp": (0, inf),
-    "expm1": (-1, inf),
-    "log": (nan, inf),
-    "log1p": (nan, inf),
-    "sinh": (-inf, inf),
-    "cosh": (inf, inf),
-    "tanh": (-1, 1),
-    "erf": (-1, 1),
-    "erfc": (2, 0),
-    "atan": (-np.pi / 2, np.pi / 2),
-    "Si": (-np.pi / 2, np.pi / 2),
-}
-
 
 @lru_cache(maxsize=1 << 18, typed=True)
 def _rounded(library: Library, op: str, *args: Any) -> Any:
     first = args[0]
-    if isinstance(first, float) and op in _AT_INFINITY:
-        if abs(first) > (1e4 if op in ("exp", "expm1", "sinh", "cosh", "erfc") else 1e308):
-            return _AT_INFINITY[op][first > 0]
-        if (op, first) in (("log", 0), ("log1p", -1)):
-            return -inf
+    if isinstance(first, float) and op in PRIMITIVES:
+        is_far = abs(first) > (1e4 if PRIMITIVES[op].exits else 1e308)
+        if (known := PRIMITIVES[op].values.get(first * inf if is_far else first)) is not None:
+            return float(known)
     if not all(isfinite(arg.real) and isfinite(arg.imag) for arg in args):
         return nan
     is_real_power = op == "pow" and all(isinstance(arg, float) for arg in args) and first > 0

@@ -3,12 +3,12 @@
 When leading parts then cancel symbolically, the remainders give the result without cancellation.
 """
 
-from collections.abc import Callable
 from fractions import Fraction
 from math import factorial
 
 from flint import arb, ctx
 
+from mdlsym.catalogue import PRIMITIVES
 from mdlsym.codegen.ir.expr import (
     HALF,
     ONE,
@@ -23,18 +23,26 @@ from mdlsym.codegen.ir.expr import (
     lift,
     mul,
     node,
+    substitute,
     terms,
+    transform,
+    variable,
     walk,
 )
+from mdlsym.codegen.ir.slopes import slope
+from mdlsym.codegen.ir.translate import from_record
 from mdlsym.codegen.measure.trouble_spot import TroubleSpot, at_most
-from mdlsym.codegen.rewrites.algebra import flatten
+from mdlsym.codegen.rewrites.algebra import factor, flatten
 from mdlsym.codegen.rewrites.bessel import bessel
 from mdlsym.codegen.rewrites.logarithms import logarithm, merge_exponentials, taken
-from mdlsym.codegen.rewrites.series import first_term_and_rest, nested, series, small_order
+from mdlsym.codegen.rewrites.series import (
+    EXPANSIONS,
+    first_term_and_rest,
+    nested,
+    series,
+    small_order,
+)
 
-_ODD = ("expm1", "log1p", "sin", "sinh", "tan", "tanh", "atan", "atanh", "asin", "asinh", "Si")
-_TAILS = (("gammainc", "gammaincc"), ("beta_cdf", "beta_tail"), ("marcump", "marcumq"))
-_COMPLEMENTS = {one: other for pair in _TAILS for one, other in (pair, pair[::-1])}
 _QUARTER, _NEAR = Fraction(1, 4), Fraction(1, 8)
 f = apply
 
@@ -78,8 +86,9 @@ def split(spot: TroubleSpot, atom: Expr) -> Expr | None:
     if not atom.args or not atom.names:
         return None
     op, u = atom.op, atom.args[0]
-    if op in _ODD and (near_zero := _expanded(spot, op, u)):
-        return u * near_zero
+    record = PRIMITIVES.get(op)
+    if record and record.tangent and op in EXPANSIONS and (near_zero := _expanded(spot, op, u)):
+        return from_record(op, record.tangent, (u,)) * u * near_zero
     match op:
         case "series":
             return first_term_and_rest(atom)
@@ -102,8 +111,6 @@ def split(spot: TroubleSpot, atom: Expr) -> Expr | None:
         case "lambertw" if not atom.is_complex and spot.small(d := f("exp", ONE) * u + 1, _NEAR):
             p = (2 * spot.tidy(d)) ** HALF * (1 if atom.args[1] is ZERO else -1)
             return -1 + p * first_term_and_rest(series("lambertw_branch", p))
-        case "erf" if near_zero := _expanded(spot, op, u):
-            return 2 / PI**HALF * u * near_zero
         case "erfc" if spot.small(u):
             return 1 - f("erf", u)
         case "cos" if not u.is_complex and spot.value(atom) < 0:
@@ -125,9 +132,9 @@ def split(spot: TroubleSpot, atom: Expr) -> Expr | None:
             return PI / 2 - f("asin", u)
         case "gammaincc" if near_zero := _upper_gamma_of_small_shape(spot, *atom.args):
             return near_zero
-        case _ if op in _COMPLEMENTS and spot.ratio(atom) > 0.5:
+        case _ if record and record.complement and spot.ratio(atom) > 0.5:
             spot.above(atom, HALF)
-            return 1 - f(_COMPLEMENTS[op], *atom.args)
+            return 1 - f(record.complement, *atom.args)
         case "gammainc" | "beta_cdf":
             return merge_exponentials(spot, atom)
         case "gamma" if spot.small(u, _QUARTER):
@@ -293,28 +300,24 @@ def difference(spot: TroubleSpot, atom: Expr, other: Expr) -> Expr | None:
             return f("atan2", d, 1 + u * v)
         case "atanh":
             return f("atanh", d / (1 - u * v))
-    if atom.op not in _SLOPES or d.is_complex or len(atom.args) > 1:
+    if atom.op not in PRIMITIVES or not (span := PRIMITIVES[atom.op].span) or d.is_complex:
         return None
-    slope, reach = _SLOPES[atom.op]
-    step = d / reach(middle)
+    step = d / from_record(atom.op, span, (middle,))
     stirling_serves = "gamma" in atom.op and min(spot.ratio(u) / 11, 4 * spot.ratio(d * u)) > 1
     if spot.ratio(step) > 1 / 16 or stirling_serves:
         return None
-    mean = add(*(weight * slope(middle + place * d) for place, weight in _gauss_rule()))
+    mean = add(
+        *(weight * _slope_at(atom.op, middle + place * d) for place, weight in _gauss_rule())
+    )
     return d * node("within", mean, at_most(step, Fraction(1, 16)))
 
 
-# Derivatives, each with the distance over which it changes by about its own size.
-_SLOPES: dict[str, tuple[Callable[[Expr], Expr], Callable[[Expr], Expr]]] = {
-    "erf": (lambda x: 2 / PI**HALF * f("exp", -(x**2)), lambda x: 2 / (1 + f("abs", x))),
-    "erfc": (lambda x: -2 / PI**HALF * f("exp", -(x**2)), lambda x: 2 / (1 + f("abs", x))),
-    "lgamma": (lambda x: f("digamma", x), lambda x: x),
-    "digamma": (lambda x: f("polygamma", 1, x), lambda x: x),
-    "asinh": (lambda x: (1 + x**2) ** -HALF, lambda x: 1 + f("abs", x)),
-    "acosh": (lambda x: ((x - 1) * (x + 1)) ** -HALF, lambda x: x - 1),
-    "asin": (lambda x: ((1 - x) * (1 + x)) ** -HALF, lambda x: 1 - f("abs", x)),
-    "acos": (lambda x: -(((1 - x) * (1 + x)) ** -HALF), lambda x: 1 - f("abs", x)),
-}
+def _slope_at(op: str, point: Expr) -> Expr:
+    """Return a derivative. It is factored, since a root of 1 - x² would lose digits near 1."""
+    x = variable("x")
+    rate = slope(f(op, x), x)
+    assert rate, "a primitive with a span has a derivative"
+    return substitute(transform(rate, lambda _, e: factor(e) if e.op == "add" else e), {x: point})
 
 
 def _gauss_rule() -> list[tuple[Fraction, Fraction]]:

@@ -26,7 +26,7 @@ class TruncatedSeries:
         return f"{self.name} {self.parameter} {self.start} {self.radius}"
 
 
-_EXPANSIONS = {
+EXPANSIONS = {
     name: expansion
     for record in FUNCTIONS.values()
     for name, expansion in record.expansions.items()
@@ -35,7 +35,7 @@ _EXPANSIONS = {
 
 def series(name: str, argument: Expr, parameter: Fraction = Fraction(0)) -> Expr:
     """Build a series, with a radius that a large parameter narrows."""
-    step, limit = _EXPANSIONS[name].step, Fraction(_EXPANSIONS[name].radius)
+    step, limit = EXPANSIONS[name].step, Fraction(EXPANSIONS[name].radius)
     if name in ("hankel", "expint", "binomial") and parameter:
         limit = min(limit, 1 / abs(parameter) ** (1 if name == "binomial" else 2))
     return node("series", argument, value=TruncatedSeries(name, step, limit, parameter))
@@ -46,7 +46,7 @@ def coefficients(of: TruncatedSeries) -> tuple[Fraction, ...]:
     """Return as many coefficients as double precision needs within the radius."""
     kept: list[Fraction] = []
     for k in range(_LENGTH):
-        term = _EXPANSIONS[of.name].coefficient(of.start + k, of.parameter)
+        term = EXPANSIONS[of.name].coefficient(of.start + k, of.parameter)
         if kept and abs(term) * of.radius ** (of.step * k) <= _NEGLIGIBLE * abs(kept[0]):
             break
         if k > 8 and abs(term) * of.radius**of.step > abs(kept[-1]):
