@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mdlsym.budget import MILLION, within
 from mdlsym.codegen import describe
@@ -23,6 +23,9 @@ from mdlsym.codegen.targets.traced import JaxPrinter, TorchPrinter
 from mdlsym.errors import AccuracyWarning, Inaccurate, InputError, OutOfReach
 from mdlsym.formula.scope import Scope
 from mdlsym.formula.tree import Node
+
+if TYPE_CHECKING:
+    import sympy
 
 TARGETS: dict[str, type[Printer]] = {
     "numpy": NumpyPrinter,
@@ -46,7 +49,7 @@ class ClosedForm:
     """
 
     name: str
-    expr: Any
+    expr: "sympy.Expr | tuple[sympy.Expr, ...]"
     where: Sequence[str]
     summary: str
 

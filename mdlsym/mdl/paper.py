@@ -1,7 +1,5 @@
 """The paper's own prediction of the miss probability, for any number of sources."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,8 +15,8 @@ _MOMENTS = {
 
 def paper_miss_probability(
     eigenvalues: Floats,
-    sensors: NDArray[Any] | int,
-    snapshots: NDArray[Any] | int,
+    sensors: NDArray[np.number] | int,
+    snapshots: NDArray[np.number] | int,
     model: str = "stochastic",
 ) -> Floats:
     """Evaluate (33), with the moments of (41) and (42) written for d sources.

@@ -1,7 +1,5 @@
 """The ratio of eigenvalues at which MDL starts to count a source."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -39,7 +37,9 @@ def threshold(sensors: ArrayLike, snapshots: ArrayLike, sources: ArrayLike = 1) 
 
 
 def solve_threshold(
-    sensors: NDArray[Any] | int, snapshots: NDArray[Any] | int, sources: NDArray[Any] | int
+    sensors: NDArray[np.number] | int,
+    snapshots: NDArray[np.number] | int,
+    sources: NDArray[np.number] | int,
 ) -> Floats:
     """Solve (27) for checked arguments.
 

@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import cached_property
 from math import inf
 from random import Random
-from typing import Any
 
 import numpy as np
 from flint import acb, acb_mat, arb, ctx, fmpq
@@ -51,7 +50,7 @@ class Truth:
                 largest = max(largest, float(gap / _largest(self.balls).max(arb(2) ** -1022)))
         return max(TARGET, largest) if largest < 1 else inf
 
-    def _moved(self, name: str, value: Any, random: Callable[[], float]) -> Any:
+    def _moved(self, name: str, value: Array, random: Callable[[], float]) -> Array:
         declared = self.owner.scope.variables[name]
         if declared.field == "integer":
             return value
@@ -61,11 +60,13 @@ class Truth:
         if declared.properties & {"hermitian", "symmetric"}:
             noise = (noise + (noise.conj() if "hermitian" in declared.properties else noise).T) / 2
         is_whole = self.owner.is_normwise and "diagonal" not in declared.properties
-        return value + 100 * EPSILON * noise * (
-            np.max(np.abs(value)) if is_whole else np.abs(value)
-        )
+        size = np.max(np.abs(value)) if is_whole else np.abs(value)
+        moved: Array = value + 100 * EPSILON * noise * size
+        return moved
 
-    def sample(self, result: Any, parameters: Sequence[str], *, exact: bool = False) -> Sample:
+    def sample(
+        self, result: Array | float, parameters: Sequence[str], *, exact: bool = False
+    ) -> Sample:
         """Measure a result, relative to the largest entry. Out of range, 0 or infinity is right."""
         true = np.array([complex(ball) for ball in self.balls])
         found = np.ravel(result) if np.size(result) == true.size else np.full(true.size, np.nan)
@@ -157,8 +158,8 @@ class Truths:
                     given[name] = scaled
                     return
 
-    def _exact(self, given: Inputs) -> dict[str, Any]:
-        exact: dict[str, Any] = {}
+    def _exact(self, given: Inputs) -> dict[str, Value]:
+        exact: dict[str, Value] = {}
         for name, value in given.items():
             if np.ndim(value):
                 exact[name] = acb_mat(np.reshape(value, (len(value), -1)).tolist())
@@ -187,7 +188,7 @@ class Truths:
                     return balls, bits
         raise Unknown("the value is not known well enough")
 
-    def _limit(self, place: int, exact: dict[str, Any]) -> list[acb]:
+    def _limit(self, place: int, exact: dict[str, Value]) -> list[acb]:
         """Give 0 log 0 its limit, by moving the entries of arrays ever less towards 1/2."""
         with ctx.workprec(5000):
             values = []

@@ -34,7 +34,7 @@ class Expr:
     field: str
     is_wide: bool
     names: frozenset[str]
-    key: tuple[Any, ...]
+    key: tuple[object, ...]
 
     @property
     def is_complex(self) -> bool:
@@ -80,7 +80,7 @@ class Expr:
 
 
 Operand = Expr | Fraction | int
-_KNOWN: WeakValueDictionary[tuple[Any, ...], Expr] = WeakValueDictionary()
+_KNOWN: WeakValueDictionary[tuple[object, ...], Expr] = WeakValueDictionary()
 
 
 @dataclass(eq=False)

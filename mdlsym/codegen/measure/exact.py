@@ -98,7 +98,7 @@ def ball(number: Fraction | float | complex) -> Ball:
     return acb(number) if isinstance(number, complex) else arb(number)
 
 
-def nearest(value: Ball) -> Any:
+def nearest(value: Ball) -> float | complex:
     """Round a ball's midpoint to a float or a complex."""
     return complex(value) if isinstance(value, acb) else float(value)
 
@@ -171,7 +171,7 @@ _VANISHING = arb(2) ** -1100
 
 
 @cache
-def constant(expr: Expr) -> Any:
+def constant(expr: Expr) -> float | complex | None:
     """Round an expression without variables; None if it is beyond the range of doubles."""
     value = converged(lambda: Exact({}, 1)(expr)[0])
     rounded = nearest(value)

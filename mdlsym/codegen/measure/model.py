@@ -25,7 +25,7 @@ Points = Mapping[Expr, Array]
 
 
 @lru_cache(maxsize=1 << 18, typed=True)
-def _rounded(library: Library, op: str, *args: Any) -> Any:
+def _rounded(library: Library, op: str, *args: float) -> float | complex:
     first = args[0]
     if isinstance(first, float) and op in PRIMITIVES:
         is_far = abs(first) > (1e4 if PRIMITIVES[op].exits else 1e308)

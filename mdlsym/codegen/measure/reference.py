@@ -102,7 +102,7 @@ def _take_limit(point: Point, formula: Expr) -> None:
     point.beside, point.precision = places[sides[0]], PRECISIONS[2]
 
 
-def _as_wide(value: Ball) -> tuple[Any, float]:
+def _as_wide(value: Ball) -> tuple[float | complex, float]:
     if not is_sharp(value, 56):
         return (0.0, -1e306) if abs(value) < _VANISHING else (nan, 0.0)
     if value.is_zero():

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
 
-from flint import fmpq, fmpq_mpoly_ctx
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from mdlsym.codegen.ir.expr import (
     Expr,
@@ -74,7 +73,7 @@ class _Quotient:
             return atom, 1
         return base ** Fraction(1, degree.denominator), degree.numerator
 
-    def _convert(self, expr: Expr) -> tuple[Any, Any]:
+    def _convert(self, expr: Expr) -> tuple[fmpq_mpoly, fmpq_mpoly]:
         one = self.ring.constant(1)
         if expr.op == "number":
             return one * fmpq(*expr.value.as_integer_ratio()), one
@@ -94,20 +93,20 @@ class _Quotient:
         return top, bottom
 
     @staticmethod
-    def _raise(top: Any, bottom: Any, degree: int) -> tuple[Any, Any]:
+    def _raise(top: fmpq_mpoly, bottom: fmpq_mpoly, degree: int) -> tuple[fmpq_mpoly, fmpq_mpoly]:
         if degree < 0:
             top, bottom = bottom, top
         if bottom.is_zero() or max(len(top), len(bottom)) ** min(abs(degree), 4) > 2000:
             raise _TooLarge
         return top ** abs(degree), bottom ** abs(degree)
 
-    def monomials(self, polynomial: Any) -> list[Expr]:
+    def monomials(self, polynomial: fmpq_mpoly) -> list[Expr]:
         return [
             mul(Fraction(int(c.p), int(c.q)), *map(power, self.atoms, map(int, degrees)))
             for degrees, c in polynomial.terms()
         ]
 
-    def factored(self, polynomial: Any) -> Expr:
+    def factored(self, polynomial: fmpq_mpoly) -> Expr:
         content, parts = polynomial.factor()
         powers = (add(*self.monomials(part)) ** int(degree) for part, degree in parts)
         return mul(Fraction(int(content.p), int(content.q)), *powers)
