@@ -126,3 +126,10 @@ def test_an_overflow_in_a_branch_not_taken_needs_no_wide_arithmetic():
     alone = [[namespace["f"](c) for c in row] for row in shapes]
     namespace["_f_wide"] = lambda *_: pytest.fail("the slow path ran")
     np.testing.assert_allclose(namespace["f"](shapes), alone, rtol=1e-14)
+
+
+def test_a_logarithm_undoes_an_exponential_without_wide_arithmetic():
+    source = mdlsym.emit(
+        r"\log\left(\frac{1}{x} (1 + \frac{x - 1}{L})^L\right)", ["x > 1", "L > 2"]
+    )
+    assert "np.exp(" not in source.partition("def _f_wide")[0]

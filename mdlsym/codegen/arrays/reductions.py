@@ -115,7 +115,7 @@ class Reductions:
             return [body]
         place = self._largest(f("abs", self.entry(vector, index) or ONE), index)
         tops = {x: self._at(x, index, place) for x in variables(body) if known.depends(x, index)}
-        mark = known.of(step("at", place, index), "is_top", "integer")
+        mark = known.of(step("at", step("mark", *place.args, place), index), "is_top", "integer")
         known.assume(node("le", 0, mark), node("le", mark, 1))
         fixed, moving = self._split(body, index)
         rest = f("where", node("eq", mark, 0), moving, 0, value="other")

@@ -6,10 +6,14 @@ from functools import lru_cache, reduce
 from mdlsym.catalogue import PRIMITIVES
 from mdlsym.codegen.ir.expr import (
     LOGIC,
+    ONE,
     Expr,
+    add,
+    apply,
     base_and_degree,
     coefficient,
     factors,
+    fraction,
     mul,
     node,
     power,
@@ -40,6 +44,10 @@ def lower(expr: Expr) -> Expr:
             return _sum(expr)
         case "mul" | "pow":
             return _product(expr)
+        case "log" if not expr.is_complex and (powers := _exponentials(expr.args[0])):
+            top, bottom = fraction(rest := expr.args[0] / mul(*powers))
+            log = -apply("log", bottom) if top is ONE else apply("log", rest)
+            return lower(add(log, *(u.args[0] * k for u, k in map(base_and_degree, powers))))
         case "within" if expr.value:  # a series near 1, which needs no wide numbers
             return node("in_doubles", lower(expr.args[0]))
         case "within" | "shared":
@@ -53,6 +61,11 @@ def lower(expr: Expr) -> Expr:
     if not expr.args:
         return expr
     return _call(expr.op, *map(lower, expr.args), value=expr.value)
+
+
+def _exponentials(product: Expr) -> list[Expr]:
+    """List the factors that a logarithm would only undo, and that might overflow on the way."""
+    return [part for part in factors(product) if base_and_degree(part)[0].op == "exp"]
 
 
 def _call(op: str, *args: Expr, value: object = None) -> Expr:

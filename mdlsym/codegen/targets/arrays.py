@@ -16,8 +16,9 @@ from mdlsym.formula.build import ONE
 from mdlsym.formula.tree import Node
 
 _REDUCTIONS = ("sum", "compensated", "product", "others", "pick", "level", "stack")
+_ALONG = ("argmax", "mark", "exponents")
 _ALIGNED = ("formula", "entry", "plus", "minus", "scaled", "finite")
-ENTRYWISE = (*_ALIGNED, *_REDUCTIONS[:-1], "number", "index", "terms", "argmax", "exponents", "at")
+ENTRYWISE = (*_ALIGNED, *_REDUCTIONS[:-1], "number", "index", "terms", "at", *_ALONG)
 
 
 def _depth(index: Step) -> int:
@@ -143,7 +144,7 @@ class ArrayWriter(ABC):
                 codes = [self.steps["block row"].format(row) for row in rows]
             case "stack" if args[0].op != "terms":
                 pass
-            case _ if op in (*_REDUCTIONS, "argmax", "exponents"):
+            case _ if op in (*_REDUCTIONS, *_ALONG):
                 depth = _depth(_index(args[0]))
                 if op == "stack":
                     return self.steps[op].format(self.along_one_axis(codes[0], depth))

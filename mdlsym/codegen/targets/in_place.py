@@ -9,10 +9,20 @@ ARITHMETIC = ("+", "-", "*", "/", "neg")
 NAMES = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide"}
 
 
+def is_arithmetic(step: Expr) -> bool:
+    return step.op in ARITHMETIC or (step.op == "into" and step.value[0] in NAMES.values())
+
+
+def call_into(step: Expr, operands: Sequence[str]) -> str:
+    """Print an "into" step, whose value names a function and the array that it writes."""
+    name, out = step.value
+    return f"np.{name}({', '.join([*operands, out])})"
+
+
 def in_place(
-    steps: Sequence[Expr], outer: Callable[[Expr], str], fresh: Callable[[], str], out: str = ""
+    steps: Sequence[Expr], outer: Callable[[Expr], str], fresh: Callable[[], str]
 ) -> tuple[list[str], str]:
-    """Return statements for the steps, and the expression for the last, which may go to ``out``."""
+    """Return statements for the steps, and the expression for the last."""
     remaining = Counter(arg for step in steps for arg in step.args)
     held: dict[Expr, str] = {}
     lines: list[str] = []
@@ -20,14 +30,14 @@ def in_place(
     for step in steps:
         remaining.subtract(step.args)
         operands = [(held.get(a) or outer(a), a in held and not remaining[a]) for a in step.args]
+        if step.op == "into":
+            return lines, call_into(step, [code for code, _ in operands])
         op, operands = (
             ("*", [*operands, ("-1.0", False)]) if step.op == "neg" else (step.op, operands)
         )
         if op in "+*" and not operands[0][1]:
             operands = operands[::-1] if operands[1][1] else operands
         (left, left_is_dead), (right, right_is_dead) = operands
-        if step is steps[-1] and out:
-            return lines, f"np.{NAMES[op]}({left}, {right}, {out})"
         if left_is_dead:
             held[step] = left
             lines.append(f"{left} {op}= {right}")

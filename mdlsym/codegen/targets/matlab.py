@@ -57,6 +57,7 @@ class MatlabArrays(ArrayWriter):
         "compensated": "compensated({0}, {axis})",
         "product": "prod({0}, {axis})",
         "argmax": "first_largest({0}, {axis})",
+        "mark": "{1}",
         "pick": "marked_sum({0}, {1}, {axis})",
         "others": "marked_sum({0}, ~{1}, {axis}) - isempty({0})",
         "level": "level({0}, {axis})",

@@ -1,6 +1,7 @@
 """Print Python that needs only NumPy and SciPy, and run it."""
 
 import math
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,13 +11,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from mdlsym.catalogue import PRIMITIVES
-from mdlsym.codegen.ir.expr import LOGIC, Expr, node, walk
+from mdlsym.codegen.ir.expr import LOGIC, Expr, node, results, walk
 from mdlsym.codegen.ir.lowering import literal, lower
 from mdlsym.codegen.kernel import Kernel
 from mdlsym.codegen.library import NUMPY
 from mdlsym.codegen.measure.model import Array
-from mdlsym.codegen.targets.base import Function, Text, indented
-from mdlsym.codegen.targets.in_place import ARITHMETIC, NAMES, in_place
+from mdlsym.codegen.targets.base import Function, Text, indented, may_leave_range
+from mdlsym.codegen.targets.in_place import ARITHMETIC, NAMES, call_into, in_place, is_arithmetic
 from mdlsym.codegen.targets.numpy_helpers import HELPERS
 from mdlsym.codegen.targets.python import PythonPrinter, signature
 
@@ -29,21 +30,34 @@ def _is_long_arithmetic(direct: Expr) -> bool:
     return len(steps) >= 12 and is_plain and not any(part.is_complex for part in walk(direct))
 
 
+def _ufunc(step: Expr) -> str | None:
+    """Name the function of NumPy that does a step, if it can write to a given array."""
+    if step.op in PRIMITIVES:
+        call = re.fullmatch(r"np\.(\w+)\(\{0\}\)", NUMPY.template(step))
+        return call[1] if call and isinstance(getattr(np, call[1]), np.ufunc) else None
+    return NAMES.get(step.op)
+
+
+def _is_brief(direct: Expr) -> bool:
+    steps = [part for part in walk(direct) if part.args]
+    return 0 < len(steps) < 4 and all(step.op == "neg" or _ufunc(step) for step in steps)
+
+
 def _fills_the_result(direct: Expr) -> bool:
-    """Tell whether a function is one run of arithmetic, whose last step can write the result."""
-    return _is_long_arithmetic(direct) and all(p.op in ARITHMETIC for p in walk(direct) if p.args)
+    return bool(_ufunc(direct)) and not _is_brief(direct)
 
 
 def _into_results(values: Expr) -> Expr:
-    """Let the last step of each of several values write to its result, which spares a copy."""
-    inner = {arg for part in walk(*values.args) for arg in part.args}
-    steps = (
-        node("into", *value.args, value=(NAMES[value.op], k))
-        if value.op in NAMES and value not in inner
-        else value
-        for k, value in enumerate(values.args)
-    )
-    return node("tuple", *steps)
+    """Let the last step of each value write to its result, which spares a copy."""
+    inner = {arg for part in walk(*results(values)) for arg in part.args}
+
+    def into(value: Expr, place: str) -> Expr:
+        name = value not in inner and _ufunc(value)
+        return node("into", *value.args, value=(name, place)) if name else value
+
+    if values.op != "tuple":
+        return into(values, "out")
+    return node("tuple", *(into(value, f"out[{k}]") for k, value in enumerate(values.args)))
 
 
 def _alternatives(test: Expr) -> list[Expr]:
@@ -100,9 +114,10 @@ class NumpyPrinter(PythonPrinter):
             kinds = "".join("D" if value.is_complex else "d" for value in kernel.direct.args)
             quoted = f'"{kinds}"'
             return f"_evaluate_all({', '.join([*functions, quoted, *arguments])})"
-        steps = self.region(kernel.direct, {})
-        is_brief = 0 < len(steps) < 4 and all(step.op in (*ARITHMETIC, "sqrt") for step in steps)
-        if is_brief and not outside and len(kernel.direct.names) == len(arguments):
+        # Blocks also confine the slow wide version, which a growing function soon needs.
+        is_safe = not wide or not any(map(may_leave_range, walk(kernel.direct)))
+        uses_all = len(kernel.direct.names) == len(arguments)
+        if _is_brief(kernel.direct) and is_safe and uses_all and not outside:
             return f"_in_doubles({direct}, {wide}, [{', '.join(arguments)}])"  # without a copy
         kind = "np.complex128" if kernel.direct.is_complex else "np.float64"
         options = ["alike=True"] * _is_long_arithmetic(kernel.direct)
@@ -126,25 +141,20 @@ class NumpyPrinter(PythonPrinter):
         return [*signature(name, parameters, "Any"), *indented(body)]
 
     def function(self, name: str, variables: Sequence[Expr], result: Expr) -> list[str]:
-        filled = self.filled
-        if self.lazy and result.op == "tuple":
-            result = _into_results(result)
-        fills = result.op == "tuple" or _fills_the_result(result)
-        self.filled = result if self.lazy and fills else None
-        outer, self.reuses = self.reuses, self.lazy and _is_long_arithmetic(result)
+        outer = self.reuses, self.filled
+        self.reuses, self.filled = self.lazy and _is_long_arithmetic(result), None
+        if self.lazy and (result.op == "tuple" or _fills_the_result(result)):
+            self.filled = result = _into_results(result)
         lines = super().function(name, variables, result)
-        self.reuses, self.filled = outer, filled
+        self.reuses, self.filled = outer
         return lines
 
     def block(self, root: Expr, outer: dict[Expr, str], target: str | None) -> list[str]:
         steps = self.region(root, outer)
-        if not self.reuses or len(steps) < 6 or any(step.op not in ARITHMETIC for step in steps):
+        if not self.reuses or len(steps) < 6 or not all(map(is_arithmetic, steps)):
             return super().block(root, outer, target)
         lines, result = in_place(
-            steps,
-            lambda leaf: outer.get(leaf) or self.number(leaf.value),
-            self.numbered,
-            "out" * (root is self.filled),
+            steps, lambda leaf: outer.get(leaf) or self.number(leaf.value), self.numbered
         )
         return ["# In place, to allocate less.", *lines, self.finish(target, result)]
 
@@ -158,8 +168,7 @@ class NumpyPrinter(PythonPrinter):
 
     def expression(self, expr: Expr, operands: list[Text]) -> Text:
         if expr.op == "into":
-            (name, place), ((left, _), (right, _)) = expr.value, operands
-            return f"np.{name}({left}, {right}, out[{place}])", 9
+            return call_into(expr, [code for code, _ in operands]), 9
         code, level = super().expression(expr, operands)
         if (
             self.limit

@@ -6,7 +6,7 @@ _BRANCH_TERMS = (lambert_at_branch(k)[0] for k in reversed(range(6)))
 _BRANCH_SERIES = ", ".join(map(str, _BRANCH_TERMS)).replace("/", " / ")
 
 HELPERS = {
-    "_BLOCK": "_BLOCK = 32768  # points at a time, so that the intermediates stay in the cache",
+    "_BLOCK": "_BLOCK = 65536  # points at a time, so that the intermediates stay in the cache",
     "_real": """
 def _real(x: Any) -> Any:
     array = np.asarray(x)
@@ -234,6 +234,28 @@ def _beta(tail: Any, a: Any, b: Any, x: Any) -> Any:
     factor = np.maximum(1e-40 / np.maximum(a, b), 1.0)
     return tail(a * factor, b * factor, x)
 ''',
+    "_pick": """
+def _pick(terms: Any, place: Any) -> Any:
+    if not terms.shape[-1]:
+        return terms.sum(-1)
+    return np.take_along_axis(*_with_equal_axes(terms, place), -1)[..., 0]
+""",
+    "_others": '''
+def _others(terms: Any, place: Any) -> Any:
+    """Add the terms but one, which is 1. It is cleared meanwhile, to spare a copy."""
+    if not terms.shape[-1]:
+        return terms.sum(-1) - 1.0
+    terms, place = _with_equal_axes(terms, place)
+    largest = np.take_along_axis(terms, place, -1)
+    np.put_along_axis(terms, place, 0.0, -1)
+    total = terms.sum(-1)
+    np.put_along_axis(terms, place, largest, -1)
+    return total
+''',
+    "_with_equal_axes": """
+def _with_equal_axes(a: Any, b: Any) -> Any:
+    return a[(None,) * (b.ndim - a.ndim)], b[(None,) * (a.ndim - b.ndim)]
+""",
     "_cholesky": '''
 def _cholesky(matrix: Any) -> Any:
     """Return the upper factor, or NaN for a matrix that is not positive definite."""

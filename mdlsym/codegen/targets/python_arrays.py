@@ -66,7 +66,10 @@ class PythonArrays(ArrayWriter):
         **{f"norm {n}": f"np.linalg.matrix_norm({{0}}, ord={code})" for n, code in _ORDERS.items()},
         **{op: f"_{op}({{0}})" for op in ("argmax", "level", "exponents", "compensated")},
         **{op: f"_{op}({{0}})" for op in ("conj", "squares")},
-        **{op: f"_{op}({{0}}, {{1}})" for op in ("pick", "others", "matmul", "solve", "kron")},
+        **{
+            op: f"_{op}({{0}}, {{1}})"
+            for op in ("mark", "pick", "others", "matmul", "solve", "kron")
+        },
         **{op: f"_{op}({{all}})" for op in ("cholesky", "qr", "rows", "residual", "khatri_rao")},
     }
 
@@ -170,19 +173,13 @@ def _compensated(terms: Any) -> Any:
 ''',
     "_argmax": '''
 def _argmax(terms: Any) -> Any:
-    """Mark the first of the largest terms."""
-    length = terms.shape[-1]
-    return np.arange(length) == np.argmax(terms, -1)[..., None] if length else terms > 0
+    """Find the place of the first of the largest terms."""
+    return (np.argmax(terms, -1) if terms.shape[-1] else terms.sum(-1))[..., None]
 ''',
-    "_pick": """
-def _pick(terms: Any, mark: Any) -> Any:
-    return np.where(mark, terms, 0.0).sum(-1)
+    "_mark": """
+def _mark(terms: Any, place: Any) -> Any:
+    return np.arange(terms.shape[-1]) == place
 """,
-    "_others": '''
-def _others(terms: Any, mark: Any) -> Any:
-    """Add the terms but the marked one, which is 1."""
-    return np.where(mark, 0.0, terms).sum(-1) - (0.0 if terms.shape[-1] else 1.0)
-''',
     "_level": '''
 def _level(sizes: Any) -> Any:
     """Choose the power of two to take out of a sum, from the binary logarithms of its terms."""

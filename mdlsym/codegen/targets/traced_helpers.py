@@ -25,6 +25,15 @@ def _scale(mantissa: Any, exponent: Any) -> Any:
     half = np.floor(exponent / 2)
     return _times_power_of_two(_times_power_of_two(mantissa, half), exponent - half)
 ''',
+    "_pick": """
+def _pick(terms: Any, place: Any) -> Any:
+    return np.where(_mark(terms, place), terms, 0.0).sum(-1)
+""",
+    "_others": '''
+def _others(terms: Any, place: Any) -> Any:
+    """Add the terms but one, which is 1."""
+    return np.where(_mark(terms, place), 0.0, terms).sum(-1) - (0.0 if terms.shape[-1] else 1.0)
+''',
     "_above": '''
 def _above(z: Any) -> Any:
     """On a branch cut, a zero imaginary part counts as positive."""

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-_BLOCK = 32768  # points at a time, so that the intermediates stay in the cache
+_BLOCK = 65536  # points at a time, so that the intermediates stay in the cache
 
 
 def log_alpha(c: ArrayLike) -> NDArray[np.float64]:
@@ -38,7 +38,7 @@ def log_pdf(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> NDArr
         \gamma} \Gamma^{2}\left(\frac{1}{c}\right)}\right)
     Domain: x \in \mathbb{R}; y \in \mathbb{R}; c \in \mathbb{R}; \gamma \in \mathbb{R}; c >
         0; 0 \leq \gamma; \gamma < 1. The caller checks it.
-    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1174
+    Accuracy: within a relative error of 1e-12 (or 100 x condition number x epsilon) on 1176
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_log_pdf_direct, _log_pdf_wide, None, np.float64,
@@ -59,7 +59,7 @@ def score_real(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> ND
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_score_real_direct, _score_real_wide, None,
-        np.float64, _real(x), _real(y), _real(c), _real(gamma))
+        np.float64, _real(x), _real(y), _real(c), _real(gamma), fills=True)
     return result
 
 
@@ -76,7 +76,7 @@ def score_imag(x: ArrayLike, y: ArrayLike, c: ArrayLike, gamma: ArrayLike) -> ND
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_score_imag_direct, _score_imag_wide, None,
-        np.float64, _real(x), _real(y), _real(c), _real(gamma))
+        np.float64, _real(x), _real(y), _real(c), _real(gamma), fills=True)
     return result
 
 
@@ -132,7 +132,7 @@ def _log_pdf_series(c: Any, t2: Any, t4: Any, t5: Any, t8: Any) -> Any:
     t3 = 0.5 * np.log(0.07957747154594767 / c) + 0.5 * c * t1
     t6 = _polynomial(c_squared, 0.0008417508417508417, -0.0005952380952380953,
         0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
-    return np.log(t5 * np.exp(t3 + 1.3862943611198906 / c - 2.0 * c * t6) / t8)
+    return t3 + 1.3862943611198906 / c - 2.0 * c * t6 + np.log(t5 / t8)
 
 
 def _log_pdf_otherwise(c: Any, t2: Any, t4: Any, t5: Any, t8: Any) -> Any:
@@ -180,50 +180,51 @@ def _log_pdf_wide(x: Any, y: Any, c: Any, gamma: Any) -> Any:
     t6 = _wide_divide(t5, c_wide)
     t7 = _wide_abs(_wide_subtract(t4, _wide_multiply(t2, _wide_lgamma(t6))))
     t8 = _wide_subtract(t7, _wide_divide(_wide_abs(t4), _widen(8.0)))[0]
-    t9 = _wide_multiply(_widen(0.3183098861837907), c_wide)
-    t10 = _widen(0.5)
-    t11 = _wide_log(_wide_divide(_widen(0.07957747154594767), c_wide))
-    t12 = _wide_multiply(t10, c_wide)
-    t13 = _wide_multiply(c_wide, c_wide)
-    t14 = _narrow(_wide_multiply(_widen(0.25), t13))
-    t15 = _polynomial(t14, 0.0008417508417508417, -0.0005952380952380953,
+    t9 = _widen(0.5)
+    t10 = _wide_log(_wide_divide(_widen(0.07957747154594767), c_wide))
+    t11 = _wide_multiply(t9, c_wide)
+    t12 = _wide_multiply(c_wide, c_wide)
+    t13 = _narrow(_wide_multiply(_widen(0.25), t12))
+    t14 = _polynomial(t13, 0.0008417508417508417, -0.0005952380952380953,
         0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
-    t16 = _widen(t15)
-    t17 = _wide_add(_wide_multiply(t10, t11), _wide_multiply(t12, t16))
-    t18 = _polynomial(_narrow(t13), 0.0008417508417508417, -0.0005952380952380953,
+    t15 = _widen(t14)
+    t16 = _wide_add(_wide_multiply(t9, t10), _wide_multiply(t11, t15))
+    t17 = _polynomial(_narrow(t12), 0.0008417508417508417, -0.0005952380952380953,
         0.0007936507936507937, -0.002777777777777778, 0.08333333333333333)
-    t19 = _widen(t18)
-    t20 = _wide_add(t17, _wide_divide(_widen(1.3862943611198906), c_wide))
-    t21 = _wide_subtract(t20, _wide_multiply(_wide_multiply(t2, c_wide), t19))
+    t18 = _widen(t17)
+    t19 = _wide_add(t16, _wide_divide(_widen(1.3862943611198906), c_wide))
+    t20 = _wide_multiply(_widen(0.3183098861837907), c_wide)
     gamma_wide = _widen(gamma)
-    t22 = _wide_add(gamma_wide, t5)
-    t23 = _wide_subtract(t5, gamma_wide)
-    t24 = _wide_multiply(_wide_sqrt(t22), _wide_sqrt(t23))
+    t21 = _wide_add(gamma_wide, t5)
+    t22 = _wide_subtract(t5, gamma_wide)
+    t23 = _wide_multiply(_wide_sqrt(t21), _wide_sqrt(t22))
+    t24 = _wide_subtract(t19, _wide_multiply(_wide_multiply(t2, c_wide), t18))
     t25 = _wide_gamma(t3)
     t26 = _wide_gamma(t6)
-    t27 = _wide_multiply(t24, _wide_multiply(t26, t26))
-    t28 = _wide_log(_wide_divide(_wide_multiply(t9, _wide_exp(t21)), t24))
-    t29 = _wide_log(_wide_divide(_wide_multiply(t9, t25), t27))
-    t30 = _select(t1 & (t8 < 0.0), t28, t29)
+    t27 = _wide_multiply(t23, _wide_multiply(t26, t26))
+    t28 = _wide_log(_wide_divide(_wide_multiply(t20, t25), t27))
+    t29 = _wide_add(t24, _wide_log(_wide_divide(t20, t23)))
+    t30 = _select(t1 & (t8 < 0.0), t29, t28)
     x_wide = _widen(x)
     y_wide = _widen(y)
-    t31 = _wide_divide(_wide_multiply(x_wide, x_wide), t22)
-    t32 = _wide_add(t31, _wide_divide(_wide_multiply(y_wide, y_wide), t23))
-    t33 = _wide_log(_wide_multiply(t10, _wide_multiply(t32, t32)))
+    t31 = _wide_divide(_wide_multiply(x_wide, x_wide), t21)
+    t32 = _wide_add(t31, _wide_divide(_wide_multiply(y_wide, y_wide), t22))
+    t33 = _wide_log(_wide_multiply(t9, _wide_multiply(t32, t32)))
     t34 = _wide_log(_wide_divide(_widen(4.0), _wide_multiply(c_wide, t30)))
-    t35 = _wide_multiply(_wide_multiply(t10, t13), t16)
-    t36 = _wide_add(_wide_add(t34, _wide_multiply(t12, t33)), t35)
-    t37 = _wide_subtract(_wide_subtract(t36, _wide_multiply(t13, t19)), t5)
+    t35 = _wide_multiply(_wide_multiply(t9, t12), t15)
+    t36 = _wide_add(_wide_add(t34, _wide_multiply(t11, t33)), t35)
+    t37 = _wide_subtract(_wide_subtract(t36, _wide_multiply(t12, t18)), t5)
     t38 = _wide_pow(_wide_divide(_wide_multiply(t32, t25), t26), c_wide)
     t39 = _wide_multiply(_wide_negate(_wide_expm1(t37)), t30)
     return _narrow(_select(t1, t39, _wide_subtract(t30, t38)))
 
 
-def _score_real_direct(x: Any, y: Any, c: Any, gamma: Any) -> Any:
+def _score_real_direct(x: Any, y: Any, c: Any, gamma: Any, out: Any = None) -> Any:
     t1 = gamma + 1.0
     t2 = x * x / t1 + y * y / (1.0 - gamma)
     t3 = t2 * _in_range(special.gamma(2.0 / c))
-    return c * x * (t3 / _in_range(special.gamma(1.0 / c))) ** c / (t1 * t2)
+    t4 = c * x * (t3 / _in_range(special.gamma(1.0 / c))) ** c
+    return np.divide(t4, t1 * t2, out)
 
 
 def _score_real_wide(x: Any, y: Any, c: Any, gamma: Any) -> Any:
@@ -243,11 +244,12 @@ def _score_real_wide(x: Any, y: Any, c: Any, gamma: Any) -> Any:
     return _narrow(_wide_divide(t9, _wide_multiply(t2, t5)))
 
 
-def _score_imag_direct(x: Any, y: Any, c: Any, gamma: Any) -> Any:
+def _score_imag_direct(x: Any, y: Any, c: Any, gamma: Any, out: Any = None) -> Any:
     t1 = 1.0 - gamma
     t2 = x * x / (gamma + 1.0) + y * y / t1
     t3 = t2 * _in_range(special.gamma(2.0 / c))
-    return c * y * (t3 / _in_range(special.gamma(1.0 / c))) ** c / (t1 * t2)
+    t4 = c * y * (t3 / _in_range(special.gamma(1.0 / c))) ** c
+    return np.divide(t4, t1 * t2, out)
 
 
 def _score_imag_wide(x: Any, y: Any, c: Any, gamma: Any) -> Any:

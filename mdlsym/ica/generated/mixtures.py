@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-_BLOCK = 32768  # points at a time, so that the intermediates stay in the cache
+_BLOCK = 65536  # points at a time, so that the intermediates stay in the cache
 
 
 def excess(c: ArrayLike) -> NDArray[np.float64]:
@@ -51,7 +51,7 @@ def phase_bound(c_i: ArrayLike, gamma_i: ArrayLike, L: ArrayLike) -> NDArray[np.
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_phase_bound_direct, _phase_bound_wide, None,
-        np.float64, _real(c_i), _real(gamma_i), _real(L))
+        np.float64, _real(c_i), _real(gamma_i), _real(L), fills=True)
     return result
 
 
@@ -93,7 +93,7 @@ def demixing_share(B: ArrayLike, u: ArrayLike, v: ArrayLike) -> NDArray[np.float
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_demixing_share_direct, _demixing_share_wide, None,
-        np.float64, _real(B), _real(u), _real(v))
+        np.float64, _real(B), _real(u), _real(v), fills=True)
     return result
 
 
@@ -113,7 +113,7 @@ def scale_bias(
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_scale_bias_direct, _scale_bias_wide, None,
-        np.float64, _real(e_i), _real(gamma_i), _real(r), _real(p))
+        np.float64, _real(e_i), _real(gamma_i), _real(r), _real(p), fills=True)
     return result
 
 
@@ -127,7 +127,7 @@ def phase_bias(e_i: ArrayLike, gamma_i: ArrayLike, p: ArrayLike) -> NDArray[np.f
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_phase_bias_direct, _phase_bias_wide, None,
-        np.float64, _real(e_i), _real(gamma_i), _real(p))
+        np.float64, _real(e_i), _real(gamma_i), _real(p), fills=True)
     return result
 
 
@@ -203,7 +203,7 @@ def sinr_loss(
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_sinr_loss_direct, _sinr_loss_wide, None,
-        np.float64, _real(x), _real(y), _real(u), _real(v), _real(w))
+        np.float64, _real(x), _real(y), _real(u), _real(v), _real(w), fills=True)
     return result
 
 
@@ -310,9 +310,9 @@ def _scale_bound_direct(c_i: Any, L: Any) -> Any:
     return 0.25 / (L * c_i)
 
 
-def _phase_bound_direct(c_i: Any, gamma_i: Any, L: Any) -> Any:
+def _phase_bound_direct(c_i: Any, gamma_i: Any, L: Any, out: Any = None) -> Any:
     t1 = -0.5 * (gamma_i - 1.0) * (gamma_i + 1.0)
-    return t1 / (L * (gamma_i * gamma_i) * (c_i + 1.0))
+    return np.divide(t1, L * (gamma_i * gamma_i) * (c_i + 1.0), out)
 
 
 def _phase_bound_wide(c_i: Any, gamma_i: Any, L: Any) -> Any:
@@ -404,8 +404,8 @@ def _leak_bound_wide(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, L: Any) -> 
     return _narrow(t20)
 
 
-def _demixing_share_direct(B: Any, u: Any, v: Any) -> Any:
-    return B * (u * u + v * v)
+def _demixing_share_direct(B: Any, u: Any, v: Any, out: Any = None) -> Any:
+    return np.multiply(B, u * u + v * v, out)
 
 
 def _demixing_share_wide(B: Any, u: Any, v: Any) -> Any:
@@ -416,9 +416,9 @@ def _demixing_share_wide(B: Any, u: Any, v: Any) -> Any:
     return _narrow(_wide_multiply(_widen(B), t2))
 
 
-def _scale_bias_direct(e_i: Any, gamma_i: Any, r: Any, p: Any) -> Any:
+def _scale_bias_direct(e_i: Any, gamma_i: Any, r: Any, p: Any, out: Any = None) -> Any:
     t1 = -0.5 * (e_i + 1.0) * (gamma_i * p - r)
-    return t1 / ((gamma_i - 1.0) * (gamma_i + 1.0))
+    return np.divide(t1, (gamma_i - 1.0) * (gamma_i + 1.0), out)
 
 
 def _scale_bias_wide(e_i: Any, gamma_i: Any, r: Any, p: Any) -> Any:
@@ -431,8 +431,8 @@ def _scale_bias_wide(e_i: Any, gamma_i: Any, r: Any, p: Any) -> Any:
     return _narrow(_wide_divide(_wide_multiply(t3, t2), t5))
 
 
-def _phase_bias_direct(e_i: Any, gamma_i: Any, p: Any) -> Any:
-    return -0.5 * p * (e_i + 1.0) / gamma_i
+def _phase_bias_direct(e_i: Any, gamma_i: Any, p: Any, out: Any = None) -> Any:
+    return np.divide(-0.5 * p * (e_i + 1.0), gamma_i, out)
 
 
 def _phase_bias_wide(e_i: Any, gamma_i: Any, p: Any) -> Any:
@@ -598,10 +598,10 @@ def _leak_bias_imag_wide(e_i: Any, e_j: Any, gamma_i: Any, gamma_j: Any, r: Any,
     return _narrow(_select(t16, _widen(0.0), t15))
 
 
-def _sinr_loss_direct(x: Any, y: Any, u: Any, v: Any, w: Any) -> Any:
+def _sinr_loss_direct(x: Any, y: Any, u: Any, v: Any, w: Any, out: Any = None) -> Any:
     t1 = u + x
     t2 = v + y
-    return (t1 * t1 + t2 * t2) / (w * w)
+    return np.divide(t1 * t1 + t2 * t2, w * w, out)
 
 
 def _sinr_loss_wide(x: Any, y: Any, u: Any, v: Any, w: Any) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-_BLOCK = 32768  # points at a time, so that the intermediates stay in the cache
+_BLOCK = 65536  # points at a time, so that the intermediates stay in the cache
 
 
 def sample_eigenvalue(g: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:
@@ -22,7 +22,7 @@ def sample_eigenvalue(g: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_sample_eigenvalue_direct, _sample_eigenvalue_wide,
-        None, np.float64, _real(g), _real(y))
+        None, np.float64, _real(g), _real(y), fills=True)
     return result
 
 
@@ -49,7 +49,7 @@ def root_mean(T: ArrayLike, b: ArrayLike, y: ArrayLike, n: ArrayLike) -> NDArray
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_root_mean_direct, _root_mean_wide, None,
-        np.float64, _real(T), _real(b), _real(y), _real(n))
+        np.float64, _real(T), _real(b), _real(y), _real(n), fills=True)
     return result
 
 
@@ -81,7 +81,7 @@ def stronger_source(
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_stronger_source_direct, _stronger_source_wide,
-        None, np.float64, _real(lambda_), _real(j), _real(g), _real(n))
+        None, np.float64, _real(lambda_), _real(j), _real(g), _real(n), fills=True)
     return result
 
 
@@ -95,7 +95,7 @@ def coupling_variance(g: ArrayLike, y: ArrayLike, n: ArrayLike) -> NDArray[np.fl
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_coupling_variance_direct, _coupling_variance_wide,
-        None, np.float64, _real(g), _real(y), _real(n))
+        None, np.float64, _real(g), _real(y), _real(n), fills=True)
     return result
 
 
@@ -109,13 +109,13 @@ def crossing_slope(g: ArrayLike, T: ArrayLike, y: ArrayLike, n: ArrayLike) -> ND
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_crossing_slope_direct, _crossing_slope_wide, None,
-        np.float64, _real(g), _real(T), _real(y), _real(n))
+        np.float64, _real(g), _real(T), _real(y), _real(n), fills=True)
     return result
 
 
-def _sample_eigenvalue_direct(g: Any, y: Any) -> Any:
+def _sample_eigenvalue_direct(g: Any, y: Any, out: Any = None) -> Any:
     t1 = g - 1.0
-    return g * (y + t1) / t1
+    return np.divide(g * (y + t1), t1, out)
 
 
 def _sample_eigenvalue_wide(g: Any, y: Any) -> Any:
@@ -135,8 +135,8 @@ def _noise_deficit_wide(g: Any, n: Any) -> Any:
     return _narrow(_wide_divide(g_wide, t1))
 
 
-def _root_mean_direct(T: Any, b: Any, y: Any, n: Any) -> Any:
-    return -0.5 * (T + n * y - n - T * b * n) / n
+def _root_mean_direct(T: Any, b: Any, y: Any, n: Any, out: Any = None) -> Any:
+    return np.divide(-0.5 * (T + n * y - n - T * b * n), n, out)
 
 
 def _root_mean_wide(T: Any, b: Any, y: Any, n: Any) -> Any:
@@ -152,10 +152,10 @@ def _root_product_direct(T: Any, b: Any) -> Any:
     return T * b
 
 
-def _stronger_source_direct(lambda_: Any, j: Any, g: Any, n: Any) -> Any:
+def _stronger_source_direct(lambda_: Any, j: Any, g: Any, n: Any, out: Any = None) -> Any:
     t1 = lambda_ - g
     t2 = 0.5 * np.sqrt(8.0 * (g * g) * (j * j) / n + t1 * t1)
-    return 0.5 * g + 0.5 * lambda_ + t2
+    return np.add(0.5 * g + 0.5 * lambda_, t2, out)
 
 
 def _stronger_source_wide(lambda_: Any, j: Any, g: Any, n: Any) -> Any:
@@ -172,10 +172,10 @@ def _stronger_source_wide(lambda_: Any, j: Any, g: Any, n: Any) -> Any:
     return _narrow(_wide_add(t7, _wide_multiply(t1, _wide_sqrt(t6))))
 
 
-def _coupling_variance_direct(g: Any, y: Any, n: Any) -> Any:
+def _coupling_variance_direct(g: Any, y: Any, n: Any, out: Any = None) -> Any:
     t1 = g - 1.0
     t2 = t1 * t1
-    return -(g * g) * y * (y - t2) / (n * (t2 * t2))
+    return np.divide(-(g * g) * y * (y - t2), n * (t2 * t2), out)
 
 
 def _coupling_variance_wide(g: Any, y: Any, n: Any) -> Any:
@@ -189,10 +189,10 @@ def _coupling_variance_wide(g: Any, y: Any, n: Any) -> Any:
     return _narrow(t5)
 
 
-def _crossing_slope_direct(g: Any, T: Any, y: Any, n: Any) -> Any:
+def _crossing_slope_direct(g: Any, T: Any, y: Any, n: Any, out: Any = None) -> Any:
     t1 = g - 1.0
     t2 = t1 * t1
-    return -y * (T + n * (y - t2)) / ((T + n * y) * t2)
+    return np.divide(-y * (T + n * (y - t2)), (T + n * y) * t2, out)
 
 
 def _crossing_slope_wide(g: Any, T: Any, y: Any, n: Any) -> Any:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-_BLOCK = 32768  # points at a time, so that the intermediates stay in the cache
+_BLOCK = 65536  # points at a time, so that the intermediates stay in the cache
 
 
 def stochastic_bias(x: ArrayLike, y: ArrayLike, n: ArrayLike) -> NDArray[np.float64]:
@@ -24,7 +24,7 @@ def stochastic_bias(x: ArrayLike, y: ArrayLike, n: ArrayLike) -> NDArray[np.floa
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_stochastic_bias_direct, _stochastic_bias_wide,
-        None, np.float64, _real(x), _real(y), _real(n))
+        None, np.float64, _real(x), _real(y), _real(n), fills=True)
     return result
 
 
@@ -51,7 +51,7 @@ def deterministic_bias(x: ArrayLike, y: ArrayLike, n: ArrayLike) -> NDArray[np.f
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_deterministic_bias_direct,
-        _deterministic_bias_wide, None, np.float64, _real(x), _real(y), _real(n))
+        _deterministic_bias_wide, None, np.float64, _real(x), _real(y), _real(n), fills=True)
     return result
 
 
@@ -79,12 +79,12 @@ def miss(mu: ArrayLike, v: ArrayLike, a: ArrayLike, T_x: ArrayLike) -> NDArray[n
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_miss_direct, _miss_wide, None, np.float64,
-        _real(mu), _real(v), _real(a), _real(T_x))
+        _real(mu), _real(v), _real(a), _real(T_x), fills=True)
     return result
 
 
-def _stochastic_bias_direct(x: Any, y: Any, n: Any) -> Any:
-    return x * y / (n * (x - y))
+def _stochastic_bias_direct(x: Any, y: Any, n: Any, out: Any = None) -> Any:
+    return np.divide(x * y, n * (x - y), out)
 
 
 def _stochastic_bias_wide(x: Any, y: Any, n: Any) -> Any:
@@ -103,8 +103,8 @@ def _stochastic_variance_wide(x: Any, n: Any) -> Any:
     return _narrow(_wide_divide(_wide_multiply(x_wide, x_wide), _widen(n)))
 
 
-def _deterministic_bias_direct(x: Any, y: Any, n: Any) -> Any:
-    return (x + y - 1.0) / (n * (x - y))
+def _deterministic_bias_direct(x: Any, y: Any, n: Any, out: Any = None) -> Any:
+    return np.divide(x + y - 1.0, n * (x - y), out)
 
 
 def _deterministic_bias_wide(x: Any, y: Any, n: Any) -> Any:
@@ -119,9 +119,9 @@ def _deterministic_variance_direct(x: Any, n: Any) -> Any:
     return (2.0 * x - 1.0) / n
 
 
-def _miss_direct(mu: Any, v: Any, a: Any, T_x: Any) -> Any:
+def _miss_direct(mu: Any, v: Any, a: Any, T_x: Any, out: Any = None) -> Any:
     t1 = 0.7071067811865476 * (mu - T_x * a) / np.sqrt(v)
-    return 0.5 * _in_range(special.erfc(t1))
+    return np.multiply(0.5, _in_range(special.erfc(t1)), out)
 
 
 def _miss_wide(mu: Any, v: Any, a: Any, T_x: Any) -> Any:

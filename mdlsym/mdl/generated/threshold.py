@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-_BLOCK = 32768  # points at a time, so that the intermediates stay in the cache
+_BLOCK = 65536  # points at a time, so that the intermediates stay in the cache
 
 
 def level(L: ArrayLike, n: ArrayLike, d: ArrayLike) -> NDArray[np.float64]:
@@ -23,7 +23,7 @@ def level(L: ArrayLike, n: ArrayLike, d: ArrayLike) -> NDArray[np.float64]:
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_level_direct, _level_wide, None, np.float64,
-        _real(L), _real(n), _real(d))
+        _real(L), _real(n), _real(d), fills=True)
     return result
 
 
@@ -49,7 +49,7 @@ def log_slope(u: ArrayLike, m: ArrayLike) -> NDArray[np.float64]:
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_log_slope_direct, _log_slope_wide, None,
-        np.float64, _real(u), _real(m))
+        np.float64, _real(u), _real(m), fills=True)
     return result
 
 
@@ -62,12 +62,12 @@ def log_start(T: ArrayLike, m: ArrayLike) -> NDArray[np.float64]:
         held-out points (with NumPy and SciPy).
     """
     result: NDArray[np.float64] = _evaluate(_log_start_direct, None, None, np.float64,
-        _real(T), _real(m))
+        _real(T), _real(m), fills=True)
     return result
 
 
-def _level_direct(L: Any, n: Any, d: Any) -> Any:
-    return 0.5 * (2.0 * L + 1.0 - 2.0 * d) * np.log(n) / n
+def _level_direct(L: Any, n: Any, d: Any, out: Any = None) -> Any:
+    return np.divide(0.5 * (2.0 * L + 1.0 - 2.0 * d) * np.log(n), n, out)
 
 
 def _level_wide(L: Any, n: Any, d: Any) -> Any:
@@ -119,8 +119,8 @@ def _log_q_wide(u: Any, m: Any) -> Any:
     return _narrow(_select(t1 & (u < 0.0625), t8, t7))
 
 
-def _log_slope_direct(u: Any, m: Any) -> Any:
-    return u * (m - 1.0) / (m + u)
+def _log_slope_direct(u: Any, m: Any, out: Any = None) -> Any:
+    return np.divide(u * (m - 1.0), m + u, out)
 
 
 def _log_slope_wide(u: Any, m: Any) -> Any:
@@ -130,9 +130,9 @@ def _log_slope_wide(u: Any, m: Any) -> Any:
     return _narrow(_wide_divide(t1, _wide_add(m_wide, u_wide)))
 
 
-def _log_start_direct(T: Any, m: Any) -> Any:
+def _log_start_direct(T: Any, m: Any, out: Any = None) -> Any:
     t1 = 1.4142135623730951 * np.sqrt(T) * np.sqrt(m)
-    return t1 * np.sqrt(1.0 / (m - 1.0))
+    return np.multiply(t1, np.sqrt(1.0 / (m - 1.0)), out)
 
 
 def _normalise(x: Any, k: Any) -> Any:
