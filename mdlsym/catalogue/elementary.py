@@ -80,7 +80,8 @@ ELEMENTARY = (
     Function(
         "conj", sympy="conjugate",
         ball=exact_or(lambda x: x, lambda x: x.conjugate()), batch=np.conj,
-        primitives=(everywhere("conj", c=("conj", "conj")),),
+        primitives=(replace(everywhere("conj", c=("conj", "conj")),
+                            torch=Call("_conj({0})", "_conj({0})")),),
     ),
     Function(
         "arg", words="arg Arg", latex=r"\arg", defined="x != 0", smooth=OFF_THE_CUT, edges=("x",),
