@@ -23,7 +23,7 @@ from scipy.io import loadmat, savemat
 
 import mdlsym
 from mdlsym.codegen.targets.numpy import run
-from mdlsym.errors import Inaccurate, InputError
+from mdlsym.errors import InputError
 
 TARGETS = ("numpy", "jax", "torch", "matlab")
 OUTCOMES = RIGHT, REFUSED, LACKING, STATED, SILENT, CRASH = (
@@ -113,7 +113,7 @@ def in_torch(function, points):
     for point in points:
         args = [torch.tensor(np.array(x * 1.0), requires_grad=True) for x in point]
         found = torch.autograd.grad(total(function(*args).ravel()), args, materialize_grads=True)
-        gradients.append([part.numpy().conj() for part in found])
+        gradients.append([part.numpy(force=True).conj() for part in found])
     yield gradients
 
 
@@ -173,9 +173,10 @@ def judge(target, latex, where, formula, truths):
     try:
         with warnings.catch_warnings(action="ignore", category=mdlsym.AccuracyWarning):
             source = mdlsym.emit(latex, where, target=target)
-    except InputError as error:
-        is_lacking = not isinstance(error, Inaccurate) and "target lacks" in str(error)
-        yield from ((row, LACKING if is_lacking else REFUSED, str(error)) for row in rows)
+    except Exception as error:
+        refusal = LACKING if "target lacks" in str(error) else REFUSED
+        outcome = refusal if isinstance(error, InputError) else CRASH
+        yield from ((row, outcome, str(error)) for row in rows)
         return
     text, cautions = " ".join(source.split()), ["TARGET NOT MET"]
     stages = evaluate(target, source, [point for point, _ in truths])

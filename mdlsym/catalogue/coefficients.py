@@ -54,6 +54,10 @@ def polygamma(k: int, order: Fraction) -> Fraction:
     return bernoulli(2 * k + 2) * Fraction(factorial(2 * k + 1 + int(order)), factorial(2 * k + 2))
 
 
+def hurwitz(k: int, s: Fraction) -> Fraction:
+    return bernoulli(2 * k + 2) * prod(s + j for j in range(2 * k + 1)) / factorial(2 * k + 2)
+
+
 @cache
 def lambert_at_branch(k: int) -> tuple[Fraction, Fraction]:
     """Return a coefficient of W in p = ±sqrt(2 (e x + 1)), and the sum that its recursion needs."""

@@ -93,7 +93,7 @@ ELEMENTARY = (
     Function(
         "sign", words="sign sgn", smooth="x != 0", edges=("x",), bounds=odd("y >= -1", "y <= 1"),
         ball=lambda x: acb(x).sgn(), batch=np.sign,
-        primitives=(everywhere("sign", c=("sign", "")),),
+        primitives=(replace(everywhere("sign", c=("sign", "")), torch=Call("_sign({0})")),),
         code=lambda f, x: x / f("abs", x) if x.is_complex else f("sign", x),
     ),
     Function(

@@ -53,14 +53,15 @@ _by_complement = fails_where(lambda a, x: a < 0.02 and x < 1.2)
 
 # fmt: off
 HYPERGEOMETRIC = tuple(
-    Primitive(name, both(f"special.{name}({arguments})", error), error=64, reach=UP_TO_LARGEST,
+    Primitive(name, both(code, error), error=64, reach=UP_TO_LARGEST,
               ball=ball, exits=True, title=f"the function {name[3:].upper()}")
-    for name, arguments, ball, error in (
-        ("hyp0f1", "{0}, {1}", lambda b, z: acb(z).hypgeom_0f1(b),
+    for name, code, ball, error in (
+        ("hyp0f1", "special.hyp0f1({0}, {1})", lambda b, z: acb(z).hypgeom_0f1(b),
          fails_where(lambda b, _: b > 100)),
-        ("hyp1f1", "{0}, {1}, {2}", lambda a, b, z: acb(z).hypgeom_1f1(a, b),
+        ("hyp1f1", "_kummer({0}, {1}, {2})", lambda a, b, z: acb(z).hypgeom_1f1(a, b),
          _kummer_error),
-        ("hyp2f1", "{0}, {1}, {2}, {3}", lambda a, b, c, z: acb(z).hypgeom_2f1(a, b, c), None),
+        ("hyp2f1", "special.hyp2f1({0}, {1}, {2}, {3})",
+         lambda a, b, c, z: acb(z).hypgeom_2f1(a, b, c), None),
     )
 )
 SPECIAL = (
@@ -396,6 +397,7 @@ SPECIAL = (
             Call("_zeta({0}, {1})", error=_zeta_error), Call("_zeta({0}, {1})", error=_zeta_error),
             ball=primitive_balls.hurwitz, error=8, exits=True,
             reach="powers up to 2,000 in Hurwitz's zeta function"),),
+        expansions={"hurwitz": Expansion(2, "1/16", coefficients.hurwitz)},
     ),
     Function(
         "polylog", "s x", words="polylog Li", latex=r"\operatorname{Li}_{%s}",

@@ -81,3 +81,10 @@ def test_a_distance_between_close_covariances_keeps_its_digits():
 def test_a_gram_determinant_is_taken_from_the_factor():
     function = load(r"\log\det(X^T X)", ["X in R^{m x k}"])
     assert function([[1, 1], [0, 1e-9]]) == pytest.approx(np.log(1e-18), rel=1e-12)
+
+
+def test_an_update_of_rank_one_keeps_what_is_left():
+    namespace = {}
+    where = ["P in R^{k x k} symmetric positive definite", "h in R^k", "r > 0"]
+    exec(mdlsym.emit(r"P - \frac{P h h^T P}{r + h^T P h}", where), namespace)
+    assert namespace["f"]([[1]], [1e10], 1).item() == pytest.approx(1e-20, rel=1e-12, abs=0)

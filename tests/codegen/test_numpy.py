@@ -133,3 +133,15 @@ def test_a_logarithm_undoes_an_exponential_without_wide_arithmetic():
         r"\log\left(\frac{1}{x} (1 + \frac{x - 1}{L})^L\right)", ["x > 1", "L > 2"]
     )
     assert "np.exp(" not in source.partition("def _f_wide")[0]
+
+
+@pytest.mark.parametrize(
+    ("latex", "point", "true"),
+    [
+        (r"x \psi'(x) - 1", 1e-200, 1e200),
+        (r"\zeta(3, x) - \frac{1}{2 x^2}", 1e20, 5e-61),
+        (r"e^{-x} {}_1F_1(2; 3; x)", 1e20, 2e-20),
+    ],
+)
+def test_special_functions_are_expanded_where_libraries_fail(latex, point, true):
+    assert load(latex, ["x > 0"])(point) == pytest.approx(true, rel=1e-12, abs=0)

@@ -83,3 +83,16 @@ def test_nested_branches_see_whether_their_conditions_left_the_range():
 def test_compiled_code_is_nan_outside_its_domain(library):
     function = library.jit(load(library, r"\sqrt{x + 1} - \sqrt{x}", ["x > 1"]))
     np.testing.assert_allclose(function(library.array([1e20, 0.5])), [5e-11, np.nan], rtol=1e-14)
+
+
+def test_pytorch_neither_hides_a_lost_value_nor_defers_a_conjugate():
+    torch, library = pytest.importorskip("torch"), SimpleNamespace(target="torch")
+    function = load(library, r"\operatorname{sgn}(1 - Q(d))", ["d > 0"])
+    assert float(function(50.0)) == 1
+    function = load(library, r"\operatorname{Im}(z^*)", ["z in C"])
+    assert torch.func.vmap(function)(torch.tensor([2j])).tolist() == [-2]
+
+
+def test_a_condition_may_hold_a_branch():
+    source = mdlsym.emit(r"\log\frac{\Gamma(5/2, x)}{\Gamma(5/2)}", ["x > 0"], target="jax")
+    assert "TARGET NOT MET" not in source

@@ -13,8 +13,9 @@ from mdlsym.codegen.arrays.quantities import Quantities
 from mdlsym.codegen.arrays.steps import Step, step
 from mdlsym.codegen.arrays.structure import Structure, inverse_base
 from mdlsym.codegen.ir.expr import HALF, ONE, ZERO, Expr, apply, mul
+from mdlsym.formula import build
 from mdlsym.formula.build import make
-from mdlsym.formula.tree import Node, contains, is_inner_product
+from mdlsym.formula.tree import Node, contains, is_inner_product, walk
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,19 @@ def _unnested(tree: Node) -> Node:
     return replace(tree, args=(*(arg for arg in tree.args if arg not in forms), *forms[0].args))
 
 
+def _factors(tree: Node) -> list[Node]:
+    """List the factors of a product or quotient of arrays, with each divisor as a power."""
+    if not tree.shape or tree.op not in ("mul", "div"):
+        return [tree]
+    if tree.op == "div":
+        return [*_factors(tree.args[0]), make("pow", tree.args[1], build.MINUS_ONE)]
+    return [factor for arg in tree.args for factor in _factors(arg)]
+
+
+def _is_length(tree: Node) -> bool:
+    return tree.op == "norm" and tree.name == "2" and tree.args[0].shape[1] == build.ONE
+
+
 class Products:
     """Turns products into steps, given the functions that do so for other trees."""
 
@@ -79,6 +93,12 @@ class Products:
     def _chain(self, tree: Node) -> Chain:
         op, args = tree.op, tree.args
         columns = tree.shape[1] if tree.shape else tree
+        if not any(part.shape for part in walk(tree)):
+            return Chain(self.scalar(tree), (), build.ONE)
+        if op in ("mul", "div") and tree.shape and (divided := self._divided_outer(tree)):
+            return divided
+        if op == "pow" and args[1] == build.number(2) and _is_length(args[0]):
+            return self.chain(make("mul", make("adjoint", *args[0].args), *args[0].args))
         if op == "mul":
             parts = [self.chain(factor) for factor in args if factor.shape]
             numbers = (self.scalar(factor) for factor in args if not factor.shape)
@@ -101,6 +121,24 @@ class Products:
             root = (Link(step("cholesky", self.matrix(tree))),)
             return Chain(ONE, flipped(root) + root, columns)
         return Chain(ONE, (Link(self._plain(tree)),), columns)
+
+    def _divided_outer(self, tree: Node) -> Chain | None:
+        """Read u v^H / g as u g^-1 v^H, where g is a sum of squares, and so a 1 x 1 Gram matrix."""
+        factors = _factors(tree)
+        arrays = [factor for factor in factors if factor.shape]
+        joints = [k for k in range(1, len(arrays)) if arrays[k].shape[0] == build.ONE]
+        for place, factor in enumerate(factors) if joints else ():
+            is_divisor = factor.op == "pow" and factor.args[1] == build.MINUS_ONE
+            if not is_divisor or factor.shape or not any(part.shape for part in walk(factor)):
+                continue
+            if self.roots(factor.args[0]):
+                parts = [self.chain(array) for array in arrays]
+                parts.insert(joints[0], self._inverse(factor.args[0]))
+                others = (x for k, x in enumerate(factors) if k != place and not x.shape)
+                scale = mul(*map(self.scalar, others), *(part.scale for part in parts))
+                links = sum((part.links for part in parts), ())
+                return self._cancelled(Chain(scale, links, tree.shape[1]))
+        return None
 
     def _plain(self, tree: Node) -> Step:
         if tree.op != "add":
@@ -177,10 +215,11 @@ class Products:
         return step("blocks", *rows, data=1) if rows[1:] else rows[0]
 
     def _inverse(self, tree: Node) -> Chain:
+        columns = build.sizes(tree)[1]
         if found := self.triangle(tree):
             solve = (Link(found[1], inverted=True),)
-            return Chain(1 / found[0], solve + flipped(solve), tree.shape[1])
-        return Chain(ONE, (Link(self.matrix(tree), inverted=True),), tree.shape[1])
+            return Chain(1 / found[0], solve + flipped(solve), columns)
+        return Chain(ONE, (Link(self.matrix(tree), inverted=True),), columns)
 
     def _cancelled(self, chain: Chain) -> Chain:
         """Cancel, from the right and then from the left, what each solve undoes."""
@@ -226,7 +265,8 @@ class Products:
         return None
 
     def value(self, chain: Chain) -> Step:
-        matrix = self.multiplied(chain.links) or self.matrix(make("identity", chain.columns))
+        unit = build.ONE if chain.columns == build.ONE else make("identity", chain.columns)
+        matrix = self.multiplied(chain.links) or self.matrix(unit)
         return matrix if chain.scale is ONE else step("times", self.known.step(chain.scale), matrix)
 
     def multiplied(self, links: Links) -> Step | None:

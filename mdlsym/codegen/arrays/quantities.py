@@ -46,6 +46,20 @@ class Quantities:
         self.assume(*self.signs(expr, made))
         return made
 
+    def named_wide(self, expr: Expr, name: str) -> Expr:
+        """Do as ``named``, and keep a power of two apart where the value is huge or tiny."""
+        size = self.of(self.step(expr, role="size"), "size")
+        is_far = node(
+            "and", node("lt", 200, node("abs", size)), node("lt", node("abs", size), 9999)
+        )
+        level = self.step(node("where", is_far, node("floor", size), 0), role="test")
+        exponent = self.of(level, "exponent")
+        source = self.step(expr, unit=power_of_two(-exponent))
+        made = self.of(source, name, "complex" if expr.is_complex else "real")
+        self.exponents[made] = exponent
+        self.assume(*self.signs(expr, made))
+        return made
+
     def depends(self, expr: Expr, index: Step) -> bool:
         return any(index in free_indices(self.steps[part]) for part in variables(expr))
 

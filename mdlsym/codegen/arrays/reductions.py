@@ -201,7 +201,7 @@ class Reductions:
         if rest is not ONE:
             return f("exp", rate * top) * self._scaled(rest * ratio, index)
         if self.plan.shift == "flat":
-            less = self._reduced("sum", known.step(ratio - 1), ratio - 1, index)
+            less = self._scaled(ratio - 1, index)
             known.assume(node("le", less, 0), node("le", 1, count + less))
             return f("exp", rate * top) * (count + less)
         others = self._reduced("others", known.step(ratio), ratio, index, place)
@@ -261,11 +261,13 @@ class Reductions:
             ratio = self._sum(along * entry, index, count) / total
             return ratio if along is ONE else f("where", node("eq", total, 0), 0, ratio)
 
+        # The factor of a basis is a ratio of two scales, which doubles may not hold.
+        held = named if basis is ONE else self.known.named_wide
         mean, gap = ZERO, x
         for _ in range(1 if along is ONE else 2):
-            mean = named(mean + fitted(gap), "mean")
+            mean = held(mean + fitted(gap), "mean")
             gap = named(x - mean * basis, "gap")
-        return mean, named(gap - named(fitted(gap), "rounding") * basis, "gap")
+        return mean, named(gap - held(fitted(gap), "rounding") * basis, "gap")
 
     def _about_means(self, body: Expr, index: Step, count: Expr) -> list[Expr]:
         """Split a term into its value at the means, and its departures from that."""

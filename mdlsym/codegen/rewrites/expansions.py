@@ -143,6 +143,10 @@ def split(spot: TroubleSpot, atom: Expr) -> Expr | None:
             return 1 + f("expm1", d * series("log_factorial", d))
         case "lgamma" | "digamma" if spot.small(u, _QUARTER):
             return f(op, u + 1) - (f("log", u) if op == "lgamma" else 1 / u)
+        case "polygamma" if (n := small_order(u)) and spot.small(x := atom.args[1], _QUARTER):
+            return f(op, n, x + 1) + factorial(n) / (-x) ** (n + 1)
+        case "hurwitz" if spot.small(a := atom.args[1], _QUARTER):
+            return f(op, u, a + 1) + a**-u
         case "lgamma" if spot.small(d := spot.tidy(u - 1), _QUARTER):
             return d * first_term_and_rest(series("log_factorial", d))
     return _at_infinity(spot, atom)
@@ -207,6 +211,9 @@ def _at_infinity(spot: TroubleSpot, atom: Expr) -> Expr | None:
         case "polygamma" if (n := small_order(atom.args[0])) and spot.above(u, 16):
             tail = first_term_and_rest(series(op, 1 / u, Fraction(n))) / u**2
             return -add(factorial(n - 1), factorial(n) / (2 * u), tail) / (-u) ** n
+        case "hurwitz" if (s := atom.args[0]).op == "number" and spot.above(u, 16):
+            tail = first_term_and_rest(series(op, 1 / u, s.value))
+            return add(u / (s - 1), HALF, tail / u) * u**-s if abs(s.value) <= 8 else None
         case "tanh":
             return sign * (1 - 2 / (f("exp", 2 * sign * u) + 1))
         case "sinh" | "cosh":
@@ -248,24 +255,10 @@ def _hypergeometric(spot: TroubleSpot, *args: Expr) -> Expr | None:
     bound = z * first * (1 + f("abs", upper[1]) if upper[1:] else Fraction(1, 8))
     valid = every([at_most(bound, _QUARTER), node("lt", 0, lower)])
     if not spot.note(valid):
-        return _kummer_far_out(spot, upper[0], lower, z) if len(upper) == 1 else None
+        return merge_exponentials(spot, f("hyp1f1", *args)) if len(upper) == 1 else None
     return nested(
         lambda k: mul(*(a + (k - 1) for a in upper)) * z / ((lower + (k - 1)) * k), 26, valid
     )
-
-
-def _kummer_far_out(spot: TroubleSpot, a: Expr, b: Expr, z: Expr) -> Expr | None:
-    """Expand 1F1 for a large real argument, of either sign."""
-    if z.is_complex:
-        return None
-    sign = spot.sign(z)
-    growth, a = (z, b - a) if sign > 0 else (ZERO, a)  # Kummer's transformation
-    size = (f("abs", a) + 12) * (f("abs", a - b) + 13) / z
-    valid = every([at_most(size, _QUARTER), node("lt", 0, flatten(b - a)), node("lt", 0, b)])
-    if not spot.note(valid):
-        return None
-    tail = nested(lambda k: (a + (k - 1)) * (a - b + k) / (sign * k * z), 12, valid)
-    return f("exp", growth) * f("gamma", b) / f("gamma", flatten(b - a)) * (sign * z) ** -a * tail
 
 
 def difference(spot: TroubleSpot, atom: Expr, other: Expr) -> Expr | None:

@@ -13,8 +13,10 @@ from mdlsym.codegen.ir.expr import (
     apply,
     base_and_degree,
     coefficient,
+    every,
     factors,
     mul,
+    node,
     terms,
 )
 from mdlsym.codegen.measure.trouble_spot import TroubleSpot, at_most
@@ -84,6 +86,8 @@ def scaled(spot: TroubleSpot, expr: Expr) -> tuple[Expr, Expr]:
             return tail, (a - 1) * apply("log", u) - u - apply("lgamma", a)
         case "expint" if tail := _far_tail(spot, expr.args[0], u):
             return tail / u, -u
+        case "hyp1f1" if far := _kummer_far_out(spot, *expr.args):
+            return far
         case "abs" if not u.is_complex:
             return scaled(spot, spot.sign(u) * u)
         case "where":
@@ -97,6 +101,23 @@ def _far_tail(spot: TroubleSpot, order: Expr, x: Expr) -> Expr | None:
         if spot.note(valid := at_most((apply("abs", order) + length) / x, ratio)):
             return nested(lambda k: -flatten(order + (k - 1)) / x, length, valid)
     return None
+
+
+def _kummer_far_out(spot: TroubleSpot, a: Expr, b: Expr, z: Expr) -> tuple[Expr, Expr] | None:
+    """Expand 1F1 for a large real argument, of either sign, as a factor and an exponent."""
+    if z.is_complex:
+        return None
+    sign = spot.sign(z)
+    growth, a = (z, b - a) if sign > 0 else (ZERO, a)  # Kummer's transformation
+    # Twelve terms are enough if the k-th ratio is under 1/(4k), or each is under 1/24.
+    p, q = apply("abs", a), apply("abs", a - b)
+    size = apply("min", (p + 12) * (q + 13), 6 * ((p + 1) * (q + 1) + 11)) / z
+    valid = every([at_most(size, Fraction(1, 4)), node("lt", 0, flatten(b - a)), node("lt", 0, b)])
+    if not spot.note(valid):
+        return None
+    tail = nested(lambda k: (a + (k - 1)) * (a - b + k) / (sign * k * z), 12, valid)
+    gammas = apply("gamma", b) / apply("gamma", flatten(b - a))
+    return gammas * (sign * z) ** -a * tail, growth
 
 
 def taken(spot: TroubleSpot, branch: Expr) -> Expr:

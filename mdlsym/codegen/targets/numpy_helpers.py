@@ -210,6 +210,12 @@ def _hurwitz(s: Any, a: Any) -> Any:
         term = term * (s + 2 * k - 1) * (s + 2 * k) / ((2 * k + 1) * (2 * k + 2)) / b / b
     return np.where(s > 1, special.zeta(s, a), total)[()]
 ''',
+    "_kummer": '''
+def _kummer(a: Any, b: Any, z: Any) -> Any:
+    """SciPy's function takes time in proportion to z, long after any endless series overflows."""
+    has_overflowed = (np.real(z) > 1e5) & ((np.real(a) > 0) | (a != np.round(a)))
+    return special.hyp1f1(a, b, np.where(has_overflowed & np.isrealobj(z), 1e5, z))
+''',
     "_marcum": '''
 @np.errstate(all="ignore")
 def _marcum(tail: Any, gamma_tail: Any, m: Any, a: Any, b: Any) -> Any:

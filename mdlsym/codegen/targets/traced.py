@@ -64,14 +64,16 @@ class TracedPrinter(PythonPrinter):
         if expr.value in ("limit", "edge"):
             given = ", ".join(name for part, name in names.items() if part.op not in LOGIC)
             line += f" + _no_derivative({condition}, {given})"
-        risks = [part for part in walk(expr.args[0]) if may_leave_range(part) and self.limit]
+        risks = [part for part in walk(expr.args[0]) if self.is_named(part) and part in names]
         if not risks:
             return [line]
         start, _, code = line.partition("_branch(")
         return [f"{start}_unless_lost({', '.join(names[risk] for risk in risks)}, _branch({code})"]
 
     def is_named(self, expr: Expr) -> bool:
-        return bool(self.limit) and may_leave_range(expr)
+        """Name what may have left the range: such a step, or a branch that hides one."""
+        parts = walk(expr) if expr.op == "where" else [expr]
+        return bool(self.limit) and any(map(may_leave_range, parts))
 
     def expression(self, expr: Expr, operands: list[Text]) -> Text:
         if expr.op not in _TAKE_NUMBERS or not expr.names:

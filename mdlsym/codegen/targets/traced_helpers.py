@@ -237,6 +237,11 @@ def _exponent(x: Any) -> Any:
 def _times_power_of_two(x: Any, k: Any) -> Any:
     return x * torch.exp2(k.detach())
 """,
+    "_sign": '''
+def _sign(x: Any) -> Any:
+    """PyTorch's function turns NaN into 0, and so would hide that doubles were given up."""
+    return torch.where(x.isnan(), x, torch.sign(x))
+''',
     "_gamma": """
 def _gamma(x: Any) -> Any:
     size = torch.lgamma(x).exp()
