@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/emit_libraries.py [SET...] [TARGET...]
 
-The sets of formulas are first, second and third; the default is all, for all four targets. The
+The sets of formulas are first, second, third and fourth; the default is all, for all targets. The
 formulas, their statements in mpmath and their inputs share nothing with the generator. JAX runs
 under ``jit``, and both it and PyTorch run point by point and under ``vmap``. Their gradients get
 rows of their own.
@@ -213,8 +213,8 @@ def main(cases, targets):
 
 if __name__ == "__main__":
     from _emit_cases import FIRST, SECOND
-    from _emit_later_cases import THIRD
+    from _emit_later_cases import FOURTH, THIRD
 
-    sets = {"first": FIRST, "second": SECOND, "third": THIRD}
+    sets = {"first": FIRST, "second": SECOND, "third": THIRD, "fourth": FOURTH}
     for name in [word for word in sys.argv[1:] if word in sets] or sets:
         main(sets[name], [word for word in sys.argv[1:] if word not in sets] or TARGETS)
