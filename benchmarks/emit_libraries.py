@@ -189,7 +189,7 @@ def judge(target, latex, where, formula, truths):
         remark = next(wrong(found, formula, truths), "")
         outcome = STATED if any(caution in text for caution in cautions) else SILENT
         yield row, outcome if remark else RIGHT, remark
-        cautions += ["Derivatives were not measured", "has no closed form"]
+        cautions += ["Derivatives were not measured", "has no closed form", "Nothing was measured"]
 
 
 def main(cases, targets):

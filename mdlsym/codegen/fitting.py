@@ -1,6 +1,6 @@
 """Stabilise scalar formulas over a domain, and measure the result on fresh points."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import compress
@@ -71,7 +71,7 @@ class _Search:
                 "if it is meant to be complex, declare a variable in C"
             )
         self.has_gaps = len(points) < 0.8 * len(set(zip(*drawn.values(), strict=True)))
-        self.seen = [Reference(self.formula, points, library)]
+        self.drawn, self.seen = drawn, [Reference(self.formula, points, library)]
         stabiliser = Stabiliser(self.formula, library, inherited)
         self._refine(stabiliser)
         self.stable, self.edits = stabiliser.result, stabiliser.edits
@@ -122,7 +122,14 @@ class _Search:
         limits += [f"sums and products of up to {self.longest} terms"] * bool(self.loops)
         notes = [f"The points had only {limit}." for limit in dict.fromkeys(limits) if limit]
         gaps = "Part of the domain was left out: the value there is not real, or not known."
-        return notes + [gaps] * self.has_gaps
+        return notes + [gaps] * self.has_gaps + list(self._horizons())
+
+    def _horizons(self) -> Iterator[str]:
+        """Say where the true values end, if many points were drawn far beyond."""
+        for name, column in self.drawn.items():
+            largest = max(abs(seen.model.points[name]).max() for seen in self.seen)
+            if np.mean(abs(column) / 1000 > largest) > 0.02:
+                yield f"Nothing was measured for |{name.value}| above {largest:.2g}."
 
 
 class Fit:

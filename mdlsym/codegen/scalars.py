@@ -48,7 +48,10 @@ def scalar_function(
     others, notes = list(accuracy.others), list(accuracy.notes)
     for unknown, own in fits.items():
         for rate in own:
-            finite = (sample for sample in rate.accuracy().samples if cmath.isfinite(sample.value))
+            found = rate.accuracy()
+            finite = (sample for sample in found.samples if cmath.isfinite(sample.value))
+            new = (note for note in found.notes if note not in accuracy.notes)
+            notes += [f"Of the derivative by {unknown.value}: {note}" for note in new]
             others += [replace(sample, by=unknown.value) for sample in finite]
         if any(UNDEFINED in results(rate.kernel.stable) for rate in own):
             notes.append(f"The derivative by {unknown.value} has no closed form here, and is NaN.")

@@ -88,3 +88,10 @@ def test_an_update_of_rank_one_keeps_what_is_left():
     where = ["P in R^{k x k} symmetric positive definite", "h in R^k", "r > 0"]
     exec(mdlsym.emit(r"P - \frac{P h h^T P}{r + h^T P h}", where), namespace)
     assert namespace["f"]([[1]], [1e10], 1).item() == pytest.approx(1e-20, rel=1e-12, abs=0)
+
+
+def test_a_small_update_of_a_determinant_keeps_its_digits():
+    namespace = {}
+    where = ["S in R^{m x m} symmetric positive definite", "U in R^{m x k}"]
+    exec(mdlsym.emit(r"\log\det(S + U U^T) - \log\det S", where), namespace)
+    assert namespace["f"]([[4]], [[2e-10]]) == pytest.approx(1e-20, rel=1e-12, abs=0)

@@ -145,3 +145,9 @@ def test_a_logarithm_undoes_an_exponential_without_wide_arithmetic():
 )
 def test_special_functions_are_expanded_where_libraries_fail(latex, point, true):
     assert load(latex, ["x > 0"])(point) == pytest.approx(true, rel=1e-12, abs=0)
+
+
+def test_the_docstring_says_where_the_true_values_ended():
+    assert "Nothing was measured for |x| above" in " ".join(
+        load(r"\log(1 - \operatorname{erf}(x)^2)", ["x > 0"]).__doc__.split()
+    )

@@ -87,8 +87,8 @@ def test_compiled_code_is_nan_outside_its_domain(library):
 
 def test_pytorch_neither_hides_a_lost_value_nor_defers_a_conjugate():
     torch, library = pytest.importorskip("torch"), SimpleNamespace(target="torch")
-    function = load(library, r"\operatorname{sgn}(1 - Q(d))", ["d > 0"])
-    assert float(function(50.0)) == 1
+    function = load(library, r"1 - \prod_i (1 - Q(d_i))", ["d in R^n"])
+    assert float(function([50.0, 0.0])) == pytest.approx(0.5, rel=1e-12)
     function = load(library, r"\operatorname{Im}(z^*)", ["z in C"])
     assert torch.func.vmap(function)(torch.tensor([2j])).tolist() == [-2]
 

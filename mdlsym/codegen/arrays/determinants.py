@@ -42,6 +42,8 @@ class Determinants:
             return mul(*(self._of(m) if m.shape else self.scalar(m) ** order for m in matrix.args))
         if self.is_centred and (mixture := self._mixture(matrix, order)):
             return mixture
+        if self.is_centred and (updated := self._updated(matrix)):
+            return updated
         if small := self.products.small_part(matrix):
             scale, ratio, root = small
             size = step("log_det_squares", step("singular_values", root), self.known.step(ratio))
@@ -90,6 +92,16 @@ class Determinants:
 
         mean = share * self._log(inputs[0]), (1 - share) * self._log(inputs[1])
         return total**order * apply("exp", add(*mean, self._over_roots(inputs[0], inputs[1], term)))
+
+    def _updated(self, matrix: Node) -> Expr | None:
+        """Write det(S + T) as det S det(I + S^-1 T), so that det S can cancel."""
+        for base, update in permutations(matrix.args if matrix.op == "add" else (), 2):
+            if len(matrix.args) == 2 and base.op == "symbol" and self.structure.is_definite(base):
+                ratio = build.mul(build.power(base, -1), update)
+                shifted = build.add(make("identity", base.shape[0]), ratio)
+                if self.products.small_part(shifted):
+                    return self._of(base) * self._of(shifted)
+        return None
 
     def _over_roots(self, top: Node, bottom: Node, term: Callable[[Expr], Expr]) -> Expr:
         """Add a function of the square roots of the eigenvalues of bottom^-1 top."""

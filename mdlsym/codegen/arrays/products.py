@@ -92,7 +92,7 @@ class Products:
 
     def _chain(self, tree: Node) -> Chain:
         op, args = tree.op, tree.args
-        columns = tree.shape[1] if tree.shape else tree
+        columns = build.sizes(tree)[1]
         if not any(part.shape for part in walk(tree)):
             return Chain(self.scalar(tree), (), build.ONE)
         if op in ("mul", "div") and tree.shape and (divided := self._divided_outer(tree)):
@@ -265,9 +265,11 @@ class Products:
         return None
 
     def value(self, chain: Chain) -> Step:
-        unit = build.ONE if chain.columns == build.ONE else make("identity", chain.columns)
-        matrix = self.multiplied(chain.links) or self.matrix(unit)
+        matrix = self.multiplied(chain.links) or self._identity(chain.columns)
         return matrix if chain.scale is ONE else step("times", self.known.step(chain.scale), matrix)
+
+    def _identity(self, order: Node) -> Step:
+        return self.matrix(order if order == build.ONE else make("identity", order))
 
     def multiplied(self, links: Links) -> Step | None:
         """Multiply from the right, so that each inverse is a solve with what follows it."""
