@@ -273,12 +273,13 @@ def _spread(value: Any, shape: tuple[int, ...]) -> Any:
     return value if value.shape == shape else np.broadcast_to(value, shape)
 
 
-def _in_blocks(shape: tuple[int, ...], args: Any, alike: bool) -> Any:
+def _in_blocks(shape: tuple[int, ...], args: Any, alike: bool, results: int = 1) -> Any:
     """Yield parts of the result, with their arguments. Steps in place need these ``alike``."""
     args = [_spread(arg, shape) if alike and arg.ndim else arg for arg in args]
     length = max(shape) if min(shape) else 0
     axis = shape.index(length) - len(shape)
-    step = max(1, _BLOCK * length // max(math.prod(shape), 1))
+    points = _BLOCK if len(args) + results <= 3 else _BLOCK // 2  # many arrays fill the cache
+    step = max(1, points * length // max(math.prod(shape), 1))
     varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
     for start in range(0, length, step):
         part = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
