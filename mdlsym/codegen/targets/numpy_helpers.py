@@ -6,7 +6,7 @@ _BRANCH_TERMS = (lambert_at_branch(k)[0] for k in reversed(range(6)))
 _BRANCH_SERIES = ", ".join(map(str, _BRANCH_TERMS)).replace("/", " / ")
 
 HELPERS = {
-    "_BLOCK": "_BLOCK = 32768  # points at a time, so that the intermediates stay in the cache",
+    "_BLOCK": "_BLOCK = 65536  # points at a time, so that the intermediates stay in the cache",
     "_real": """
 def _real(x: Any) -> Any:
     array = np.asarray(x)
@@ -55,12 +55,13 @@ def _spread(value: Any, shape: tuple[int, ...]) -> Any:
     return value if value.shape == shape else np.broadcast_to(value, shape)
 """,
     "_in_blocks": '''
-def _in_blocks(shape: tuple[int, ...], args: Any, alike: bool) -> Any:
+def _in_blocks(shape: tuple[int, ...], args: Any, alike: bool, results: int = 1) -> Any:
     """Yield parts of the result, with their arguments. Steps in place need these ``alike``."""
     args = [_spread(arg, shape) if alike and arg.ndim else arg for arg in args]
     length = max(shape) if min(shape) else 0
     axis = shape.index(length) - len(shape)
-    step = max(1, _BLOCK * length // max(math.prod(shape), 1))
+    points = _BLOCK if len(args) + results <= 3 else _BLOCK // 2  # many arrays fill the cache
+    step = max(1, points * length // max(math.prod(shape), 1))
     varies = [arg.ndim >= -axis and arg.shape[axis] > 1 for arg in args]
     for start in range(0, length, step):
         part = (..., slice(start, start + step), *[slice(None)] * (-axis - 1))
@@ -89,7 +90,7 @@ def _evaluate_all(direct: Any, wide: Any, outside: Any, kinds: str, *args: Any) 
     """Apply a function with results of these types. They are NaN outside the domain."""
     shape = np.broadcast_shapes(*(arg.shape for arg in args))
     results = [np.empty(shape, kind) for kind in kinds]
-    for part, block in _in_blocks(shape, args, False) if shape else [(..., args)]:
+    for part, block in _in_blocks(shape, args, False, len(kinds)) if shape else [(..., args)]:
         outs = [result[part] for result in results]
         for out, value in zip(outs, _in_doubles(direct, wide, block, outs), strict=True):
             out[...] = value
@@ -210,6 +211,12 @@ def _hurwitz(s: Any, a: Any) -> Any:
         term = term * (s + 2 * k - 1) * (s + 2 * k) / ((2 * k + 1) * (2 * k + 2)) / b / b
     return np.where(s > 1, special.zeta(s, a), total)[()]
 ''',
+    "_kummer": '''
+def _kummer(a: Any, b: Any, z: Any) -> Any:
+    """SciPy's function takes time in proportion to z, long after any endless series overflows."""
+    has_overflowed = (np.real(z) > 1e5) & ((np.real(a) > 0) | (a != np.round(a)))
+    return special.hyp1f1(a, b, np.where(has_overflowed & np.isrealobj(z), 1e5, z))
+''',
     "_marcum": '''
 @np.errstate(all="ignore")
 def _marcum(tail: Any, gamma_tail: Any, m: Any, a: Any, b: Any) -> Any:
@@ -234,6 +241,28 @@ def _beta(tail: Any, a: Any, b: Any, x: Any) -> Any:
     factor = np.maximum(1e-40 / np.maximum(a, b), 1.0)
     return tail(a * factor, b * factor, x)
 ''',
+    "_pick": """
+def _pick(terms: Any, place: Any) -> Any:
+    if not terms.shape[-1]:
+        return terms.sum(-1)
+    return np.take_along_axis(*_with_equal_axes(terms, place), -1)[..., 0]
+""",
+    "_others": '''
+def _others(terms: Any, place: Any) -> Any:
+    """Add the terms but one, which is 1. It is cleared meanwhile, to spare a copy."""
+    if not terms.shape[-1]:
+        return terms.sum(-1) - 1.0
+    terms, place = _with_equal_axes(terms, place)
+    largest = np.take_along_axis(terms, place, -1)
+    np.put_along_axis(terms, place, 0.0, -1)
+    total = terms.sum(-1)
+    np.put_along_axis(terms, place, largest, -1)
+    return total
+''',
+    "_with_equal_axes": """
+def _with_equal_axes(a: Any, b: Any) -> Any:
+    return a[(None,) * (b.ndim - a.ndim)], b[(None,) * (a.ndim - b.ndim)]
+""",
     "_cholesky": '''
 def _cholesky(matrix: Any) -> Any:
     """Return the upper factor, or NaN for a matrix that is not positive definite."""

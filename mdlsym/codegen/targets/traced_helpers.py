@@ -25,6 +25,15 @@ def _scale(mantissa: Any, exponent: Any) -> Any:
     half = np.floor(exponent / 2)
     return _times_power_of_two(_times_power_of_two(mantissa, half), exponent - half)
 ''',
+    "_pick": """
+def _pick(terms: Any, place: Any) -> Any:
+    return np.where(_mark(terms, place), terms, 0.0).sum(-1)
+""",
+    "_others": '''
+def _others(terms: Any, place: Any) -> Any:
+    """Add the terms but one, which is 1."""
+    return np.where(_mark(terms, place), 0.0, terms).sum(-1) - (0.0 if terms.shape[-1] else 1.0)
+''',
     "_above": '''
 def _above(z: Any) -> Any:
     """On a branch cut, a zero imaginary part counts as positive."""
@@ -228,6 +237,11 @@ def _exponent(x: Any) -> Any:
 def _times_power_of_two(x: Any, k: Any) -> Any:
     return x * torch.exp2(k.detach())
 """,
+    "_sign": '''
+def _sign(x: Any) -> Any:
+    """PyTorch's function turns NaN into 0, and so would hide that doubles were given up."""
+    return torch.where(x.isnan(), x, torch.sign(x))
+''',
     "_gamma": """
 def _gamma(x: Any) -> Any:
     size = torch.lgamma(x).exp()
