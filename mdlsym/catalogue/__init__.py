@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from mdlsym.catalogue.bessel import BESSEL
 from mdlsym.catalogue.elementary import ELEMENTARY
+from mdlsym.catalogue.gammas import GAMMAS
 from mdlsym.catalogue.laws import LAWS
 from mdlsym.catalogue.names import FunctionName
 from mdlsym.catalogue.operators import OPERATORS
@@ -17,7 +18,7 @@ from mdlsym.catalogue.records import Function, Law, Operator
 from mdlsym.catalogue.special import HYPERGEOMETRIC, SPECIAL
 
 FUNCTIONS: dict[str, Function] = {
-    record.name: record for record in (*ELEMENTARY, *SPECIAL, *BESSEL)
+    record.name: record for record in (*ELEMENTARY, *GAMMAS, *SPECIAL, *BESSEL)
 }
 PRIMITIVES = {
     primitive.name: primitive
