@@ -19,6 +19,8 @@ STEPS = {
     "same event": (r"\[ \Pr\left(\frac{a X}{b X + 1} < t\right) = \Pr\left(a X %s t b X < t\right) \]", "-", "+"),
     "sinc": (r"\[ \frac1T \int_{-T/2}^{T/2} \cos(2 \pi f t) dt = \operatorname{sinc}(%s f T) \]", "", "2"),
     "two-sided series": (r"For $0 < r < 1$, \[ \sum_{k=-\infty}^\infty r^{|k|} = \frac{1 + %s}{1 - r} \]", "r", "r^2"),
+    "conjugate": (r"\[ x = a z + b z^* \] For $z \in \mathbb{C}$, \[ z = \frac{%s x - b x^*}{|a|^2 - |b|^2} \]", "a^*", "a"),
+    "power of two": (r"\[ \frac{d}{db} (c \cdot 2^{-2 b} + a b) = -2 c %s \cdot 2^{-2 b} + a \]", r"\ln(2)", ""),
     "sample mean": (r"\[ \sum_{i=1}^n (x_i - \bar{x})^2 = \sum_{i=1}^n x_i^2 - %s \bar{x}^2 \]", "n", ""),
     "second moment": (GAUSSIAN + r"\[ E\left[\sum_{i=1}^n x_i^2\right] = n (\mu^2 + %s) \]", r"\sigma^2", r"\sigma"),
     "generic moments": (r"\[ E[(X - E[X])^2] = E[X^2] %s E[X]^2 \]", "-", "+"),

@@ -36,6 +36,7 @@ def blame(bench: Bench) -> Blame | None:
     ):
         return None
     known = candidates(*(premise.right for premise in way.premises), *sides, most=10)
+    known = [name for name in known if name.value not in bench.model(way).indices]
     near = [p for p in way.premises if p.origin and bench.chain.place - p.place <= _FARTHEST]
     near = sorted(near, key=lambda premise: -premise.place)[:_MOST_PREMISES]
     tried = [

@@ -210,6 +210,10 @@ def _product(factors: tuple[Node, ...]) -> Node:
     return Node("mul", factors) if len(factors) > 1 else factors[0]
 
 
+def _is_a_power_of_two(node: Node) -> bool:
+    return node.op == "pow" and node.args[0] == TWO
+
+
 def _is_fraction(node: Node) -> bool:
     return node.op == "div" and all(arg.op == "number" for arg in node.args)
 
@@ -274,6 +278,8 @@ def _weak(site: Site, names: Sequence[Node], *, arrayed: bool) -> Iterator[Chang
             dict.fromkeys(filter(is_name, node.args)), range(1, len(node.args))
         ):
             yield "added", Node("mul", (*node.args[:k], factor, *node.args[k:]))
+    if site.is_term and node.op in ("mul", "div") and any(map(_is_a_power_of_two, walk(node))):
+        yield "factor", times(Node("log", (TWO,)), node)
     plain = [name for name in names if len(arguments(name)) < 2]
     if (site.is_term and node.op != "number") or (parent and parent.op == "div"):
         for name in plain:

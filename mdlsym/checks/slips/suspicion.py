@@ -166,6 +166,7 @@ def _is_faithful(bench: Bench, way: Way) -> bool:
     sides = [side for side in (bench.left, bench.right) if free_set(side)]
     instance = bench.first(way)
     is_guessed = instance is None or "constant moment" in instance.printed
+    is_guessed |= ways.is_half_drawn(bench, way)
     is_guessed |= len(bench.model(way).intervals) > 1 and not way.setting.actual
     return not (is_guessed or _is_another_root(bench, way)) and not any(
         bench.vanishes(way, side) for side in sides

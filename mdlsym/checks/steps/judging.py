@@ -10,6 +10,7 @@ from mdlsym.budget import MILLION, within
 from mdlsym.checks import decide
 from mdlsym.checks.slips import clashes, densities, strays, suspicion
 from mdlsym.checks.slips.blame import blame
+from mdlsym.checks.slips.edits import STRONG
 from mdlsym.checks.slips.suspicion import Place, Slip
 from mdlsym.checks.steps import orders, regimes, roles, strict, ways, wording
 from mdlsym.checks.steps.bench import Bench, Way
@@ -229,7 +230,8 @@ class _Step:
         place = Place(k > 0, is_sound, may_define, roles.restates(chain, k))
         found = suspicion.slips(self.bench, place)
         if arrays_only:  # that it holds for scalars excuses a transpose, and not a factor
-            found = [slip for slip in found if slip.edit.is_strong or slip.edit.kind == "added"]
+            kinds = (*STRONG, "added", *["conjugate"] * contains(self.right, "conj"))
+            found = [slip for slip in found if slip.edit.kind in kinds]
         if not found:
             return (
                 None

@@ -93,7 +93,7 @@ def stated(chain: Chain, bench: Bench) -> tuple[Limit, ...]:
 
 
 def benches(bench: Bench, *, stated_only: bool) -> Iterator[InTheLimit]:
-    """Yield the stated limit; then each variable's own, alone and with a count that is large."""
+    """Yield the stated limit, each variable's own, all small at once, and each with a count."""
     model, known = bench.model(Way()), stated(bench.chain, bench)
     singles = [
         (variable, grows)
@@ -103,7 +103,8 @@ def benches(bench: Bench, *, stated_only: bool) -> Iterator[InTheLimit]:
     ]
     large = [limit for limit in singles if limit[1] and limit[0].name in SIZE_LETTERS]
     pairs = [(count, other) for count in large for other in singles if other[0] != count[0]]
-    regimes = dict.fromkeys(filter(None, [known, *((limit,) for limit in singles), *pairs]))
+    small = tuple(limit for limit in singles if not limit[1] and limit[0] in free(bench.right))
+    regimes = dict.fromkeys(filter(None, [known, *((limit,) for limit in singles), small, *pairs]))
     return (InTheLimit(bench, limits) for limits in islice(regimes, _MOST_REGIMES))
 
 

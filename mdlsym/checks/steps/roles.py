@@ -254,6 +254,8 @@ def is_worked_out(bench: Bench, way: Way, k: int) -> bool:
     instance, chain, model = bench.first(way), bench.chain, bench.model(way)
     if instance is None or way.implicit or not instance.printed <= {"estimate"}:
         return False
+    if ways.is_half_drawn(bench, way):
+        return False
     if bench.outcome(way) != "fails" or (chain.cue.reasons and k == 0):
         return False
     if instance.used and k == 0 and (chain.cue.changes or not chain.cue.follows):

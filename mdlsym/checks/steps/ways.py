@@ -12,7 +12,7 @@ from mdlsym.numeric.forward.setting import SIZE_LETTERS
 from mdlsym.numeric.forward.standard import is_standard, named_law
 from mdlsym.theory.model import font_kind
 from mdlsym.theory.names import indices, is_chance, is_density, is_gaussian, is_name, names
-from mdlsym.theory.premises import solved
+from mdlsym.theory.premises import reach, solved
 from mdlsym.theory.reach import may_apply, primitives
 
 _MOST_WAYS, _NEAR, _MOST_SIZINGS = 10, 3, 16
@@ -194,6 +194,19 @@ def is_degenerate(bench: Bench, way: Way) -> bool:
     named = (p.right for p in instance.used if is_name(p.left) and p.right.op in MOMENTS)
     is_emptied = "moment" in instance.printed and any(bench.vanishes(way, n) for n in named)
     return is_emptied or "constant moment" in instance.printed
+
+
+def is_half_drawn(bench: Bench, way: Way) -> bool:
+    """Tell a way that averages a name without the equation which makes it of random ones."""
+    model, premises, instance = bench.model(way), bench.chain.premises, bench.first(way)
+    averaged = model.reach(names(*(part for part in model.parts if part.op in MOMENTS)))
+    constant = averaged & instance.generic_names if instance else set()
+    return any(
+        model.traits_of(name).law
+        for premise in premises
+        if premise.head in constant and premise.right.op not in MOMENTS
+        for name in reach(premise.brings, premises)
+    )
 
 
 def fewest(bench: Bench, way: Way, left: Node, right: Node) -> Way:

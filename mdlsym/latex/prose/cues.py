@@ -59,7 +59,8 @@ _OPTIMISES = _words(
     r"|oracle|stationary|first.order condition|MLE?s?\b|least.squares (estimat|solution))"
 )
 _REFERS = re.compile(
-    r"^\W*[a-z]|\b([Tt]his|[Ii]ts?|above|side|@\d+@|[Dd]ifferentiating|(min|max)imi[sz]er)\b"
+    r"^\W*[a-z]|^The \S+ is m"
+    r"|\b([Tt]his|[Ii]ts?|above|side|@\d+@|[Dd]ifferentiating|(min|max)imi[sz]er)\b"
 )
 _CASE = _words(r"(for|if|iff|when(ever)?|unless|case)\b[^,]*$")
 _NUMBER = re.compile(r"\(((?:[A-Z]\.?)?\d[\w.]*)\)")

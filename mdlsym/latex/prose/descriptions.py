@@ -40,8 +40,8 @@ _AFTER = re.compile(
 )
 _MEMBER = re.compile(rf"(?: ?(?:is|are|lies?))? in (@\d+@)|{_VERB}(@\d+@)(?![ -]dim)")
 _DRAWN = re.compile(
-    r" ?(?:be|are|is)(?: (?:an?|i\.i\.d\.|iid|independent(?:ly)?|and|identically|distributed"
-    r"|samples?|random|variables?|drawn|from|as|according to),?)+ (@\d+@)"
+    r" ?(?:be|are|is|has|have)(?: (?:an?|i\.i\.d\.|iid|independent(?:ly)?|and|identically"
+    r"|distributed|samples?|random|variables?|drawn|from|as|according to),?)+ (@\d+@)"
 )
 _SIZE = re.compile(r"\(?\s*(\w+)\s*\\times\s*(\w+)\s*\)?")
 _RUN = re.compile(r"@\d+@(?:(?:,| and|, and) @\d+@)*")

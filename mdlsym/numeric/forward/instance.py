@@ -80,6 +80,7 @@ class Instance:
         self.is_solved = False
         self.amendments: dict[Premise, Node] = {}
         self.drawn: dict[Hashable, Value] = {}
+        self.generic_names: set[str] = set()
         self.trial_scales: dict[str, Value] = {}
         self.trials = trials_for(setting, seed)
         self.used: set[Premise] = set()
@@ -257,6 +258,7 @@ class Instance:
 
     def _generic(self, name: str, args: list[Value]) -> Value:
         spend(_STEPS_PER_NODE)
+        self.generic_names.add(name)
         size, values = self.shape_of(name), self.setting.values
         words = self.model.traits_of(name).words
         is_matrix = min(size) > 1
