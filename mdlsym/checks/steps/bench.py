@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from fractions import Fraction
 from functools import cached_property
 from itertools import islice
 from typing import Literal
 
 import numpy as np
 
+from mdlsym.formula import build
 from mdlsym.formula.tree import Node, operation, walk
+from mdlsym.latex.written.trees import substituted
 from mdlsym.numeric.forward import values
 from mdlsym.numeric.forward.implicit import solve
 from mdlsym.numeric.forward.instance import Instance
@@ -145,7 +148,7 @@ class Bench:
         is_estimated = (
             "estimate" in instance.opaque or instance.setting.actual or instance.is_solved
         )
-        return max(_ESTIMATED if is_estimated else _EXACT, self.rounding)
+        return max(_ESTIMATED if is_estimated else _EXACT, self.rounding(instance))
 
     def _noise(self, instance: Instance) -> float:
         """How far the sides move with other trials. Means that cancel make that large."""
@@ -156,15 +159,28 @@ class Bench:
             return sum(values.gap(instance(s), instance.rerun(s)) for s in (self.left, self.right))
 
     @cached_property
-    def rounding(self) -> float:
-        """How far the sides may differ through the last digits of the numbers that they quote."""
+    def rounded(self) -> list[tuple[Node, Node]]:
+        """For each number that may be rounded: its side, and that with half a last digit more."""
         sides = (self.left, self.right)
-        left, right = ({part.text for part in walk(side) if part.text} for side in sides)
-        digits = {text: Decimal(text).as_tuple().digits for text in left ^ right if Decimal(text)}
-        least = max([4, *map(len, digits.values())]) - 1  # a shorter number is taken as exact
-        results = {side.text for side in sides} if not self.rounds else digits.keys()
-        rounded = (d for text, d in digits.items() if text in results or len(d) >= least)
-        return sum(0.26 / int("".join(map(str, d))) for d in rounded)  # a gap is half the error
+        left, right = ({part.text: part for part in walk(side) if part.text} for side in sides)
+        texts = [text for text in sorted(left.keys() ^ right.keys()) if Decimal(text)]
+        lengths = {text: len(Decimal(text).as_tuple().digits) for text in texts}
+        least = max([4, *lengths.values()]) - 1  # a shorter number is taken as exact
+        results = texts if self.rounds else [side.text for side in sides]
+        moved = []
+        for text in (text for text in texts if text in results or lengths[text] >= least):
+            side, number = (self.left, left[text]) if text in left else (self.right, right[text])
+            unit = Fraction(10) ** int(Decimal(text).as_tuple().exponent)
+            moved.append(
+                (side, substituted(side, number, build.number(number.fraction + unit / 2)))
+            )
+        return moved
+
+    def rounding(self, instance: Instance) -> float:
+        """How far the sides may differ through the last digits of the numbers that they quote."""
+        with suppress(NoValue, Unevaluable):
+            return 1.1 * sum(values.gap(*map(instance, pair)) for pair in self.rounded)
+        return 0
 
     def outcome(self, way: Way) -> Outcome:
         """Judge the step as printed. One clear failure settles that it does not hold."""

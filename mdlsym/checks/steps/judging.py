@@ -166,7 +166,7 @@ class _Step:
         if mended := self.after_a_slip():
             return mended
         slip = None if way else self.slip()
-        if way and self.bench.rounding and not way.all_premises:
+        if way and self.bench.rounded and not way.all_premises:
             return Judgement(wording.held(self.bench, way), self.home)
         doubt = self.hedged() or roles.doubt(
             self.bench, self.k, self.premises, is_closed=self.is_closed

@@ -182,6 +182,7 @@ def _pieces(tokens: list[Token]) -> Iterator[tuple[list[Token], bool]]:
 
 
 def _clause(tokens: list[Token], habits: Habits, formula: list[Token]) -> Clause | None:
+    tokens = tokens[4 * (texts(tokens[:4]) == [*"s.t."]) :]
     while tokens and (tokens[0].text in _PROSE or _is_comment(tokens, 0)):
         tokens = tokens[1:]
     signs = tuple(token for _, token in outermost(tokens) if token.text in SIGNS)

@@ -66,7 +66,8 @@ def _is_array(instance: Instance) -> bool:
 def _root(instance: Instance, unknown: Node, start: Value, sides: tuple[Node, Node]) -> Value:
     """Take Gauss–Newton steps in the real and imaginary parts of all entries."""
     free_value = instance(unknown)
-    if values.shape(start) != values.shape(free_value) or np.size(start) > _MOST_ENTRIES:
+    is_large = max(np.size(start), np.size(free_value)) > _MOST_ENTRIES
+    if is_large or values.shape(start) != values.shape(free_value):
         raise Unevaluable("this name is not solved for")
     point = values.solid(start, 1) + 0 * free_value
     units = values.directions(point)

@@ -16,9 +16,9 @@ _PROBES = (-30, -3, 3, 30)
 
 def located(cost: Callable[[Value], Value], start: Value, *, sign: int, least: float) -> Value:
     """Return where the cost, times this sign, is lowest among the points above ``least``."""
-    units = directions(start)
-    if len(units) > _MOST_UNKNOWNS:
+    if np.size(start) * (1 + np.iscomplexobj(start)) > _MOST_UNKNOWNS:
         raise Unevaluable("this optimum has too many unknowns")
+    units = directions(start)
 
     def point(offsets: Value) -> Value:
         return settled(start + np.tensordot(offsets, units, 1))
