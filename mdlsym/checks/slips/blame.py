@@ -7,6 +7,7 @@ from mdlsym.checks.slips.edits import Edit, Site, candidates, edits
 from mdlsym.checks.slips.suspicion import is_vague, promising
 from mdlsym.checks.steps import ways
 from mdlsym.checks.steps.bench import Bench, Way
+from mdlsym.formula.build import ZERO
 from mdlsym.formula.tree import Node
 from mdlsym.numeric.forward.values import NoValue, Unevaluable
 from mdlsym.theory.names import names, size
@@ -65,7 +66,7 @@ def _is_slight(edit: Edit, tree: Node) -> bool:
     is_rare = (
         is_term or edit.everywhere or edit.kind in ("transpose", "conjugate", "order", "dropped")
     )
-    return not is_rare and names(tree) <= names(edit.side)
+    return not is_rare and new != ZERO and names(tree) <= names(edit.side)
 
 
 def _mends(bench: Bench, found: Blame) -> bool:

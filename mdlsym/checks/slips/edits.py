@@ -240,7 +240,8 @@ def _weak(site: Site, names: Sequence[Node], *, arrayed: bool) -> Iterator[Chang
         alike = (other for other in names if len(arguments(other)) == len(arguments(node)))
         yield from (("symbol", other) for other in alike if other != node)
         if node.op == "apply" and parent and parent.op != "prime":
-            yield "power", Node("prime", (node,), 1)
+            if not is_density(node):
+                yield "power", Node("prime", (node,), 1)
             others = {
                 o.name: None for o in names if len(o.args) == len(node.args) and o.op == "apply"
             }

@@ -98,8 +98,8 @@ def _is_no_slip(trial: Trial) -> bool:
     variables = names(*(p.args[1] for p, k in site.above if p.op == "integral" and k == 0))
     if edit.kind == "symbol" and variables & (names(old) - names(edit.new)):
         return True  # as a mean value theorem does
-    if edit.kind == "power" and is_name(old) and stem(old.name) in _INDICATORS:
-        return True
+    if is_name(old) and stem(old.name) in _INDICATORS and names(edit.new) == names(old):
+        return edit.kind in ("power", "added")
     if edit.kind == "index" and edit.everywhere and edit.new.op == "number":
         return True
     if site.is_averaged and (
