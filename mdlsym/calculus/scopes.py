@@ -14,7 +14,7 @@ from mdlsym.formula.templates import about, in_support
 from mdlsym.formula.tree import Node, Op, conjuncts, free_names, walk
 from mdlsym.latex.families.bounds import bounded
 
-GAUSSIAN, WISHART = ("N", "CN"), ("W", "CW")
+WISHART = ("W", "CW")
 _STEPS_TO_SHOW = 400_000
 
 

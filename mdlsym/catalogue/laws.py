@@ -203,3 +203,4 @@ _RECORDS = (
 )
 # fmt: on
 LAWS = {record.name: record for record in _RECORDS}
+GAUSSIAN = ("N", "CN")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from mdlsym.catalogue import LAWS
+from mdlsym.catalogue.laws import GAUSSIAN
 from mdlsym.catalogue.values import Unknown
 from mdlsym.formula import build
 from mdlsym.formula.build import make
@@ -46,7 +47,7 @@ def _through_one_number(body: Node, variable: Variable, scope: Scope) -> tuple[N
     """Return a body, a scalar and its law. A Gaussian may enter by its norm or one linear form."""
     x, law = variable.symbol, variable.law
     assert law
-    is_gaussian = law.name in ("N", "CN") and len(law.args) == 2 and not variable.indices
+    is_gaussian = law.name in GAUSSIAN and len(law.args) == 2 and not variable.indices
     if not x.shape and (law.name != "CN" or not is_gaussian):
         if LAWS[law.name].values == "complex" and law.name != "CW":
             raise Unknown("quadrature is for real and Gaussian laws")

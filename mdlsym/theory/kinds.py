@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from mdlsym.catalogue.laws import GAUSSIAN
 from mdlsym.formula.build import MINUS_ONE
 from mdlsym.formula.tree import Node, Op, contains, walk
 from mdlsym.theory.chains import Chain
@@ -26,7 +27,7 @@ def kinds_in(chain: Chain) -> dict[str, int]:
     equations += (
         Node("eq", (Node("symbol", value=name), law.args[0]))
         for name, law in laws
-        if law.name in ("N", "CN")
+        if law.name in GAUSSIAN
     )
     model = Model(tuple(equations), (), chain.traits)
     guessed = _guessed(equations, chain.traits).items()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
 
+from mdlsym.catalogue.laws import GAUSSIAN
 from mdlsym.formula.build import ONE
 from mdlsym.formula.tree import MOMENTS, Node, contains, walk
 from mdlsym.theory.names import (
@@ -68,7 +69,7 @@ class Model:
     def covariances(self) -> set[str]:
         """The names that a law or a moment takes as a covariance."""
         laws = (self.traits_of(name).law for name in self.names)
-        found = [law.args[1] for law in laws if law and law.name in ("N", "CN")]
+        found = [law.args[1] for law in laws if law and law.name in GAUSSIAN]
         found += (p.right for p in self.premises if p.moment not in (None, "mean"))
         found += (arguments(part)[2] for part in self.parts if is_gaussian(part))
         bases = (node.args[0] if node.op == "pow" else node for node in found)

@@ -13,7 +13,7 @@ UP_TO = ("change", "truncated", "profile")
 """What a side is wrapped in, if it is compared up to a constant or a remainder, or in law."""
 RUNNING = frozenset([*"ijklmnt", "ell"])
 """The letters that, as an index on the left of an equation, stand for any index."""
-GAUSSIANS = {"Ncal": 0.5, "N": 0.5, "Normal": 0.5, "CNcal": 1.0}
+GAUSSIAN_DENSITIES = {"Ncal": 0.5, "N": 0.5, "Normal": 0.5, "CNcal": 1.0}
 """The names of Gaussian densities, each with the factor of its quadratic form."""
 _DENSITIES = frozenset({"p", "q", "P", "Pr", "Prob", "Pbb"})
 
@@ -61,7 +61,7 @@ def law_called(node: Node) -> Node | None:
 
 def is_gaussian(node: Node) -> bool:
     """Tell a Gaussian density with its point, its mean and its covariance."""
-    return node.value in GAUSSIANS and len(arguments(node)) == 3
+    return node.value in GAUSSIAN_DENSITIES and len(arguments(node)) == 3
 
 
 def flattened(args: tuple[Node, ...]) -> tuple[Node, ...]:

@@ -15,7 +15,15 @@ from mdlsym.latex.grammar.names import keys, spellings
 from mdlsym.latex.grammar.tokens import Token
 from mdlsym.latex.source import Passage
 from mdlsym.latex.written.clauses import SIGNS, Side
-from mdlsym.theory.names import GAUSSIANS, RUNNING, arguments, free, free_set, is_density, is_name
+from mdlsym.theory.names import (
+    GAUSSIAN_DENSITIES,
+    RUNNING,
+    arguments,
+    free,
+    free_set,
+    is_density,
+    is_name,
+)
 
 Moment = Literal["mean", "variance", "power", "energy"]
 _MAGNITUDES: tuple[Op, ...] = ("sum", "functional", "norm", "abs", "trace", "transpose", "adjoint")
@@ -199,7 +207,7 @@ def premises_of(first: Side, second: Side, source: str, place: int) -> Iterator[
 
 def _at_its_point(density: Node, law: Node) -> Node:
     """Write the right side of p(x | y) = N(m, S) as a density of x."""
-    if not (law.value in GAUSSIANS and len(law.args) == 2 and is_density(density)):
+    if not (law.value in GAUSSIAN_DENSITIES and len(law.args) == 2 and is_density(density)):
         return law
     return replace(law, args=(Node("given", (arguments(density)[0], *law.args)),))
 

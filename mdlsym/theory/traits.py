@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from mdlsym.catalogue import LAWS
+from mdlsym.catalogue.laws import GAUSSIAN
 from mdlsym.errors import ReadError
 from mdlsym.formula import build
 from mdlsym.formula.tree import RELATIONS, Node, Op, operation
@@ -104,9 +105,7 @@ def understood(statement: Statement, habits: Habits, source: str) -> Said:
 
 def _length(statement: Statement, law: Node, habits: Habits) -> Node | None:
     """Return the p of a Gaussian vector, from N_p or from a covariance with I_p."""
-    if law.name not in ("N", "CN") or (
-        statement.names[0].bold and statement.subjects[0][0].isupper()
-    ):
+    if law.name not in GAUSSIAN or (statement.names[0].bold and statement.subjects[0][0].isupper()):
         return None
     head = list(takewhile(lambda token: token.text not in "([", statement.rest))
     _, *lower = split(head, "_")

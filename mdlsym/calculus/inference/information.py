@@ -12,10 +12,11 @@ from mdlsym.calculus.derivatives.gradients import differentiate, is_tied
 from mdlsym.calculus.inference.models import Observation, marginal_model
 from mdlsym.calculus.logarithms import log_of_positives
 from mdlsym.calculus.moments.means import mean
-from mdlsym.calculus.scopes import GAUSSIAN, assuming, drawn_from, fresh, needs_of, observed
+from mdlsym.calculus.scopes import assuming, drawn_from, fresh, needs_of, observed
 from mdlsym.calculus.shortening import simplified
 from mdlsym.calculus.working import Working
 from mdlsym.catalogue import LAWS
+from mdlsym.catalogue.laws import GAUSSIAN
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import (
     ONE,

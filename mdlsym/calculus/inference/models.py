@@ -10,10 +10,11 @@ from mdlsym.calculus.logarithms import log_of_positives
 from mdlsym.calculus.moments import families
 from mdlsym.calculus.moments.means import quietly
 from mdlsym.calculus.quadratics import degree
-from mdlsym.calculus.scopes import GAUSSIAN, ancestors, drawn_from, family_of, inside, observed
+from mdlsym.calculus.scopes import ancestors, drawn_from, family_of, inside, observed
 from mdlsym.calculus.shortening import simplified
 from mdlsym.calculus.working import Working
 from mdlsym.catalogue import LAWS
+from mdlsym.catalogue.laws import GAUSSIAN
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import (
     ONE,

@@ -13,8 +13,9 @@ from mdlsym.algebra.scalars.scalars import is_integer, sign
 from mdlsym.calculus.moments.radial import separated
 from mdlsym.calculus.moments.wick import gaussian, scalar_gaussian
 from mdlsym.calculus.moments.wishart import Wishart
-from mdlsym.calculus.scopes import GAUSSIAN, WISHART, family_of
+from mdlsym.calculus.scopes import WISHART, family_of
 from mdlsym.calculus.working import Working
+from mdlsym.catalogue.laws import GAUSSIAN
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import ONE, make, sizes
 from mdlsym.formula.printing import to_latex

@@ -17,7 +17,8 @@ from mdlsym.budget import spend
 from mdlsym.calculus.indices import as_deltas, as_sum, without_deltas
 from mdlsym.calculus.moments.statistics import Mean
 from mdlsym.calculus.quadratics import LINEAR, is_length, squared
-from mdlsym.calculus.scopes import GAUSSIAN, differ, drawn_from, family_of, fresh, inside
+from mdlsym.calculus.scopes import differ, drawn_from, family_of, fresh, inside
+from mdlsym.catalogue.laws import GAUSSIAN
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import (
     ONE,

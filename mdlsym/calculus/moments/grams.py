@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from mdlsym.algebra.matrices.reading import Reader
 from mdlsym.algebra.matrices.writing import write
+from mdlsym.catalogue.laws import GAUSSIAN
 from mdlsym.formula.build import ONE, make, mul, rebuild, symbol, unused
 from mdlsym.formula.scope import Scope, Variable
 from mdlsym.formula.tree import Node, free_names, operation
@@ -33,7 +34,7 @@ def as_wisharts(node: Node, scope: Scope) -> tuple[Node, Scope]:
 def _grams(variable: Variable, scope: Scope) -> Iterator[tuple[list[tuple[Node, Node]], Node]]:
     """Yield the spellings of each Gram matrix that has a Wishart law, and that law."""
     y, law = variable.symbol, variable.law
-    if law is None or law.name not in ("N", "CN") or not y.shape or ONE in y.shape:
+    if law is None or law.name not in GAUSSIAN or not y.shape or ONE in y.shape:
         return
     reader = Reader(scope)
     mean, covariance, *pseudo = map(reader.read, law.args)

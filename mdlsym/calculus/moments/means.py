@@ -19,9 +19,10 @@ from mdlsym.calculus.moments.statistics import Rewritten, with_gaussian_statisti
 from mdlsym.calculus.moments.tilting import tilted
 from mdlsym.calculus.moments.totals import with_cumulants, with_totals
 from mdlsym.calculus.quadratics import degree
-from mdlsym.calculus.scopes import GAUSSIAN, all_observed, ancestors, family_of, holds, observed
+from mdlsym.calculus.scopes import all_observed, ancestors, family_of, holds, observed
 from mdlsym.calculus.working import Diverges, Working
 from mdlsym.catalogue import LAWS
+from mdlsym.catalogue.laws import GAUSSIAN
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import ONE, ZERO, add, make, mul, power, rebuild, sub, substitute
 from mdlsym.formula.printing import to_latex

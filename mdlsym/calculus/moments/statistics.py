@@ -13,9 +13,10 @@ from itertools import combinations, permutations
 
 from mdlsym.algebra.normal import vanishes
 from mdlsym.calculus.quadratics import degree, is_length, squared
-from mdlsym.calculus.scopes import GAUSSIAN, assuming, drawn_from, family_of, holds
+from mdlsym.calculus.scopes import assuming, drawn_from, family_of, holds
 from mdlsym.calculus.shortening import simplified
 from mdlsym.calculus.working import Working
+from mdlsym.catalogue.laws import GAUSSIAN
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import (
     ONE,

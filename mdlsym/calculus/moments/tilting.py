@@ -14,8 +14,9 @@ from mdlsym.algebra.normal import collect, vanishes
 from mdlsym.algebra.scalars.ratios import Atom
 from mdlsym.calculus.derivatives.gradients import differentiate
 from mdlsym.calculus.quadratics import degree, quadratic
-from mdlsym.calculus.scopes import GAUSSIAN, WISHART, family_of, holds
+from mdlsym.calculus.scopes import WISHART, family_of, holds
 from mdlsym.calculus.working import Working
+from mdlsym.catalogue.laws import GAUSSIAN
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import (
     ONE,

@@ -16,12 +16,13 @@ from mdlsym.algebra.normal import vanishes
 from mdlsym.calculus.derivation import Derivation
 from mdlsym.calculus.moments.means import mean
 from mdlsym.calculus.quadratics import degree, squared
-from mdlsym.calculus.scopes import GAUSSIAN, all_observed, family_of, fresh, holds
+from mdlsym.calculus.scopes import all_observed, family_of, fresh, holds
 from mdlsym.calculus.series.arithmetic import Scale, TooFewTerms
 from mdlsym.calculus.series.expansion import Approach, expand, lasting, limit
 from mdlsym.calculus.series.rules import STEP, SeriesExpander
 from mdlsym.calculus.working import Diverges, Working
 from mdlsym.catalogue import FUNCTIONS, functions
+from mdlsym.catalogue.laws import GAUSSIAN
 from mdlsym.errors import OutOfReach
 from mdlsym.formula.build import (
     INFINITY,

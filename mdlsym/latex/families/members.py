@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from mdlsym.catalogue.laws import GAUSSIAN
 from mdlsym.errors import ShapeError
 from mdlsym.formula import build
 from mdlsym.formula.build import ONE, make
@@ -256,7 +257,7 @@ def with_gaussians_whole(scope: Scope) -> Scope:
     variables = dict(scope.variables)
     for name, holder in scope.variables.items():
         law = holder.law
-        if not (law and holder.indices and law.name in ("N", "CN")):
+        if not (law and holder.indices and law.name in GAUSSIAN):
             continue
         if free_names(law) & {index.name for index in holder.indices}:
             continue

@@ -10,6 +10,7 @@ import numpy as np
 from mdlsym.budget import spend
 from mdlsym.catalogue import LAWS
 from mdlsym.catalogue.batches import adjoint, root
+from mdlsym.catalogue.laws import GAUSSIAN
 from mdlsym.catalogue.values import Unknown
 from mdlsym.formula.tree import Node, walk
 from mdlsym.numeric.forward import generic
@@ -57,7 +58,7 @@ def draw(instance: Instance, node: Node, frame: Frame, args: list[Value]) -> Val
 def _drawn(instance: Instance, node: Node, frame: Frame, args: list[Value], key: str) -> Value:
     setting = instance.setting
     traits = instance.model.traits_of(node.name)
-    if traits.law and (setting.simulated or traits.law.name in ("N", "CN")):
+    if traits.law and (setting.simulated or traits.law.name in GAUSSIAN):
         places = zip(traits.indices, args, strict=False)
         frame = frame.binding({i.name: value for i, value in places if i.op == "symbol"})
         with instance.unfolded(traits.law, frame):
@@ -134,7 +135,7 @@ def _checked(spread: Value) -> Value:
 
 def from_law(instance: Instance, law: Node, frame: Frame, key: str, size: tuple[int, int]) -> Value:
     record, parameters = LAWS[law.name], [instance.value(arg, frame) for arg in law.args]
-    if instance.setting.cubature and record.name not in ("N", "CN"):
+    if instance.setting.cubature and record.name not in GAUSSIAN:
         raise Unevaluable("only Gaussians lie on a grid")
     if instance.inverts_scale(record.name):
         parameters[-1] = 1 / parameters[-1]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mdlsym.catalogue import LAWS
+from mdlsym.catalogue.laws import GAUSSIAN
 from mdlsym.formula.tree import Node
 from mdlsym.numeric.forward import chance
 from mdlsym.numeric.forward.trials import varies
@@ -38,7 +39,7 @@ def profile(instance: Instance, node: Node, frame: Frame) -> Value:
         is_whole = node.value in LAWS and LAWS[node.name].values == "integer"
         found = [draws.mean(), draws.std(), *(() if is_whole else marks)]
         return np.reshape(found, (1, -1, 1))
-    if node.value not in ("N", "CN"):
+    if node.value not in GAUSSIAN:
         raise Unevaluable("this law must be simulated")
     return _of_a_gaussian(solid(draws, 1)[..., 0], instance.trials.bases[-1])
 

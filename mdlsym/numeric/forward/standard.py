@@ -27,7 +27,7 @@ from mdlsym.numeric.forward.values import (
     transpose,
 )
 from mdlsym.theory.names import (
-    GAUSSIANS,
+    GAUSSIAN_DENSITIES,
     arguments,
     flattened,
     indices,
@@ -94,7 +94,9 @@ def _is_sinc(node: Node) -> bool:
 
 def _is_divergence(node: Node) -> bool:
     """Tell the divergence of one real Gaussian law from another."""
-    laws = (GAUSSIANS.get(str(law.value)) == 0.5 and len(law.args) == 2 for law in node.args)
+    laws = (
+        GAUSSIAN_DENSITIES.get(str(law.value)) == 0.5 and len(law.args) == 2 for law in node.args
+    )
     return node.name == "D_KL" and all(laws)
 
 
@@ -125,7 +127,7 @@ def value(instance: Instance, node: Node, frame: Frame) -> Value | None:
     elif is_gaussian(node):
         instance.standard.add(node.name)
         point, mean, spread = (instance.value(arg, frame) for arg in arguments(node))
-        return _gaussian(point, mean, spread, GAUSSIANS[node.name])
+        return _gaussian(point, mean, spread, GAUSSIAN_DENSITIES[node.name])
     elif _is_divergence(node):
         instance.standard |= {node.name, *(law.name for law in node.args)}
         mean, spread, centre, width = (
